@@ -1,0 +1,21 @@
+UV ?= $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
+
+.PHONY: run test lint
+
+run: | $(UV)
+	$(UV) run --frozen --no-dev wakeiq serve $(ARGS)
+
+test: | $(UV)
+	$(UV) run --frozen pytest $(ARGS)
+
+lint: | $(UV)
+	$(UV) lock --check
+	$(UV) run --frozen ruff check .
+	$(UV) run --frozen ruff format --check .
+	$(UV) run --frozen mypy
+	$(UV) run --frozen lint-imports
+	WAKEIQ_DATA_DIR=$$(mktemp -d) $(UV) run --frozen wakeiq makemigrations --check --dry-run
+
+.tools/bin/uv:
+	python3 -m venv .tools
+	.tools/bin/pip install --quiet uv

@@ -1,0 +1,97 @@
+"""The admin's ground rules: one workspace only, and every change through an operation."""
+
+from contextlib import nullcontext
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.auth.models import Group, User
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from wakeiq import db
+from wakeiq.arguments import Arguments
+from wakeiq.errors import Refused
+from wakeiq.models import Project
+
+admin.site.site_header = admin.site.site_title = "WakeIQ admin"
+admin.site.index_title = "Curation"
+admin.site.disable_action("delete_selected")
+admin.site.unregister([User, Group])
+
+
+class ScopedAdmin(admin.ModelAdmin):
+    """Read-only, unless a subclass passes its changes to an operation."""
+
+    path_to_project = "project__"
+    show_full_result_count = False
+    list_per_page = 50
+
+    def get_queryset(self, request: Any) -> QuerySet:
+        return super().get_queryset(request).filter(request.caller.reach(self.path_to_project))
+
+    def has_module_permission(self, request: Any) -> bool:
+        return hasattr(request, "caller")
+
+    def has_view_permission(self, request: Any, obj: Any = None) -> bool:
+        return True
+
+    def has_write_permission(self, request: Any) -> bool:
+        return request.caller.can_write
+
+    def has_add_permission(self, request: Any) -> bool:
+        return False
+
+    def has_change_permission(self, request: Any, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: Any, obj: Any = None) -> bool:
+        return False
+
+    def log_change(self, request: Any, obj: Any, message: Any) -> Any:
+        """Versions and revisions are the history. Django's own log would keep text after it was erased."""
+
+    def changeform_view(self, request: Any, *arguments: Any, **named: Any) -> HttpResponse:
+        with db.writing() if request.method == "POST" else nullcontext():
+            return super().changeform_view(request, *arguments, **named)
+
+    def response_action(self, request: Any, *arguments: Any, **named: Any) -> Any:
+        try:
+            return super().response_action(request, *arguments, **named)
+        except Refused as error:
+            self.message_user(request, str(error), messages.ERROR)
+            return redirect(request.get_full_path())
+
+
+class ProjectFilter(admin.SimpleListFilter):
+    """Django's filter for a related model would list every workspace's projects."""
+
+    title = parameter_name = "project"
+
+    def lookups(self, request: Any, model_admin: Any) -> list[tuple[str, str]]:
+        self.path = model_admin.path_to_project
+        return [(name, name) for name in request.caller.projects().values_list("name", flat=True)]
+
+    def queryset(self, request: Any, queryset: QuerySet) -> QuerySet:
+        return queryset.filter(**{f"{self.path}name": self.value()}) if self.value() else queryset
+
+
+@admin.register(Project)
+class ProjectAdmin(ScopedAdmin):
+    path_to_project = ""
+    fields = search_fields = ordering = ("name",)
+
+
+class OperationForm(forms.ModelForm):
+    """Checks the changed fields with an operation's input schema, and saves nothing by itself."""
+
+    def operation_arguments(self, changed: dict[str, Any]) -> Arguments:
+        raise NotImplementedError
+
+    def clean(self) -> dict[str, Any] | None:
+        try:
+            self.arguments = self.operation_arguments({name: self.cleaned_data.get(name) for name in self.changed_data})
+        except Refused as error:
+            raise forms.ValidationError(str(error)) from None
+        return super().clean()

@@ -1,0 +1,209 @@
+"""The base of every input schema, and the field types that read what agents really send."""
+
+import json
+import re
+from collections.abc import Mapping
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    StringConstraints,
+    ValidationError,
+    ValidationInfo,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic.alias_generators import to_snake
+
+from wakeiq import limits
+from wakeiq.errors import Refused, nearest
+from wakeiq.text.dates import named_periods
+from wakeiq.text.masking import mask
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_DEEPEST = limits.METADATA_LEVELS + 4
+_EARLIEST = datetime(1900, 1, 1, tzinfo=UTC)
+_LATEST = datetime(9000, 1, 1, tzinfo=UTC)
+_CLOCK_SLACK = timedelta(days=1)
+
+
+class Arguments(BaseModel):
+    """Takes camelCase names, treats null as not given, and refuses names that it does not know."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True)
+    _masked: frozenset[str] = PrivateAttr(frozenset())
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_names(cls, raw: Any) -> Any:
+        raw = from_json(raw)
+        if not isinstance(raw, Mapping):
+            return raw
+        fields = cls.__pydantic_fields__
+        read = {}
+        for given, value in raw.items():
+            name = given if given in fields else to_snake(given[: limits.NAME_CHARS])
+            if name not in fields:
+                raise ValueError(f"unknown argument `{given[: limits.NAME_CHARS]}`.{nearest(name, fields)}")
+            if value is not None and (value != "" or fields[name].is_required() or name in cls.clearable()):
+                read[name] = value
+        return read
+
+    @classmethod
+    def clearable(cls) -> tuple[str, ...]:
+        """The arguments for which an empty string means "clear it" rather than "not given"."""
+        return ()
+
+    @classmethod
+    def parse(cls, raw: Mapping[str, Any], zone: tzinfo = UTC, *, masking: bool = True) -> Self:
+        kinds: set[str] = set()
+        try:
+            parsed = cls.model_validate(_storable(raw, kinds if masking else None, 0), context=zone)
+        except ValidationError as error:
+            problems = error.errors(include_url=False)
+            more = f" And {len(problems) - 5} more." if len(problems) > 5 else ""
+            raise Refused(" ".join(map(_explain, problems[:5])) + more) from None
+        if kinds:
+            parsed._masked = frozenset(kinds)
+        return parsed
+
+    @property
+    def masked(self) -> frozenset[str]:
+        """The kinds of credential that were taken out of the arguments."""
+        return self._masked
+
+
+def _storable(value: Any, kinds: set[str] | None, depth: int) -> Any:
+    """Drop what no database stores, and mask credentials where `kinds` collects them."""
+    if isinstance(value, str):
+        if not value.isascii() or "\x00" in value:
+            value = _UNSTORABLE.sub(lambda found: "" if found[0] == "\x00" else "\ufffd", value)
+        if kinds is not None:
+            value, found_kinds = mask(value)
+            kinds |= found_kinds
+        return value
+    if depth > _DEEPEST:
+        raise Refused(f"The arguments are nested too deeply: the limit is {limits.METADATA_LEVELS} levels.")
+    if isinstance(value, list):
+        return [_storable(item, kinds, depth + 1) for item in value]
+    if isinstance(value, Mapping):
+        return {_storable(key, kinds, 0): _storable(item, kinds, depth + 1) for key, item in value.items()}
+    return value
+
+
+def _explain(problem: Mapping[str, Any]) -> str:
+    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"]).lstrip(".")
+    if problem["type"] == "missing":
+        return f"`{place}` is required."
+    why = "must not be empty" if problem["type"] == "string_too_short" else problem["msg"].removeprefix("Value error, ")
+    why = why.replace(" after validation", "").rstrip(".")
+    return f"`{place}`: {why}." if place else f"{why[0].upper()}{why[1:]}."
+
+
+def from_json(value: Any) -> Any:
+    """A list or object that was sent as a string."""
+    if isinstance(value, str) and value.lstrip()[:1] in ("[", "{"):
+        try:
+            return _storable(json.loads(value), None, 0)
+        except (ValueError, RecursionError):
+            return value
+    return value
+
+
+def _as_list(value: Any) -> Any:
+    value = from_json(value)
+    if isinstance(value, str):
+        value = re.split(r"\n|,(?!\d{3}\b)", value)
+    return [item for item in value if item is not None and str(item).strip()] if isinstance(value, list) else value
+
+
+def _within_content_limit(text: str) -> str:
+    if len(text) > limits.CONTENT_BYTES or len(text.encode()) > limits.CONTENT_BYTES:
+        raise ValueError("longer than the limit of 1 MiB; split it")
+    if not text.strip():
+        raise ValueError("must not be empty")
+    return text
+
+
+def _levels(value: Any) -> int:
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
+    return 0 if inner is None else 1 + max(map(_levels, inner), default=0)
+
+
+def _within_metadata_limits(value: dict[str, Any]) -> dict[str, Any]:
+    if len(json.dumps(value, ensure_ascii=False, allow_nan=False).encode()) > limits.METADATA_BYTES:
+        raise ValueError("larger than the limit of 64 KiB")
+    if _levels(value) > limits.METADATA_LEVELS:
+        raise ValueError(f"nested deeper than the limit of {limits.METADATA_LEVELS} levels")
+    return value
+
+
+def _period(value: Any, zone: tzinfo) -> tuple[datetime, datetime]:
+    """The first and last moment of a time, a day or a phrase such as "last week"."""
+    text = str(value).strip()
+    try:
+        if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+            day = date.fromisoformat(text)
+            return datetime.combine(day, time.min, zone), datetime.combine(day, time.max, zone)
+        # An unescaped + in a URL arrives as a space.
+        moment = datetime.fromisoformat(
+            re.sub(r"(?<=:\d\d)(\.\d+)? (\d\d:\d\d)$", r"\1+\2", text) if " " in text else text
+        )
+    except ValueError:
+        now = datetime.now(zone)
+        periods, rest = named_periods(text[: limits.NAME_CHARS], now)
+        if not periods or rest.strip():
+            raise ValueError(f"`{text[:40]}` is not a time; write it like 2026-03-09T14:30:00+01:00") from None
+        start, end = next((period for period in periods if period[0] <= now), periods[0])
+        return start, end - timedelta(microseconds=1)
+    moment = moment if moment.tzinfo else moment.replace(tzinfo=zone)
+    return moment, moment
+
+
+def _moment(end: int) -> BeforeValidator:
+    def read(value: Any, info: ValidationInfo) -> datetime:
+        moment = _period(value, info.context or UTC)[end]
+        if not _EARLIEST <= moment <= _LATEST:
+            raise ValueError(f"the year {moment.year} is out of range")
+        return moment.astimezone(UTC)
+
+    return BeforeValidator(read)
+
+
+def _not_in_the_future(moment: datetime) -> datetime:
+    if moment > datetime.now(UTC) + _CLOCK_SLACK:
+        raise ValueError(f"{moment:%Y-%m-%d} is more than a day in the future; leave it out to use the present")
+    return moment
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+Lowered = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+Listed = BeforeValidator(_as_list)
+_Distinct = AfterValidator(lambda items: list(dict.fromkeys(items)))
+_AsText = WithJsonSchema({"type": "string"})
+
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.NAME_CHARS), AfterValidator(_one_line)
+]
+Line = Annotated[str, StringConstraints(strip_whitespace=True, max_length=limits.LINE_CHARS)]
+Paragraph = Annotated[str, StringConstraints(strip_whitespace=True, max_length=limits.RATIONALE_CHARS)]
+Content = Annotated[str, AfterValidator(_within_content_limit)]
+Query = Annotated[str, AfterValidator(lambda text: text[: limits.QUERY_CHARS])]
+Names = Annotated[list[Name], Field(max_length=limits.LIST_ITEMS), Listed, _Distinct]
+Lines = Annotated[list[Line], Field(max_length=limits.LIST_ITEMS), Listed, _Distinct]
+Metadata = Annotated[dict[str, Any], BeforeValidator(from_json), AfterValidator(_within_metadata_limits)]
+Limit = Annotated[int, Field(ge=1, le=limits.RESULTS)]
+Count = Annotated[int, Field(ge=0, le=2**31 - 1)]
+# A time with no zone is in the workspace's. A day counts from its start, or as an end, to its last moment.
+Start = Annotated[datetime, _moment(0), _AsText]
+End = Annotated[datetime, _moment(1), _AsText]
+Past = Annotated[Start, AfterValidator(_not_in_the_future)]

@@ -1,0 +1,103 @@
+"""One ASGI app for pages, REST, MCP and websockets, with background work in its lifespan."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib import import_module
+from typing import Any
+
+import django
+
+os.environ["DJANGO_SETTINGS_MODULE"] = "wakeiq.settings"
+django.setup()
+
+# These need Django to be set up.
+# ruff: noqa: E402
+from a2wsgi import WSGIMiddleware
+from channels.auth import AuthMiddlewareStack
+from django.conf import settings
+from django.core.handlers.exception import convert_exception_to_response
+from django.core.handlers.wsgi import WSGIHandler
+from django.http.request import split_domain_port, validate_host
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.routing import Router
+from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+from wakeiq import background, db, jobs, limits, live
+from wakeiq.errors import BODY_TOO_LARGE
+from wakeiq.mcp.server import McpApp
+from wakeiq.text import embedding
+
+
+class ApiHandler(WSGIHandler):
+    """Django with no middleware: the API uses tokens, not sessions, and middleware would double a call's time."""
+
+    def load_middleware(self, is_async: bool = False) -> None:
+        self._view_middleware: list[Any] = []
+        self._template_response_middleware: list[Any] = []
+        self._exception_middleware: list[Any] = []
+        self._middleware_chain = convert_exception_to_response(self._get_response)  # type: ignore[attr-defined]
+
+
+def _on_our_threads(handler: Any) -> Any:
+    app = WSGIMiddleware(handler)
+    app.executor = db.threads
+    return app
+
+
+class Application:
+    def __init__(self) -> None:
+        self.mcp = McpApp()
+        import_module(settings.ROOT_URLCONF)  # now, rather than during the first request
+        self.api = _on_our_threads(ApiHandler())
+        self.pages = _on_our_threads(WSGIHandler())
+        self.sockets = AuthMiddlewareStack(live.PageSocket.as_asgi())
+        self.lifespan = Router(lifespan=self._running)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._route(scope)(scope, receive, send)
+
+    def _route(self, scope: Scope) -> ASGIApp:
+        if scope["type"] == "lifespan":
+            return self.lifespan
+        path, headers = scope["path"], Headers(scope=scope)
+        host = headers.get("host", "")
+        if path == "/healthz" and scope["type"] == "http":
+            return JSONResponse({"status": "ok", "service": "wakeiq"})
+        known_host = validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
+        if scope["type"] == "websocket":
+            # Port and all: any other page on localhost would be sent our cookie too.
+            own_page = headers.get("origin") in (f"http://{host}", *settings.CSRF_TRUSTED_ORIGINS)
+            return self.sockets if path == "/live" and known_host and own_page else WebSocketClose()
+        if not known_host:
+            return _refusal(421, "This host name is not allowed. Set WAKEIQ_PUBLIC_URL to serve under it.")
+        if int(headers.get("content-length", 0)) > limits.BODY_BYTES:
+            return _refusal(413, BODY_TOO_LARGE)
+        if path in ("/mcp", "/mcp/"):
+            return self.mcp
+        if "transfer-encoding" in headers:  # Django would read such a body as empty
+            return _refusal(411, "Send the body with a Content-Length header.")
+        return self.api if path.startswith("/api/v1/") else self.pages
+
+    @asynccontextmanager
+    async def _running(self, app: Any) -> AsyncIterator[None]:
+        live.attach(asyncio.get_running_loop())
+        background.start()
+        embedding.start_loading(then=jobs.resume_pending)
+        await db.in_thread(jobs.start_schedule)
+        try:
+            async with self.mcp.sessions.run():
+                yield
+        finally:
+            live.attach(None)
+            await asyncio.to_thread(background.stop)
+
+
+def _refusal(status: int, detail: str) -> JSONResponse:
+    return JSONResponse({"detail": detail}, status)
+
+
+application = Application()

@@ -1,0 +1,151 @@
+"""Short write transactions, long-lived connections, and plain SQL for the few hot queries."""
+
+import asyncio
+import json
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import cache
+from itertools import islice
+from typing import Any, TypeVar, overload
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, close_old_connections, connection, transaction
+from django.db.models import Model
+
+from wakeiq.config import config
+from wakeiq.errors import Unavailable
+
+T = TypeVar("T")
+
+IS_SQLITE = not config.database_url
+BATCH_ROWS = 500
+
+# Each thread keeps its connection, which Django's own async handling would not.
+threads = ThreadPoolExecutor(20, thread_name_prefix="request")
+# SQLite makes a waiting writer poll with growing sleeps. Writers in one process queue here instead.
+_write_turn = threading.Lock()
+
+
+async def in_thread(function: Callable[..., T], *arguments: Any) -> T:
+    return await asyncio.get_running_loop().run_in_executor(threads, with_connection, function, *arguments)
+
+
+def with_connection(function: Callable[..., T], *arguments: Any) -> T:
+    """Call on a long-lived thread, replacing its connection first if that has gone bad."""
+    close_old_connections()
+    with explained_errors():
+        return function(*arguments)
+
+
+@contextmanager
+def explained_errors() -> Iterator[None]:
+    try:
+        yield
+    except (OperationalError, InterfaceError) as error:
+        cause = str(error).partition("\n")[0]
+        raise Unavailable(f"The database did not take this call ({cause}). Mend that, then try again.") from error
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """A durable transaction. Keep model and network calls out of it."""
+    queues = IS_SQLITE and not connection.in_atomic_block
+    if queues and not _write_turn.acquire(timeout=settings.WRITE_TIMEOUT_SECONDS):
+        raise Unavailable("The database stayed busy with another write. Nothing was stored; try again.")
+    try:
+        with transaction.atomic(savepoint=False):
+            yield
+    finally:
+        if queues:
+            _write_turn.release()
+
+
+def batches(items: Iterable[T], size: int = BATCH_ROWS) -> Iterator[list[T]]:
+    iterator = iter(items)
+    while batch := list(islice(iterator, size)):
+        yield batch
+
+
+def write_batches(items: Iterable[T], size: int = BATCH_ROWS) -> Iterator[list[T]]:
+    """Batches for long work that writes, with a pause between them in which waiting saves get their turn."""
+    for number, batch in enumerate(batches(items, size)):
+        if number:
+            time.sleep(0.002)
+        yield batch
+
+
+def rows(sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+    """Run SQL that SQLite and PostgreSQL both read. Building a queryset costs ten times such a query."""
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return cursor.fetchall()
+
+
+def stream(sql: str, parameters: Sequence[Any] = ()) -> Iterator[list[Any]]:
+    """As `rows`, a few thousand at a time."""
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        while batch := cursor.fetchmany(2000):
+            yield batch
+
+
+def run_many(sql: str, parameter_rows: Sequence[Sequence[Any]]) -> None:
+    with connection.cursor() as cursor:
+        cursor.executemany(sql, parameter_rows)
+
+
+def numbers(values: Iterable[int]) -> str:
+    """Integers as an SQL list for IN."""
+    return f"({','.join(str(int(value)) for value in values) or 'NULL'})"
+
+
+@overload
+def aware(moment: datetime) -> datetime: ...
+@overload
+def aware(moment: datetime | None) -> datetime | None: ...
+def aware(moment: datetime | None) -> datetime | None:
+    """A time from `rows`: SQLite's come without their zone, which is UTC."""
+    return moment and moment.replace(tzinfo=UTC)
+
+
+def stamp(moment: datetime | None) -> Any:
+    """A time as a parameter for `rows`."""
+    return str(moment.astimezone(UTC).replace(tzinfo=None)) if IS_SQLITE and moment else moment
+
+
+def scrub() -> None:
+    """After erasing: move SQLite's log into the file, so that no copy of the text stays in it."""
+    if IS_SQLITE:
+        with _write_turn:
+            rows("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def insert(objects: Sequence[Model]) -> None:
+    """`bulk_create` for hot paths, with the SQL built once: several times faster for one row and for many."""
+    if not objects:
+        return
+    head, readers = _insert_plan(type(objects[0]))
+    for batch in batches(objects, 900 // len(readers)):
+        values = ",".join([f"({','.join(['%s'] * len(readers))})"] * len(batch))
+        parameters = [
+            convert(value) if convert and value is not None else value
+            for one in batch
+            for name, convert in readers
+            for value in (getattr(one, name),)
+        ]
+        # Ids rise in the order of the rows, whatever order they come back in.
+        for one, (new_id,) in zip(batch, sorted(rows(f"{head} {values} RETURNING id", parameters)), strict=True):
+            one.pk, one._state.adding = new_id, False
+
+
+@cache
+def _insert_plan(model: type[Model]) -> tuple[str, list[tuple[str, Callable[[Any], Any] | None]]]:
+    converters: dict[str, Callable[[Any], Any]] = {"DateTimeField": stamp, "JSONField": json.dumps}
+    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    readers = [(field.attname, converters.get(field.get_internal_type())) for field in fields]
+    return f"INSERT INTO {model._meta.db_table} ({columns}) VALUES", readers

@@ -1,0 +1,34 @@
+"""Errors that a caller is meant to read. Each message says how to put the call right."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+NEEDS_TOKEN = "Send `Authorization: Bearer <token>`. Make a token with `wakeiq token create NAME`."
+BODY_TOO_LARGE = "The request body is larger than the limit of 4 MiB."
+FAILED = "WakeIQ failed on this call. Its log has the cause."
+
+
+class Refused(Exception):
+    status = 422
+
+
+class Forbidden(Refused):
+    status = 403
+
+
+class NotFound(Refused):
+    status = 404
+
+
+class Conflict(Refused):
+    status = 409
+
+
+class Unavailable(Refused):
+    status = 503
+
+
+def nearest(name: str, choices: Iterable[str]) -> str:
+    """A sentence that names the closest valid choice, or nothing if there are no choices."""
+    close = get_close_matches(name[:200], list(choices), n=1, cutoff=0)
+    return f" The nearest is `{close[0]}`." if close else ""

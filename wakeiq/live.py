@@ -1,0 +1,53 @@
+"""Tell open pages that a project has changed. The message holds no data: pages fetch for themselves."""
+
+import asyncio
+from typing import Any
+
+from channels.generic.websocket import AsyncJsonWebsocketConsumer
+from channels.layers import get_channel_layer
+
+from wakeiq import background, db
+from wakeiq.access import caller_for_user
+from wakeiq.models import Project
+
+# A burst of changes makes one message.
+_GATHER_SECONDS = 0.5
+_loop: asyncio.AbstractEventLoop | None = None
+
+
+def attach(loop: asyncio.AbstractEventLoop | None) -> None:
+    global _loop
+    _loop = loop
+
+
+def announce(project: Project) -> None:
+    background.soon(_GATHER_SECONDS, _send, project.workspace_id, project.name)
+
+
+def _send(workspace_id: int, project_name: str) -> None:
+    if _loop:
+        message = {"type": "changed", "project": project_name}
+        # The in-memory layer belongs to the server's loop.
+        asyncio.run_coroutine_threadsafe(get_channel_layer().group_send(_group(workspace_id), message), _loop)
+
+
+def _group(workspace_id: int) -> str:
+    return f"workspace.{workspace_id}"
+
+
+class PageSocket(AsyncJsonWebsocketConsumer):
+    async def connect(self) -> None:
+        if not (caller := await db.in_thread(caller_for_user, self.scope["user"])):
+            return await self.close()
+        self.groups = [_group(caller.workspace_id)]
+        await self.channel_layer.group_add(self.groups[0], self.channel_name)
+        return await self.accept()
+
+    async def receive(self, *arguments: Any, **named: Any) -> None:
+        """Pages only listen."""
+
+    async def changed(self, message: dict[str, Any]) -> None:
+        if await db.in_thread(caller_for_user, self.scope["user"]):
+            await self.send_json({"project": message["project"]})
+        else:  # removed from the workspace since the page was opened
+            await self.close()

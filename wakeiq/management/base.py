@@ -1,0 +1,42 @@
+"""What WakeIQ's commands share: a ready database, a caller, and plain error messages."""
+
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from wakeiq import db, installation
+from wakeiq.access import Caller, caller_for_member
+from wakeiq.errors import NotFound, Refused, nearest
+from wakeiq.models import Member, Role
+
+
+class Command(BaseCommand):
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color")
+    }
+    needs_database = True
+
+    def execute(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            with db.explained_errors():
+                if self.needs_database:
+                    installation.prepare()
+                return super().execute(*arguments, **options)
+        except Refused as error:
+            raise CommandError(error) from None
+
+
+def add_user_option(parser: CommandParser) -> None:
+    parser.add_argument("--user", help="act as this member, in their workspace (default: the first owner)")
+
+
+def member_named(name: str | None) -> Member:
+    members = Member.objects.select_related("user", "workspace").order_by("id")
+    if member := (members.filter(user__username=name) if name else members.filter(role=Role.OWNER)).first():
+        return member
+    raise NotFound(f"No member is named `{name}`.{nearest(name or '', (member.user.username for member in members))}")
+
+
+def caller_named(name: str | None) -> Caller:
+    return caller_for_member(member_named(name))

@@ -1,0 +1,18 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from wakeiq import accounts, address
+from wakeiq.config import config
+from wakeiq.management import base
+
+
+class Command(base.Command):
+    help = "Print a sign-in link for the dashboard. It works once, within an hour."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        base.add_user_option(parser)
+
+    def handle(self, user: str | None, **options: Any) -> None:
+        url = config.public_url.rstrip("/") or address.last_url(config.data_dir)
+        self.stdout.write(url + accounts.sign_in_path(base.member_named(user).user))

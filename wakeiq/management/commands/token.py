@@ -1,0 +1,35 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from wakeiq import accounts
+from wakeiq.management import base
+
+
+class Command(base.Command):
+    help = "Create, list or revoke the tokens that agents and programs send."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        create = actions.add_parser("create", help="print a new token; it cannot be shown again")
+        create.add_argument("name")
+        create.add_argument("--read-only", action="store_true")
+        create.add_argument("--project", help="reach this project and its playbook only")
+        revoke = actions.add_parser("revoke", help="end a token at once")
+        revoke.add_argument("name")
+        for action in (create, revoke, actions.add_parser("list", help="show names and reach")):
+            base.add_user_option(action)
+
+    def handle(self, action: str, user: str | None, **options: Any) -> None:
+        caller = base.caller_named(user)
+        if action == "create":
+            new = accounts.NewToken.parse({name: options[name] for name in accounts.NewToken.model_fields})
+            self.stdout.write(accounts.create_token(caller, new))
+        elif action == "revoke":
+            accounts.revoke_token(caller, options["name"])
+            self.stdout.write(f"Revoked {options['name']}.")
+        else:
+            for token in accounts.tokens(caller):
+                rights = "read-only" if token.read_only else "read-write"
+                created = token.created_at.astimezone(caller.zone)
+                self.stdout.write(f"{token.name}\t{rights}\t{token.project or 'all projects'}\t{created:%Y-%m-%d}")

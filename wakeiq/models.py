@@ -1,0 +1,86 @@
+"""Who may reach what: workspaces, members, projects and tokens. And the health of jobs."""
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+from tzlocal import get_localzone_name
+
+from wakeiq import limits
+
+
+def machine_time_zone() -> str:
+    return get_localzone_name() or "UTC"
+
+
+class Workspace(models.Model):
+    name = models.CharField(max_length=limits.NAME_CHARS, unique=True)
+    time_zone = models.CharField(max_length=64, default=machine_time_zone)
+    retention_days = models.PositiveIntegerField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Role(models.TextChoices):
+    OWNER = "owner"
+    EDITOR = "editor"
+    VIEWER = "viewer"
+
+
+class Member(models.Model):
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="member")
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="members")
+    role = models.CharField(max_length=10, choices=Role)
+
+
+class SignInLink(models.Model):
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+
+class Project(models.Model):
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="projects")
+    name = models.CharField(max_length=limits.NAME_CHARS)
+    # Rises with every change, so that each process can bring its indexes up to date.
+    revision = models.BigIntegerField(default=0)
+    # Rises when rows vanish, which makes those indexes start over.
+    epoch = models.BigIntegerField(default=0)
+    # A deleted project is out of reach at once, while its rows are removed in batches.
+    deleted = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ProjectName(models.Model):
+    """A name that leads to a project: its current one, or an earlier one kept as an alias."""
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="names")
+    key = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "key"], name="one_project_per_name")]
+
+
+class Token(models.Model):
+    member = models.ForeignKey(Member, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=limits.NAME_CHARS)
+    digest = models.CharField(max_length=64, unique=True)
+    read_only = models.BooleanField(default=False)
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class JobRun(models.Model):
+    """How a scheduled job last went. A machine that slept catches up from here."""
+
+    name = models.CharField(max_length=100, unique=True)
+    succeeded_at = models.DateTimeField(null=True)
+    failed_at = models.DateTimeField(null=True)
+    error = models.TextField(blank=True)
+
+    @property
+    def is_failing(self) -> bool:
+        return bool(self.failed_at and (not self.succeeded_at or self.failed_at > self.succeeded_at))

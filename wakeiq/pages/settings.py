@@ -1,0 +1,84 @@
+"""/settings: tokens, projects, the workspace's own settings, and the health of jobs."""
+
+from functools import cache, partial
+from typing import Annotated
+from zoneinfo import available_timezones
+
+from django.http import HttpResponse
+from pydantic import AfterValidator, Field
+
+from wakeiq import accounts, db, jobs, projects
+from wakeiq.arguments import Arguments, Name
+from wakeiq.errors import Refused, nearest
+from wakeiq.models import Workspace
+from wakeiq.pages.shell import PageRequest, page, posted, submit
+from wakeiq.project_operations import delete_project, list_projects, merge_projects, rename_project
+
+
+@cache
+def _zones() -> dict[str, str]:
+    return {name.lower(): name for name in sorted(available_timezones())}
+
+
+def _known_zone(name: str) -> str:
+    if name.lower() not in _zones():
+        raise ValueError(f"no such time zone.{nearest(name, _zones().values())}")
+    return _zones()[name.lower()]
+
+
+class WorkspaceSettings(Arguments):
+    time_zone: Annotated[Name, AfterValidator(_known_zone)]
+    retention_days: Annotated[int, Field(ge=1, le=36_500)] | None = None
+
+
+def settings_page(request: PageRequest) -> HttpResponse:
+    actions = (_create_token, _revoke_token, _rename, _merge, _delete, _save_workspace)
+    return submit(request, {act.__name__[1:]: partial(act, request) for act in actions}) or _draw(request)
+
+
+def _draw(request: PageRequest, **values: object) -> HttpResponse:
+    return page(
+        request,
+        "settings/page.html",
+        tokens=accounts.tokens(request.caller),
+        projects=list_projects(request.caller).projects,
+        workspace=Workspace.objects.get(id=request.caller.workspace_id),
+        zones=_zones().values(),
+        jobs=jobs.health(),
+        **values,
+    )
+
+
+def _create_token(request: PageRequest) -> HttpResponse:
+    new = accounts.NewToken.parse(posted(request, "name", "read_only", "project"))
+    # Drawn at once rather than after a redirect, so that the secret is never kept in the session.
+    return _draw(request, new_token=accounts.create_token(request.caller, new))
+
+
+def _revoke_token(request: PageRequest) -> str:
+    name = accounts.NewToken.parse(posted(request, "name")).name
+    accounts.revoke_token(request.caller, name)
+    return f"Revoked {name}."
+
+
+def _rename(request: PageRequest) -> str:
+    return f"Renamed to {rename_project(request.caller, **posted(request, 'project', 'name')).project}."
+
+
+def _merge(request: PageRequest) -> str:
+    return f"Merged into {merge_projects(request.caller, **posted(request, 'project', 'into')).project}."
+
+
+def _delete(request: PageRequest) -> str:
+    name = request.POST.get("project", "")
+    if projects.key_of(request.POST.get("confirm", "")) != projects.key_of(name):
+        raise Refused(f"To delete it, type the project's name: {name}")
+    return f"Deleted {delete_project(request.caller, project=name).project}."
+
+
+def _save_workspace(request: PageRequest) -> str:
+    request.caller.require_manage()
+    chosen = WorkspaceSettings.parse(posted(request, *WorkspaceSettings.model_fields))
+    with db.writing():
+        Workspace.objects.filter(id=request.caller.workspace_id).update(**chosen.model_dump())
+    return "Saved."

@@ -1,0 +1,119 @@
+"""What every page shares: the caller, the chosen project, and how forms are handled."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib import auth, messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+
+from wakeiq import __version__, db, projects
+from wakeiq.access import Caller, caller_for_user
+from wakeiq.errors import Refused
+from wakeiq.models import Project
+from wakeiq.text import embedding
+
+Actions = Mapping[str, Callable[[], str | HttpResponse]]
+
+
+@dataclass
+class Failure:
+    """A refused form. The form shows it beside its fields; else the page does."""
+
+    action: str
+    message: str
+    status: int
+    shown: bool = False
+
+
+class PageRequest(HttpRequest):
+    caller: Caller
+    failure: Failure | None
+
+
+class CallerMiddleware:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: PageRequest) -> HttpResponse:
+        request.failure = None
+        caller = caller_for_user(request.user) if request.user.is_authenticated else None
+        if caller:
+            request.caller = caller
+        elif request.user.is_authenticated:  # no longer a member
+            auth.logout(request)
+        with timezone.override(caller.zone if caller else None):
+            response = self.get_response(request)
+        response.setdefault("Cache-Control", "no-store")
+        return response
+
+    def process_exception(self, request: PageRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, Refused):
+            return render(request, "problem.html", {"problem": str(error)}, status=error.status)
+        return None
+
+
+def chosen_project(request: PageRequest) -> Project | None:
+    """The one in the URL, else the one last looked at, else the newest."""
+    if name := request.GET.get("project", "").replace("\0", "").strip():
+        project = projects.find(request.caller, name)
+        if request.session.get("project") != project.id:
+            request.session["project"] = project.id
+        return project
+    own = request.caller.projects()
+    return own.filter(id=request.session.get("project", 0)).first() or own.order_by("-id").first()
+
+
+def page(request: PageRequest, template: str, project: Project | None = None, /, **values: Any) -> HttpResponse:
+    shared = {
+        "caller": request.caller,
+        "project": project,
+        "project_names": request.caller.projects().values_list("name", flat=True),
+        "notices": embedding.notices(),
+        "version": __version__,
+        "origin": request.build_absolute_uri("/").rstrip("/"),
+    }
+    return render(request, template, shared | values, status=request.failure.status if request.failure else 200)
+
+
+def submit(request: PageRequest, actions: Actions) -> HttpResponse | None:
+    """Run the action that a posted form names. It returns what to tell the user, or a response of its own.
+
+    None means that the page should be drawn: nothing was posted, or it was refused and keeps what was typed.
+    """
+    if request.method != "POST":
+        return None
+    name = request.POST.get("action", "")
+    try:
+        if name not in actions:
+            raise Refused("This page has no such action.")
+        with db.explained_errors():
+            outcome = actions[name]()
+    except Refused as error:
+        request.failure = Failure(name, str(error), error.status)
+        return None
+    if isinstance(outcome, str):
+        messages.success(request, outcome)
+        return redirect(request.get_full_path())
+    return outcome
+
+
+def posted(request: HttpRequest, *names: str) -> dict[str, Any]:
+    """The named form fields that were sent. Browsers send every line break as CRLF."""
+    return {name: request.POST[name].replace("\r\n", "\n") for name in names if name in request.POST}
+
+
+def asked(request: HttpRequest, *names: str) -> dict[str, Any]:
+    return {name: request.GET[name] for name in names if request.GET.get(name)}
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return HttpResponse('{"detail": "No such route. /api/docs lists them."}', "application/json", 404)
+    return render(request, "problem.html", {"problem": "There is no such page."}, status=404)
+
+
+def to_admin(request: HttpRequest) -> HttpResponse:
+    return redirect("admin:index")

@@ -1,0 +1,57 @@
+"""Fit a Markdown reply into an agent's budget, and say what was left out."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime, tzinfo
+
+from wakeiq import limits
+
+SMALLEST_BUDGET = 500
+_LEFT_OUT = "[{what} left out to fit {budget} characters. Ask for less, or add ?max_chars= to the server's URL.]"
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    zone: tzinfo
+    budget: int = limits.REPLY_CHARS
+
+    def time(self, moment: datetime) -> str:
+        return moment.astimezone(self.zone).isoformat(timespec="seconds").replace("+00:00", "Z")
+
+    def less(self, blocks: list[str]) -> "Layout":
+        """The layout with the room that is left after these blocks."""
+        return replace(self, budget=self.budget - _length(blocks)) if blocks else self
+
+    def fit(self, blocks: list[str], notes: list[str]) -> str:
+        """Whole blocks from the start, then the notes."""
+        if _length(blocks + notes) - 2 <= self.budget:
+            return "\n\n".join(blocks + notes)
+        notes = [clip(" ".join(notes), self.budget // 3)] if notes else []
+        room = self.budget - _length([*notes, _LEFT_OUT]) - 30
+        kept: list[str] = []
+        for block in blocks:
+            if len(block) > room:
+                break
+            kept.append(block)
+            room -= len(block) + 2
+        rest = blocks[len(kept) :]
+        what = f"{len(rest)} more {'entry' if len(rest) == 1 else 'entries'}"
+        if rest and room > self.budget // 2:  # one block too large for any reply is cut rather than dropped
+            kept.append(rest[0][:room].rpartition("\n")[0] or rest[0][:room])
+            what = f"{_length(rest) - len(kept[-1]) - 2} characters"
+        return "\n\n".join([*kept, _LEFT_OUT.format(what=what, budget=self.budget), *notes])
+
+
+def clip(text: str, length: int) -> str:
+    """At most `length` characters, ending at a word where there is one."""
+    if len(text) <= length:
+        return text
+    cut = text[: length - 1]
+    return (cut.rpartition(" ")[0] if " " in cut[length // 2 :] else cut).rstrip(" ,;:") + "…"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def _length(blocks: list[str]) -> int:
+    return sum(len(block) + 2 for block in blocks)

@@ -1,0 +1,133 @@
+"""Django's settings. What an operator can change is in `config.py`."""
+
+import secrets
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import dj_database_url
+from filelock import FileLock
+
+from wakeiq import limits
+from wakeiq.config import config
+
+
+def _secret_key() -> str:
+    config.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path = config.data_dir / "secret"
+    if not path.exists() or not path.stat().st_size:
+        with FileLock(config.data_dir / "setup.lock"):
+            path.touch(mode=0o600)
+            if not path.stat().st_size:
+                path.write_text(secrets.token_urlsafe(48))
+    return path.read_text()
+
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries templates and static files inside the package; a checkout has them beside it.
+_ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+_PUBLIC = urlsplit(config.public_url)
+
+SECRET_KEY = _secret_key()
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *([_PUBLIC.hostname] if _PUBLIC.hostname else [])]
+CSRF_TRUSTED_ORIGINS = [config.public_url.rstrip("/")] if config.public_url else []
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "wakeiq",
+    "contexts",
+    "brain",
+    "django.contrib.admin.apps.SimpleAdminConfig",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "ninja",
+]
+# For pages only: the API runs without middleware, see asgi.py.
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "django.middleware.gzip.GZipMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "wakeiq.pages.shell.CallerMiddleware",
+]
+ROOT_URLCONF = "wakeiq.urls"
+APPEND_SLASH = False
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["wakeiq.templatetags.wakeiq", "django.contrib.humanize.templatetags.humanize"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+
+WRITE_TIMEOUT_SECONDS = 15
+_SQLITE = {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": config.data_dir / "wakeiq.sqlite3",
+    "CONN_MAX_AGE": None,
+    "OPTIONS": {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": WRITE_TIMEOUT_SECONDS,
+        # FULL: an acknowledged save survives a power cut. secure_delete: erased text leaves the file.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+    },
+}
+DATABASES = {
+    "default": dj_database_url.parse(config.database_url, conn_max_age=None, conn_health_checks=True)
+    if config.database_url
+    else _SQLITE
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
+
+TIME_ZONE = "UTC"
+USE_I18N = False
+DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
+
+LOGIN_URL = "/login"
+# Cookies ignore ports, so the default names would clash with other Django apps on localhost.
+SESSION_COOKIE_NAME = "wakeiq_session"
+CSRF_COOKIE_NAME = "wakeiq_csrf"
+SESSION_COOKIE_AGE = 90 * 24 * 3600
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _PUBLIC.scheme == "https"
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "style-src": ["'self'", "'unsafe-inline'"],
+        "img-src": ["'self'", "data:", "blob:"],
+        "frame-ancestors": ["'none'"],
+        "base-uri": ["'none'"],
+    }
+}
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_ASSETS / "static"]
+WHITENOISE_USE_FINDERS = True
+WHITENOISE_MAX_AGE = 24 * 3600
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    # Libraries stay at WARNING whatever the level: their debug lines quote requests, and so stored text.
+    "loggers": {"wakeiq": {"level": config.log_level}, "django": {"level": "ERROR"}},
+}

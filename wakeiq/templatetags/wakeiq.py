@@ -1,0 +1,88 @@
+"""Tags and filters that every template has."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from django import template
+from django.templatetags.static import static
+from django.utils import timezone
+from django.utils.html import format_html, format_html_join
+
+from wakeiq import __version__
+from wakeiq.text.diffs import word_diff
+
+register = template.Library()
+_UNITS = (("y", 365 * 86_400), ("d", 86_400), ("h", 3600), ("min", 60))
+
+
+@register.simple_tag
+def asset(path: str) -> str:
+    return f"{static(path)}?v={__version__}"
+
+
+@register.filter
+def moment(value: datetime | None) -> str:
+    """A time in the workspace's zone, with the zone."""
+    if not value:
+        return "never"
+    local = timezone.localtime(value)
+    return format_html('<time datetime="{}">{}</time>', local.isoformat(), f"{local:%Y-%m-%d %H:%M %Z}")
+
+
+@register.filter
+def duration(value: timedelta) -> str:
+    seconds = abs(value.total_seconds())
+    return next((f"{seconds // size:.0f} {unit}" for unit, size in _UNITS if seconds >= size), f"{seconds:.0f} s")
+
+
+@register.filter
+def ago(value: datetime | None) -> str:
+    if not value:
+        return "never"
+    local, passed = timezone.localtime(value), timezone.now() - value
+    words = "just now" if abs(passed) < timedelta(minutes=1) else f"{duration(passed)} ago"
+    words = f"in {duration(passed)}" if passed <= -timedelta(minutes=1) else words
+    return format_html(
+        '<time datetime="{}" title="{}">{}</time>', local.isoformat(), f"{local:%Y-%m-%d %H:%M %Z}", words
+    )
+
+
+@register.filter
+def spaced(name: str) -> str:
+    return str(name).replace("_", " ")
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.0%}"
+
+
+@register.filter
+def diff(before: str, after: str) -> str:
+    return format_html_join("", "<{0}>{1}</{0}>", word_diff(before, after))
+
+
+@register.simple_tag(takes_context=True)
+def act(context: Any, action: str) -> str:
+    """The hidden fields of a form that `submit` handles."""
+    hidden = {"csrfmiddlewaretoken": context["csrf_token"], "action": action}
+    return format_html_join("", '<input type="hidden" name="{}" value="{}">', hidden.items())
+
+
+@register.simple_tag(takes_context=True)
+def problem(context: Any, *actions: str) -> str:
+    """Why one of these actions was refused, if it was. With none named: any refusal not yet shown."""
+    failure = getattr(context["request"], "failure", None)
+    if not failure or failure.shown or (actions and failure.action not in actions):
+        return ""
+    failure.shown = True
+    return format_html('<p class="error" role="alert">{}</p>', failure.message)
+
+
+@register.simple_tag(takes_context=True)
+def typed(context: Any, action: str, name: str, otherwise: Any = "") -> Any:
+    """What the user had typed into a form that was refused."""
+    request = context["request"]
+    if request.failure and request.failure.action == action:
+        return request.POST.get(name, "")
+    return "" if otherwise is None else otherwise

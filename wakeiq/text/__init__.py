@@ -1,0 +1,1 @@
+"""Text plumbing shared by every app: terms, passages, vectors, dates and masking."""

@@ -1,0 +1,55 @@
+"""Replace credentials with a label before text is stored or sent. Hashes and ids are left alone."""
+
+import re
+
+MASK = "[masked]"
+_SHORTEST = 10
+
+_KEYS = (
+    r"(?:AKIA|ASIA)[0-9A-Z]{16}",  # AWS
+    r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}",
+    r"sk-(?=[\w-]{0,60}\d)(?=[\w-]{0,60}[A-Za-z0-9]{16})[\w-]{20,}",  # OpenAI, Anthropic
+    r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9]{24,}",  # Stripe
+    r"xox[abeprs]-[A-Za-z0-9-]{10,}|xapp-\d-[A-Za-z0-9-]{20,}",  # Slack
+    r"AIza[\w-]{35}|ya29\.[\w-]{30,}|GOCSPX-[\w-]{24,}",  # Google
+    r"(?:hf|npm|gsk)_[A-Za-z0-9]{30,}|pypi-AgE[\w-]{40,}|SG\.[\w-]{22}\.[\w-]{43}",
+    r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}",  # JSON web token
+    r"wiq_[0-9a-f]{48}",
+)
+_VALUE = r"(?=[\w+/=.~!@#%^&*-]{0,99}\d)(?=[\w+/=.~!@#%^&*-]{0,99}[A-Za-z])[\w+/=.~!@#%^&*-]{8,}+(?![(\[])"
+_LABELS = ("password", "passwd", "secret", "api_key", "api-key", "apikey", "access_key", "token")
+
+# (kind, words of which one must occur, pattern). Group 1 is kept and the rest of the match is masked.
+_RULES = [
+    (
+        "private key",
+        ("private key",),
+        r"()-----BEGIN[ A-Z]{0,30} PRIVATE KEY(?: BLOCK)?-----"
+        r"(?:(?:(?!-----)[\s\S])*+-----END[ A-Z]{0,30} PRIVATE KEY(?: BLOCK)?-----|(?:\s*+[\w+/=]{16,})+)",
+    ),
+    ("password in a URL", ("://",), r"(://[^\s:/@]{0,200}:)(?!\[masked\]|\$\{?[A-Z_]+\}?@|\d+/)[^\s/]{1,400}(?=@)"),
+    (
+        "API key",
+        ("akia", "asia", "_", "sk-", "glpat-", "xox", "xapp", "aiza", "ya29", "gocspx", "pypi-", "sg.", "eyj"),
+        rf"(?<![\w-])()(?:{'|'.join(_KEYS)})",
+    ),
+    ("bot token", (":aa",), r"(?<!\d)()\d{8,10}:AA[\w-]{33}"),
+    ("webhook", ("hooks.slack.com",), r"(hooks\.slack\.com/services/)[\w/]{20,}"),
+    ("authorization header", ("bearer ", "basic "), rf"((?i:bearer|authorization: basic) )(?=\S{{16}}){_VALUE}"),
+    ("secret value", _LABELS, rf"((?i:{'|'.join(_LABELS)}|secret_key)[\"']?(?:=|: ?| = )[\"']?){_VALUE}"),
+]
+_COMPILED = [(kind, cues, re.compile(pattern)) for kind, cues, pattern in _RULES]
+
+
+def mask(text: str) -> tuple[str, set[str]]:
+    """The text with its credentials masked, and the kinds that were found."""
+    kinds: set[str] = set()
+    if len(text) < _SHORTEST:
+        return text, kinds
+    lowered = text.lower()
+    for kind, cues, pattern in _COMPILED:
+        if any(map(lowered.__contains__, cues)):
+            text, count = pattern.subn(rf"\1{MASK}", text)
+            if count:
+                kinds.add(kind)
+    return text, kinds

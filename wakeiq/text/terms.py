@@ -1,0 +1,83 @@
+"""Turn text into search terms: folded, stemmed, and split as identifiers and scripts need."""
+
+import re
+import threading
+import unicodedata
+import zlib
+from functools import lru_cache
+from itertools import chain
+
+import Stemmer
+
+STOP_WORDS = frozenset(
+    """a about after again all also am an and any are aren as at be because been before being both but by can
+    could couldn d did didn do does doesn doing don during each for from had hadn has hasn have haven having he her
+    here hers herself him himself his how i if in into is isn it its itself just ll m me might more most much my
+    myself no nor not of on once or other our ours re s shall she should shouldn so some such t than that the their
+    theirs them themselves then there these they this those through to too until us ve very was wasn we were weren
+    what when where which while who whom whose why will with would wouldn you your yours yourself""".split()
+)
+
+# Thai, Lao, Burmese, Khmer, kana, Han and Hangul: words there have no spaces or carry their particles.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_LETTERS = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+"
+_PIECE = re.compile(rf"([{_UNSPACED}]+)|({_LETTERS}(?:[_./-]+{_LETTERS})*(?:\+\+|#)?)")
+_PART = re.compile(rf"{_LETTERS}(?:\+\+|#)?")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_STROKES = str.maketrans("øØłŁđĐı", "oOlLdDi")
+_LONGEST_CACHED = 48
+
+_stemmer = Stemmer.Stemmer("english", 0)
+_stemmer_lock = threading.Lock()
+
+
+def unaccented(text: str) -> str:
+    if text.isascii():
+        return text
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).translate(_STROKES)
+    return unicodedata.normalize("NFC", bare)
+
+
+def term_ids(text: str, *, as_query: bool = False) -> list[int]:
+    """The text's terms as 32-bit hashes, repeats kept. Stop words count only where nothing else is said."""
+    chunks = text.split()
+    found = chain.from_iterable(
+        (_cached_ids if len(chunk) <= _LONGEST_CACHED else _chunk_ids)(chunk, as_query) for chunk in chunks
+    )
+    return list(found) or [_hash(word) for word in _PART.findall(text.casefold())]
+
+
+def is_filler(word: str) -> bool:
+    return word in STOP_WORDS or not any(map(str.isalnum, word))
+
+
+def _chunk_ids(chunk: str, as_query: bool) -> tuple[int, ...]:
+    terms: list[str] = []
+    for unspaced, identifier in _PIECE.findall(unaccented(chunk)):
+        terms += _character_pairs(unspaced, as_query) if unspaced else _identifier_terms(identifier)
+    return tuple(map(_hash, terms))
+
+
+_cached_ids = lru_cache(maxsize=30_000)(_chunk_ids)
+
+
+def _character_pairs(run: str, as_query: bool) -> list[str]:
+    pairs = [run[start : start + 2] for start in range(len(run) - 1)]
+    # Single characters are stored so that a one-character query hits, but would blur a longer one.
+    return pairs if as_query and pairs else [*pairs, *run]
+
+
+def _identifier_terms(identifier: str) -> list[str]:
+    parts = _PART.findall(identifier)
+    words = []
+    for part in parts:
+        humps = _CAMEL_HUMP.split(part)
+        words += [part, *humps] if len(humps) > 1 else humps
+    with _stemmer_lock:
+        stems: list[str] = _stemmer.stemWords([word for word in map(str.casefold, words) if word not in STOP_WORDS])
+    return [*stems, identifier.casefold()] if len(parts) > 1 else stems
+
+
+def _hash(term: str) -> int:
+    return zlib.crc32(term.encode())
