@@ -1,0 +1,1 @@
+"""Saved contexts: their text, links, versions, accesses and search."""

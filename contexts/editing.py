@@ -1,0 +1,78 @@
+"""Change a context. An edit of its words keeps the earlier version."""
+
+from django.utils import timezone
+
+from contexts import accesses, links, lookup, saving, searchable
+from contexts.inputs import ContextChanges
+from contexts.models import CAUSAL, Context, LinkKind, Version
+from wakeiq import db, projects
+from wakeiq.access import Caller
+
+VERSIONED = ("content", "summary", "rationale", "tags")
+
+
+def apply(caller: Caller, changes: ContextChanges) -> Context:
+    with db.writing():
+        links.lock_graph(caller.workspace_id)
+        revision = projects.next_revision(lookup.context(caller, changes.snapshot_id).project)
+        context = lookup.context(caller, changes.snapshot_id)  # again, now that the project is locked
+        context.revision = revision
+        _reword(caller, context, changes)
+        if changes.pinned is not None:
+            context.pinned = changes.pinned
+        if context.pinned or changes.forget is False:
+            context.pruned_at = None
+        if changes.forget is not None:
+            context.trashed_at = (context.trashed_at or timezone.now()) if changes.forget else None
+        context.save()
+        replaced = set(context.links.filter(kind=LinkKind.SUPERSEDES).values_list("target_id", flat=True))
+        _relink(caller, context, changes)
+        if changes.forget is not None or changes.supersedes is not None:
+            links.settle_supersession({context.id, *replaced})
+    return context
+
+
+def _reword(caller: Caller, context: Context, changes: ContextChanges) -> None:
+    before = {name: getattr(context, name) for name in VERSIONED}
+    text_before = searchable.text_of(context), context.terms
+    given = {name: getattr(changes, name) for name in (*VERSIONED, "action_type")}
+    # A form sends every field back; only what differs is the caller's own.
+    given = {name: value for name, value in given.items() if value is not None and value != getattr(context, name)}
+    if not given:
+        return
+    for name, value in given.items():
+        setattr(context, name, value)
+    derived = set(context.derived) - set(given)
+    # A summary of the old content would go on telling the old fact.
+    if not context.summary or ("content" in given and "summary" not in given):
+        derived.add("summary")
+    context.derived = sorted(derived)
+    saving.describe(context)
+    context.fingerprint = context.fingerprint if context.fingerprint.startswith(saving.IMPORTED) else ""
+    if any(getattr(context, name) != value for name, value in before.items()):
+        Version.objects.create(context=context, replaced_at=timezone.now(), replaced_by=caller.name, **before)
+    if (searchable.text_of(context), context.terms) != text_before:
+        context.text_revision, context.pending, context.embedded_with = context.revision, True, ""
+        context.passages.all().delete()
+
+
+def _relink(caller: Caller, context: Context, changes: ContextChanges) -> None:
+    cause = None if changes.caused_by is None else [changes.caused_by] if changes.caused_by else []
+    given = {
+        LinkKind.CAUSED_BY: cause,
+        LinkKind.DEPENDS_ON: changes.dependencies,
+        LinkKind.SUPERSEDES: changes.supersedes,
+    }
+    for kind, uids in given.items():
+        if uids is None:
+            continue
+        wanted = set(lookup.ids_of(caller, uids).values())
+        # Links into projects that the caller cannot see are not theirs to clear; but there is one cause only.
+        existing = context.links.filter(kind=kind)
+        if not (kind == LinkKind.CAUSED_BY and wanted):
+            existing = existing.filter(caller.reach("target__project__"))
+        added = wanted - set(existing.values_list("target_id", flat=True))
+        existing.exclude(target_id__in=wanted).delete()
+        links.add(context, kind, added)
+        if kind in CAUSAL:
+            accesses.write(dict.fromkeys(added, accesses.Tally(1, context.timestamp)))

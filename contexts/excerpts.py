@@ -1,0 +1,43 @@
+"""The stretch of a context that answers a query."""
+
+import json
+import re
+
+from contexts import searchable
+from contexts.question import Question
+from contexts.search import Hit
+from wakeiq import db
+from wakeiq.replies import clip
+from wakeiq.text.passages import passage_ends
+from wakeiq.text.terms import term_ids
+
+EXCERPT_CHARS = 450
+_BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+|(?<=。)|\n+")
+
+
+def excerpts(hits: list[Hit], question: Question) -> dict[int, str]:
+    passage_of = {hit.id: hit.passage for hit in hits}
+    found = db.rows(
+        f"SELECT id, {', '.join(searchable.TEXT_FIELDS)} FROM contexts_context WHERE id IN {db.numbers(passage_of)}"
+    )
+    chosen = {}
+    for context_id, content, summary, rationale, *lists in found:
+        if len(content) <= EXCERPT_CHARS:
+            chosen[context_id] = " ".join(content.split())
+        else:
+            text = searchable.text_from(content, summary, rationale, *map(json.loads, lists))
+            chosen[context_id] = _excerpt(text, passage_of[context_id], set(question.terms))
+    return chosen
+
+
+def _excerpt(text: str, passage: int, wanted: set[int]) -> str:
+    bounds = [0, *passage_ends(text)]
+    passage = min(passage, len(bounds) - 2)
+    sentences = _BETWEEN_SENTENCES.split(text[bounds[passage] : bounds[passage + 1]].strip())
+    pieces = [piece for sentence in sentences for piece in re.findall(r"\S.{0,200}\S*", sentence)] or [""]
+    matches = [len(wanted.intersection(term_ids(piece))) for piece in pieces]
+    start = matches.index(max(matches))
+    while start and sum(len(piece) + 1 for piece in pieces[start - 1 :]) < EXCERPT_CHARS:
+        start -= 1
+    opening = "… " if passage or start else ""
+    return opening + clip(" ".join(" ".join(pieces[start:]).split()), EXCERPT_CHARS)

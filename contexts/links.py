@@ -1,0 +1,77 @@
+"""Stated links: they exist, they form no cycle, and they decide what is superseded."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from datetime import datetime
+
+from contexts import revisions
+from contexts.models import STATED, Context, Link, LinkKind
+from wakeiq import db
+from wakeiq.errors import Refused
+from wakeiq.models import Workspace
+
+
+def kinds_sql(kinds: Iterable[str]) -> str:
+    return f"({','.join(repr(str(LinkKind(kind).value)) for kind in kinds)})"
+
+
+def reachable(start_ids: Iterable[int], kinds: Iterable[str], *, descendants: bool = False) -> list[tuple[int, int]]:
+    """Every link (context, target) on the way up from these contexts, or down. One query, however deep."""
+    near, far = ("target_id", "context_id") if descendants else ("context_id", "target_id")
+    return db.rows(
+        f"""WITH RECURSIVE walk(context_id, target_id) AS (
+            SELECT context_id, target_id FROM contexts_link
+            WHERE {near} IN {db.numbers(start_ids)} AND kind IN {kinds_sql(kinds)}
+            UNION SELECT l.context_id, l.target_id FROM walk JOIN contexts_link l ON l.{near} = walk.{far}
+            WHERE l.kind IN {kinds_sql(kinds)}
+        ) SELECT context_id, target_id FROM walk"""
+    )
+
+
+def lock_graph(workspace_id: int) -> None:
+    """Two edits that are harmless apart can close a cycle together, so edits of links take turns."""
+    Workspace.objects.select_for_update(no_key=not db.IS_SQLITE).get(id=workspace_id)
+
+
+def add(context: Context, kind: LinkKind, target_ids: Collection[int]) -> None:
+    """Link an existing context. Hold `lock_graph`."""
+    if context.id in target_ids or any(target == context.id for _, target in reachable(target_ids, STATED)):
+        raise Refused(
+            f"That would make a cycle: `{context.uid}` would follow from itself. "
+            "Link to an earlier context, or clear the link that points back."
+        )
+    context.links.filter(target_id__in=target_ids, kind__in=[LinkKind.INFERRED, LinkKind.DISMISSED]).delete()
+    new = [Link(context=context, target_id=target_id, kind=kind) for target_id in target_ids]
+    Link.objects.bulk_create(new, ignore_conflicts=True)
+
+
+def settle_supersession(context_ids: Iterable[int]) -> None:
+    """Work out anew since when each of these, and whatever they supersede, has been replaced."""
+    affected = set(context_ids)
+    affected |= {target for _, target in reachable(affected, [LinkKind.SUPERSEDES])}
+    successors = defaultdict(list)
+    for successor, target in reachable(affected, [LinkKind.SUPERSEDES], descendants=True):
+        successors[target].append(successor)
+    involved = affected.union(*successors.values())
+    query = f"""SELECT c.id, c.timestamp, c.superseded_at, c.trashed_at IS NULL AND NOT p.deleted
+        FROM contexts_context c JOIN wakeiq_project p ON p.id = c.project_id WHERE c.id IN {db.numbers(involved)}"""
+    found = db.rows(query)
+    in_force_from = {context_id: db.aware(timestamp) for context_id, timestamp, _, kept in found if kept}
+    for context_id, _, stored, _ in found:
+        if context_id in affected:
+            moment = _replaced_at(context_id, successors, in_force_from)
+            if moment != db.aware(stored):
+                revisions.change([context_id], superseded_at=moment)
+
+
+def _replaced_at(context_id: int, successors: dict[int, list[int]], in_force: dict[int, datetime]) -> datetime | None:
+    """A successor in the trash replaces nothing, but its own successor still does."""
+    moments, waiting, seen = [], [context_id], set()
+    while waiting:
+        for successor in successors.get(waiting.pop(), ()):
+            if successor in in_force:
+                moments.append(in_force[successor])
+            elif successor not in seen:
+                seen.add(successor)
+                waiting.append(successor)
+    return min(moments, default=None)

@@ -1,0 +1,127 @@
+"""Contexts, and what hangs on them: links, earlier versions and passage vectors."""
+
+import base64
+import secrets
+
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+
+from wakeiq import limits
+from wakeiq.models import Project
+
+
+def new_uid() -> str:
+    return f"ctx_{base64.b32encode(secrets.token_bytes(10)).decode().lower()[:12]}"
+
+
+class ActionType(models.TextChoices):
+    CONVERSATION = "conversation"
+    DECISION = "decision"
+    FILE_EDIT = "file_edit"
+    TOOL_USE = "tool_use"
+    RESEARCH = "research"
+
+
+class Context(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="contexts", db_index=False)
+    uid = models.CharField("id", max_length=64, default=new_uid)
+    timestamp = models.DateTimeField()
+    created_at = models.DateTimeField(default=timezone.now)
+    saved_by = models.CharField(max_length=limits.NAME_CHARS)
+    source = models.CharField(max_length=limits.NAME_CHARS)
+    session = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    author_type = models.CharField(max_length=20, blank=True)
+    action_type = models.CharField(max_length=20, choices=ActionType)
+    cross_project = models.BooleanField(default=False)
+
+    pinned = models.BooleanField(default=False)
+    superseded_at = models.DateTimeField(null=True, blank=True)
+    pruned_at = models.DateTimeField(null=True, blank=True)
+    trashed_at = models.DateTimeField(null=True, blank=True)
+    last_accessed_at = models.DateTimeField(null=True, blank=True)
+    access_count = models.PositiveIntegerField(default=0)
+    review_reason = models.TextField(blank=True)
+
+    # The project's revision at the last change of any kind, and at the last change of the text.
+    revision = models.BigIntegerField(default=0)
+    text_revision = models.BigIntegerField(default=0)
+    # Awaits vectors or inferred links.
+    pending = models.BooleanField(default=True)
+    embedded_with = models.CharField(max_length=100, blank=True)
+    # Recognises a repeated call or a repeated import.
+    fingerprint = models.CharField(max_length=32, blank=True)
+    # Which of summary, tags and action_type came from the text rather than the caller.
+    derived = models.JSONField(default=list)
+
+    # Large values come last: SQLite reads a row from its start.
+    summary = models.TextField()
+    rationale = models.TextField(blank=True)
+    tags = models.JSONField(default=list, blank=True)
+    files = models.JSONField(default=list, blank=True)
+    terms = models.BinaryField()
+    metadata = models.JSONField(default=dict, blank=True)
+    content = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["uid", "project"], name="context_uid")]
+        indexes = [
+            models.Index(fields=["project", "revision"], name="context_changes"),
+            models.Index(fields=["project", "timestamp", "id"], name="context_time"),
+            models.Index(fields=["fingerprint", "project"], name="context_fingerprint"),
+            models.Index(fields=["id"], condition=Q(pending=True), name="context_pending"),
+            models.Index(fields=["project"], condition=~Q(review_reason=""), name="context_review"),
+        ]
+
+    def __str__(self) -> str:
+        return self.summary
+
+
+class LinkKind(models.TextChoices):
+    CAUSED_BY = "caused_by"
+    DEPENDS_ON = "depends_on"
+    SUPERSEDES = "supersedes"
+    INFERRED = "inferred"
+    DISMISSED = "dismissed"
+
+
+CAUSAL = (LinkKind.CAUSED_BY, LinkKind.DEPENDS_ON)
+STATED = (*CAUSAL, LinkKind.SUPERSEDES)
+
+
+class Link(models.Model):
+    """From a context to one that it follows from or replaces."""
+
+    context = models.ForeignKey(Context, models.CASCADE, related_name="links", db_index=False)
+    target = models.ForeignKey(Context, models.CASCADE, related_name="backlinks", db_index=False)
+    kind = models.CharField(max_length=12, choices=LinkKind)
+    score = models.FloatField(default=1)
+    reason = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["context", "kind", "target"], name="link_once"),
+            models.CheckConstraint(condition=~Q(context=F("target")), name="link_not_to_itself"),
+        ]
+        indexes = [models.Index(fields=["target", "kind", "context"], name="link_backwards")]
+
+
+class Version(models.Model):
+    """What a context said until an edit replaced it."""
+
+    context = models.ForeignKey(Context, models.CASCADE, related_name="versions")
+    replaced_at = models.DateTimeField()
+    replaced_by = models.CharField(max_length=limits.NAME_CHARS)
+    summary = models.TextField()
+    rationale = models.TextField(blank=True)
+    tags = models.JSONField(default=list, blank=True)
+    content = models.TextField()
+
+
+class Passage(models.Model):
+    """The vectors of one passage, from the model in its context's `embedded_with`. They can be rebuilt."""
+
+    context = models.ForeignKey(Context, models.CASCADE, related_name="passages")
+    position = models.PositiveIntegerField()
+    vector = models.BinaryField()
+    word_bits = models.BinaryField()

@@ -1,0 +1,3 @@
+from contexts.operations import upkeep, why
+
+__all__ = ["upkeep", "why"]

@@ -1,0 +1,163 @@
+"""Tiers, relevance, pruning, re-indexing and erasing."""
+
+import numpy as np
+from django.utils import timezone
+
+from contexts import accesses, cards, decay, erasing, index, indexing, lookup, pruning, wording
+from contexts.cards import Card
+from contexts.inputs import OfContext
+from contexts.jobs import index_contexts
+from wakeiq import projects
+from wakeiq.access import Caller
+from wakeiq.arguments import Limit
+from wakeiq.columns import top
+from wakeiq.errors import Conflict
+from wakeiq.models import Project
+from wakeiq.operations import Result, operation
+from wakeiq.project_operations import InProject
+from wakeiq.replies import Layout
+from wakeiq.text import embedding
+
+_SAMPLE = 20
+
+
+class MemoryStats(Result):
+    project: str
+    total: int = 0
+    tiers: dict[str, int] = dict.fromkeys(decay.TIERS, 0)
+    pending_index: int = 0
+    superseded: int = 0
+    pruned: int = 0
+    pinned: int = 0
+    in_trash: int = 0
+
+
+def memory_stats(project: Project) -> MemoryStats:
+    accesses.settle(project)
+    embedding.current(wait=True)
+    with index.opened(project) as contexts:
+        slots, count = contexts.slots, np.count_nonzero
+        return MemoryStats(
+            project=project.name,
+            total=count(slots.kept),
+            tiers=decay.tier_counts(contexts.idle_hours(timezone.now())[slots.kept]),
+            pending_index=count(slots.kept & (slots.pending | (~slots.embedded & embedding.ENABLED))),
+            superseded=count(slots.kept & ~slots.current),
+            pruned=count(slots.kept & (slots.pruned_at != index.NEVER)),
+            pinned=count(slots.kept & slots.pinned),
+            in_trash=count(slots.trashed),
+            notes=embedding.notices(),
+        )
+
+
+@operation("GET /stats/memory", toolset="insights")
+def get_memory_stats(caller: Caller, args: InProject) -> MemoryStats:
+    """How many contexts a project holds, by tier, and how many still await vectors or inferred links."""
+    try:
+        return memory_stats(projects.find(caller, args.project))
+    except projects.UnknownProject as unknown:
+        return MemoryStats(project=args.project, notes=[str(unknown)])
+
+
+@operation("POST /upkeep/tiers", effect="adds", toolset="upkeep")
+def recalculate_memory_tiers(caller: Caller, args: InProject) -> MemoryStats:
+    """Write down pending accesses and count the tiers. Tiers follow from idle time, so they are never stale."""
+    return memory_stats(projects.find(caller, args.project))
+
+
+class Top(InProject):
+    limit: Limit = 10
+
+
+class Ranked(Result):
+    project: str
+    contexts: list[Card]
+
+
+def ranked_text(result: Ranked, layout: Layout) -> list[str]:
+    lines = [wording.line(card, f"{card.score:.2f}", card.tier, *(card.reasons or ())) for card in result.contexts]
+    return lines or [f"Nothing in `{result.project}` ranks here. search_context finds contexts of any age."]
+
+
+@operation("GET /contexts/relevant", toolset="foresight", text=ranked_text)
+def get_context_with_relevance(caller: Caller, args: Top) -> Ranked:
+    """Contexts by relevance from 0 to 1, which falls with idle time and rises with use."""
+    project = projects.find(caller, args.project)
+    accesses.settle(project)
+    with index.opened(project) as contexts:
+        slots, idle = contexts.slots, contexts.idle_hours(timezone.now())
+        live = np.flatnonzero(slots.current & (slots.pruned_at == index.NEVER))
+        scores = decay.relevance(idle[live], slots.accesses[live])
+        best = top(np.where(scores > decay.RELEVANT, scores - 1e-9 * idle[live], -np.inf), args.limit)
+        score_of = dict(zip(slots.id[live[best]].tolist(), scores[best].tolist(), strict=True))
+    found = cards.by_ids(score_of)
+    for card in found:
+        card.score = round(score_of[card.pk], 4)
+    return Ranked(project=project.name, contexts=found)
+
+
+class Prune(InProject):
+    dry_run: bool = False
+
+
+class Pruned(Result):
+    project: str
+    dry_run: bool
+    pruned: int
+    spared: int
+    revived: int
+    contexts: list[Card]
+
+
+def _pruned_text(result: Pruned, layout: Layout) -> list[str]:
+    verb = "Would set" if result.dry_run else "Set"
+    done = f"{verb} aside {result.pruned} in `{result.project}`, sparing {result.spared} expired ones."
+    sample = [f"The first {len(result.contexts)}:"] if result.pruned > len(result.contexts) else []
+    return [f"{done} Search still finds them all.", *sample, *map(wording.line, result.contexts)]
+
+
+@operation("POST /upkeep/prune", effect="adds", toolset="upkeep", text=_pruned_text)
+def prune_expired_contexts(caller: Caller, args: Prune) -> Pruned:
+    """Set aside contexts idle for 30 days. Nothing is deleted, and reading one brings it back."""
+    project = projects.find(caller, args.project)
+    plan = (pruning.plan if args.dry_run else pruning.prune)(project, timezone.now())
+    return Pruned(
+        project=project.name,
+        dry_run=args.dry_run,
+        pruned=len(plan.to_prune),
+        spared=plan.spared,
+        revived=len(plan.to_revive),
+        contexts=cards.by_ids(plan.to_prune[:_SAMPLE]),
+    )
+
+
+@operation("POST /upkeep/reindex", effect="adds", toolset="upkeep")
+def reindex_project(caller: Caller, args: InProject) -> MemoryStats:
+    """Make a project's vectors and inferred links again, in the background. Word search works meanwhile."""
+    project = projects.find(caller, args.project)
+    indexing.queue(list(project.contexts.values_list("id", flat=True)))
+    index_contexts.enqueue()
+    return memory_stats(project)
+
+
+class Erased(Result):
+    erased: int
+
+
+@operation("DELETE /contexts/{snapshot_id}", effect="destroys")
+def erase_context(caller: Caller, args: OfContext) -> Erased:
+    """Remove a context for good, with its versions, links and vectors. It must be in the trash."""
+    context = lookup.context(caller, args.snapshot_id)
+    if not context.trashed_at:
+        raise Conflict("Only a context in the trash can be erased. Update it with forget=true first.")
+    erasing.erase(context.project, [context.id])
+    return Erased(erased=1)
+
+
+@operation("DELETE /trash", effect="destroys")
+def empty_trash(caller: Caller, args: InProject) -> Erased:
+    """Erase every context in a project's trash."""
+    project = projects.find(caller, args.project)
+    trashed = list(project.contexts.exclude(trashed_at=None).values_list("id", flat=True))
+    erasing.erase(project, trashed)
+    return Erased(erased=len(trashed))

@@ -1,0 +1,253 @@
+"""Why a context exists: its reasoning, its chain of causes, and the graph around it."""
+
+from datetime import datetime
+from typing import Annotated, Literal, Self
+
+from django.db.models import Count, Q
+from pydantic import Field, model_validator
+
+from contexts import cards, causality, links, lookup, wording
+from contexts.cards import Card
+from contexts.inputs import OfContext
+from contexts.models import CAUSAL, STATED, Link, LinkKind
+from wakeiq import db, projects
+from wakeiq.access import Caller
+from wakeiq.arguments import Arguments, Limit, Lowered, Name
+from wakeiq.errors import NotFound
+from wakeiq.operations import Record, Result, operation
+from wakeiq.project_operations import InProject
+from wakeiq.replies import Layout, counted
+
+
+class Linked(Record):
+    id: str
+    summary: str
+    timestamp: datetime
+    project: str
+    state: str
+    kind: str
+    reason: str
+
+
+class Reasoning(Card, Result):
+    causes: list[Linked]
+    inferred: list[Linked]
+    supersedes: list[Linked]
+    superseded_by: list[Linked]
+    led_to: list[Linked]
+
+
+def reasoning(caller: Caller, context_id: int) -> Reasoning:
+    outgoing = causality.edges([context_id], causality.SHOWN, incoming=False)
+    replacing = causality.edges([context_id], [LinkKind.SUPERSEDES], incoming=True)
+    following = causality.edges([context_id], CAUSAL, incoming=True, most=100)
+    ends = [(edge.target_id, edge) for edge in outgoing], [(edge.context_id, edge) for edge in replacing + following]
+    others = causality.visible_cards(caller, (end for end, _ in ends[0] + ends[1]))
+
+    def linked(incoming: bool, *kinds: str) -> list[Linked]:
+        return [
+            Linked(**others[end].model_dump(include=set(Linked.model_fields)), kind=edge.kind, reason=edge.reason)
+            for end, edge in ends[incoming]
+            if edge.kind in kinds and end in others and (edge.kind in CAUSAL or others[end].state != "trashed")
+        ]
+
+    return Reasoning(
+        **dict(cards.by_ids([context_id])[0]),
+        causes=linked(False, *CAUSAL),
+        inferred=linked(False, LinkKind.INFERRED),
+        supersedes=linked(False, LinkKind.SUPERSEDES),
+        superseded_by=linked(True, LinkKind.SUPERSEDES),
+        led_to=linked(True, *CAUSAL),
+    )
+
+
+def link_blocks(result: Reasoning) -> list[str]:
+    groups = {
+        "REPLACED BY": result.superseded_by,
+        "Stated causes": result.causes,
+        "Replaces": result.supersedes,
+        "Inferred causes (guesses, not stated by anyone)": result.inferred,
+        "Led to": result.led_to,
+    }
+
+    def line(one: Linked) -> str:
+        details = [one.reason, one.state.upper() if one.state != "current" else "", f"id: {one.id}"]
+        return f"- {one.summary} ({'; '.join(filter(None, details))})"
+
+    return [wording.block(f"{title}:", *map(line, group)) for title, group in groups.items() if group]
+
+
+def _reasoning_text(result: Reasoning, layout: Layout) -> list[str]:
+    why = f"Rationale: {result.rationale}" if result.rationale else "No rationale was recorded."
+    heading = wording.heading(result, layout, result.action_type)
+    return [wording.block(heading, result.summary, wording.review(result)), why, *link_blocks(result)]
+
+
+@operation(
+    "GET /contexts/{snapshot_id}/reasoning",
+    toolset="memory",
+    text=_reasoning_text,
+    delivered=lambda caller, args, result, text: cards.note_received([result], None),
+)
+def reconstruct_reasoning(caller: Caller, args: OfContext) -> Reasoning:
+    """Why a context exists: its rationale, stated and inferred causes, and what replaced it."""
+    return reasoning(caller, lookup.id_of(caller, args.snapshot_id))
+
+
+class Chain(Result):
+    chain: list[Card]
+
+
+def _chain_text(result: Chain, layout: Layout) -> list[str]:
+    def step(number: int) -> str:
+        card = result.chain[number]
+        heading = f"{number + 1}. {wording.heading(card, layout)}"
+        return wording.block(heading, card.summary, wording.action(card), wording.review(card))
+
+    # Both ends matter most, so a long chain loses its middle.
+    steps: dict[int, str] = {}
+    room, last = layout.budget - 250, len(result.chain) - 1
+    for turn in range(last + 1):
+        number = last - turn // 2 if turn % 2 else turn // 2
+        room -= len(text := step(number)) + 2
+        if room < 0 and steps:
+            gap = (turn + 1) // 2
+            before = result.chain[last - turn // 2].id
+            steps[gap] = f"[{counted(last + 1 - turn, 'step')} left out. Ask for the chain of {before} to see them.]"
+            break
+        steps[number] = text
+    return [f"A chain of {counted(last + 1, 'step')}, root first.", *(steps[number] for number in sorted(steps))]
+
+
+@operation("GET /contexts/{snapshot_id}/chain", toolset="memory", text=_chain_text)
+def build_causal_chain(caller: Caller, args: OfContext) -> Chain:
+    """Follow caused_by from a context back to its root."""
+    return Chain(chain=causality.chain(caller, lookup.id_of(caller, args.snapshot_id)))
+
+
+class GraphQuery(Arguments):
+    project: Name | None = Field(None, description="The project's newest linked contexts")
+    snapshot_id: Name | None = Field(None, description="Or the neighbourhood of one context")
+    depth: Annotated[int, Field(ge=1, le=10)] = 3
+    limit: Limit = 75
+
+    @model_validator(mode="after")
+    def _has_a_start(self) -> Self:
+        if not self.project and not self.snapshot_id:
+            raise ValueError("give `project` or `snapshot_id`")
+        return self
+
+
+class GraphEdge(Record):
+    source: str
+    target: str
+    kind: str
+
+
+class Graph(Result):
+    nodes: list[Card]
+    edges: list[GraphEdge]
+
+
+def _graph_text(result: Graph, layout: Layout) -> list[str]:
+    def node(card: Card) -> str:
+        arrows = (f"  {edge.kind} {edge.target}" for edge in result.edges if edge.source == card.id)
+        return wording.block(wording.line(card, card.action_type), *arrows)
+
+    return [f"{counted(len(result.nodes), 'context')}, {counted(len(result.edges), 'link')}.", *map(node, result.nodes)]
+
+
+@operation("GET /graph", toolset="insights", text=_graph_text)
+def get_causal_graph(caller: Caller, args: GraphQuery) -> Graph:
+    """Contexts and the links between them, around one context or across a project."""
+    if args.snapshot_id:
+        start = [lookup.id_of(caller, args.snapshot_id)]
+    else:
+        project = projects.find(caller, args.project or "")
+        linked = Link.objects.filter(context__project=project, kind__in=STATED).order_by("-context_id")
+        start = list(linked.values_list("context_id", flat=True).distinct()[: -(-args.limit // 2)])
+    nodes, edges = causality.neighbourhood(caller, start, args.depth, args.limit)
+    return Graph(
+        nodes=sorted(nodes.values(), key=lambda card: (card.timestamp, card.pk)),
+        edges=[
+            GraphEdge(source=nodes[edge.context_id].id, target=nodes[edge.target_id].id, kind=edge.kind)
+            for edge in edges
+        ],
+        notes=[f"Stopped at {args.limit} contexts. Ask around one of them for more."] * (len(nodes) >= args.limit),
+    )
+
+
+class Dependents(Result):
+    contexts: list[Card]
+
+
+def _dependents_text(result: Dependents, layout: Layout) -> list[str]:
+    lines = [wording.line(card, card.project) for card in result.contexts]
+    return [f"{counted(len(lines), 'context')} built on it.", *lines]
+
+
+@operation("GET /contexts/{snapshot_id}/dependents", toolset="insights", text=_dependents_text)
+def get_cross_project_dependents(caller: Caller, args: OfContext) -> Dependents:
+    """Everything that follows from a context by stated links, in any project."""
+    return Dependents(contexts=causality.descendants(caller, lookup.id_of(caller, args.snapshot_id)))
+
+
+class CausalityStats(Result):
+    project: str
+    total: int
+    action_types: dict[str, int]
+    with_rationale: int
+    decisions_without_rationale: int
+    links: dict[str, int]
+    root_causes: int
+    longest_chain: int
+
+
+@operation("GET /stats/causality", toolset="insights")
+def get_causality_stats(caller: Caller, args: InProject) -> CausalityStats:
+    """Counts of action types, rationales, links and chains over a whole project."""
+    project = projects.find(caller, args.project)
+    kept = project.contexts.filter(trashed_at=None).values_list("action_type")
+    actions = list(kept.annotate(Count("id"), explained=Count("id", filter=~Q(rationale=""))).order_by("action_type"))
+    own = Link.objects.filter(caller.reach("target__project__"), context__project=project, context__trashed_at=None)
+    cause_of = dict(own.filter(kind=LinkKind.CAUSED_BY).values_list("context_id", "target_id"))
+    return CausalityStats(
+        project=project.name,
+        total=sum(count for _, count, _ in actions),
+        action_types={action: count for action, count, _ in actions},
+        with_rationale=sum(explained for _, _, explained in actions),
+        decisions_without_rationale=sum(count - given for action, count, given in actions if action == "decision"),
+        links=dict(own.values_list("kind").annotate(Count("id")).order_by("kind")),
+        root_causes=len(set(cause_of.values()) - set(cause_of)),
+        longest_chain=_longest_chain(cause_of),
+    )
+
+
+def _longest_chain(cause_of: dict[int, int]) -> int:
+    lengths: dict[int, int] = {}
+    for context_id in cause_of:
+        path = []
+        while context_id in cause_of and context_id not in lengths:
+            path.append(context_id)
+            context_id = cause_of[context_id]
+        lengths.update((step, length) for length, step in enumerate(reversed(path), lengths.get(context_id, 1) + 1))
+    return max(lengths.values(), default=0)
+
+
+class Verdict(OfContext):
+    target_id: Name
+    verdict: Annotated[Literal["confirm", "dismiss"], Lowered]
+
+
+@operation("POST /contexts/{snapshot_id}/inferred/{target_id}", effect="adds")
+def settle_inferred_link(caller: Caller, args: Verdict) -> Reasoning:
+    """Confirm an inferred link, which makes it a stated dependency, or dismiss it for good."""
+    with db.writing():
+        links.lock_graph(caller.workspace_id)
+        context, target_id = lookup.context(caller, args.snapshot_id), lookup.id_of(caller, args.target_id)
+        projects.next_revision(context.project)
+        if not context.links.filter(target_id=target_id, kind=LinkKind.INFERRED).update(kind=LinkKind.DISMISSED):
+            raise NotFound(f"`{args.snapshot_id}` has no inferred link to `{args.target_id}`.")
+        if args.verdict == "confirm":
+            links.add(context, LinkKind.DEPENDS_ON, [target_id])
+    return reasoning(caller, context.id)

@@ -1,0 +1,45 @@
+"""Earlier contexts that a new one may repeat or replace. By words only, so that a save never waits for a model."""
+
+import numpy as np
+
+from contexts import index, postings
+from contexts.models import Context
+from wakeiq import db
+from wakeiq.columns import top
+from wakeiq.operations import Record
+
+_MOST = 3
+_PROBE_TERMS = 10
+_NEWEST_PER_TERM = 200  # keeps a save's cost flat as the project grows
+_SHARED = 0.5
+
+
+class Mention(Record):
+    id: str
+    summary: str
+
+
+def related(context: Context) -> list[Mention]:
+    terms = postings.terms_of(context.terms)[0][:500]
+    with index.opened(context.project) as project_index:
+        # Terms that no other text has say nothing about which earlier one is meant.
+        frequencies = project_index.postings.frequencies(terms)
+        shared = np.flatnonzero(frequencies > 1)
+        if len(shared) < _SHARED * len(terms) or not terms:
+            return []
+        probes = [terms[place] for place in shared[np.argsort(frequencies[shared])[:_PROBE_TERMS]]]
+        passages = project_index.postings.lookup(probes, _NEWEST_PER_TERM)[1]
+        slots, matches = np.unique(project_index.passages.slot[passages], return_counts=True)
+        ids = project_index.slots.id[slots]
+        likely = project_index.slots.current[slots] & (ids != context.id) & (matches >= _SHARED * len(probes))
+        if not likely.any():
+            return []
+        shortlist = ids[top(np.where(likely, matches, -np.inf), 3 * _MOST)]
+    own = set(terms)
+    scored = []
+    query = f"SELECT id, uid, summary, terms FROM contexts_context WHERE id IN {db.numbers(shortlist)}"
+    for context_id, uid, summary, packed in db.rows(query):
+        other = postings.terms_of(packed)[0][:500]
+        if (overlap := 2 * len(own.intersection(other)) / (len(own) + len(other))) >= _SHARED:
+            scored.append((overlap, context_id, uid, summary))
+    return [Mention(id=uid, summary=summary) for _, _, uid, summary in sorted(scored, reverse=True)[:_MOST]]

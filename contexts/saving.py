@@ -1,0 +1,108 @@
+"""Store new contexts. `draft` does the text work, so that `store` holds the write lock only briefly."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.utils import timezone
+
+from contexts import accesses, describing, links, lookup, searchable
+from contexts.inputs import NewContext
+from contexts.models import CAUSAL, Context, Link, LinkKind
+from wakeiq import db, projects
+from wakeiq.access import Caller
+from wakeiq.models import Project
+
+REPEAT_WINDOW = timedelta(minutes=10)
+# Starts the fingerprint of an imported context, which outlasts edits so that importing again adds nothing.
+IMPORTED = "i:"
+
+
+@dataclass(slots=True)
+class Draft:
+    context: Context
+    links: list[tuple[LinkKind, str]]
+    # Set by `store` if this repeats an earlier call, whose context then takes the draft's place.
+    is_repeat: bool = False
+
+
+def fingerprint(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
+
+
+def draft(caller: Caller, new: NewContext) -> Draft:
+    now = timezone.now()
+    source = new.source or caller.name
+    context = Context(
+        content=new.content,
+        summary=new.summary,
+        tags=new.tags,
+        action_type=new.action_type or "",
+        derived=[name for name in ("summary", "tags", "action_type") if not getattr(new, name)],
+        rationale=new.rationale,
+        files=new.files,
+        metadata=new.metadata,
+        timestamp=new.timestamp or now,
+        created_at=now,
+        saved_by=caller.name,
+        source=source,
+        session=new.session,
+        author_type=new.author_type or "",
+        cross_project=new.cross_project,
+        fingerprint=fingerprint(source + new.model_dump_json(exclude={"project", "source"})),
+    )
+    describe(context)
+    stated = [(LinkKind.CAUSED_BY, new.caused_by)] if new.caused_by else []
+    stated += [(LinkKind.DEPENDS_ON, uid) for uid in new.dependencies]
+    return Draft(context, stated + [(LinkKind.SUPERSEDES, uid) for uid in new.supersedes])
+
+
+def describe(context: Context) -> None:
+    """Fill in everything that follows from the text."""
+    if "summary" in context.derived:
+        context.summary = describing.summary(context.content)
+    if "tags" in context.derived:
+        context.tags = describing.tags(context.content)
+    if "action_type" in context.derived:
+        context.action_type = describing.action_type(context.content, has_files=bool(context.files))
+    context.terms = searchable.packed_terms(context)
+
+
+def store(caller: Caller, project: Project, drafts: list[Draft]) -> None:
+    """Inside a transaction: all of the drafts, or none."""
+    revision = projects.next_revision(project)  # first: its lock makes two identical calls take turns
+    seen = _recent_repeats(project, drafts)
+    fresh = []
+    for one in drafts:
+        first = seen.setdefault(one.context.fingerprint, one.context)
+        one.is_repeat, one.context = first is not one.context, first
+        first.project = project
+        if not one.is_repeat:
+            first.revision = first.text_revision = revision
+            fresh.append(one)
+    targets = lookup.ids_of(caller, {uid for one in fresh for _, uid in one.links})
+    db.insert([one.context for one in fresh])
+    if targets:
+        _link(fresh, targets)
+
+
+def _recent_repeats(project: Project, drafts: list[Draft]) -> dict[str, Context]:
+    found = db.rows(
+        f"""SELECT id FROM contexts_context WHERE fingerprint IN ({",".join(["%s"] * len(drafts))})
+        AND project_id + 0 = %s AND created_at > %s AND superseded_at IS NULL AND trashed_at IS NULL""",
+        [*(one.context.fingerprint for one in drafts), project.id, db.stamp(timezone.now() - REPEAT_WINDOW)],
+    )
+    earlier = Context.objects.filter(id__in=[row[0] for row in found]) if found else ()
+    return {context.fingerprint: context for context in earlier}
+
+
+def _link(drafts: list[Draft], targets: dict[str, int]) -> None:
+    new = [Link(context=one.context, target_id=targets[uid], kind=kind) for one in drafts for kind, uid in one.links]
+    db.insert(new)
+    cited: dict[int, accesses.Tally] = {}
+    for context, target_id in {(link.context, link.target_id) for link in new if link.kind in CAUSAL}:
+        times, latest = cited.get(target_id, (0, context.timestamp))
+        cited[target_id] = accesses.Tally(times + 1, max(latest, context.timestamp))
+    accesses.write(cited)
+    if replaced := [link.target_id for link in new if link.kind == LinkKind.SUPERSEDES]:
+        links.settle_supersession(replaced)

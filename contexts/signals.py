@@ -1,0 +1,206 @@
+"""Shortlist a project's contexts for a question, and measure each signal that ranks them.
+
+Every passage gets a quick score from its words and the bits of its vector. Only the shortlist is read closely.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from contexts import searchable
+from contexts.index import NO_SLOT, ProjectIndex
+from contexts.question import Question
+from contexts.vectors import differing_bits
+from wakeiq import db
+from wakeiq.columns import ranges, top
+from wakeiq.text.terms import term_ids
+
+SHORTLIST = 70
+_LEADERS = 12  # whose neighbouring turns join the shortlist
+_PASSAGES_READ = 2  # of each long text
+_MOST_QUERY_WORDS = 24
+_DAY = 86_400
+
+
+@dataclass(frozen=True, slots=True)
+class Candidates:
+    ids: np.ndarray
+    best_passage: np.ndarray
+    signals: dict[str, np.ndarray]
+    # Which are short turns next to another short turn. Such chat is ranked with other weights than prose.
+    is_chat: np.ndarray
+
+
+def measure(index: ProjectIndex, question: Question, allowed: np.ndarray, count: int = SHORTLIST) -> Candidates | None:
+    """The allowed contexts that match, or None."""
+    if not len(index.slots):
+        return None
+    slots = index.slots
+    words = index.word_scores(question.terms, index.rarity(question.terms))
+    quick = words * np.float32(1 / (words.max() or 1)) + 2 * _rough_meaning(index, question, words)
+    named, dated = _named_source(index, question), _in_period(slots.at, question)
+    own_quick = index.best_per_slot(quick)
+    slot_quick = own_quick - np.float32(0.3) * slots.verbosity
+    for bonus, weight in ((named, 0.5), (dated, 1.0)):
+        if bonus is not None:
+            slot_quick += np.float32(weight) * bonus
+    slot_quick[~allowed] = -np.inf
+    listed = top(slot_quick, count)
+    if not len(listed):
+        return None
+    listed = _with_neighbours(index, listed, allowed)
+
+    passages, starts = _best_passages(index, listed, quick)
+    passage_meaning = _meaning(index, question, passages, words)
+    own_words = np.maximum.reduceat(words[passages], starts)
+    meaning = np.maximum.reduceat(passage_meaning, starts)
+    word_weights, closeness = _word_closeness(index, question, passages, words)
+    # The root rewards a text that has something for every word over one that matches a few exactly.
+    closeness = np.sqrt(np.maximum.reduceat(closeness, starts, axis=1))
+    fit = own_words + np.maximum(meaning, 0) / 2
+    in_period = dated[listed] if dated is not None else np.zeros(len(listed))
+
+    turns = _Turns(index, listed)
+    asks = index.postings.has_mark(searchable.ASKS, slots.first_passage[listed])
+    tells_time = question.asks_when and index.postings.has_mark(searchable.TELLS_TIME, slots.first_passage[listed])
+    session_best = np.zeros(len(listed), np.float32)
+    sessions = np.unique(slots.session[listed], return_inverse=True)[1]
+    np.maximum.at(session_best, sessions, fit)
+    signals = {
+        "words": own_words,
+        "meaning": meaning,
+        "word_by_word": word_weights @ closeness,
+        "with_neighbours": word_weights @ turns.best_around(closeness),
+        "session": np.where(turns.in_dialogue, session_best[sessions], fit),
+        "answers": turns.of_previous(fit * asks),
+        "reply": own_quick[np.where(slots.after[listed] == NO_SLOT, listed, slots.after[listed])],
+        "asks": (asks & turns.in_dialogue).astype(np.float32),
+        "opens": turns.opening.astype(np.float32),
+        "source": named[listed] if named is not None else np.zeros(len(listed)),
+        "date": in_period,
+        "tells_when": np.zeros(len(listed)) + tells_time,
+        "length": slots.verbosity[listed],
+    }
+    by_itself = (own_words > 0) | (meaning >= question.close_enough) | (in_period >= 1)
+    matches = turns.best_around(by_itself[None])[0]
+    second_is_better = (np.diff(starts, append=len(passages)) > 1) & (passage_meaning[starts] + 0.15 < meaning)
+    best = passages[starts + second_is_better] - slots.first_passage[listed]
+    kept = {name: values[matches] for name, values in signals.items()}
+    return Candidates(slots.id[listed[matches]], best[matches], kept, turns.is_chat[matches]) if matches.any() else None
+
+
+class _Turns:
+    """Where the short turns before and after each listed slot are in the list.
+
+    Only a dialogue has turns, so notes that were merely saved one after another never lift each other.
+    """
+
+    def __init__(self, index: ProjectIndex, listed: np.ndarray) -> None:
+        slots, own = index.slots, np.arange(len(listed))
+        self.in_dialogue = (slots.before[listed] != NO_SLOT) | (slots.after[listed] != NO_SLOT)
+        self.opening = self.is_chat = self.in_dialogue
+        self._own = own
+        self._places = own[None]
+        if self.in_dialogue.any():
+            around = _around(index, listed)
+            self.opening = self.in_dialogue & (around[1] == NO_SLOT)
+            places = np.minimum(listed.searchsorted(around), len(listed) - 1)
+            short = slots.passage_count[listed] == 1
+            self._places = np.where((listed[places] == around) & short[places], places, own)
+            adjacent = around[::2]
+            self.is_chat = short & ((adjacent != NO_SLOT) & (slots.passage_count[adjacent] == 1)).any(axis=0)
+
+    def best_around(self, values: np.ndarray) -> np.ndarray:
+        """For each row of values, the best of a slot's own and its neighbours'."""
+        return np.maximum(values, values[:, self._places].max(axis=1))
+
+    def of_previous(self, values: np.ndarray) -> np.ndarray:
+        return np.where(self._places[0] != self._own, values[self._places[0]], 0)
+
+
+def _around(index: ProjectIndex, listed: np.ndarray) -> np.ndarray:
+    """Four rows: one and two turns before, one and two after."""
+    rows = []
+    for step in (index.slots.before, index.slots.after):
+        near = step[listed]
+        rows += [near, np.where(near == NO_SLOT, NO_SLOT, step[near])]
+    return np.array(rows)
+
+
+def _with_neighbours(index: ProjectIndex, listed: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    around = _around(index, listed[:_LEADERS]).ravel()
+    return np.unique(np.concatenate((listed, around[(around != NO_SLOT) & allowed[around]])))
+
+
+def _best_passages(index: ProjectIndex, listed: np.ndarray, quick: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The most promising passages of each slot, best first, and where each slot's start."""
+    counts = index.slots.passage_count[listed]
+    if counts.max() == 1:
+        return index.slots.first_passage[listed], np.arange(len(listed))
+    passages = ranges(index.slots.first_passage[listed], counts)
+    passages = passages[np.lexsort((-quick[passages], index.passages.slot[passages]))]
+    taken = np.minimum(counts, _PASSAGES_READ)
+    return passages[ranges(np.cumsum(counts) - counts, taken)], np.cumsum(taken) - taken
+
+
+def _guess_from_words(words: np.ndarray) -> np.ndarray:
+    """Stands in for a cosine while a passage has no vector, so that a new save competes at once."""
+    return np.float32(0.1) + words
+
+
+def _rough_meaning(index: ProjectIndex, question: Question, words: np.ndarray) -> np.ndarray:
+    if not question.embedding or len(question.embedding.vector) != index.vectors.size:
+        return _guess_from_words(words)
+    rough = index.vectors.rough_cosines(question.embedding.vector)
+    missing = np.flatnonzero(index.vectors.table.row == 0)
+    rough[missing] = _guess_from_words(words[missing])
+    return rough
+
+
+def _meaning(index: ProjectIndex, question: Question, passages: np.ndarray, words: np.ndarray) -> np.ndarray:
+    guess = _guess_from_words(words[passages])
+    if not question.embedding or len(question.embedding.vector) != index.vectors.size:
+        return guess
+    return np.where(index.vectors.table.row[passages], index.vectors.at(passages) @ question.embedding.vector, guess)
+
+
+def _word_closeness(
+    index: ProjectIndex, question: Question, passages: np.ndarray, words: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Late interaction: each query word's weight, and its closest word in each passage, from 0 to 1."""
+    guess = np.float32(0.2) + np.float32(0.8) * words[passages]
+    if not question.embedding or not question.embedding.words:
+        return np.ones(1), guess[None]
+    weights = index.rarity([(term_ids(word) or [0])[0] for word in question.embedding.words])
+    chosen = np.argsort(-weights)[:_MOST_QUERY_WORDS]
+    closeness = np.tile(guess, (len(chosen), 1))
+    rows = index.vectors.table.row[passages].tolist()
+    stored = dict(db.rows(f"SELECT id, word_bits FROM contexts_passage WHERE id IN {db.numbers(rows)}"))
+    if places := [place for place, row in enumerate(rows) if stored.get(row)]:
+        query_bits = question.embedding.word_bits[chosen]
+        blobs = [stored[rows[place]] for place in places]
+        lanes = np.frombuffer(b"".join(blobs), np.uint64).reshape(-1, query_bits.shape[1]).T.copy()
+        starts = np.cumsum([0, *map(len, blobs[:-1])]) // query_bits[0].nbytes
+        nearest = np.minimum.reduceat(differing_bits(lanes, query_bits.T[:, :, None]), starts, axis=1)
+        closeness[:, places] = np.maximum(1 - nearest * np.float32(2 / index.vectors.size), 0)
+    return weights[chosen] / weights[chosen].sum(), closeness
+
+
+def _named_source(index: ProjectIndex, question: Question) -> np.ndarray | None:
+    named = [code for source, code in index.sources.items() if question.names(source)]
+    if not named or len(named) == len(index.sources):
+        return None
+    return np.isin(index.slots.source, named).astype(np.float32)
+
+
+def _in_period(times: np.ndarray, question: Question) -> np.ndarray | None:
+    """1 inside a named period, fading outside it: slowly after, since people report things later."""
+    if not question.periods:
+        return None
+    distance = np.full(len(times), np.inf)
+    earliest, latest = times.min() - 30 * _DAY, times.max() + 30 * _DAY
+    for start, end in question.periods:
+        if end.timestamp() > earliest and start.timestamp() < latest:
+            outside = np.maximum((start.timestamp() - times) / 2, (times + 1 - end.timestamp()) / 7)
+            np.minimum(distance, outside, out=distance)
+    return np.where(distance <= 0, 1, 0.8 * np.exp(-np.abs(distance) / _DAY)).astype(np.float32)
