@@ -1,0 +1,1 @@
+"""Everything that needs more than one of contexts, the timeline and playbooks."""

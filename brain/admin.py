@@ -1,0 +1,68 @@
+"""Admin pages for contexts. Edits go through `update_context`, so they keep versions and mask credentials."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+
+from brain.operations.opening import update_context
+from contexts.models import Context, Link, Version
+from wakeiq.admin import OperationForm, ProjectFilter, ScopedAdmin
+from wakeiq.arguments import Arguments
+from wakeiq.templatetags.wakeiq import moment
+
+
+class ContextForm(OperationForm):
+    def operation_arguments(self, changed: dict[str, Any]) -> Arguments:
+        cleared: dict[str, Any] = {"tags": []} if "tags" in changed and not changed["tags"] else {}
+        return update_context.arguments.parse({"snapshot_id": self.instance.uid, **changed, **cleared})
+
+
+@admin.register(Context)
+class ContextAdmin(ScopedAdmin):
+    form = ContextForm
+    list_display = ["summary", "project", "action_type", "when", "pinned"]
+    list_filter = [ProjectFilter, "action_type", "pinned", ("trashed_at", admin.EmptyFieldListFilter)]
+    search_fields = ["=uid", "summary", "content"]
+    readonly_fields = ["uid", "project", "when", "source", "saved_by", "access_count"]
+    fields = ["content", "summary", "rationale", "tags", "action_type", "pinned", *readonly_fields]
+    ordering = ["-id"]
+    actions = ["trash", "restore"]
+
+    @admin.display(ordering="timestamp")
+    def when(self, context: Context) -> str:
+        return moment(context.timestamp)
+
+    def has_change_permission(self, request: Any, obj: Any = None) -> bool:
+        return request.caller.can_write
+
+    def view_on_site(self, context: Context) -> str:
+        return f"/contexts/{context.uid}"
+
+    def save_model(self, request: Any, obj: Context, form: Any, change: bool) -> None:
+        update_context.run(request.caller, form.arguments)
+
+    @admin.action(description="Move to the trash", permissions=["write"])
+    def trash(self, request: Any, queryset: QuerySet[Context]) -> None:
+        for uid in list(queryset.values_list("uid", flat=True)):
+            update_context(request.caller, snapshot_id=uid, forget=True)
+
+    @admin.action(description="Restore from the trash", permissions=["write"])
+    def restore(self, request: Any, queryset: QuerySet[Context]) -> None:
+        for uid in list(queryset.values_list("uid", flat=True)):
+            update_context(request.caller, snapshot_id=uid, forget=False)
+
+
+@admin.register(Link)
+class LinkAdmin(ScopedAdmin):
+    path_to_project = "context__project__"
+    list_display = fields = ("context", "kind", "target", "reason")
+    list_filter = [ProjectFilter, "kind"]
+    list_select_related = ["context", "target"]
+
+
+@admin.register(Version)
+class VersionAdmin(ScopedAdmin):
+    path_to_project = "context__project__"
+    list_display = ["summary", "context", "replaced_by"]
+    list_filter = [ProjectFilter]

@@ -1,0 +1,80 @@
+"""The five personality modes: the same contexts, in another order and with other details."""
+
+from collections.abc import Callable
+from itertools import groupby
+from typing import Annotated, Literal
+
+from contexts import wording
+from contexts.cards import Card
+from wakeiq.arguments import Lowered
+from wakeiq.replies import Layout
+
+Mode = Annotated[Literal["historian", "prophet", "archaeologist", "minimalist", "auditor"], Lowered]
+
+# What these show is WakeIQ's own suggestion, so receiving it is no access.
+SUGGESTING = ("prophet", "archaeologist")
+_AUTHORS = ("human", "ai-agent", "ai-compositor", None)
+_TITLES = {
+    "historian": "Decision history",
+    "prophet": "Predicted priorities",
+    "archaeologist": "Dormant threads",
+    "auditor": "Who recorded what",
+}
+
+
+def by_dormancy(cards: list[Card]) -> list[Card]:
+    return sorted(
+        cards, key=lambda card: (card.last_accessed_at is not None, card.last_accessed_at or 0, card.timestamp)
+    )
+
+
+def by_author(cards: list[Card]) -> list[Card]:
+    return sorted(cards, key=lambda card: (_AUTHORS.index(card.author_type), card.source, -card.timestamp.timestamp()))
+
+
+def blocks(mode: str, cards: list[Card], place: str | None, layout: Layout) -> list[str]:
+    if mode == "minimalist":
+        return [card.summary for card in cards]
+    title = f"{mode.title()} Mode — {_TITLES[mode]} for {f'`{place}`' if place else 'all projects'}"
+
+    def where(card: Card) -> list[str]:
+        return [] if place else [f"`{card.project}`"]
+
+    entries = (
+        _audit(cards, layout, where)
+        if mode == "auditor"
+        else [_ENTRIES[mode](card, layout, where(card)) for card in cards]
+    )
+    return [f"Found {len(cards)} context(s):", title, *entries]
+
+
+def _history(card: Card, layout: Layout, where: list[str]) -> str:
+    heading = wording.heading(card, layout, f"tier: {card.tier.upper()}", *where)
+    return wording.block(heading, wording.review(card), wording.action(card), wording.body(card), wording.tags(card))
+
+
+def _prophecy(card: Card, layout: Layout, where: list[str]) -> str:
+    score = f"**Prediction score: {card.score or 0:.2f}** ({', '.join(card.reasons or ['no signal yet'])})"
+    expected = card.predicted_next_access and f"Predicted next access: {layout.time(card.predicted_next_access)}"
+    heading = " · ".join([score, *where, *wording.labels(card), f"id: {card.id}"])
+    return wording.block(heading, wording.review(card), wording.body(card), expected or "")
+
+
+def _dig(card: Card, layout: Layout, where: list[str]) -> str:
+    dormancy = f"last accessed {layout.time(card.last_accessed_at)}" if card.last_accessed_at else "never accessed"
+    heading = wording.heading(card, layout, dormancy, f"tier: {card.tier.upper()}", *where)
+    return wording.block(heading, wording.review(card), wording.body(card), wording.tags(card))
+
+
+def _audit(cards: list[Card], layout: Layout, where: Callable[[Card], list[str]]) -> list[str]:
+    entries = []
+    for (author, source), group in groupby(cards, lambda card: (card.author_type, card.source)):
+        own = [
+            wording.block(wording.heading(card, layout, *where(card)), wording.review(card), card.summary)
+            for card in group
+        ]
+        entries += [f"### {author or 'no author type'} · {source}\n{own[0]}", *own[1:]]
+    return entries
+
+
+_ENTRIES = {"historian": _history, "prophet": _prophecy, "archaeologist": _dig}

@@ -1,0 +1,124 @@
+"""List and search contexts, in any personality mode."""
+
+from typing import Annotated
+
+from django.utils import timezone
+from pydantic import Field
+
+from brain import modes
+from brain.modes import Mode
+from contexts import cards, listing, search
+from contexts.cards import Card
+from contexts.excerpts import excerpts
+from contexts.inputs import Action, Tags
+from contexts.question import Question
+from contexts.search import Filters, State
+from wakeiq import projects
+from wakeiq.access import Caller
+from wakeiq.arguments import Arguments, End, Limit, Lowered, Name, Query, Start
+from wakeiq.cursors import Cursor, cursor_at
+from wakeiq.errors import Refused
+from wakeiq.models import Project
+from wakeiq.operations import UNLISTED, Result, operation
+from wakeiq.replies import Layout
+from wakeiq.text import embedding
+
+
+class Narrowed(Arguments):
+    personality_mode: Mode = "historian"
+    as_of: End | None = Field(None, description="Answer as things stood at this time")
+    tags: Tags = Field(default_factory=list, description="Must have all")
+    since: Start | None = None
+    until: End | None = None
+    action_type: Action | None = Field(None, json_schema_extra=UNLISTED)
+    state: Annotated[State, Lowered] | None = Field(None, json_schema_extra=UNLISTED)
+
+    def filters(self) -> Filters:
+        return Filters(tuple(self.tags), self.since, self.until, self.as_of, self.action_type, self.state)
+
+
+class LoadContext(Narrowed):
+    project: Name
+    limit: Limit = 5
+    cursor: Cursor | None = Field(None, json_schema_extra=UNLISTED)
+
+
+class SearchContext(Narrowed):
+    query: Query
+    project: Name | None = Field(None, description="Default: all")
+    limit: Limit = 10
+
+
+class Found(Result):
+    project: str | None
+    personality_mode: str
+    contexts: list[Card] = Field(default_factory=list)
+    next_cursor: str | None = None
+    # Each context's signals, which add up to how well it matched.
+    parts: dict[str, dict[str, float]] = Field(default_factory=dict, exclude=True)
+
+
+def _found_text(result: Found, layout: Layout) -> list[str]:
+    if not result.contexts:
+        return [f"Found no contexts in `{result.project}`." if result.project else "Found no contexts."]
+    return modes.blocks(result.personality_mode, result.contexts, result.project, layout)
+
+
+def _count_accesses(caller: Caller, args: Narrowed, result: Found, text: str | None) -> None:
+    if args.personality_mode not in modes.SUGGESTING:
+        cards.note_received(result.contexts, text)
+
+
+@operation("GET /contexts", toolset="memory", text=_found_text, delivered=_count_accesses)
+def load_context(caller: Caller, args: LoadContext) -> Found:
+    """A project's latest contexts. Modes: prophet ranks by what is needed next, archaeologist by dormancy."""
+    mode, filters = args.personality_mode, args.filters()
+    try:
+        project = projects.find(caller, args.project)
+    except projects.UnknownProject as unknown:
+        return Found(project=args.project, personality_mode=mode, notes=[str(unknown)])
+    if mode in modes.SUGGESTING:
+        if args.cursor:
+            raise Refused(f"The {mode} mode has no further pages. Raise `limit`, or leave out `cursor`.")
+        return Found(
+            project=project.name, personality_mode=mode, contexts=listing.most_dormant(project, filters, args.limit)
+        )
+    if filters == Filters():
+        found = listing.newest(project, args.limit, args.cursor)
+    else:
+        found = listing.newest_matching(project, filters, args.limit, args.cursor)
+    return Found(
+        project=project.name,
+        personality_mode=mode,
+        contexts=modes.by_author(found) if mode == "auditor" else found,
+        next_cursor=cursor_at(found[-1].timestamp, found[-1].pk) if len(found) == args.limit else None,
+    )
+
+
+@operation("GET /contexts/search", toolset="memory", text=_found_text, delivered=_count_accesses)
+def search_context(caller: Caller, args: SearchContext) -> Found:
+    """Find contexts by words and meaning, at any age. Understands dates in the query, such as "last week"."""
+    mode = args.personality_mode
+    try:
+        within = [projects.find(caller, args.project)] if args.project else list(caller.projects())
+    except projects.UnknownProject as unknown:
+        return Found(project=args.project, personality_mode=mode, notes=[str(unknown)])
+    question = Question.read(args.query, (args.as_of or timezone.now()).astimezone(caller.zone))
+    hits = {hit.id: hit for hit in search.search(within, question, args.filters(), args.limit)}
+    found = cards.by_ids(hits, args.as_of)
+    passages = excerpts(list(hits.values()), question)
+    for card in found:
+        card.score, card.passage = round(hits[card.pk].score, 3), card.passage or passages.get(card.pk)
+    return Found(
+        project=within[0].name if args.project else None,
+        personality_mode=mode,
+        contexts=_reordered(mode, found, within),
+        parts={card.id: hits[card.pk].parts for card in found},
+        notes=embedding.notices(),
+    )
+
+
+def _reordered(mode: str, found: list[Card], within: list[Project]) -> list[Card]:
+    if mode == "archaeologist":
+        return modes.by_dormancy(found)
+    return modes.by_author(found) if mode == "auditor" else found

@@ -1,0 +1,128 @@
+"""Open one context, and change it."""
+
+from datetime import datetime
+from typing import Any
+
+from contexts import cards, editing, lookup, wording
+from contexts.inputs import ContextChanges, OfContext
+from contexts.jobs import INDEX_DELAY_SECONDS, index_contexts
+from contexts.models import Context
+from contexts.operations.why import Reasoning, link_blocks, reasoning
+from wakeiq import limits
+from wakeiq.access import Caller
+from wakeiq.arguments import Count
+from wakeiq.errors import NotFound, Refused
+from wakeiq.operations import Record, Result, operation
+from wakeiq.replies import Layout, clip, counted
+
+_NOTICE_CHARS = 130
+
+
+class GetContext(OfContext):
+    offset: Count = 0
+
+
+class VersionEntry(Record):
+    number: int
+    summary: str
+    replaced_at: datetime
+    replaced_by: str
+
+
+class Detail(Reasoning):
+    content: str
+    offset: int
+    content_length: int
+    session: str
+    files: list[str]
+    metadata: dict[str, Any]
+    created_at: datetime
+    saved_by: str
+    versions: list[VersionEntry]
+
+
+def _detail(caller: Caller, context: Context, offset: int = 0) -> Detail:
+    if offset > len(context.content):
+        raise Refused(f"`offset` is past the end: the content has {len(context.content)} characters.")
+    versions = context.versions.order_by("id").values("summary", "replaced_at", "replaced_by")
+    return Detail(
+        **dict(reasoning(caller, context.id)),
+        **{name: getattr(context, name) for name in ("session", "files", "metadata", "created_at", "saved_by")},
+        content=context.content[offset:],
+        offset=offset,
+        content_length=len(context.content),
+        versions=[VersionEntry(number=number, **version) for number, version in enumerate(versions, 1)],
+    )
+
+
+def _facts(result: Detail, layout: Layout) -> str:
+    return wording.block(
+        wording.heading(result, layout, f"`{result.project}`", result.action_type, f"from {result.source}"),
+        wording.review(result),
+        *(f"REPLACED BY {newer.id}: {newer.summary}" for newer in result.superseded_by[:3]),
+        f"Summary: {result.summary}" if result.summary[:40] not in " ".join(result.content[:300].split()) else "",
+        f"Rationale: {result.rationale}" if result.rationale else "",
+        wording.tags(result),
+        f"Files: {clip(', '.join(result.files), limits.LINE_CHARS)}" if result.files else "",
+        f"Edited {counted(len(result.versions), 'time')}." if result.versions else "",
+    )
+
+
+def _detail_text(result: Detail, layout: Layout) -> list[str]:
+    facts = clip(_facts(result, layout), layout.budget // 3) if not result.offset else f"id: {result.id}, continued"
+    room = layout.less([facts]).budget - _NOTICE_CHARS
+    if len(result.content) > room:
+        end = result.offset + room
+        more = f"[{result.content_length - end} more characters. Call get_context again with offset={end}.]"
+        return [facts, result.content[:room], more]
+    blocks = [facts, result.content]
+    links = link_blocks(result.model_copy(update={"superseded_by": result.superseded_by[3:]}))
+    fits = layout.less([*blocks, *links]).budget >= 0
+    return [*blocks, *(links if fits else ["[Links left out. reconstruct_reasoning has them.]"])]
+
+
+@operation(
+    "GET /contexts/{snapshot_id}",
+    toolset="memory",
+    text=_detail_text,
+    delivered=lambda caller, args, result, text: cards.note_received([] if args.offset else [result], None),
+)
+def get_context(caller: Caller, args: GetContext) -> Detail:
+    """Read one context in full, with its links."""
+    return _detail(caller, lookup.context(caller, args.snapshot_id), args.offset)
+
+
+def _updated_text(result: Detail, layout: Layout) -> list[str]:
+    return [
+        f"Updated: {result.summary}",
+        _facts(result, layout),
+        *link_blocks(result.model_copy(update={"inferred": []})),
+    ]
+
+
+@operation("PATCH /contexts/{snapshot_id}", effect="adds", toolset="memory", text=_updated_text)
+def update_context(caller: Caller, args: ContextChanges) -> Detail:
+    """Correct, link, pin or trash a context. Earlier versions are kept. An empty list clears."""
+    context = editing.apply(caller, args)
+    index_contexts.enqueue(INDEX_DELAY_SECONDS)
+    return _detail(caller, context)
+
+
+class GetVersion(OfContext):
+    number: Count
+
+
+class VersionDetail(VersionEntry, Result):
+    content: str
+    rationale: str
+    tags: list[str]
+
+
+@operation("GET /contexts/{snapshot_id}/versions/{number}")
+def get_context_version(caller: Caller, args: GetVersion) -> VersionDetail:
+    """An earlier version in full. The first is number 1."""
+    versions = lookup.context(caller, args.snapshot_id).versions.order_by("id")
+    if not 1 <= args.number <= versions.count():
+        raise NotFound(f"`{args.snapshot_id}` has {counted(versions.count(), 'earlier version')}.")
+    fields = set(VersionDetail.model_fields) - {"number", "notes"}
+    return VersionDetail(number=args.number, **versions.values(*fields)[args.number - 1])

@@ -1,0 +1,92 @@
+"""Save contexts, one or many."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from contexts import saving
+from contexts.inputs import NewContext
+from contexts.jobs import INDEX_DELAY_SECONDS, index_contexts
+from contexts.related import Mention, related
+from contexts.saving import Draft
+from wakeiq import db, limits, projects
+from wakeiq.access import Caller
+from wakeiq.arguments import from_json
+from wakeiq.operations import Record, Result, operation
+from wakeiq.project_operations import InProject
+from wakeiq.replies import Layout
+
+
+class SaveContext(NewContext, InProject):
+    pass
+
+
+class SaveContexts(InProject):
+    contexts: Annotated[
+        list[NewContext], Field(min_length=1, max_length=limits.CONTEXT_BATCH), BeforeValidator(from_json)
+    ]
+
+
+class Stored(Record):
+    id: str
+    summary: str
+    tags: list[str]
+    action_type: str
+    repeated: bool
+
+
+class Saved(Stored, Result):
+    project: str
+    related: list[Mention]
+
+
+class SavedBatch(Result):
+    project: str
+    contexts: list[Stored]
+
+
+def _saved_text(result: Saved, layout: Layout) -> list[str]:
+    verb = "Already saved" if result.repeated else "Saved"
+    blocks = [f"{verb} in `{result.project}` as {result.id} ({result.action_type}): {result.summary}"]
+    if result.related:
+        hint = "Similar earlier contexts. If this replaces one, call update_context on this one with supersedes:"
+        blocks.append("\n".join([hint, *(f"- {other.summary} (id: {other.id})" for other in result.related)]))
+    return blocks
+
+
+@operation("POST /contexts", effect="adds", toolset="memory", text=_saved_text)
+def save_context(caller: Caller, args: SaveContext) -> Saved:
+    """Remember a decision, finding, fix or preference. Give a decision its rationale, and name what it supersedes."""
+    (draft,), notes = _save(caller, args.project, [args])
+    context = draft.context
+    if context.action_type == "decision" and not context.rationale and "because" not in context.content:
+        notes.append("This decision has no rationale. If you know why, add it with update_context.")
+    return Saved(**dict(_stored(draft)), project=context.project.name, related=related(context), notes=notes)
+
+
+@operation("POST /contexts/batch", effect="adds")
+def save_contexts(caller: Caller, args: SaveContexts) -> SavedBatch:
+    """Save up to 1,000 contexts: all of them, or none."""
+    drafts, notes = _save(caller, args.project, args.contexts)
+    return SavedBatch(project=drafts[0].context.project.name, contexts=list(map(_stored, drafts)), notes=notes)
+
+
+def _save(caller: Caller, project_name: str, contexts: Sequence[NewContext]) -> tuple[list[Draft], list[str]]:
+    drafts = [saving.draft(caller, new) for new in contexts]
+    with db.writing():
+        project, is_new = projects.find_or_create(caller, project_name)
+        saving.store(caller, project, drafts)
+    index_contexts.enqueue(INDEX_DELAY_SECONDS)
+    return drafts, projects.news(project, is_new)
+
+
+def _stored(draft: Draft) -> Stored:
+    context = draft.context
+    return Stored(
+        id=context.uid,
+        summary=context.summary,
+        tags=context.tags,
+        action_type=context.action_type,
+        repeated=draft.is_repeat,
+    )

@@ -1,0 +1,70 @@
+// Live refresh, keyboard shortcuts and small form helpers. Pages work without any of it.
+const $ = (selector) => document.querySelector(selector);
+
+function refresh() {
+  $("#newer").hidden = true;
+  htmx.ajax("GET", location.href, { target: "#live", select: "#live", swap: "outerHTML" });
+}
+
+// A list must not move under someone who is reading or typing in it.
+function isBeingRead(region) {
+  return scrollY > 40 || region.querySelector(".rows:hover, :focus, details[open], .error") || !getSelection().isCollapsed;
+}
+
+function onChange(project) {
+  const shown = $("#main").dataset.project;
+  if (!$("#live") || (project && shown && shown !== project)) return;
+  if (document.hidden || isBeingRead($("#live"))) $("#newer").hidden = false;
+  else refresh();
+}
+
+function listen(retryMs = 500, missedSome = false) {
+  const socket = new WebSocket(`${location.origin.replace("http", "ws")}/live`);
+  socket.onopen = () => {
+    retryMs = 500;
+    document.body.dataset.live = "on";
+    if (missedSome) onChange();
+  };
+  socket.onmessage = (event) => onChange(JSON.parse(event.data).project);
+  socket.onclose = () => {
+    delete document.body.dataset.live;
+    setTimeout(() => listen(Math.min(retryMs * 2, 30000), true), retryMs);
+  };
+}
+
+function addCopyButtons() {
+  for (const block of document.querySelectorAll("pre[data-copy]")) {
+    block.removeAttribute("data-copy");
+    if (!navigator.clipboard) continue;
+    const box = Object.assign(document.createElement("div"), { className: "copyable" });
+    const button = Object.assign(document.createElement("button"), { type: "button", textContent: "Copy" });
+    button.onclick = () => navigator.clipboard.writeText(block.textContent).then(() => (button.textContent = "Copied"));
+    block.replaceWith(box);
+    box.append(block, button);
+  }
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.target.closest("input, textarea, select") || event.ctrlKey || event.metaKey || event.altKey) return;
+  const step = { j: 1, k: -1 }[event.key];
+  if (step) {
+    const rows = [...document.querySelectorAll("[data-row]")];
+    rows[Math.max(0, rows.indexOf(document.activeElement) + step)]?.focus();
+  } else if (event.key === "/") {
+    event.preventDefault();
+    $("input[type=search]")?.focus();
+  }
+});
+document.addEventListener("change", (event) => event.target.matches("[data-submit]") && event.target.form.requestSubmit());
+document.addEventListener("submit", (event) => {
+  const question = event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+document.addEventListener("visibilitychange", () => !document.hidden && !$("#newer").hidden && onChange());
+document.addEventListener("htmx:afterSwap", addCopyButtons);
+
+$("#newer").onclick = refresh;
+$("main .error[role=alert]")?.scrollIntoView({ block: "center" });
+$(".graph .here")?.closest(".graph").scrollTo({ left: $(".graph .here").transform.baseVal[0].matrix.e - 80 });
+addCopyButtons();
+if ($("#live")) listen();
