@@ -1,0 +1,108 @@
+"""One real server runs inside the test process. Each test gets a workspace of its own on it."""
+
+import itertools
+import socket
+import threading
+import warnings
+
+import pytest
+import uvicorn
+from django.test import Client
+from hypothesis import HealthCheck, settings
+
+from tests.doors import Agent, Installation, eventually, missing
+from wakeiq import accounts, installation
+from wakeiq.access import caller_for_user
+from wakeiq.models import Workspace
+from wakeiq.text import embedding
+
+settings.register_profile(
+    "quick", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+_numbers = itertools.count()
+
+
+@pytest.fixture(scope="session")
+def port(django_db_blocker):
+    django_db_blocker.unblock()
+    installation.prepare()
+    if not embedding.load():
+        warnings.warn(f"Tests of meaning will skip. {embedding.notices()[0]}", stacklevel=1)
+    from wakeiq.asgi import application
+
+    listener = socket.create_server(("127.0.0.1", 0))
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    server = uvicorn.Server(uvicorn.Config(application, log_config=None, timeout_graceful_shutdown=2))
+    thread = threading.Thread(target=server.run, args=[[listener]])
+    thread.start()
+    eventually(lambda: server.started)
+    yield listener.getsockname()[1]
+    server.should_exit = True
+    thread.join()
+
+
+class Team:
+    """A workspace with its owner."""
+
+    def __init__(self, port):
+        number = next(_numbers)
+        self.port = port
+        self.member = accounts.create_workspace(f"team-{number}", f"owner-{number}")
+        self.set(time_zone="UTC")
+        self.agent = self.token("agent")
+
+    @property
+    def caller(self):
+        return caller_for_user(self.member.user)
+
+    def set(self, **values):
+        Workspace.objects.filter(id=self.member.workspace_id).update(**values)
+
+    def token(self, name, **reach):
+        return Agent(self.port, accounts.create_token(self.caller, accounts.NewToken(name=name, **reach)))
+
+    def signed_in(self):
+        client = Client()
+        client.get(accounts.sign_in_path(self.member.user))
+        return client
+
+
+@pytest.fixture
+def new_team(port):
+    return lambda: Team(port)
+
+
+@pytest.fixture
+def team(new_team):
+    return new_team()
+
+
+@pytest.fixture
+def agent(team):
+    return team.agent
+
+
+@pytest.fixture
+def person(team):
+    return team.signed_in()
+
+
+@pytest.fixture
+def needs_model(port):
+    if not embedding.current():
+        missing("the embedding model could not be downloaded")
+
+
+@pytest.fixture
+def install(tmp_path):
+    """Makes installations that run in their own processes, with no embedding model unless one is named."""
+    made = []
+
+    def make(**environment):
+        made.append(Installation(tmp_path / f"install-{len(made)}", **{"WAKEIQ_EMBEDDING_MODEL": "none"} | environment))
+        return made[-1]
+
+    yield make
+    for one in made:
+        one.stop(kill=True)

@@ -1,0 +1,79 @@
+import sqlite3
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from tests.doors import ToolRefused, eventually
+from wakeiq import db
+
+WRITER = """
+import sys, django
+django.setup()
+from brain.operations.saving import save_context
+from wakeiq.management.base import caller_named
+for number in range(25):
+    save_context(caller_named(None), project="shop", content=f"note {number} of process {sys.argv[1]}")
+"""
+
+
+def test_four_processes_save_at_once(install):
+    wakeiq = install(DJANGO_SETTINGS_MODULE="wakeiq.settings")
+    wakeiq.run("login")
+    writers = [subprocess.Popen([sys.executable, "-c", WRITER, name], env=wakeiq.environment) for name in "wxyz"]
+    assert [writer.wait(120) for writer in writers] == [0] * 4
+    assert len(wakeiq.start().search("note", limit=100)) == 100
+
+
+def test_saves_and_searches_outlast_a_long_write_lock(install):
+    wakeiq = install()
+    agent = wakeiq.start()
+    path = wakeiq.data_dir / "wakeiq.sqlite3"
+    with closing(sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)) as job:
+        job.execute("BEGIN IMMEDIATE")
+        threading.Timer(3, job.execute, ["COMMIT"]).start()
+        with ThreadPoolExecutor(8) as pool:
+            assert all(pool.map(lambda n: agent.save(f"client{n} was here") in agent.search(f"client{n}"), range(8)))
+
+
+@pytest.mark.skipif(not db.IS_SQLITE, reason="PostgreSQL has no single write lock")
+def test_a_real_timeout_is_an_error_that_the_caller_sees(agent, settings):
+    settings.WRITE_TIMEOUT_SECONDS = 0.3
+    with db.writing(), pytest.raises(ToolRefused, match="busy"):
+        agent.save("never stored")
+    assert agent.load() == []
+
+
+def test_a_secret_reaches_no_file_and_erased_text_leaves_them_all(install):
+    wakeiq = install(WAKEIQ_LOG_LEVEL="debug")
+    agent, commit = wakeiq.start(), "9fceb02d" * 5
+    text = f"Deployed {commit} against postgres://app:swordfish77@db/shop for the quokka launch"
+    saved = agent.save_context(content=text, rationale=text, metadata={"url": text}, tags=[text])
+    assert saved["notes"][-1] == "Masked before storage: password in a URL."
+    assert agent.get_context(snapshot_id=saved["id"])["content"] == text.replace("swordfish77", "[masked]")
+    assert (agent.search("swordfish77"), agent.search(commit)) == ([], [saved["id"]])
+    assert b"swordfish77" not in wakeiq.stored_bytes()
+    agent.update_context(snapshot_id=saved["id"], content="A second quokka version", forget=True)
+    agent.rest("DELETE", f"/contexts/{saved['id']}")
+    assert agent.search("quokka", state="trashed") == []
+    assert b"quokka" not in wakeiq.stored_bytes()
+
+
+def test_accesses_survive_a_clean_stop(install):
+    wakeiq = install()
+    agent = wakeiq.start()
+    agent.get_context(snapshot_id=agent.save("read once"))
+    wakeiq.stop()
+    assert wakeiq.start().load_context()["contexts"][0]["access_count"] == 1
+
+
+def test_work_left_pending_by_a_kill_is_finished_after_it(install):
+    wakeiq = install()
+    agent = wakeiq.start()
+    first, second = agent.save_all(["The ledger rounds half-even", "The ledger rounds half-even in reports too"])
+    wakeiq.stop(kill=True)
+    agent = wakeiq.start()
+    assert eventually(lambda: agent.reconstruct_reasoning(snapshot_id=second)["inferred"])[0]["id"] == first

@@ -1,0 +1,158 @@
+"""Clients for the doors, and a server in a process of its own."""
+
+import http.client
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from urllib.parse import urlencode
+
+import pytest
+
+WAKEIQ = str(Path(sys.executable).with_name("wakeiq"))
+
+
+class ToolRefused(Exception):
+    pass
+
+
+def missing(what):
+    """Skip on a machine that lacks something; CI must have it all."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(what)
+
+
+def ago(**span):
+    return (datetime.now(UTC) - timedelta(**span)).isoformat()
+
+
+def eventually(check, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (outcome := check()):
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.03)
+    return outcome
+
+
+def unused_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Agent:
+    """Calls tools as methods, for JSON results: `agent.load_context(limit=1)`. `project` defaults to "shop"."""
+
+    NO_PROJECT = ("snapshot_id", "snapshotId", "context_id")
+
+    def __init__(self, port, token):
+        self.port, self.token = port, token
+
+    def http(self, method, path, body=None, **headers):
+        sent = {
+            "Authorization": f"Bearer {self.token}",
+            "Content-Type": "application/json",
+            "Accept": "application/json, text/event-stream",
+            "MCP-Protocol-Version": "2025-06-18",
+        } | headers
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=90)
+        try:
+            connection.request(
+                method, path, body if body is None or isinstance(body, bytes) else json.dumps(body), sent
+            )
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+        finally:
+            connection.close()
+
+    def rest(self, method, path, status=200, /, **arguments):
+        in_url = method in ("GET", "DELETE")
+        url = f"/api/v1{path}?{urlencode(arguments, doseq=True)}" if in_url else f"/api/v1{path}"
+        answered, text = self.http(method, url, None if in_url else arguments)
+        assert answered == status, text
+        return json.loads(text)
+
+    def rpc(self, method, params=None, options=""):
+        message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params or {}}
+        status, text = self.http("POST", f"/mcp?{options}", message)
+        assert status == 200, text
+        return json.loads(text)
+
+    def text(self, tool, options="", /, **arguments):
+        if not set(arguments) & set(self.NO_PROJECT):
+            arguments.setdefault("project", "shop")
+        result = self.rpc("tools/call", {"name": tool, "arguments": arguments}, options)["result"]
+        if result["isError"]:
+            raise ToolRefused(result["content"][0]["text"])
+        return result["content"][0]["text"]
+
+    def __getattr__(self, tool):
+        if tool.startswith("_"):
+            raise AttributeError(tool)
+        return lambda **arguments: json.loads(self.text(tool, "format=json", **arguments))
+
+    def save(self, content, **arguments):
+        return self.save_context(content=content, **arguments)["id"]
+
+    def save_all(self, contexts, project="shop"):
+        rows = [{"content": one} if isinstance(one, str) else one for one in contexts]
+        return ids(self.rest("POST", "/contexts/batch", project=project, contexts=rows))
+
+    def search(self, query, **arguments):
+        return ids(self.search_context(query=query, **arguments))
+
+    def load(self, **arguments):
+        return ids(self.load_context(**{"limit": 100} | arguments))
+
+    def indexed(self, project="shop"):
+        eventually(lambda: not self.get_memory_stats(project=project)["pending_index"], 60)
+
+
+def ids(result, key="contexts"):
+    return [entry["id"] for entry in result[key]]
+
+
+class Installation:
+    """The `wakeiq` command on a folder of its own."""
+
+    def __init__(self, folder, **environment):
+        self.folder, self.port, self.process = Path(folder), unused_port(), None
+        self.folder.mkdir(exist_ok=True)
+        self.data_dir, self.log = self.folder / "data", self.folder / "server.log"
+        self.environment = os.environ | {"WAKEIQ_DATA_DIR": str(self.data_dir), "DATABASE_URL": ""} | environment
+        self.program, self.token = WAKEIQ, None
+
+    def run(self, *arguments, succeeds=True, **options):
+        command = [self.program, *map(str, arguments)]
+        options = {"cwd": self.folder, "env": self.environment, "timeout": 180} | options
+        done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+        assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return done.stdout if succeeds else done.stderr
+
+    def start(self, **environment):
+        self.environment |= environment
+        self.token = self.token or self.run("token", "create", f"tests-{self.port}").strip()
+        with self.log.open("a") as log:
+            command = [self.program, "serve", "--port", str(self.port)]
+            self.process = subprocess.Popen(command, env=self.environment, cwd=self.folder, stdout=log, stderr=log)
+        eventually(self.is_up, 60)
+        return Agent(self.port, self.token)
+
+    def is_up(self):
+        assert not self.process or self.process.poll() is None, self.log.read_text()
+        try:
+            return Agent(self.port, "").http("GET", "/healthz")[0] == 200
+        except OSError:
+            return False
+
+    def stop(self, kill=False):
+        if process := self.process:
+            self.process = None
+            process.kill() if kill else process.terminate()
+            process.wait(60)
+
+    def stored_bytes(self):
+        return b"".join(path.read_bytes() for path in self.folder.rglob("*") if path.is_file())
