@@ -30,3 +30,8 @@ def conversations(folder: Path) -> Iterator[tuple[str, str, dict[Any, Row], list
                 if turn["conv"] == conversation
             }
             yield name, f"{name}-{conversation}", contexts, [one for one in questions if one["conv"] == conversation]
+
+
+def traces(folder: Path) -> Iterator[tuple[str, list[Row]]]:
+    for path in sorted((folder / "traces").glob("*.jsonl")):
+        yield path.stem, json_lines(path)

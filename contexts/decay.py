@@ -25,14 +25,15 @@ def tier(idle: float) -> str:
 
 
 def tier_counts(idle: np.ndarray) -> dict[str, int]:
-    at_least = [len(idle), *(np.count_nonzero(idle >= start) for start in TIER_STARTS[1:]), 0]
-    return {name: int(at_least[number] - at_least[number + 1]) for number, name in enumerate(TIERS)}
+    at_least = [len(idle), *(int(np.count_nonzero(idle >= start)) for start in TIER_STARTS[1:]), 0]
+    return {name: at_least[number] - at_least[number + 1] for number, name in enumerate(TIERS)}
 
 
 def relevance(idle: np.ndarray, accesses: np.ndarray) -> np.ndarray:
     """One falling curve: each idle hour costs what the tier that it was spent in says."""
     spent = np.zeros_like(idle, float)
-    for (start, end), constant in zip(pairwise([*TIER_STARTS, math.inf]), config.decay_hours, strict=True):
+    bounds: list[float] = [*TIER_STARTS, math.inf]
+    for (start, end), constant in zip(pairwise(bounds), config.decay_hours, strict=True):
         spent += (np.clip(idle, start, end) - start) / constant
     boost = 1 + _MOST_BOOST * np.minimum(1, np.log1p(accesses) / np.log1p(_ACCESSES_FOR_MOST))
     return np.minimum(1, np.exp(-spent) * boost)

@@ -11,7 +11,8 @@ from wakeiq.access import Caller
 VERSIONED = ("content", "summary", "rationale", "tags")
 
 
-def apply(caller: Caller, changes: ContextChanges) -> Context:
+def apply(caller: Caller, changes: ContextChanges) -> tuple[Context, set[int]]:
+    """The changed context, and the ids of those that it newly cites."""
     with db.writing():
         links.lock_graph(caller.workspace_id)
         revision = projects.next_revision(lookup.context(caller, changes.snapshot_id).project)
@@ -26,10 +27,10 @@ def apply(caller: Caller, changes: ContextChanges) -> Context:
             context.trashed_at = (context.trashed_at or timezone.now()) if changes.forget else None
         context.save()
         replaced = set(context.links.filter(kind=LinkKind.SUPERSEDES).values_list("target_id", flat=True))
-        _relink(caller, context, changes)
+        cited = _relink(caller, context, changes)
         if changes.forget is not None or changes.supersedes is not None:
             links.settle_supersession({context.id, *replaced})
-    return context
+    return context, cited
 
 
 def _reword(caller: Caller, context: Context, changes: ContextChanges) -> None:
@@ -56,7 +57,8 @@ def _reword(caller: Caller, context: Context, changes: ContextChanges) -> None:
         context.passages.all().delete()
 
 
-def _relink(caller: Caller, context: Context, changes: ContextChanges) -> None:
+def _relink(caller: Caller, context: Context, changes: ContextChanges) -> set[int]:
+    cited: set[int] = set()
     cause = None if changes.caused_by is None else [changes.caused_by] if changes.caused_by else []
     given = {
         LinkKind.CAUSED_BY: cause,
@@ -75,4 +77,6 @@ def _relink(caller: Caller, context: Context, changes: ContextChanges) -> None:
         existing.exclude(target_id__in=wanted).delete()
         links.add(context, kind, added)
         if kind in CAUSAL:
-            accesses.write(dict.fromkeys(added, accesses.Tally(1, context.timestamp)))
+            cited |= added
+    accesses.write(dict.fromkeys(cited, accesses.Tally(1, context.timestamp)))
+    return cited

@@ -10,12 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from contexts import postings
-from contexts.vectors import Vectors
 from wakeiq import caches, db
 from wakeiq.columns import Columns
 from wakeiq.models import Project
-from wakeiq.text import embedding
+from wakeiq.text import embedding, postings
+from wakeiq.text.vectors import Vectors
 
 SESSION_GAP_SECONDS = 30 * 60
 NEVER = np.inf

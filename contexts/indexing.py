@@ -3,10 +3,10 @@
 import time
 from collections import defaultdict
 
-from contexts import inference, revisions, searchable, vectors
+from contexts import inference, revisions, searchable
 from contexts.models import Context, Passage
 from wakeiq import background, db, projects
-from wakeiq.text import embedding
+from wakeiq.text import embedding, vectors
 from wakeiq.text.passages import passages
 
 _BATCH = 64

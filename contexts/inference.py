@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from contexts import index, postings, searchable
+from contexts import index, searchable
 from contexts.links import kinds_sql
 from contexts.models import CAUSAL, Context, Link, LinkKind
 from wakeiq import db
 from wakeiq.columns import top
 from wakeiq.models import Project
+from wakeiq.text import postings
 
 MOST_LINKS = 5
 _SHORTLIST = 40

@@ -29,7 +29,7 @@ class Question:
     def read(cls, text: str, now: datetime) -> "Question":
         model = embedding.current(wait=True)
         terms = list(dict.fromkeys(term_ids(text, as_query=True)))[:_MOST_TERMS]
-        meaning = model.embed([text])[0] if model and terms else None
+        meaning = embedding.embed_one(model, text) if model and terms else None
         lowered = text.casefold()
         return cls(
             lowered,

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from contexts import index, postings
+from contexts import index
 from contexts.models import Context
 from wakeiq import db
 from wakeiq.columns import top
 from wakeiq.operations import Record
+from wakeiq.text import postings
 
 _MOST = 3
 _PROBE_TERMS = 10

@@ -1,6 +1,7 @@
 """Store new contexts. `draft` does the text work, so that `store` holds the write lock only briefly."""
 
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -24,6 +25,7 @@ class Draft:
     links: list[tuple[LinkKind, str]]
     # Set by `store` if this repeats an earlier call, whose context then takes the draft's place.
     is_repeat: bool = False
+    cited: Collection[int] = ()  # set by `store`
 
 
 def fingerprint(text: str) -> str:
@@ -100,9 +102,11 @@ def _link(drafts: list[Draft], targets: dict[str, int]) -> None:
     new = [Link(context=one.context, target_id=targets[uid], kind=kind) for one in drafts for kind, uid in one.links]
     db.insert(new)
     cited: dict[int, accesses.Tally] = {}
-    for context, target_id in {(link.context, link.target_id) for link in new if link.kind in CAUSAL}:
-        times, latest = cited.get(target_id, (0, context.timestamp))
-        cited[target_id] = accesses.Tally(times + 1, max(latest, context.timestamp))
+    for one in drafts:
+        one.cited = {targets[uid] for kind, uid in one.links if kind in CAUSAL}
+        for target_id in one.cited:
+            times, latest = cited.get(target_id, (0, one.context.timestamp))
+            cited[target_id] = accesses.Tally(times + 1, max(latest, one.context.timestamp))
     accesses.write(cited)
     if replaced := [link.target_id for link in new if link.kind == LinkKind.SUPERSEDES]:
         links.settle_supersession(replaced)

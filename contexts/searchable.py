@@ -4,8 +4,8 @@ import re
 import zlib
 from collections.abc import Sequence
 
-from contexts import postings
 from contexts.models import Context
+from wakeiq.text import postings
 from wakeiq.text.passages import passages
 from wakeiq.text.terms import term_ids
 

@@ -11,6 +11,7 @@ from django.test import Client
 from hypothesis import HealthCheck, settings
 
 from tests.doors import Agent, Installation, eventually, missing
+from tests.receivers import Receiver
 from wakeiq import accounts, installation
 from wakeiq.access import caller_for_user
 from wakeiq.models import Workspace
@@ -92,6 +93,14 @@ def person(team):
 def needs_model(port):
     if not embedding.current():
         missing("the embedding model could not be downloaded")
+
+
+@pytest.fixture
+def receiver():
+    """Not started yet."""
+    made = Receiver()
+    yield made
+    made.stop()
 
 
 @pytest.fixture

@@ -106,6 +106,19 @@ class Agent:
     def load(self, **arguments):
         return ids(self.load_context(**{"limit": 100} | arguments))
 
+    def observe(self, entity, value, kind="metric", **arguments):
+        return self.add_observation(entity=entity, value=value, observation_type=kind, **arguments)
+
+    def observe_all(self, entity, values, kind="metric", minutes_apart=1.0, project="shop", **arguments):
+        """The last of the values is observed now."""
+        now, step = datetime.now(UTC), timedelta(minutes=minutes_apart)
+        rows = [
+            {"entity": entity, "observation_type": kind, "value": value, "observed_at": (now - back * step).isoformat()}
+            | arguments
+            for back, value in zip(range(len(values) - 1, -1, -1), values, strict=True)
+        ]
+        return self.rest("POST", "/observations", project=project, observations=rows)
+
     def indexed(self, project="shop"):
         eventually(lambda: not self.get_memory_stats(project=project)["pending_index"], 60)
 

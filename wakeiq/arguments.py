@@ -202,6 +202,7 @@ Names = Annotated[list[Name], Field(max_length=limits.LIST_ITEMS), Listed, _Dist
 Lines = Annotated[list[Line], Field(max_length=limits.LIST_ITEMS), Listed, _Distinct]
 Metadata = Annotated[dict[str, Any], BeforeValidator(from_json), AfterValidator(_within_metadata_limits)]
 Limit = Annotated[int, Field(ge=1, le=limits.RESULTS)]
+RowId = Annotated[int, Field(ge=0, le=2**63 - 1)]
 Count = Annotated[int, Field(ge=0, le=2**31 - 1)]
 # A time with no zone is in the workspace's. A day counts from its start, or as an end, to its last moment.
 Start = Annotated[datetime, _moment(0), _AsText]

@@ -8,6 +8,11 @@ from platformdirs import user_data_path
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+
+def _split(value: object) -> object:
+    return value.split() if isinstance(value, str) else value
+
+
 _CommaSeparated = BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value)
 _Upper = BeforeValidator(str.upper)
 _Hours = tuple[PositiveFloat, PositiveFloat, PositiveFloat, PositiveFloat]
@@ -22,6 +27,7 @@ class Config(BaseSettings):
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     index_cache_mb: PositiveInt = 512
     decay_hours: Annotated[_Hours, NoDecode, _CommaSeparated] = (12, 72, 336, 1)
+    alert_urls: Annotated[list[str], NoDecode, BeforeValidator(_split)] = []
     database_url: str = Field("", validation_alias="DATABASE_URL", pattern=r"^(postgres(ql)?://.*)?$")
 
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar, overload
 
 from django.conf import settings
@@ -93,6 +93,11 @@ def stream(sql: str, parameters: Sequence[Any] = ()) -> Iterator[list[Any]]:
             yield batch
 
 
+def run(sql: str, parameters: Sequence[Any] = ()) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+
+
 def run_many(sql: str, parameter_rows: Sequence[Sequence[Any]]) -> None:
     with connection.cursor() as cursor:
         cursor.executemany(sql, parameter_rows)
@@ -124,28 +129,43 @@ def scrub() -> None:
             rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
+def insert_rows(table: str, columns: Sequence[str], values: Iterable[Sequence[Any]]) -> list[int]:
+    """Returns the new ids, in the order of the rows."""
+    head = f"INSERT INTO {table} ({', '.join(map(_quoted, columns))}) VALUES "
+    marks = f"({','.join(['%s'] * len(columns))})"
+    ids: list[int] = []
+    for batch in batches(values, 3000 // len(columns)):
+        inserted = rows(f"{head}{','.join([marks] * len(batch))} RETURNING id", list(chain.from_iterable(batch)))
+        ids += sorted(row[0] for row in inserted)  # they rise with the rows, whatever order they come back in
+    return ids
+
+
 def insert(objects: Sequence[Model]) -> None:
-    """`bulk_create` for hot paths, with the SQL built once: several times faster for one row and for many."""
-    if not objects:
-        return
-    head, readers = _insert_plan(type(objects[0]))
-    for batch in batches(objects, 900 // len(readers)):
-        values = ",".join([f"({','.join(['%s'] * len(readers))})"] * len(batch))
-        parameters = [
-            convert(value) if convert and value is not None else value
-            for one in batch
-            for name, convert in readers
-            for value in (getattr(one, name),)
-        ]
-        # Ids rise in the order of the rows, whatever order they come back in.
-        for one, (new_id,) in zip(batch, sorted(rows(f"{head} {values} RETURNING id", parameters)), strict=True):
+    """`bulk_create` for hot paths: several times faster, for one row and for many."""
+    if objects:
+        meta = objects[0]._meta
+        new_ids = insert_rows(meta.db_table, list(_converters(type(objects[0]))), map(_values, objects))
+        for one, new_id in zip(objects, new_ids, strict=True):
             one.pk, one._state.adding = new_id, False
 
 
+def update(one: Model) -> None:
+    """`save` for hot paths."""
+    columns = ", ".join(f"{_quoted(column)} = %s" for column in _converters(type(one)))
+    run(f"UPDATE {one._meta.db_table} SET {columns} WHERE id = %s", [*_values(one), one.pk])
+
+
+def _values(one: Model) -> list[Any]:
+    converters = _converters(type(one)).items()
+    return [convert(getattr(one, column)) if convert else getattr(one, column) for column, convert in converters]
+
+
 @cache
-def _insert_plan(model: type[Model]) -> tuple[str, list[tuple[str, Callable[[Any], Any] | None]]]:
-    converters: dict[str, Callable[[Any], Any]] = {"DateTimeField": stamp, "JSONField": json.dumps}
+def _converters(model: type[Model]) -> dict[str, Callable[[Any], Any] | None]:
+    by_type: dict[str, Callable[[Any], Any]] = {"DateTimeField": stamp, "JSONField": json.dumps}
     fields = [field for field in model._meta.concrete_fields if not field.primary_key]
-    columns = ", ".join(f'"{field.column}"' for field in fields)
-    readers = [(field.attname, converters.get(field.get_internal_type())) for field in fields]
-    return f"INSERT INTO {model._meta.db_table} ({columns}) VALUES", readers
+    return {field.attname: by_type.get(field.get_internal_type()) for field in fields}
+
+
+def _quoted(column: str) -> str:
+    return f'"{column}"'

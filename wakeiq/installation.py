@@ -10,6 +10,8 @@ from wakeiq.config import config
 from wakeiq.errors import Refused
 from wakeiq.models import Workspace
 
+FIRST_WORKSPACE = "default"
+
 
 def prepare() -> None:
     with FileLock(config.data_dir / "setup.lock"):
@@ -18,7 +20,7 @@ def prepare() -> None:
         if _needs_migrating():
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
         if not Workspace.objects.exists():
-            accounts.create_workspace("default", "owner")
+            accounts.create_workspace(FIRST_WORKSPACE, "owner")
 
 
 def _needs_migrating() -> bool:

@@ -21,6 +21,7 @@ from wakeiq.models import JobRun
 logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 300
+_NEVER = datetime(2000, 1, 1, tzinfo=UTC)
 app = Celery("wakeiq", set_as_current=False, fixups=[])
 app.conf.update(task_ignore_result=True)
 
@@ -78,6 +79,10 @@ def resume_pending() -> None:
             declared.enqueue()
 
 
+def last_success(name: str) -> datetime:
+    return JobRun.objects.filter(name=name).values_list("succeeded_at", flat=True).first() or _NEVER
+
+
 def health() -> list[tuple[Job, JobRun | None]]:
     runs = JobRun.objects.in_bulk(field_name="name")
     return [(declared, runs.get(name)) for name, declared in all_jobs().items()]
@@ -97,10 +102,8 @@ class Scheduler(beat.Scheduler):
     """Celery's scheduler, starting from each job's last success so that missed runs are made up."""
 
     def setup_schedule(self) -> None:
-        never = datetime(2000, 1, 1, tzinfo=UTC)
-        for declared, run in health():
-            last = (run and run.succeeded_at) or never
-            self.add(name=declared.name, task=run_job.name, schedule=declared.every, last_run_at=last)
+        for name, declared in all_jobs().items():
+            self.add(name=name, task=run_job.name, schedule=declared.every, last_run_at=last_success(name))
 
     def apply_entry(self, entry: beat.ScheduleEntry, producer: Any = None) -> None:
         _jobs[entry.name].enqueue()

@@ -37,6 +37,10 @@ class Record(BaseModel):
 class Result(Record):
     notes: list[str] = Field(default_factory=list, description="What else the caller should know.")
 
+    def saying(self, done: str) -> str:
+        """For a page to show."""
+        return " ".join([done, *self.notes])
+
 
 A = TypeVar("A", bound=Arguments)
 R = TypeVar("R", bound=Result)

@@ -21,6 +21,21 @@ class Layout:
         """The layout with the room that is left after these blocks."""
         return replace(self, budget=self.budget - _length(blocks)) if blocks else self
 
+    def share(self, sections: dict[str, list[str]]) -> list[str]:
+        """A block for each titled list. They take turns at the room, so that none crowds out the others."""
+        kept: dict[str, list[str]] = {title: [] for title, lines in sections.items() if lines}
+        room = self.budget - sum(len(title) + 24 for title in kept)
+        for turn in range(max(map(len, sections.values()))):
+            for title, lines in kept.items():
+                if len(lines) == turn < len(sections[title]) and len(line := sections[title][turn]) < room:
+                    lines.append(line)
+                    room -= len(line) + 1
+        left_out = {title: len(sections[title]) - len(lines) for title, lines in kept.items()}
+        return [
+            "\n".join([f"{title}:", *lines, *([f"[{left_out[title]} more left out]"] if left_out[title] else [])])
+            for title, lines in kept.items()
+        ]
+
     def fit(self, blocks: list[str], notes: list[str]) -> str:
         """Whole blocks from the start, then the notes."""
         if _length(blocks + notes) - 2 <= self.budget:

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from brain import modes
 from brain.modes import Mode
+from brain.prediction import predicting
 from contexts import cards, listing, search
 from contexts.cards import Card
 from contexts.excerpts import excerpts
@@ -80,9 +81,11 @@ def load_context(caller: Caller, args: LoadContext) -> Found:
     if mode in modes.SUGGESTING:
         if args.cursor:
             raise Refused(f"The {mode} mode has no further pages. Raise `limit`, or leave out `cursor`.")
-        return Found(
-            project=project.name, personality_mode=mode, contexts=listing.most_dormant(project, filters, args.limit)
-        )
+        if mode == "prophet":
+            found = predicting.predict(caller, project, args.limit, filters=filters).cards
+        else:
+            found = listing.most_dormant(project, filters, args.limit)
+        return Found(project=project.name, personality_mode=mode, contexts=found)
     if filters == Filters():
         found = listing.newest(project, args.limit, args.cursor)
     else:
@@ -112,13 +115,22 @@ def search_context(caller: Caller, args: SearchContext) -> Found:
     return Found(
         project=within[0].name if args.project else None,
         personality_mode=mode,
-        contexts=_reordered(mode, found, within),
+        contexts=_reordered(caller, args, found, within),
         parts={card.id: hits[card.pk].parts for card in found},
         notes=embedding.notices(),
     )
 
 
-def _reordered(mode: str, found: list[Card], within: list[Project]) -> list[Card]:
+def _reordered(caller: Caller, args: SearchContext, found: list[Card], within: list[Project]) -> list[Card]:
+    mode = args.personality_mode
+    if mode == "prophet":
+        passages, predicted = {card.pk: card.passage for card in found}, []
+        for project in within:
+            if own := [card.pk for card in found if card.project == project.name]:
+                predicted += predicting.predict(caller, project, len(own), filters=args.filters(), among=own).cards
+        for card in predicted:
+            card.passage = passages[card.pk]
+        return sorted(predicted, key=lambda card: -(card.score or 0))
     if mode == "archaeologist":
         return modes.by_dormancy(found)
     return modes.by_author(found) if mode == "auditor" else found

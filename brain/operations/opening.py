@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Any
 
+from brain.models import UseKind
+from brain.prediction import usage
 from contexts import cards, editing, lookup, wording
 from contexts.inputs import ContextChanges, OfContext
 from contexts.jobs import INDEX_DELAY_SECONDS, index_contexts
@@ -81,12 +83,13 @@ def _detail_text(result: Detail, layout: Layout) -> list[str]:
     return [*blocks, *(links if fits else ["[Links left out. reconstruct_reasoning has them.]"])]
 
 
-@operation(
-    "GET /contexts/{snapshot_id}",
-    toolset="memory",
-    text=_detail_text,
-    delivered=lambda caller, args, result, text: cards.note_received([] if args.offset else [result], None),
-)
+def _count_opening(caller: Caller, args: GetContext, result: Detail, text: str | None) -> None:
+    if not args.offset:
+        cards.note_received([result], None)
+        usage.note_implied(caller, UseKind.OPENED, [result.pk])
+
+
+@operation("GET /contexts/{snapshot_id}", toolset="memory", text=_detail_text, delivered=_count_opening)
 def get_context(caller: Caller, args: GetContext) -> Detail:
     """Read one context in full, with its links."""
     return _detail(caller, lookup.context(caller, args.snapshot_id), args.offset)
@@ -103,7 +106,8 @@ def _updated_text(result: Detail, layout: Layout) -> list[str]:
 @operation("PATCH /contexts/{snapshot_id}", effect="adds", toolset="memory", text=_updated_text)
 def update_context(caller: Caller, args: ContextChanges) -> Detail:
     """Correct, link, pin or trash a context. Earlier versions are kept. An empty list clears."""
-    context = editing.apply(caller, args)
+    context, cited = editing.apply(caller, args)
+    usage.note_implied(caller, UseKind.CITED, cited)
     index_contexts.enqueue(INDEX_DELAY_SECONDS)
     return _detail(caller, context)
 

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
+from brain.models import UseKind
+from brain.prediction import usage
 from contexts import saving
 from contexts.inputs import NewContext
 from contexts.jobs import INDEX_DELAY_SECONDS, index_contexts
@@ -77,6 +79,9 @@ def _save(caller: Caller, project_name: str, contexts: Sequence[NewContext]) -> 
     with db.writing():
         project, is_new = projects.find_or_create(caller, project_name)
         saving.store(caller, project, drafts)
+    for draft in drafts:
+        if draft.cited:
+            usage.note_implied(caller, UseKind.CITED, draft.cited, draft.context.timestamp)
     index_contexts.enqueue(INDEX_DELAY_SECONDS)
     return drafts, projects.news(project, is_new)
 

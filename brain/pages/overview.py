@@ -3,13 +3,16 @@
 from django.http import HttpResponse
 
 from contexts import cards
+from timeline.operations.curation import list_alerts, mark_alerts_seen
 from wakeiq import db, jobs
-from wakeiq.pages.shell import PageRequest, page
+from wakeiq.pages.shell import PageRequest, page, submit
 
 _RECENT = 20
 
 
 def overview_page(request: PageRequest) -> HttpResponse:
+    if response := submit(request, {"seen": lambda: mark_alerts_seen(request.caller).saying("Marked as seen.")}):
+        return response
     within = request.caller.reach_sql("p")
     # Each project's own newest, since a workspace has no index of its own by time.
     newest = db.rows(
@@ -22,5 +25,6 @@ def overview_page(request: PageRequest) -> HttpResponse:
         request,
         "overview.html",
         recent=cards.by_ids(row[0] for row in newest),
+        alerts=list_alerts(request.caller, unseen_only=True, limit=10).alerts,
         failing_jobs=[(job, run) for job, run in jobs.health() if run and run.is_failing],
     )

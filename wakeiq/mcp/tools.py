@@ -18,7 +18,8 @@ TOOLSETS = get_args(Toolset)
 DEFAULT_TOOLSETS = "memory,foresight,playbooks,timeline"
 INSTRUCTIONS = """\
 WakeIQ is a memory that outlasts this session. Name the project after the repository (owner/repo, else its folder).
-- Starting a task: call search_context or load_context before deciding something that may have been settled.
+- Starting a task: call prime_context with the task. Use search_context before deciding what may have been settled.
+- Ending a task: call record_use with the ids that helped, so that priming learns.
 - Call save_context after a decision (give the rationale), a finding, a fix that took effort, or a preference the \
 user states. Save one self-contained fact at a time. Do not save small talk or what the code already says.
 - When a fact changes, save the new one with supersedes=[old id]. Link work to its reason with caused_by.

@@ -13,6 +13,7 @@ from typing import Protocol
 import numpy as np
 
 from wakeiq.config import config
+from wakeiq.errors import Unavailable
 from wakeiq.text.terms import is_filler
 
 logger = logging.getLogger(__name__)
@@ -115,6 +116,14 @@ def current(*, wait: bool = False) -> Model | None:
         with _reading_from_disk:
             pass
     return _model
+
+
+def embed_one(model: Model, text: str) -> Embedding | None:
+    """For a request, which goes on by words alone if the model is a service that does not answer."""
+    try:
+        return model.embed([text])[0]
+    except Unavailable:
+        return None
 
 
 def notices() -> list[str]:

@@ -1,4 +1,4 @@
-"""The passage vectors of one project in memory: one bit a dimension to scan, one byte to be exact."""
+"""Vectors in memory: one bit a dimension to scan, one byte to be exact."""
 
 import numpy as np
 

@@ -1,0 +1,30 @@
+from datetime import timedelta
+from zoneinfo import ZoneInfo
+
+from django.db.models import Exists, OuterRef
+from django.db.models.functions import Coalesce
+
+from brain import patterns
+from brain.models import Use
+from brain.prediction import learning, usage
+from contexts.models import Context
+from wakeiq import background
+from wakeiq.jobs import job, last_success
+from wakeiq.models import Project
+
+
+@job(every=timedelta(hours=1))
+def learn() -> None:
+    """Refits priming in projects with new uses, and looks for patterns in those with new contexts."""
+    live = Project.objects.filter(deleted=False).select_related("workspace")
+    unseen = Use.objects.filter(project=OuterRef("id"), id__gt=Coalesce(OuterRef("learning__last_use_id"), 0))
+    for project in live.filter(Exists(unseen)):
+        if not background.stopping.is_set():
+            learning.refit(project)
+            usage.thin(project)
+    # A little before the last run ended, for what was saved while it ran.
+    since = last_success(learn.name) - timedelta(hours=1)
+    for project in live.filter(Exists(Context.objects.filter(project=OuterRef("id"), created_at__gt=since))):
+        if not background.stopping.is_set():
+            patterns.refresh(project, ZoneInfo(project.workspace.time_zone))
+            usage.thin(project)

@@ -1,0 +1,67 @@
+"""What was offered and what was used, and what was learned from that.
+
+Lists of contexts are their row ids in JSON: a use is one insert, and an erased context leaves only a number.
+"""
+
+from django.db import models
+from django.utils import timezone
+
+from wakeiq import limits
+from wakeiq.models import Project
+
+
+class Briefing(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="briefings")
+    at = models.DateTimeField(default=timezone.now)
+    caller = models.CharField(max_length=limits.NAME_CHARS)
+    session = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    task = models.TextField(blank=True)
+    offered = models.JSONField(default=list)
+    # What plain recency would have offered, to measure against.
+    most_recent = models.JSONField(default=list)
+
+
+class UseKind(models.TextChoices):
+    REPORTED = "reported"
+    OPENED = "opened"
+    CITED = "cited"
+    UNHELPFUL = "unhelpful"
+
+
+class Use(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="uses")
+    at = models.DateTimeField(default=timezone.now)
+    kind = models.CharField(max_length=10, choices=UseKind)
+    briefing = models.ForeignKey(Briefing, models.SET_NULL, null=True, related_name="uses")
+    session = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    task = models.TextField(blank=True)
+    used = models.JSONField(default=list)
+    embedded_with = models.CharField(max_length=100, blank=True)
+    task_vector = models.BinaryField(default=b"")
+
+
+class Learning(models.Model):
+    """A project's own weights, as plain numbers, and how the last fit went."""
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="learning")
+    weights = models.JSONField(default=dict)
+    fitted_at = models.DateTimeField(null=True)
+    adopted_at = models.DateTimeField(null=True)
+    last_use_id = models.BigIntegerField(default=0)
+    old_score = models.FloatField(null=True)
+    new_score = models.FloatField(null=True)
+
+
+class Pattern(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="patterns")
+    type = models.CharField(max_length=12)
+    # Labels such as "action:file_edit", "tag:oauth" or "weekday:0".
+    given = models.TextField()
+    expect = models.TextField()
+    confidence = models.FloatField()
+    support = models.PositiveIntegerField()
+    examples = models.JSONField(default=list)
+    dismissed = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "type", "given", "expect"], name="pattern_once")]

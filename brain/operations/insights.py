@@ -1,0 +1,112 @@
+"""Figures about prediction, learning and the health of a project's memory."""
+
+from collections import Counter
+from datetime import datetime
+
+from django.db.models import Count
+
+from brain.models import Learning
+from brain.prediction import hit_rate, predicting, usage
+from brain.prediction.hit_rate import HitRate
+from contexts.operations.upkeep import MemoryStats, Ranked, Top, memory_stats, ranked_text
+from wakeiq import jobs, projects
+from wakeiq.access import Caller
+from wakeiq.operations import Result, operation
+from wakeiq.project_operations import InProject
+from wakeiq.replies import counted
+
+_NO_USES = "No briefing has been followed by a use yet. Call prime_context before a task, and record_use after it."
+
+
+@operation("GET /predictions", toolset="insights", text=ranked_text)
+def get_high_value_contexts(caller: Caller, args: Top) -> Ranked:
+    """The contexts most likely to be needed next, whatever the task."""
+    project = projects.find(caller, args.project)
+    return Ranked(project=project.name, contexts=predicting.predict(caller, project, args.limit).cards)
+
+
+class PropagationStats(Result):
+    project: str
+    briefings: int
+    uses: dict[str, int]
+    patterns: int
+    top_score: float | None
+    reasons: dict[str, int]
+
+
+@operation("GET /stats/propagation", toolset="insights")
+def get_propagation_stats(caller: Caller, args: InProject) -> PropagationStats:
+    """What prediction has to go on, and the reasons behind its top twenty."""
+    usage.flush()
+    project = projects.find(caller, args.project)
+    predicted = predicting.predict(caller, project, 20).cards
+    return PropagationStats(
+        project=project.name,
+        briefings=project.briefings.count(),
+        uses=dict(project.uses.values_list("kind").annotate(Count("id")).order_by("kind")),
+        patterns=project.patterns.filter(dismissed=False).count(),
+        top_score=predicted[0].score if predicted else None,
+        reasons=dict(Counter(reason for card in predicted for reason in card.reasons or ()).most_common()),
+    )
+
+
+class LearningStats(Result):
+    project: str
+    briefings: int
+    hit_rate: float | None
+    recency_hit_rate: float | None
+    fitted_at: datetime | None
+    adopted_at: datetime | None
+    old_score: float | None
+    new_score: float | None
+    weights: dict[str, float]
+    by_day: list[HitRate]
+
+
+@operation("GET /stats/learning", toolset="insights")
+def get_learning_stats(caller: Caller, args: InProject) -> LearningStats:
+    """The weights in use, and how often briefings held something that was then used, beside plain recency."""
+    usage.flush()
+    project = projects.find(caller, args.project)
+    state = Learning.objects.filter(project=project).first() or Learning()
+    overall, by_day = hit_rate.measure(project, caller.zone)
+    return LearningStats(
+        project=project.name,
+        **overall.model_dump(exclude={"day"}),
+        **{name: getattr(state, name) for name in ("fitted_at", "adopted_at", "old_score", "new_score")},
+        weights=predicting.weights_of(project),
+        by_day=by_day[-60:],
+        notes=[] if overall.briefings else [_NO_USES],
+    )
+
+
+class Health(MemoryStats):
+    needs_review: int
+    decisions_without_rationale: int
+    hit_rate: float | None
+    advice: list[str]
+
+
+@operation("GET /stats/health", toolset="insights")
+def get_memory_health(caller: Caller, args: InProject) -> Health:
+    """One look at a project's memory, with what to do about anything amiss."""
+    usage.flush()
+    project = projects.find(caller, args.project)
+    stats, rates = memory_stats(project), hit_rate.measure(project, caller.zone)[0]
+    current = project.contexts.filter(trashed_at=None, superseded_at=None)
+    flagged = current.exclude(review_reason="").count()
+    unexplained = current.filter(action_type="decision", rationale="").count()
+    advice = {
+        "Nothing is saved yet. Call save_context.": not stats.total,
+        f"Review {counted(flagged, 'context')}: prime_context lists them.": flagged,
+        f"Give {counted(unexplained, 'decision')} a rationale with update_context.": unexplained,
+        _NO_USES: stats.total and not rates.briefings,
+        **{f"The job {job.name} is failing: {run.error}": True for job, run in jobs.health() if run and run.is_failing},
+    }
+    return Health(
+        **dict(stats),
+        needs_review=flagged,
+        decisions_without_rationale=unexplained,
+        hit_rate=rates.hit_rate,
+        advice=[text for text, applies in advice.items() if applies],
+    )

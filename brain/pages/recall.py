@@ -1,0 +1,59 @@
+"""/recall: try a query or a task, and see each score's parts and the exact text that an agent gets."""
+
+from typing import Any
+
+from django.http import HttpResponse
+
+from brain.operations.briefing import prime_context
+from brain.operations.finding import search_context
+from brain.prediction import usage
+from contexts import cards
+from wakeiq.models import Project
+from wakeiq.operations import Operation
+from wakeiq.pages.shell import PageRequest, chosen_project, page
+from wakeiq.replies import Layout
+
+_RECENT_BRIEFINGS = 8
+
+
+def recall_page(request: PageRequest) -> HttpResponse:
+    caller, project = request.caller, chosen_project(request)
+    if not project:
+        return page(request, "recall.html")
+    text, searching = request.GET.get("text", "").strip(), request.GET.get("as") == "search"
+    tool: Operation = search_context if searching else prime_context
+    result = tool(caller, project=project.name, **{"query" if searching else "task": text})
+    return page(
+        request,
+        "recall.html",
+        project,
+        tool=tool.name,
+        ranking=_ranking(result),
+        reply=tool.describe(result, Layout(caller.zone)),
+        briefings=_briefings(project),
+    )
+
+
+def _ranking(result: Any) -> list[dict[str, Any]]:
+    """Each context with its parts, as shares of the largest part on the page."""
+    largest = max((abs(part) for parts in result.parts.values() for part in parts.values()), default=0) or 1
+    ranking = []
+    for card in result.contexts:
+        parts = sorted(result.parts[card.id].items(), key=lambda part: -part[1])
+        shown = [(name, value, round(100 * abs(value) / largest)) for name, value in parts if abs(value) >= 0.05]
+        ranking.append({"card": card, "parts": shown})
+    return ranking
+
+
+def _briefings(project: Project) -> list[dict[str, Any]]:
+    usage.flush()
+    recent = list(project.briefings.order_by("-id").prefetch_related("uses")[:_RECENT_BRIEFINGS])
+    known = {card.pk: card for card in cards.by_ids({one for briefing in recent for one in briefing.offered})}
+    entries = []
+    for briefing in recent:
+        used = {one for use in briefing.uses.all() if use.kind != "unhelpful" for one in use.used}
+        offered = [(known[one], one in used) for one in briefing.offered if one in known]
+        entries.append(
+            {"briefing": briefing, "offered": offered, "hits": len(used & set(briefing.offered)), "used": len(used)}
+        )
+    return entries

@@ -1,0 +1,1 @@
+"""The world timeline: entities, their observed values, changes and alerts."""

@@ -1,0 +1,91 @@
+"""How far an entity has moved within a window."""
+
+from datetime import datetime, timedelta
+from typing import Literal
+
+from timeline import buckets, quantities
+from timeline.models import Entity
+from wakeiq import db
+from wakeiq.operations import Record
+
+Reading = tuple[float, datetime]
+
+
+class Change(Record):
+    previous_value: str
+    current_value: str
+    change_pct: float | None  # none for a state, or a move from zero
+    previous_at: datetime
+    current_at: datetime
+    unit: str
+    trend: Literal["up", "down", "flat", "changed"]
+
+    def passes(self, threshold_pct: float) -> bool:
+        return self.trend != "flat" and (self.change_pct is None or abs(self.change_pct) >= threshold_pct)
+
+    def __str__(self) -> str:
+        if self.trend == "changed":
+            return f"{self.previous_value} → {self.current_value}"
+        before, after = (
+            quantities.show(float(value), self.unit) for value in (self.previous_value, self.current_value)
+        )
+        return f"{before} → {after}{'' if self.change_pct is None else f' ({self.change_pct:+.1f}%)'}"
+
+
+def of_numbers(previous: Reading, current: Reading, unit: str) -> Change:
+    before, after = (float(quantities.plain(number)) for number, _ in (previous, current))
+    return Change(
+        previous_value=quantities.plain(before),
+        current_value=quantities.plain(after),
+        change_pct=round(100 * (after - before) / abs(before), 6) if before else None,
+        previous_at=previous[1],
+        current_at=current[1],
+        unit=unit,
+        trend="flat" if after == before else "up" if after > before else "down",
+    )
+
+
+def measure(entity: Entity, now: datetime, window_hours: float) -> Change | None:
+    """From the value in force at the window's start to the current one. None if nothing is new in the window."""
+    start = now - timedelta(hours=window_hours)
+    if not entity.observed_at or entity.observed_at < start:
+        return None
+    if entity.number is not None:
+        return of_numbers(baseline(entity, start), (entity.number, entity.observed_at), entity.unit)
+    if entity.type == "mention" or not (entity.previous_at and entity.changed_at and entity.changed_at >= start):
+        return None
+    return Change(
+        previous_value=entity.previous_value,
+        current_value=entity.value,
+        change_pct=None,
+        previous_at=entity.previous_at,
+        current_at=entity.changed_at,
+        unit="",
+        trend="changed",
+    )
+
+
+def baseline(entity: Entity, start: datetime) -> Reading:
+    """The number in force at `start`, else the first one after it."""
+    query = """SELECT number, observed_at FROM timeline_observation
+        WHERE entity_id = %s AND number IS NOT NULL AND NOT retracted AND observed_at"""
+    parameters = [entity.id, db.stamp(start)]
+    before = db.rows(f"{query} <= %s ORDER BY observed_at DESC, id DESC LIMIT 1", parameters)
+    reading = (before[0][0], db.aware(before[0][1])) if before else None
+    # Where observations have been thinned out, a later day's mean is the best that is known.
+    whole_days = db.rows(
+        """SELECT total / count, start FROM timeline_bucket WHERE entity_id = %s AND seconds = %s
+        AND start > %s AND start <= %s ORDER BY start DESC LIMIT 1""",
+        [
+            entity.id,
+            buckets.DAY,
+            int(reading[1].timestamp()) if reading else -(10**11),
+            int(start.timestamp()) - buckets.DAY,
+        ],
+    )
+    if whole_days:
+        return whole_days[0][0], buckets.moment(whole_days[0][1])
+    if reading:
+        return reading
+    number, at = db.rows(f"{query} > %s ORDER BY observed_at, id LIMIT 1", parameters)[0]
+    return number, db.aware(at)

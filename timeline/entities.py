@@ -1,0 +1,61 @@
+"""Find entities by name. Names match whole, in any case."""
+
+from collections.abc import Iterable
+
+from django.db.models import QuerySet
+
+from timeline.models import Entity
+from wakeiq import db
+from wakeiq.errors import NotFound, nearest
+from wakeiq.models import Project
+from wakeiq.projects import key_of
+from wakeiq.text.terms import term_ids
+
+_GENERIC = frozenset(
+    term_ids("time rate size count usage used passed failed skipped version status price total average")
+)
+_FIELDS = [field.attname for field in Entity._meta.concrete_fields if field.name != "detector"]
+_TIMES = ("observed_at", "changed_at", "previous_at")
+
+
+def keyword(name: str) -> int:
+    """The last telling word: "latency" for "p95 latency", and "build" for "build time"."""
+    terms = term_ids(name, as_query=True)
+    return next((term for term in reversed(terms) if term not in _GENERIC), terms[-1] if terms else 0)
+
+
+def of_project(project: Project) -> QuerySet[Entity]:
+    return project.entities.filter(merged_into=None).defer("detector")
+
+
+def where(condition: str, parameters: list[object]) -> list[Entity]:
+    """As a queryset would give them, without the cost of building one."""
+    found = db.rows(f"SELECT {', '.join(_FIELDS)} FROM timeline_entity WHERE {condition}", parameters)
+    entities = [Entity.from_db("default", _FIELDS, row) for row in found]
+    for entity in entities:
+        for name in _TIMES:
+            setattr(entity, name, db.aware(getattr(entity, name)))
+    return entities
+
+
+def by_keys(project: Project, keys: Iterable[str]) -> dict[str, Entity]:
+    """Two keys that a merge has joined give the same object."""
+    found: dict[str, Entity] = {}
+    for batch in db.batches(keys):
+        marks = ",".join(["%s"] * len(batch))
+        found |= {one.key: one for one in where(f"project_id = %s AND key IN ({marks})", [project.id, *batch])}
+    by_id = {entity.id: entity for entity in found.values()}
+    if targets := {entity.merged_into_id for entity in found.values() if entity.merged_into_id} - by_id.keys():
+        by_id |= {entity.id: entity for entity in where(f"id IN {db.numbers(targets)}", [])}
+    return {key: by_id[entity.merged_into_id or entity.id] for key, entity in found.items()}
+
+
+def lookup(project: Project, name: str) -> Entity | None:
+    return by_keys(project, [key_of(name)]).get(key_of(name))
+
+
+def find(project: Project, name: str) -> Entity:
+    if entity := lookup(project, name):
+        return entity
+    hint = nearest(name, of_project(project).values_list("name", flat=True)[:2000])
+    raise NotFound(f"Nothing named `{name}` has been observed in `{project.name}`.{hint}")

@@ -1,0 +1,51 @@
+"""What a caller can say about an observation."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+
+from timeline import quantities
+from timeline.models import NUMERIC_TYPES
+from wakeiq import limits
+from wakeiq.arguments import Arguments, Lowered, Name, Past, Start
+from wakeiq.project_operations import InProject
+
+
+def _as_text(value: Any) -> Any:
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+Value = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.LINE_CHARS), BeforeValidator(_as_text)
+]
+ObservationType = Annotated[Literal["price", "event", "state", "mention", "metric"], Lowered]
+Percent = Annotated[float, Field(ge=0, le=1e9)]
+
+
+class NewObservation(Arguments):
+    entity: Name
+    observation_type: ObservationType = Field(description="A version is a state")
+    value: Value
+    unit: Annotated[str, StringConstraints(max_length=40)] = ""
+    source: Name = ""
+    confidence: Annotated[float, Field(ge=0, le=1)] = 1
+    chat_id: Name = ""
+    observed_at: Past | None = None
+    expires_at: Start | None = None
+
+    @model_validator(mode="after")
+    def _read_the_number(self) -> Self:
+        if self.observation_type in NUMERIC_TYPES:
+            try:
+                value, unit = quantities.read(self.value)
+            except ValueError as error:
+                raise ValueError(f"a {self.observation_type} needs a number such as 43250 or 230 ms: {error}") from None
+            given = quantities.canonical(self.unit)
+            if unit and given and quantities.factor(unit, given) != 1:
+                raise ValueError(f"the value is in {unit} but `unit` says {given}; give the unit once")
+            self.__dict__.update(value=value, unit=given or unit)
+        return self
+
+
+class OfEntity(InProject):
+    entity: Name

@@ -1,0 +1,3 @@
+from timeline.operations import curation, reading, writing
+
+__all__ = ["curation", "reading", "writing"]

@@ -1,0 +1,210 @@
+"""History, change, and the block for a prompt."""
+
+from dataclasses import asdict
+from datetime import datetime
+from typing import Annotated
+
+from django.utils import timezone
+from pydantic import Field
+
+from timeline import block, buckets, change, entities, quantities
+from timeline.block import HEADING
+from timeline.change import Change
+from timeline.inputs import OfEntity, Percent
+from timeline.models import DEFAULT_THRESHOLD_PCT, DEFAULT_WINDOW_HOURS, Entity
+from timeline.operations.writing import Observed
+from wakeiq import db, projects
+from wakeiq.access import Caller
+from wakeiq.arguments import End, Limit, Name, Query, Start
+from wakeiq.cursors import Cursor, cursor_at
+from wakeiq.errors import Refused
+from wakeiq.operations import UNLISTED, Record, Result, operation
+from wakeiq.project_operations import InProject
+from wakeiq.replies import Layout, counted
+
+_OBSERVED = [name for name in Observed.model_fields if name != "entity"]
+_MOST_MATCHES = 100
+
+
+class GetHistory(InProject):
+    entity: Name = Field("", description="Part of a name lists the matches")
+    since: Start | None = None
+    until: End | None = None
+    as_of: End | None = None
+    limit: Limit = 20
+    cursor: Cursor | None = Field(None, json_schema_extra=UNLISTED)
+
+
+class EntityEntry(Record):
+    name: str
+    type: str
+    value: str
+    unit: str
+    observed_at: datetime | None
+    muted: bool
+
+
+class Summary(Record):
+    count: int
+    low: float | None
+    mean: float | None
+    high: float | None
+    unit: str
+
+
+class Day(Summary):
+    start: datetime
+
+
+class History(Result):
+    project: str
+    entity: str | None = None
+    observations: list[Observed] = Field(default_factory=list)
+    summary: Summary | None = None
+    days: list[Day] = Field(
+        default_factory=list, description="Daily summaries from before the oldest observation kept."
+    )
+    matches: list[EntityEntry] = Field(default_factory=list)
+    next_cursor: str | None = None
+
+
+def _figures(summary: Summary) -> str:
+    named = {name: getattr(summary, name) for name in ("low", "mean", "high")}
+    shown = (f"{name} {quantities.show(number, summary.unit)}" for name, number in named.items() if number is not None)
+    return ", ".join([counted(summary.count, "value"), *shown])
+
+
+def _history_text(result: History, layout: Layout) -> list[str]:
+    if not result.entity:
+        lines = [f"- {one.name} ({one.type}): {one.value[:80]} {one.unit}".rstrip() for one in result.matches]
+        return ["\n".join([f"{HEADING} Entities in `{result.project}`:", *(lines or ["- none yet"])])]
+    heading = f"{HEADING} {result.entity}, newest first{f': {_figures(result.summary)}' if result.summary else ''}"
+    lines = [f"- {layout.time(one.observed_at)} {one.reading()} [{one.source}]" for one in result.observations]
+    lines += [f"- {day.start:%Y-%m-%d} (UTC) {_figures(day)}" for day in result.days]
+    return ["\n".join([heading, *(lines or ["- nothing in that time"])])]
+
+
+@operation("GET /observations", toolset="timeline", text=_history_text)
+def get_entity_history(caller: Caller, args: GetHistory) -> History:
+    """An entity's values, newest first, with their low, mean and high."""
+    project = projects.find(caller, args.project)
+    entity = entities.lookup(project, args.entity)
+    if not entity:
+        found = entities.of_project(project).filter(key__contains=projects.key_of(args.entity)).order_by("key")
+        if not (matches := list(map(EntityEntry.model_validate, found[:_MOST_MATCHES]))) and args.entity:
+            entities.find(project, args.entity)
+        more = ["There are more. Give part of a name."] * (len(matches) == _MOST_MATCHES)
+        return History(project=project.name, matches=matches, notes=more)
+    until = min(filter(None, (args.until, args.as_of)), default=None)
+    result = History(project=project.name, entity=entity.name, observations=_newest(entity, args, until))
+    if len(result.observations) == args.limit:
+        result.next_cursor = cursor_at(result.observations[-1].observed_at, result.observations[-1].id)
+    if entity.is_numeric:
+        result.summary = Summary(**asdict(buckets.summarise(entity, args.since, until)), unit=entity.unit)
+        if not result.next_cursor:
+            before = (
+                result.observations[-1].observed_at if result.observations else args.cursor[0] if args.cursor else until
+            )
+            result.days = _days(entity, args.since, before or timezone.now())
+    return result
+
+
+def _newest(entity: Entity, args: GetHistory, until: datetime | None) -> list[Observed]:
+    bounds = {
+        "observed_at >= %s": [args.since],
+        "observed_at <= %s": [until],
+        "(observed_at, id) < (%s, %s)": args.cursor,
+    }
+    given = {
+        condition: [db.stamp(values[0]), *values[1:]] for condition, values in bounds.items() if values and values[0]
+    }
+    found = db.rows(
+        f"""SELECT {", ".join(_OBSERVED)} FROM timeline_observation
+        WHERE {" AND ".join(["entity_id = %s AND NOT retracted", *given])}
+        ORDER BY observed_at DESC, id DESC LIMIT {args.limit:d}""",
+        [entity.id, *(value for values in given.values() for value in values)],
+    )
+    observed = [Observed(**dict(zip(_OBSERVED, row, strict=True)), entity=entity.name) for row in found]
+    for one in observed:
+        one.observed_at, one.expires_at = db.aware(one.observed_at), db.aware(one.expires_at)
+    return observed
+
+
+def _days(entity: Entity, since: datetime | None, before: datetime) -> list[Day]:
+    rows = buckets.between(
+        entity, buckets.DAY, since.timestamp() if since else -1e10, before.timestamp() - buckets.DAY, 50_000
+    )
+    return [
+        Day(start=buckets.moment(start), count=count, low=low, mean=total / count, high=high, unit=entity.unit)
+        for start, count, total, low, high in rows[:-101:-1]
+    ]
+
+
+class Unusual(Result):
+    observed_at: list[datetime]
+
+
+@operation("GET /observations/unusual")
+def list_unusual_points(caller: Caller, args: OfEntity) -> Unusual:
+    """When an entity's value was unusual, oldest first."""
+    points = entities.find(projects.find(caller, args.project), args.entity).observations.filter(unusual=True)
+    return Unusual(observed_at=list(points.order_by("observed_at").values_list("observed_at", flat=True)))
+
+
+class DetectChange(OfEntity):
+    threshold_pct: Percent = DEFAULT_THRESHOLD_PCT
+    window_hours: Annotated[float, Field(gt=0, le=500_000)] = DEFAULT_WINDOW_HOURS
+
+
+class Detected(Result):
+    project: str
+    entity: str
+    change: Change | None
+    current: str
+
+
+def _detected_text(result: Detected, layout: Layout) -> list[str]:
+    if not (moved := result.change):
+        return [f"{HEADING} No change past the threshold in that window.\n{result.current}"]
+    span = f"from {layout.time(moved.previous_at)} to {layout.time(moved.current_at)}"
+    return [f"{HEADING}\n- {result.entity}: {moved}, {span}"]
+
+
+@operation("GET /observations/change", toolset="timeline", text=_detected_text)
+def detect_change(caller: Caller, args: DetectChange) -> Detected:
+    """Whether an entity has moved past a threshold, or changed state, within a window."""
+    project, now = projects.find(caller, args.project), timezone.now()
+    entity = entities.find(project, args.entity)
+    moved = change.measure(entity, now, args.window_hours)
+    return Detected(
+        project=project.name,
+        entity=entity.name,
+        change=moved if moved and moved.passes(args.threshold_pct) else None,
+        current=block.line(entity, now) if entity.observed_at else "",
+    )
+
+
+class FormatForContext(InProject):
+    message: Query = ""
+    chat_id: Name = ""
+    language: Name = ""
+
+
+class Block(Result):
+    text: str
+    language: str
+
+
+@operation(
+    "POST /observations/context",
+    toolset="timeline",
+    text=lambda result, layout: [result.text or "No observations are relevant."],
+)
+def format_for_context(caller: Caller, args: FormatForContext) -> Block:
+    """A short block of the current values that a message is about, in its language."""
+    language = block.language_named(args.language) if args.language else block.language_of(args.message)
+    if not language:
+        raise Refused(f"`language` must be one of {', '.join(block.LANGUAGES)}. Leave it out to go by the message.")
+    found = block.relevant(projects.find(caller, args.project), args.message, args.chat_id)
+    lines = [block.line(entity, timezone.now(), language) for entity in found]
+    return Block(text="\n".join([HEADING, *lines]) if lines else "", language=language)

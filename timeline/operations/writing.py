@@ -1,0 +1,154 @@
+"""Add observations: one, a batch, or whatever a text states."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from timeline import entities, recording
+from timeline.block import HEADING
+from timeline.extraction import extract
+from timeline.extraction.found import Found
+from timeline.inputs import NewObservation
+from timeline.jobs import PERCEPTION_DELAY_SECONDS, perceive
+from timeline.recording import Point
+from wakeiq import db, limits, projects
+from wakeiq.access import Caller
+from wakeiq.arguments import Content, Line, Name, from_json
+from wakeiq.errors import Conflict
+from wakeiq.operations import UNLISTED, Record, Result, operation
+from wakeiq.project_operations import InProject
+from wakeiq.replies import Layout, clip
+
+
+class Observed(Record):
+    id: int
+    entity: str
+    observation_type: str
+    value: str
+    unit: str
+    observed_at: datetime
+    source: str
+    confidence: float
+    chat_id: str
+    expires_at: datetime | None
+    unusual: bool
+
+    def reading(self) -> str:
+        return f"{clip(' '.join(self.value.split()), 200)} {self.unit}".strip() + " (unusual)" * self.unusual
+
+
+def _store(
+    caller: Caller, project_name: str, news: Sequence[NewObservation], skipped: list[str] | None = None
+) -> tuple[str, list[Point], list[str]]:
+    with db.writing():
+        project, is_new = projects.find_or_create(caller, project_name)
+        points = recording.record(project, news, caller.name, skipped)
+    perceive.enqueue(PERCEPTION_DELAY_SECONDS)
+    return project.name, points, projects.news(project, is_new)
+
+
+def _observed(caller: Caller, point: Point) -> Observed:
+    filled_in = {
+        "entity": point.entity.name,
+        "unit": point.new.unit or (point.entity.unit if point.number is not None else ""),
+        "observed_at": point.at,
+        "source": point.new.source or caller.name,
+        "expires_at": point.expires_at,
+    }
+    return Observed(**dict(point.new) | filled_in, id=point.id, unusual=point.unusual)
+
+
+class AddObservation(NewObservation, InProject):
+    pass
+
+
+class Added(Observed, Result):
+    project: str
+
+
+def _added_text(result: Added, layout: Layout) -> list[str]:
+    return [f"{HEADING} Recorded in `{result.project}`:\n- {result.entity}: {result.reading()}"]
+
+
+@operation("POST /observations/single", effect="adds", toolset="timeline", text=_added_text)
+def add_observation(caller: Caller, args: AddObservation) -> Added:
+    """Record a value of something to watch: a metric, price, state, version or event."""
+    project, points, notes = _store(caller, args.project, [args])
+    if not points:
+        raise Conflict(
+            f"The repository's manifests already give `{args.entity}`. Use another `source` to overrule them."
+        )
+    return Added(**dict(_observed(caller, points[0])), project=project, notes=notes)
+
+
+class AddObservations(InProject):
+    observations: Annotated[
+        list[NewObservation], Field(min_length=1, max_length=limits.BATCH), BeforeValidator(from_json)
+    ]
+    skip_misfits: bool = Field(False, description="Leave out rows of the wrong type or unit, and say so in `notes`.")
+
+
+class AddedBatch(Result):
+    project: str
+    recorded: int
+    unusual: int
+
+
+@operation("POST /observations", effect="adds")
+def add_observations(caller: Caller, args: AddObservations) -> AddedBatch:
+    """Record up to 10,000 observations: all of them, or none."""
+    skipped: list[str] = []
+    project, points, notes = _store(caller, args.project, args.observations, skipped if args.skip_misfits else None)
+    unusual = sum(point.unusual for point in points)
+    return AddedBatch(project=project, recorded=len(points), unusual=unusual, notes=notes + skipped[:20])
+
+
+class Extract(InProject):
+    text: Content
+    source: Name = ""
+    chat_id: Name = ""
+    command: Line = Field("", json_schema_extra=UNLISTED, description="The command that printed the text, if one did.")
+
+
+class Extracted(Result):
+    project: str
+    observations: list[Observed]
+
+
+def _extracted_text(result: Extracted, layout: Layout) -> list[str]:
+    lines = [f"- {one.entity}: {one.reading()}" for one in result.observations]
+    if not lines:
+        return ["The text states no current value that the rules know. add_observation takes any."]
+    return ["\n".join([f"{HEADING} Recorded in `{result.project}`:", *lines])]
+
+
+@operation("POST /observations/extract", effect="adds", toolset="timeline", text=_extracted_text)
+def extract_observations(caller: Caller, args: Extract) -> Extracted:
+    """Find and record the prices, metrics, states, versions and test results in a text or a tool's output."""
+    found = extract(args.text, args.command)
+    if not found:
+        return Extracted(project=args.project, observations=[])
+    found += _cleared_failures(caller, args.project, found)
+    news = [
+        NewObservation(**one._asdict()).model_copy(update={"source": args.source, "chat_id": args.chat_id})
+        for one in found
+    ]
+    skipped: list[str] = []
+    project, points, notes = _store(caller, args.project, news, skipped)
+    observations = [_observed(caller, point) for point in points]
+    return Extracted(
+        project=project, observations=observations, notes=notes + [f"Left out: {why}" for why in skipped[:5]]
+    )
+
+
+def _cleared_failures(caller: Caller, project_name: str, found: list[Found]) -> list[Found]:
+    """A runner does not print "0 failed", so the last failures would stand for ever."""
+    printed = {one.entity for one in found if one.confidence == 1}
+    if "tests passed" in printed and "tests failed" not in printed:
+        with suppress(projects.UnknownProject):
+            failed = entities.lookup(projects.find(caller, project_name), "tests failed")
+            return [Found("tests failed", "metric", "0")] if failed and failed.number else []
+    return []

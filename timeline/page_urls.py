@@ -1,0 +1,8 @@
+from django.urls import path
+
+from timeline.pages import alert_settings, world
+
+urlpatterns = [
+    path("world-model", world.world_page, name="world"),
+    path("settings/alerts", alert_settings.alerts_page),
+]

@@ -1,0 +1,1 @@
+"""/world-model and the alert settings."""
