@@ -2,19 +2,32 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from contexts import accesses, indexing, pruning
-from wakeiq import background
+from contexts import accesses, enriching, indexing, pruning
+from wakeiq import background, llm
 from wakeiq.jobs import job
 from wakeiq.models import Project
 
 # Long enough for a burst of saves to be embedded together, rather than compete with each other.
-INDEX_DELAY_SECONDS = 0.3
+_DELAY_SECONDS = 0.3
+
+
+def follow_up() -> None:
+    """After a save or an edit."""
+    index_contexts.enqueue(_DELAY_SECONDS)
+    if llm.is_configured():
+        enrich_contexts.enqueue(_DELAY_SECONDS)
 
 
 @job(every=timedelta(minutes=5))
 def index_contexts() -> None:
     """Embeds new contexts and infers their links."""
     indexing.work_through_pending()
+
+
+@job(every=timedelta(minutes=30))
+def enrich_contexts() -> None:
+    """Has the LLM improve summaries and tags, if one is configured."""
+    enriching.work_through_pending()
 
 
 @job(every=timedelta(days=1))

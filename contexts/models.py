@@ -49,6 +49,8 @@ class Context(models.Model):
     # Awaits vectors or inferred links.
     pending = models.BooleanField(default=True)
     embedded_with = models.CharField(max_length=100, blank=True)
+    # With an LLM configured: "pending", "done", or "failed: " and the cause.
+    enrichment = models.CharField(max_length=200, blank=True)
     # Recognises a repeated call or a repeated import.
     fingerprint = models.CharField(max_length=32, blank=True)
     # Which of summary, tags and action_type came from the text rather than the caller.
@@ -70,6 +72,7 @@ class Context(models.Model):
             models.Index(fields=["project", "timestamp", "id"], name="context_time"),
             models.Index(fields=["fingerprint", "project"], name="context_fingerprint"),
             models.Index(fields=["id"], condition=Q(pending=True), name="context_pending"),
+            models.Index(fields=["id"], condition=Q(enrichment="pending"), name="context_enrichment"),
             models.Index(fields=["project"], condition=~Q(review_reason=""), name="context_review"),
         ]
 

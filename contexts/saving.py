@@ -7,10 +7,10 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from contexts import accesses, describing, links, lookup, searchable
+from contexts import accesses, describing, enriching, links, lookup, searchable
 from contexts.inputs import NewContext
 from contexts.models import CAUSAL, Context, Link, LinkKind
-from wakeiq import db, projects
+from wakeiq import db, llm, projects
 from wakeiq.access import Caller
 from wakeiq.models import Project
 
@@ -67,6 +67,7 @@ def describe(context: Context) -> None:
         context.tags = describing.tags(context.content)
     if "action_type" in context.derived:
         context.action_type = describing.action_type(context.content, has_files=bool(context.files))
+    context.enrichment = enriching.PENDING if context.derived and llm.is_configured() else ""
     context.terms = searchable.packed_terms(context)
 
 

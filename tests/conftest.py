@@ -11,9 +11,10 @@ from django.test import Client
 from hypothesis import HealthCheck, settings
 
 from tests.doors import Agent, Installation, eventually, missing
-from tests.receivers import Receiver
+from tests.receivers import LlmServer, Receiver
 from wakeiq import accounts, installation
 from wakeiq.access import caller_for_user
+from wakeiq.config import config
 from wakeiq.models import Workspace
 from wakeiq.text import embedding
 
@@ -101,6 +102,15 @@ def receiver():
     made = Receiver()
     yield made
     made.stop()
+
+
+@pytest.fixture
+def llm(monkeypatch):
+    server = LlmServer().start()
+    for name, value in {"llm_provider": "lmstudio", "lmstudio_base_url": server.address, "llm_timeout": 0.5}.items():
+        monkeypatch.setattr(config, name, value)
+    yield server
+    server.stop()
 
 
 @pytest.fixture

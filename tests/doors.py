@@ -119,6 +119,18 @@ class Agent:
         ]
         return self.rest("POST", "/observations", project=project, observations=rows)
 
+    def edit(self, *deltas, playbook="shop"):
+        """A bare text is a bullet to add."""
+        deltas = [{"operation": "ADD", "bullet": one} if "operation" not in one else one for one in deltas]
+        return self.ace_update_playbook(context_id=playbook, delta_operations=deltas)
+
+    def add(self, *bullets, playbook="shop"):
+        return [one["bullet_id"] for one in self.edit(*bullets, playbook=playbook)["applied"]]
+
+    def bullets(self, playbook="shop"):
+        held = self.ace_get_playbook(context_id=playbook)["bullets"]
+        return {one["content"]: (one["helpful_count"], one["harmful_count"]) for one in held}
+
     def indexed(self, project="shop"):
         eventually(lambda: not self.get_memory_stats(project=project)["pending_index"], 60)
 

@@ -2,9 +2,12 @@
 
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.doors import unused_port
+
+SYNONYMS = [("kitten", "feline"), ("lorry", "truck"), ("size",)]
 
 
 class Receiver:
@@ -44,3 +47,27 @@ class Receiver:
         if self._server:
             self._server.shutdown()
             self._server.server_close()
+
+
+class LlmServer(Receiver):
+    """Speaks OpenAI's protocol. `replies` maps a schema's name to what to answer in turn; the last one repeats."""
+
+    def __init__(self):
+        super().__init__()
+        self.address, self.replies = f"http://127.0.0.1:{self.port}/v1", {}
+
+    def respond(self, path, body):
+        if path.endswith("/embeddings"):
+            topics = [[float(any(word in text for word in pair)) - 0.3 for pair in SYNONYMS] for text in body["input"]]
+            return 200, {"data": [{"index": number, "embedding": vector} for number, vector in enumerate(topics)]}
+        queue = self.replies.get(body["response_format"]["json_schema"]["name"], [400])
+        reply = queue.pop(0) if len(queue) > 1 else queue[0]
+        if isinstance(reply, int):
+            return reply, {"error": {"message": "no"}}
+        if reply == "slow":
+            time.sleep(1)
+        message = {"role": "assistant", "content": reply if isinstance(reply, str) else json.dumps(reply)}
+        message["refusal"] = "no" if reply == "refusal" else None
+        return 200, {
+            "choices": [{"index": 0, "message": message, "finish_reason": "length" if reply == "cut" else "stop"}]
+        }

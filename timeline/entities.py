@@ -14,8 +14,6 @@ from wakeiq.text.terms import term_ids
 _GENERIC = frozenset(
     term_ids("time rate size count usage used passed failed skipped version status price total average")
 )
-_FIELDS = [field.attname for field in Entity._meta.concrete_fields if field.name != "detector"]
-_TIMES = ("observed_at", "changed_at", "previous_at")
 
 
 def keyword(name: str) -> int:
@@ -29,13 +27,7 @@ def of_project(project: Project) -> QuerySet[Entity]:
 
 
 def where(condition: str, parameters: list[object]) -> list[Entity]:
-    """As a queryset would give them, without the cost of building one."""
-    found = db.rows(f"SELECT {', '.join(_FIELDS)} FROM timeline_entity WHERE {condition}", parameters)
-    entities = [Entity.from_db("default", _FIELDS, row) for row in found]
-    for entity in entities:
-        for name in _TIMES:
-            setattr(entity, name, db.aware(getattr(entity, name)))
-    return entities
+    return db.select(Entity, condition, parameters, without="detector")
 
 
 def by_keys(project: Project, keys: Iterable[str]) -> dict[str, Entity]:

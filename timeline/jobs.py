@@ -2,7 +2,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from timeline import outbox, perception, thinning
+from timeline import judging, outbox, perception, thinning
 from timeline.models import Entity
 from wakeiq import background
 from wakeiq.jobs import job
@@ -14,6 +14,7 @@ PERCEPTION_DELAY_SECONDS = 1.0
 def perceive() -> None:
     """Looks at new observations, raises alerts, and sends those that are due."""
     perception.examine_all(timezone.now())
+    judging.judge_waiting()
     outbox.queue_alerts(timezone.now())
     if due_at := outbox.deliver_due():
         perceive.enqueue((due_at - timezone.now()).total_seconds())

@@ -64,7 +64,7 @@ class Arguments(BaseModel):
     def parse(cls, raw: Mapping[str, Any], zone: tzinfo = UTC, *, masking: bool = True) -> Self:
         kinds: set[str] = set()
         try:
-            parsed = cls.model_validate(_storable(raw, kinds if masking else None, 0), context=zone)
+            parsed = cls.model_validate(storable(raw, kinds if masking else None), context=zone)
         except ValidationError as error:
             problems = error.errors(include_url=False)
             more = f" And {len(problems) - 5} more." if len(problems) > 5 else ""
@@ -79,7 +79,7 @@ class Arguments(BaseModel):
         return self._masked
 
 
-def _storable(value: Any, kinds: set[str] | None, depth: int) -> Any:
+def storable(value: Any, kinds: set[str] | None, depth: int = 0) -> Any:
     """Drop what no database stores, and mask credentials where `kinds` collects them."""
     if isinstance(value, str):
         if not value.isascii() or "\x00" in value:
@@ -91,9 +91,9 @@ def _storable(value: Any, kinds: set[str] | None, depth: int) -> Any:
     if depth > _DEEPEST:
         raise Refused(f"The arguments are nested too deeply: the limit is {limits.METADATA_LEVELS} levels.")
     if isinstance(value, list):
-        return [_storable(item, kinds, depth + 1) for item in value]
+        return [storable(item, kinds, depth + 1) for item in value]
     if isinstance(value, Mapping):
-        return {_storable(key, kinds, 0): _storable(item, kinds, depth + 1) for key, item in value.items()}
+        return {storable(key, kinds): storable(item, kinds, depth + 1) for key, item in value.items()}
     return value
 
 
@@ -110,7 +110,7 @@ def from_json(value: Any) -> Any:
     """A list or object that was sent as a string."""
     if isinstance(value, str) and value.lstrip()[:1] in ("[", "{"):
         try:
-            return _storable(json.loads(value), None, 0)
+            return storable(json.loads(value), None)
         except (ValueError, RecursionError):
             return value
     return value

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 
@@ -28,6 +28,16 @@ class Config(BaseSettings):
     index_cache_mb: PositiveInt = 512
     decay_hours: Annotated[_Hours, NoDecode, _CommaSeparated] = (12, 72, 336, 1)
     alert_urls: Annotated[list[str], NoDecode, BeforeValidator(_split)] = []
+    dedup_threshold: float = Field(0.85, validation_alias="ACE_DEDUP_THRESHOLD", gt=0, le=1)
+    # Only this turns the LLM on. A key that merely sits in the environment does not.
+    llm_provider: Literal["openai", "lmstudio"] | None = Field(None, validation_alias="LLM_PROVIDER")
+    llm_timeout: PositiveFloat = 60
+    openai_api_key: SecretStr = Field(SecretStr(""), validation_alias="OPENAI_API_KEY")
+    openai_base_url: str = Field("https://api.openai.com/v1", validation_alias="OPENAI_BASE_URL")
+    openai_model: str = Field("gpt-4o-mini", validation_alias="OPENAI_MODEL")
+    openai_embedding_model: str = Field("text-embedding-3-small", validation_alias="OPENAI_EMBEDDING_MODEL")
+    lmstudio_base_url: str = Field("http://127.0.0.1:1234/v1", validation_alias="LMSTUDIO_BASE_URL")
+    lmstudio_model: str = Field("local-model", validation_alias="LMSTUDIO_MODEL")
     database_url: str = Field("", validation_alias="DATABASE_URL", pattern=r"^(postgres(ql)?://.*)?$")
 
 

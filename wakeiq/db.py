@@ -20,6 +20,7 @@ from wakeiq.config import config
 from wakeiq.errors import Unavailable
 
 T = TypeVar("T")
+M = TypeVar("M", bound=Model)
 
 IS_SQLITE = not config.database_url
 BATCH_ROWS = 500
@@ -127,6 +128,23 @@ def scrub() -> None:
     if IS_SQLITE:
         with _write_turn:
             rows("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def select(model: type[M], condition: str, parameters: Sequence[Any] = (), *, without: str = "") -> list[M]:
+    """`filter` for hot paths. The column named by `without` is deferred."""
+    converters = _converters(model)
+    columns = ["id", *(column for column in converters if column != without)]
+    readers = [_READERS.get(converters.get(column)) for column in columns]
+    found = rows(f"SELECT {', '.join(map(_quoted, columns))} FROM {model._meta.db_table} WHERE {condition}", parameters)
+    return [
+        model.from_db(
+            "default", columns, [read(value) if read else value for read, value in zip(readers, row, strict=True)]
+        )
+        for row in found
+    ]
+
+
+_READERS: dict[Any, Callable[[Any], Any]] = {stamp: aware, json.dumps: json.loads}
 
 
 def insert_rows(table: str, columns: Sequence[str], values: Iterable[Sequence[Any]]) -> list[int]:

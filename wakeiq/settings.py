@@ -37,6 +37,7 @@ INSTALLED_APPS = [
     "wakeiq",
     "contexts",
     "timeline",
+    "playbooks",
     "brain",
     "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.contenttypes",

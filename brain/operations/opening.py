@@ -7,7 +7,7 @@ from brain.models import UseKind
 from brain.prediction import usage
 from contexts import cards, editing, lookup, wording
 from contexts.inputs import ContextChanges, OfContext
-from contexts.jobs import INDEX_DELAY_SECONDS, index_contexts
+from contexts.jobs import follow_up
 from contexts.models import Context
 from contexts.operations.why import Reasoning, link_blocks, reasoning
 from wakeiq import limits
@@ -40,6 +40,7 @@ class Detail(Reasoning):
     metadata: dict[str, Any]
     created_at: datetime
     saved_by: str
+    enrichment: str
     versions: list[VersionEntry]
 
 
@@ -49,7 +50,10 @@ def _detail(caller: Caller, context: Context, offset: int = 0) -> Detail:
     versions = context.versions.order_by("id").values("summary", "replaced_at", "replaced_by")
     return Detail(
         **dict(reasoning(caller, context.id)),
-        **{name: getattr(context, name) for name in ("session", "files", "metadata", "created_at", "saved_by")},
+        **{
+            name: getattr(context, name)
+            for name in ("session", "files", "metadata", "created_at", "saved_by", "enrichment")
+        },
         content=context.content[offset:],
         offset=offset,
         content_length=len(context.content),
@@ -66,6 +70,7 @@ def _facts(result: Detail, layout: Layout) -> str:
         f"Rationale: {result.rationale}" if result.rationale else "",
         wording.tags(result),
         f"Files: {clip(', '.join(result.files), limits.LINE_CHARS)}" if result.files else "",
+        f"Enrichment {result.enrichment}" if result.enrichment.startswith("failed") else "",
         f"Edited {counted(len(result.versions), 'time')}." if result.versions else "",
     )
 
@@ -108,7 +113,7 @@ def update_context(caller: Caller, args: ContextChanges) -> Detail:
     """Correct, link, pin or trash a context. Earlier versions are kept. An empty list clears."""
     context, cited = editing.apply(caller, args)
     usage.note_implied(caller, UseKind.CITED, cited)
-    index_contexts.enqueue(INDEX_DELAY_SECONDS)
+    follow_up()
     return _detail(caller, context)
 
 

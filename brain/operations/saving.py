@@ -9,7 +9,7 @@ from brain.models import UseKind
 from brain.prediction import usage
 from contexts import saving
 from contexts.inputs import NewContext
-from contexts.jobs import INDEX_DELAY_SECONDS, index_contexts
+from contexts.jobs import follow_up
 from contexts.related import Mention, related
 from contexts.saving import Draft
 from wakeiq import db, limits, projects
@@ -82,7 +82,7 @@ def _save(caller: Caller, project_name: str, contexts: Sequence[NewContext]) -> 
     for draft in drafts:
         if draft.cited:
             usage.note_implied(caller, UseKind.CITED, draft.cited, draft.context.timestamp)
-    index_contexts.enqueue(INDEX_DELAY_SECONDS)
+    follow_up()
     return drafts, projects.news(project, is_new)
 
 

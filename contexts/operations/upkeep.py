@@ -3,11 +3,11 @@
 import numpy as np
 from django.utils import timezone
 
-from contexts import accesses, cards, decay, erasing, index, indexing, lookup, pruning, wording
+from contexts import accesses, cards, decay, enriching, erasing, index, indexing, lookup, pruning, wording
 from contexts.cards import Card
 from contexts.inputs import OfContext
-from contexts.jobs import index_contexts
-from wakeiq import projects
+from contexts.jobs import follow_up
+from wakeiq import db, projects
 from wakeiq.access import Caller
 from wakeiq.arguments import Limit
 from wakeiq.columns import top
@@ -133,10 +133,12 @@ def prune_expired_contexts(caller: Caller, args: Prune) -> Pruned:
 
 @operation("POST /upkeep/reindex", effect="adds", toolset="upkeep")
 def reindex_project(caller: Caller, args: InProject) -> MemoryStats:
-    """Make a project's vectors and inferred links again, in the background. Word search works meanwhile."""
+    """Make a project's vectors and inferred links again, and retry failed enrichment. Word search works meanwhile."""
     project = projects.find(caller, args.project)
     indexing.queue(list(project.contexts.values_list("id", flat=True)))
-    index_contexts.enqueue()
+    with db.writing():
+        project.contexts.filter(enrichment__startswith="failed").update(enrichment=enriching.PENDING)
+    follow_up()
     return memory_stats(project)
 
 

@@ -48,6 +48,11 @@ def ago(value: datetime | None) -> str:
 
 
 @register.filter
+def section(path: str) -> str:
+    return "/".join(path.split("/")[:2])
+
+
+@register.filter
 def spaced(name: str) -> str:
     return str(name).replace("_", " ")
 

@@ -1,6 +1,7 @@
 """The embedding model: a vector for a passage, and a one-bit vector for each of its words."""
 
 import logging
+import math
 import os
 import threading
 import time
@@ -12,6 +13,7 @@ from typing import Protocol
 
 import numpy as np
 
+from wakeiq import db, llm
 from wakeiq.config import config
 from wakeiq.errors import Unavailable
 from wakeiq.text.terms import is_filler
@@ -103,6 +105,22 @@ class OnnxModel:
         return words, starts
 
 
+class ProviderModel:
+    """The LLM provider's embeddings. They have no word vectors, so ranking leans on words instead."""
+
+    def __init__(self) -> None:
+        if not llm.is_configured():
+            raise Unavailable("LLM_PROVIDER is not set")
+        self.size = len(llm.embed(["size"])[0])
+        self.name = f"{config.llm_provider}:{config.openai_embedding_model[:70]}:{self.size}"
+
+    def embed(self, texts: list[str]) -> list[Embedding]:
+        made = [vector for batch in db.batches(texts, 64) for vector in np.array(llm.embed(batch), np.float32)]
+        if any(len(vector) != self.size for vector in made):
+            raise llm.LlmError("sent embeddings of another size than before")
+        return [Embedding(one / (np.linalg.norm(one) or 1), [], np.zeros((0, 1), np.uint64), math.inf) for one in made]
+
+
 _model: Model | None = None
 _problem = "is not loaded"
 _tried_at = -float("inf")
@@ -163,6 +181,8 @@ def load() -> Model | None:
 
 
 def _open(*, download: bool) -> Model | None:
+    if config.embedding_model == "llm":
+        return ProviderModel()
     tokenizer_file = _file("tokenizer.json", download)
     model_file = tokenizer_file and next(filter(None, (_file(name, download) for name in _MODEL_FILES)), None)
     return OnnxModel(model_file, tokenizer_file) if model_file and tokenizer_file else None

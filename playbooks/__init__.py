@@ -1,0 +1,1 @@
+"""Playbooks of strategies that improve with use: the ACE loop."""

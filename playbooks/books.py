@@ -1,0 +1,34 @@
+"""Find a playbook by its name, which is its project's."""
+
+from playbooks.models import Playbook
+from wakeiq import db, projects
+from wakeiq.access import Caller
+from wakeiq.errors import NotFound, nearest
+from wakeiq.models import Project
+
+
+def of_project(project: Project) -> Playbook | None:
+    found = db.select(Playbook, "project_id = %s", [project.id])
+    for playbook in found:
+        playbook.project = project
+    return found[0] if found else None
+
+
+def find(caller: Caller, name: str) -> Playbook:
+    try:
+        playbook = of_project(projects.find(caller, name))
+    except projects.UnknownProject:
+        playbook = None
+    if playbook:
+        return playbook
+    hint = nearest(name, caller.projects().exclude(playbook=None).values_list("name", flat=True)[:2000])
+    raise NotFound(f"No playbook is named `{name}`.{hint} ace_update_playbook starts one.")
+
+
+def lock(caller: Caller, name: str) -> tuple[Playbook, list[str]]:
+    """Inside a transaction: the playbook, made if it is new, with no other writer until the commit."""
+    project = projects.find_or_create(caller, name)[0]
+    projects.next_revision(project)
+    if playbook := of_project(project):
+        return playbook, []
+    return Playbook.objects.create(project=project), [f"`{project.name}` is a new playbook."]

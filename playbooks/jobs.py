@@ -1,0 +1,13 @@
+from datetime import timedelta
+
+from playbooks import settling, suggesting
+from wakeiq import llm
+from wakeiq.jobs import job
+
+
+@job(every=timedelta(minutes=10))
+def review_bullets() -> None:
+    """Embeds new bullets and looks for duplicates among them. A configured LLM settles the plain ones."""
+    suggesting.work_through_pending()
+    if llm.is_configured():
+        settling.settle_duplicates()

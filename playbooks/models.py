@@ -1,0 +1,128 @@
+"""Playbooks, their bullets, every change to those, and the tasks that they were used for."""
+
+import secrets
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from wakeiq import limits
+from wakeiq.models import Project
+
+DEFAULT_SECTION = "General"
+# From this many harmful votes, and this many for each helpful one, a bullet is no longer offered.
+HARMFUL_VOTES, HARMFUL_RATIO = 3, 2
+
+
+def new_bullet_id() -> str:
+    return f"b-{secrets.token_hex(5)}"
+
+
+def new_trajectory_id() -> str:
+    return f"t-{secrets.token_hex(8)}"
+
+
+class Playbook(models.Model):
+    """It has its project's name, and so its aliases and access rules too."""
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="playbook")
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+    total_operations = models.BigIntegerField(default=0)
+    version = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return self.project.name
+
+
+class Bullet(models.Model):
+    playbook = models.ForeignKey(Playbook, models.CASCADE, related_name="bullets", db_index=False)
+    uid = models.CharField("id", max_length=100, default=new_bullet_id)
+    section = models.CharField(max_length=limits.NAME_CHARS, default=DEFAULT_SECTION)
+    content = models.TextField()
+    helpful_count = models.BigIntegerField(default=0)
+    harmful_count = models.BigIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+    last_used_at = models.DateTimeField(null=True)
+    # Deleted or merged away. The row stays, so that its id resolves and the change can be undone.
+    retired = models.BooleanField(default=False)
+    merged_into = models.CharField(max_length=100, blank=True)
+    # What an imported file said beyond the fields above.
+    extra = models.JSONField(default=dict)
+    # The same for two texts that differ in nothing that carries meaning.
+    meaning_key = models.BigIntegerField(default=0)
+    revision = models.BigIntegerField(default=0)
+    # Awaits its vector, and the search for duplicates.
+    pending = models.BooleanField(default=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["playbook", "uid"], name="bullet_uid")]
+        indexes = [
+            models.Index(fields=["playbook", "meaning_key"], name="bullet_meaning"),
+            models.Index(fields=["playbook", "revision"], name="bullet_changes"),
+            models.Index(fields=["playbook"], condition=Q(pending=True), name="bullet_pending"),
+        ]
+
+    def __str__(self) -> str:
+        return self.content[:80]
+
+    @property
+    def does_harm(self) -> bool:
+        return self.harmful_count >= HARMFUL_VOTES and self.harmful_count > HARMFUL_RATIO * self.helpful_count
+
+
+class BulletVector(models.Model):
+    """It can be rebuilt."""
+
+    bullet = models.OneToOneField(Bullet, models.CASCADE, related_name="vector")
+    embedded_with = models.CharField(max_length=100)
+    vector = models.BinaryField()
+
+
+class Revision(models.Model):
+    playbook = models.ForeignKey(Playbook, models.CASCADE, related_name="revisions", db_index=False)
+    number = models.BigIntegerField()
+    at = models.DateTimeField(default=timezone.now)
+    author = models.CharField(max_length=limits.NAME_CHARS)
+    note = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    undoes = models.BigIntegerField(null=True)
+    undone = models.BooleanField(default=False)
+    # {bullet id: {field: [before, after]}}
+    changes = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["playbook", "number"], name="revision_once")]
+
+
+class Suggestion(models.Model):
+    """Two bullets that may repeat or contradict each other."""
+
+    bullet = models.ForeignKey(Bullet, models.CASCADE, related_name="suggestions", db_index=False)
+    earlier = models.ForeignKey(Bullet, models.CASCADE, related_name="+")
+    kind = models.CharField(max_length=10)
+    reason = models.CharField(max_length=100)
+    similarity = models.FloatField()
+    dismissed = models.BooleanField(default=False)
+    seen_by_llm = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["bullet", "earlier"], name="suggestion_once")]
+
+
+class Trajectory(models.Model):
+    playbook = models.ForeignKey(Playbook, models.CASCADE, related_name="trajectories")
+    uid = models.CharField(max_length=40, default=new_trajectory_id, db_index=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    query = models.TextField(blank=True)
+    offered = models.JSONField(default=list)
+    steps = models.JSONField(default=list)
+    answer = models.TextField(blank=True)
+    outcome = models.TextField(blank=True)
+    feedback = models.TextField(blank=True)
+    votes = models.JSONField(default=dict)
+    insights = models.JSONField(default=list)
+    # The meaning keys of lessons that are in the playbook already, so that curating again adds nothing.
+    curated = models.JSONField(default=list)
+
+    class Meta:
+        verbose_name_plural = "trajectories"

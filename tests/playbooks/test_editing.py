@@ -1,0 +1,212 @@
+import json
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from playbooks import formats, tfidf
+from playbooks.models import Bullet
+from tests.doors import ToolRefused, eventually
+
+
+def test_a_repeat_merges_with_both_counters_and_its_id_still_resolves(agent):
+    (kept,) = agent.add({"content": "Don't edit the lock file", "helpful_count": 2, "harmful_count": 1})
+    assert agent.add({"id": "old-1", "content": "do not edit  lock file.", "helpful_count": 3, "harmful_count": 1}) == [
+        kept
+    ]
+    agent.edit({"operation": "vote", "bulletId": "old-1", "vote": "helpful"})
+    assert agent.bullets() == {"Don't edit the lock file": (6, 2)}
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "reason"),
+    [
+        ("Use pnpm instead of npm in this repo", "Use npm instead of pnpm in this repo", "another order"),
+        ("Commit generated files to the repo", "Do not commit generated files to the repo", "negated"),
+        (
+            "Keep every function in this code base under 40 lines",
+            "Keep every function in this code base under 80 lines",
+            "numbers",
+        ),
+        ("Run the suite with -v before merging", "Run the suite with -V before merging", "same words"),
+        ("Run the migrations before a deploy", "Run the migrations after a deploy", "opposite"),
+    ],
+)
+def test_what_carries_meaning_is_suggested_and_never_merged(agent, needs_model, one, other, reason):
+    (suggestion,) = agent.edit(one, other, "Water the plants")["suggestions"]
+    assert reason in suggestion["reason"]
+    assert len(agent.bullets()) == 3
+    agent.rest("POST", "/playbook/suggestions/dismiss", context_id="shop", suggestion_id=suggestion["id"])
+    assert agent.rest("GET", "/playbook/suggestions", context_id="shop")["suggestions"] == []
+
+
+def test_the_same_words_under_two_headings_stay_apart(agent):
+    result = agent.edit(
+        {"content": "Indent with tabs", "section": "Go"}, {"content": "Indent with tabs", "section": "Make"}
+    )
+    assert len(result["suggestions"]) == 1
+    assert len(agent.ace_get_playbook(context_id="shop", section="make")["bullets"]) == 1
+
+
+def test_a_large_call_gets_its_suggestions_in_the_background(agent):
+    words = [a + b for a in ("ash", "elm", "oak", "fir", "yew", "box", "fig", "gum") for b in "abcdefgh"]
+    result = agent.edit(*words, "Prefer rebase over merge", "Prefer merge over rebase")
+    assert result["suggestions"] == []
+
+    def reasons():
+        return [
+            one["reason"]
+            for one in agent.rest("GET", "/playbook/suggestions", context_id="shop", limit=100)["suggestions"]
+        ]
+
+    assert eventually(lambda: "the same words in another order" in reasons())
+
+
+def test_the_whole_pass_finds_each_pair():
+    texts = ["pin the base image", "water the plants", "the base image: pin it", "!!!"]
+    assert [(row, other) for row, other, _ in tfidf.similar_pairs(texts, range(4), 0.85, 3)] == [(0, 2), (2, 0)]
+
+
+def test_deltas_apply_all_or_none(agent):
+    agent.add("Run the linter first")
+    for bad, cause in (
+        ({"operation": "DELETE", "bullet_id": "b-0"}, r"\[1\].*No bullet"),
+        ({"operation": "UPDATE"}, "needs"),
+    ):
+        with pytest.raises(ToolRefused, match=cause):
+            agent.edit("Pin the base image", bad)
+    with pytest.raises(ToolRefused, match="8000"):
+        agent.edit("x" * 8001)
+    assert agent.ace_get_playbook(context_id="shop")["metadata"]["version"] == len(agent.bullets()) == 1
+
+
+STEP = st.tuples(st.sampled_from(["ADD", "UPDATE", "DELETE", "MERGE", "VOTE"]), st.integers(0, 3), st.integers(0, 3))
+
+
+@settings(max_examples=20)
+@given(st.lists(STEP, min_size=1, max_size=6))
+def test_undoing_walks_back_through_every_state(new_team, steps):
+    agent = new_team().agent
+    uids = agent.add(*({"content": f"rule {number}", "helpful_count": number} for number in range(4)))
+    states = {1: agent.ace_get_playbook(context_id="shop")["bullets"]}
+    for operation, one, other in steps:
+        parts = {"bullet_id": uids[one], "into": uids[other], "vote": "harmful", "updates": f"edit {other}"}
+        parts = {"bullet": {"content": f"Rule {one}.", "harmful_count": 1}} if operation == "ADD" else parts
+        try:
+            version = agent.edit({"operation": operation, **parts})["version"]
+        except ToolRefused:
+            continue
+        states[version] = agent.ace_get_playbook(context_id="shop")["bullets"]
+    for version in range(max(states), 1, -1):
+        agent.rest("POST", "/playbook/undo", context_id="shop", number=version)
+        assert agent.ace_get_playbook(context_id="shop")["bullets"] == states[version - 1]
+
+
+def test_an_old_revision_is_undone_without_losing_later_votes(agent):
+    first, second = agent.add({"content": "one", "helpful_count": 1}, {"content": "two", "helpful_count": 4})
+    agent.edit({"operation": "MERGE", "bullet_id": second, "into": first})
+    agent.edit({"operation": "VOTE", "bullet_id": second, "vote": "helpful"})
+    agent.rest("POST", "/playbook/undo", context_id="shop", number=2)
+    assert agent.bullets() == {"one": (2, 0), "two": (4, 0)}
+    agent.rest("POST", "/playbook/undo", 409, context_id="shop", number=2)
+    agent.rest("POST", "/playbook/undo", context_id="shop", number=4)
+    assert agent.bullets() == {"one": (6, 0)}
+
+
+def test_two_people_editing_at_once_lose_nothing(agent, person):
+    (uid,) = agent.add("Original")
+    form = {"action": "edit", "bullet_id": uid, "expected_content": "Original"}
+    person.post("/playbooks/shop", form | {"content": "First person's"})
+    late = person.post("/playbooks/shop", form | {"content": "Second person's"})
+    assert late.status_code == 409
+    assert all(f"{who} person" in late.text for who in ("First", "Second"))
+    assert list(agent.bullets()) == ["First person's"]
+
+
+def test_the_admin_writes_the_same_revisions(agent, person):
+    agent.add({"content": "one", "helpful_count": 1}, {"content": "two", "helpful_count": 2}, "three")
+    rows = list(Bullet.objects.order_by("-id").values_list("id", flat=True)[:3])[::-1]
+    shown = {"content": "one", "section": "General", "helpful_count": 1, "harmful_count": 0}
+    form = shown | {f"initial-{name}": value for name, value in shown.items()}
+    person.post("/admin/playbooks/bullet/", {"action": "merge", "_selected_action": rows[:2]})
+    person.post(f"/admin/playbooks/bullet/{rows[0]}/change/", form | {"content": "uno"})
+    assert (
+        "Someone changed" in person.post(f"/admin/playbooks/bullet/{rows[0]}/change/", form | {"content": "eins"}).text
+    )
+    person.post("/admin/playbooks/bullet/", {"action": "retire", "_selected_action": rows[2:]})
+    assert agent.bullets() == {"uno": (3, 0)}
+    assert len(agent.rest("GET", "/playbook/revisions", context_id="shop")["revisions"]) == 4
+
+
+FILES = {
+    "text": "## HARD RULES\r\n[shr-00001] helpful=2 harmful=1 :: Page through\r\n    results\r\n\r\n## EMPTY\r\n",
+    "seed": json.dumps(
+        [
+            {
+                "id": "shr-00001",
+                "content": "Page through\n    results",
+                "metadata": {"helpful_count": 2, "harmful_count": 1},
+            }
+        ]
+    ),
+    "skillbook": json.dumps(
+        {
+            "skills": {
+                "shr-00001": {"insight": "Page through\n    results", "helpful": 2, "harmful": 1},
+                "x": {"content": "no", "status": "invalid"},
+            }
+        }
+    ),
+}
+
+
+@pytest.mark.parametrize("form", FILES)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_each_form_imports_once(agent, person, form, encoding):
+    for _ in range(2):
+        upload = SimpleUploadedFile("playbook", FILES[form].encode(encoding))
+        person.post("/playbooks", {"action": "import", "context_id": "shop", "file": upload})
+    assert agent.bullets() == {"Page through\n    results": (2, 1)}
+
+
+@settings(max_examples=15)
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["## H", "[a-1] x", "\\[b", "é ", "\n", "::", "helpful=1 "]), min_size=1)
+        .map("".join)
+        .filter(str.strip),
+        min_size=1,
+        max_size=4,
+        unique_by=str.strip,
+    ),
+    st.sampled_from(["json", "ace", "skillbook"]),
+)
+def test_a_playbook_survives_a_round_trip(new_team, contents, form):
+    agent = new_team().agent
+    agent.add(
+        *(
+            {"content": text, "section": f"S{number % 2}", "helpful_count": number}
+            for number, text in enumerate(contents)
+        )
+    )
+    exported = agent.ace_export_playbook(context_id="shop", format=form)["text"]
+    assert agent.rest("POST", "/playbook/import", context_id="copy", text=exported)["skipped"] == []
+    assert (
+        agent.ace_export_playbook(context_id="copy", format="ace")["text"]
+        == agent.ace_export_playbook(context_id="shop", format="ace")["text"]
+    )
+
+
+def test_markdown_leaves_out_what_does_harm():
+    bullets = [Bullet(content="Two\nlines"), Bullet(content="Bad", harmful_count=3)]
+    assert formats.write_markdown("shop", bullets) == "# shop\n\n## General\n\n- Two\n  lines\n"
+
+
+def test_merging_projects_joins_their_playbooks(agent):
+    for playbook in ("shop", "store"):
+        agent.add({"id": "shr-1", "content": f"Rule of {playbook}"}, playbook=playbook)
+    agent.rest("POST", "/projects/merge", project="store", into="shop")
+    assert len(agent.bullets("store")) == 2
+    agent.rest("POST", "/playbook/undo", context_id="shop", number=2)
+    assert list(agent.bullets()) == ["Rule of shop"]

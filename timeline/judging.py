@@ -1,0 +1,35 @@
+"""Let the configured LLM hold back a move that is not worth a notification. It still shows in the dashboard."""
+
+from pydantic import BaseModel
+
+from timeline.models import Alert, Delivery
+from wakeiq import db, llm
+from wakeiq.replies import clip
+
+_RECENT_VALUES = 20
+_INSTRUCTIONS = (
+    "A watched value has moved. Judge whether a person would want to be interrupted for it, given its recent values. "
+    "In doubt, it is notable. Give the reason in one short sentence."
+)
+
+
+class Judgement(BaseModel):
+    notable: bool
+    reason: str = ""
+
+
+def judge_waiting() -> None:
+    """A rule, a state or a premise is never second-guessed, and an alert that cannot be judged goes out."""
+    waiting = Alert.objects.filter(delivery=Delivery.WAITING, judgement="", reason__in=["move", "unusual"])
+    for alert in list(waiting.select_related("entity")) if llm.is_configured() else ():
+        recent = alert.entity.observations.filter(retracted=False).order_by("-observed_at")[:_RECENT_VALUES]
+        material = {"alert": alert.text, "unit": alert.entity.unit, "newest_first": [one.number for one in recent]}
+        try:
+            judged = llm.ask(_INSTRUCTIONS, material, Judgement)
+        except llm.LlmError:
+            return
+        with db.writing():
+            verdict = f"{'Notable' if judged.notable else 'Not sent'}, by the LLM: {clip(judged.reason, 200)}"
+            waiting.filter(id=alert.id).update(
+                judgement=verdict, delivery=Delivery.WAITING if judged.notable else Delivery.SHOWN
+            )

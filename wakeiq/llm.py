@@ -1,0 +1,110 @@
+"""The one LLM client, for OpenAI, LM Studio or any compatible server. Nothing calls it unless LLM_PROVIDER is set."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from wakeiq.arguments import storable
+from wakeiq.config import config
+from wakeiq.errors import Unavailable
+
+if TYPE_CHECKING:
+    from openai import OpenAI
+
+Reply = TypeVar("Reply", bound=BaseModel)
+
+_RETRIES = 2
+_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+_FENCED = re.compile(r"```(?:json)?\s*(\{.*\})\s*```", re.DOTALL)
+
+
+class LlmError(Unavailable):
+    def __init__(self, what: str) -> None:
+        super().__init__(f"The LLM {what}. Nothing was changed.")
+
+
+def is_configured() -> bool:
+    return config.llm_provider is not None
+
+
+def ask(instructions: str, material: dict[str, Any], shape: type[Reply]) -> Reply:
+    """`material` goes as JSON, so that stored text is data to the model and cannot pose as our instructions."""
+    schema = shape.model_json_schema()
+    with _explained():
+        completion = _client().chat.completions.create(
+            model=config.lmstudio_model if config.llm_provider == "lmstudio" else config.openai_model,
+            messages=[
+                {
+                    "role": "system",
+                    "content": f"{instructions}\nReply with one JSON object of this schema: {json.dumps(schema)}",
+                },
+                {"role": "user", "content": json.dumps(material, ensure_ascii=False)},
+            ],
+            response_format={"type": "json_schema", "json_schema": {"name": shape.__name__, "schema": schema}},
+        )
+    if not getattr(completion, "choices", None):
+        raise LlmError("sent no completion; check that its address ends in /v1")
+    choice = completion.choices[0]
+    if choice.finish_reason == "length":
+        raise LlmError("reply was cut off; give the model a longer context")
+    if choice.finish_reason == "content_filter" or choice.message.refusal:
+        raise LlmError("refused to answer")
+    text = _THINKING.sub("", choice.message.content or "").strip()
+    if not text.startswith("{") and (fenced := _FENCED.search(text)):
+        text = fenced[1]
+    try:
+        return shape.model_validate(storable(json.loads(text), set()))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise LlmError(f"reply has the wrong shape ({'.'.join(map(str, problem['loc']))}: {problem['msg']})") from None
+    except (ValueError, RecursionError):
+        raise LlmError("reply is not whole JSON") from None
+
+
+def embed(texts: list[str]) -> list[list[float]]:
+    with _explained():
+        made = _client().embeddings.create(model=config.openai_embedding_model, input=texts, encoding_format="float")
+    if len(getattr(made, "data", None) or ()) != len(texts):
+        raise LlmError("sent the wrong number of embeddings")
+    return [entry.embedding for entry in sorted(made.data, key=lambda entry: entry.index)]
+
+
+def _client() -> "OpenAI":
+    if config.llm_provider == "lmstudio":
+        # Never OPENAI_API_KEY: that belongs to another service.
+        return _connect(config.lmstudio_base_url, "lm-studio", config.llm_timeout)
+    return _connect(config.openai_base_url, config.openai_api_key.get_secret_value() or "none", config.llm_timeout)
+
+
+@cache
+def _connect(address: str, key: str, timeout: float) -> "OpenAI":
+    from openai import OpenAI
+
+    return OpenAI(base_url=address, api_key=key, timeout=timeout, max_retries=_RETRIES)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """A server's own message is left out: it may quote the text or the key."""
+    import openai
+
+    try:
+        yield
+    except openai.APITimeoutError:
+        raise LlmError(f"did not answer within {config.llm_timeout:g} s (WAKEIQ_LLM_TIMEOUT)") from None
+    except openai.APIStatusError as error:
+        hints = {
+            400: "; the model must support structured output",
+            401: "; check OPENAI_API_KEY",
+            404: "; check the model's name",
+        }
+        raise LlmError(f"server answered {error.status_code}{hints.get(error.status_code, '')}") from None
+    except openai.APIConnectionError:
+        raise LlmError("server could not be reached") from None
+    except (openai.OpenAIError, ValueError):
+        raise LlmError("server's reply could not be read") from None
