@@ -1,6 +1,8 @@
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from django.apps import AppConfig
+from django.utils.module_loading import import_string
 
 if TYPE_CHECKING:
     from wakeiq.models import Project
@@ -9,7 +11,25 @@ if TYPE_CHECKING:
 class BrainConfig(AppConfig):
     name = "brain"
 
+    def ready(self) -> None:
+        """The apps below cannot import this one, so they announce what it must act on."""
+        from contexts.models import erasing, graph_changed
+        from timeline.models import values_changed
+
+        values_changed.connect(_lazily("brain.premises.watching.on_values_changed"), weak=False)
+        erasing.connect(_lazily("brain.premises.watching.on_erasing"), weak=False)
+        graph_changed.connect(_lazily("brain.premises.reviews.on_graph_changed"), weak=False)
+
     def merge_project(self, source: "Project", target: "Project") -> None:
         """Weights and patterns are not moved: they are learned again from the joint history."""
+        from brain.premises.watching import rejudge
+
         source.briefings.update(project=target)
         source.uses.update(project=target)
+        source.premises.update(project=target)
+        rejudge(target, list(target.premises.all()))
+
+
+def _lazily(path: str) -> Callable[..., None]:
+    """So that a short command does not load what only a change needs."""
+    return lambda **named: import_string(path)(**named)

@@ -78,7 +78,8 @@ def where(condition: str, parameters: Sequence[Any] = ()) -> list[Card]:
 
 def by_ids(context_ids: Iterable[int], as_of: datetime | None = None) -> list[Card]:
     """In the order given. With `as_of`, worded as each was then."""
-    ordered = list(context_ids)
+    if not (ordered := list(context_ids)):
+        return []
     found = {one.pk: one for one in where(f"c.id IN {db.numbers(ordered)}")}
     if as_of:
         later = Version.objects.filter(context_id__in=found, replaced_at__gt=as_of).order_by("-replaced_at", "-id")

@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from contexts import accesses, links, lookup, saving, searchable
 from contexts.inputs import ContextChanges
-from contexts.models import CAUSAL, Context, LinkKind, Version
+from contexts.models import CAUSAL, Context, LinkKind, Version, graph_changed
 from wakeiq import db, projects
 from wakeiq.access import Caller
 
@@ -30,6 +30,7 @@ def apply(caller: Caller, changes: ContextChanges) -> tuple[Context, set[int]]:
         cited = _relink(caller, context, changes)
         if changes.forget is not None or changes.supersedes is not None:
             links.settle_supersession({context.id, *replaced})
+        graph_changed.send(Context, context_ids={context.id, *replaced})
     return context, cited
 
 

@@ -2,17 +2,12 @@
 
 from collections.abc import Iterable
 
-from django.dispatch import Signal
-
 from contexts import links
-from contexts.models import Context, Link, LinkKind
+from contexts.models import CAUSAL, Context, Link, LinkKind, erasing, graph_changed
 from wakeiq import db, projects
 from wakeiq.models import Project
 
 _BATCH = 100
-
-# Sent inside the transaction with `context_ids`, for apps above this one that quote contexts.
-erasing = Signal()
 
 
 def erase(project: Project, context_ids: Iterable[int]) -> None:
@@ -23,8 +18,10 @@ def erase(project: Project, context_ids: Iterable[int]) -> None:
                 projects.next_epoch(project)
             erasing.send(Context, context_ids=batch)
             replaced = _bridge_supersession(batch)
+            below = {child for child, _ in links.reachable(batch, CAUSAL, descendants=True)}
             Context.objects.filter(id__in=batch).only("id").delete()
             links.settle_supersession(replaced)
+            graph_changed.send(Context, context_ids=(below | replaced) - set(batch))
     db.scrub()
 
 

@@ -18,7 +18,7 @@ def follow_up() -> None:
         enrich_contexts.enqueue(_DELAY_SECONDS)
 
 
-@job(every=timedelta(minutes=5))
+@job(every=timedelta(minutes=1))
 def index_contexts() -> None:
     """Embeds new contexts and infers their links."""
     indexing.work_through_pending()

@@ -48,6 +48,8 @@ def most_dormant(project: Project, filters: Filters, limit: int) -> list[Card]:
 
 def _first(ids: np.ndarray, allowed: np.ndarray, limit: int, key: np.ndarray, tie: np.ndarray) -> list[int]:
     """The allowed ids with the lowest keys, without sorting them all."""
+    if not allowed.any():
+        return []
     best = top(np.where(allowed, -key, -np.inf), limit)
-    contenders = np.flatnonzero(allowed & (key <= key[best[-1]])) if len(best) else best
+    contenders = np.flatnonzero(allowed & (key <= key[best[-1]]))
     return ids[contenders[np.lexsort((tie[contenders], key[contenders]))[:limit]]].tolist()

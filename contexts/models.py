@@ -5,10 +5,15 @@ import secrets
 
 from django.db import models
 from django.db.models import F, Q
+from django.dispatch import Signal
 from django.utils import timezone
 
 from wakeiq import limits
 from wakeiq.models import Project
+
+# For apps above this one, inside the transaction and with `context_ids`: before contexts are erased, and after
+# links or what is current changed around them.
+erasing, graph_changed = Signal(), Signal()
 
 
 def new_uid() -> str:

@@ -25,7 +25,9 @@ class Draft:
     links: list[tuple[LinkKind, str]]
     # Set by `store` if this repeats an earlier call, whose context then takes the draft's place.
     is_repeat: bool = False
-    cited: Collection[int] = ()  # set by `store`
+    # Set by `store`: the ids of what it builds on, and of what it supersedes.
+    cited: Collection[int] = ()
+    replaced: Collection[int] = ()
 
 
 def fingerprint(text: str) -> str:
@@ -105,9 +107,10 @@ def _link(drafts: list[Draft], targets: dict[str, int]) -> None:
     cited: dict[int, accesses.Tally] = {}
     for one in drafts:
         one.cited = {targets[uid] for kind, uid in one.links if kind in CAUSAL}
+        one.replaced = {targets[uid] for kind, uid in one.links if kind == LinkKind.SUPERSEDES}
         for target_id in one.cited:
             times, latest = cited.get(target_id, (0, one.context.timestamp))
             cited[target_id] = accesses.Tally(times + 1, max(latest, one.context.timestamp))
     accesses.write(cited)
-    if replaced := [link.target_id for link in new if link.kind == LinkKind.SUPERSEDES]:
+    if replaced := [target_id for one in drafts for target_id in one.replaced]:
         links.settle_supersession(replaced)

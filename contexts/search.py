@@ -66,6 +66,9 @@ class Hit:
     score: float
     passage: int
     parts: dict[str, float]  # they add up to the score
+    # How well it matches by itself: a cosine, and BM25 as a share of what the query could reach.
+    meaning: float
+    words: float
 
 
 def candidates(projects: Iterable[Project], question: Question, filters: Filters, limit: int) -> Candidates | None:
@@ -81,7 +84,7 @@ def candidates(projects: Iterable[Project], question: Question, filters: Filters
     best = {"words": joined["words"].max(), "session": joined["session"].max()}
     for name in _RELATIVE:
         joined[name] = joined[name] / (best.get(name, best["session"]) or 1)
-    columns = ("ids", "best_passage", "is_chat")
+    columns = ("ids", "best_passage", "is_chat", "own_words")
     return Candidates(
         signals=joined, **{name: np.concatenate([getattr(part, name) for part in found]) for name in columns}
     )
@@ -96,8 +99,9 @@ def search(projects: Iterable[Project], question: Question, filters: Filters, li
     parts = weights[:, None] * np.array([found.signals[name] for name in WEIGHTS])
     scores = parts.sum(axis=0)
     best = top(scores, limit)
-    columns = (found.ids[best], scores[best], found.best_passage[best], parts.T[best])
+    columns: tuple[np.ndarray, ...] = (found.ids[best], scores[best], found.best_passage[best], parts.T[best])
+    columns += (found.signals["meaning"][best], found.own_words[best])
     return [
-        Hit(context_id, score, passage, dict(zip(WEIGHTS, own_parts, strict=True)))
-        for context_id, score, passage, own_parts in zip(*(column.tolist() for column in columns), strict=True)
+        Hit(context_id, score, passage, dict(zip(WEIGHTS, own_parts, strict=True)), *match)
+        for context_id, score, passage, own_parts, *match in zip(*(column.tolist() for column in columns), strict=True)
     ]

@@ -29,6 +29,7 @@ class Candidates:
     signals: dict[str, np.ndarray]
     # Which are short turns next to another short turn. Such chat is ranked with other weights than prose.
     is_chat: np.ndarray
+    own_words: np.ndarray  # the `words` signal before it is set against other candidates
 
 
 def measure(index: ProjectIndex, question: Question, allowed: np.ndarray, count: int = SHORTLIST) -> Candidates | None:
@@ -86,7 +87,11 @@ def measure(index: ProjectIndex, question: Question, allowed: np.ndarray, count:
     second_is_better = (np.diff(starts, append=len(passages)) > 1) & (passage_meaning[starts] + 0.15 < meaning)
     best = passages[starts + second_is_better] - slots.first_passage[listed]
     kept = {name: values[matches] for name, values in signals.items()}
-    return Candidates(slots.id[listed[matches]], best[matches], kept, turns.is_chat[matches]) if matches.any() else None
+    return (
+        Candidates(slots.id[listed[matches]], best[matches], kept, turns.is_chat[matches], kept["words"])
+        if matches.any()
+        else None
+    )
 
 
 class _Turns:

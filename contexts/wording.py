@@ -42,3 +42,15 @@ def block(*lines: str) -> str:
 def line(card: Card, *details: str) -> str:
     flags = [*labels(card), *(["NEEDS REVIEW"] if card.needs_review else [])]
     return f"- {card.summary} ({'; '.join([*details, *flags, f'id: {card.id}'])})"
+
+
+def recalled(card: Card, layout: Layout) -> str:
+    """One entry of a briefing."""
+    why = f" Why: {clip(' '.join(card.rationale.split()), 200)}" if card.rationale else ""
+    details = [
+        f"{card.timestamp.astimezone(layout.zone):%Y-%m-%d}",
+        *labels(card),
+        *(card.reasons or ()),
+        f"id: {card.id}",
+    ]
+    return block(f"- {body(card)}{why} ({'; '.join(details)})", f"  {review(card)}" * card.needs_review)

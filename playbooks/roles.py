@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from playbooks.inputs import Delta, Insight
 from playbooks.models import Bullet, Trajectory
@@ -22,14 +22,14 @@ class Attempt(BaseModel):
 
 
 class Lesson(BaseModel):
-    content: str
+    content: str = Field(min_length=12, max_length=600)  # a small model will otherwise offer "1" as a lesson
     type: Literal["helpful", "harmful"] = "helpful"
 
 
 class Reflection(BaseModel):
     helpful_ids: list[str] = []
     harmful_ids: list[str] = []
-    lessons: list[Lesson]
+    lessons: list[Lesson] = Field(max_length=5)
 
 
 class Edit(BaseModel):
@@ -40,7 +40,7 @@ class Edit(BaseModel):
 
 
 class Curation(BaseModel):
-    edits: list[Edit]
+    edits: list[Edit] = Field(max_length=20)
 
 
 class Comparison(BaseModel):

@@ -14,6 +14,7 @@ from urllib.parse import urlencode
 import pytest
 
 WAKEIQ = str(Path(sys.executable).with_name("wakeiq"))
+HF_HOME = os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))
 
 
 class ToolRefused(Exception):
@@ -135,6 +136,20 @@ class Agent:
         eventually(lambda: not self.get_memory_stats(project=project)["pending_index"], 60)
 
 
+def git(folder, *arguments):
+    identity = ["-c", "user.name=Tester", "-c", "user.email=tester@example.com", "-c", "init.defaultBranch=main"]
+    subprocess.run(["git", "-C", folder, *identity, *arguments], check=True, capture_output=True)
+
+
+def commit(folder, message, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    for step in (["init"], ["add", "-A"], ["commit", "-m", message]):
+        git(folder, *step)
+    return folder
+
+
 def ids(result, key="contexts"):
     return [entry["id"] for entry in result[key]]
 
@@ -147,6 +162,11 @@ class Installation:
         self.folder.mkdir(exist_ok=True)
         self.data_dir, self.log = self.folder / "data", self.folder / "server.log"
         self.environment = os.environ | {"WAKEIQ_DATA_DIR": str(self.data_dir), "DATABASE_URL": ""} | environment
+        # Never this machine's own client settings.
+        self.home = self.folder / "home"
+        self.home.mkdir()
+        moved = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
+        self.environment |= dict.fromkeys(moved, "") | {"HOME": str(self.home), "HF_HOME": HF_HOME}
         self.program, self.token = WAKEIQ, None
 
     def run(self, *arguments, succeeds=True, **options):
@@ -178,6 +198,8 @@ class Installation:
             self.process = None
             process.kill() if kill else process.terminate()
             process.wait(60)
+        elif (self.data_dir / "server.log").exists():  # a hook or the bridge started it
+            self.run("stop")
 
     def stored_bytes(self):
         return b"".join(path.read_bytes() for path in self.folder.rglob("*") if path.is_file())

@@ -58,7 +58,8 @@ def relevant(project: Project, message: str, chat_id: str = "") -> list[Entity]:
     shown = "project_id = %s AND merged_into_id IS NULL AND observed_at IS NOT NULL"
     if message.strip():
         terms = set(term_ids(message))
-        found = entities.where(f"{shown} AND keyword IN {db.numbers(terms)} ORDER BY observed_at DESC", [project.id])
+        named = f"(first_keyword IN {db.numbers(terms)} OR last_keyword IN {db.numbers(terms)})"
+        found = entities.where(f"{shown} AND {named} ORDER BY observed_at DESC LIMIT 100", [project.id])
         found.sort(key=lambda entity: not terms.issuperset(term_ids(entity.name, as_query=True)))
         return found[:MOST_ENTITIES]
     if chat_id:

@@ -3,7 +3,7 @@
 from django.db.models import F
 
 from timeline import buckets, entities, quantities, recording
-from timeline.models import Entity, Observation
+from timeline.models import Entity, Observation, values_changed
 from timeline.novelty import MEMORY, Detector
 from wakeiq import db, projects
 from wakeiq.errors import Refused
@@ -54,7 +54,7 @@ def delete(entity: Entity, project: Project) -> None:
         entity.delete()
         if not project.deleted:
             projects.next_revision(project)
-            recording.values_changed.send(Entity, project=project, entities=names)
+            values_changed.send(Entity, project=project, entities=names)
 
 
 def move_all(source: Project, target: Project) -> None:
@@ -84,4 +84,4 @@ def _rework(entity: Entity, project: Project) -> None:
     entity.detector, entity.revision = detector.state(), project.revision
     entity.examined_state = "" if entity.is_numeric else entity.value
     entity.save()
-    recording.values_changed.send(Entity, project=project, entities=[entity])
+    values_changed.send(Entity, project=project, entities=[entity])

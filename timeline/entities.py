@@ -16,10 +16,11 @@ _GENERIC = frozenset(
 )
 
 
-def keyword(name: str) -> int:
-    """The last telling word: "latency" for "p95 latency", and "build" for "build time"."""
-    terms = term_ids(name, as_query=True)
-    return next((term for term in reversed(terms) if term not in _GENERIC), terms[-1] if terms else 0)
+def keywords(name: str) -> tuple[int, int]:
+    """Both "checkout" and "latency" for "checkout latency", but only "build" for "build time"."""
+    terms = term_ids(name, as_query=True) or [0]
+    telling = [term for term in terms if term not in _GENERIC] or terms
+    return telling[0], telling[-1]
 
 
 def of_project(project: Project) -> QuerySet[Entity]:

@@ -4,6 +4,7 @@ from datetime import time
 
 from django.db import models
 from django.db.models import Q
+from django.dispatch import Signal
 from django.utils import timezone
 
 from wakeiq import limits
@@ -13,13 +14,17 @@ NUMERIC_TYPES = ("price", "metric")
 DEFAULT_THRESHOLD_PCT = 4.0
 DEFAULT_WINDOW_HOURS = 24
 
+# Sent inside the transaction with `project` and `entities`, for apps above this one that rest on their values.
+values_changed = Signal()
+
 
 class Entity(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="entities", db_index=False)
     key = models.TextField()
     name = models.CharField(max_length=limits.NAME_CHARS)
-    # The term of its name that a message must have to be about it.
-    keyword = models.BigIntegerField(default=0)
+    # The first and last telling terms of its name. A message with either is about it.
+    first_keyword = models.BigIntegerField(default=0)
+    last_keyword = models.BigIntegerField(default=0)
     # Left behind by a merge, so that the old name still leads somewhere.
     merged_into = models.ForeignKey("self", models.CASCADE, null=True, related_name="aliases")
     type = models.CharField(max_length=10)
@@ -52,7 +57,7 @@ class Entity(models.Model):
         verbose_name_plural = "entities"
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="entity_once")]
         indexes = [
-            models.Index(fields=["project", "keyword"], name="entity_keyword"),
+            models.Index(fields=["project", "first_keyword", "last_keyword"], name="entity_keywords"),
             models.Index(fields=["id"], condition=Q(unexamined=True), name="entity_unexamined"),
         ]
 

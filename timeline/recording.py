@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.dispatch import Signal
 from django.utils import timezone
 
 from timeline import buckets, entities, quantities
 from timeline.inputs import NewObservation
-from timeline.models import NUMERIC_TYPES, Entity
+from timeline.models import NUMERIC_TYPES, Entity, values_changed
 from timeline.novelty import Detector
 from wakeiq import db, projects
 from wakeiq.errors import Refused
@@ -26,9 +25,6 @@ _COLUMNS = (
     *("entity_id", "observed_at", "observation_type", "value", "unit", "number", "source", "confidence", "chat_id"),
     *("expires_at", "unusual", "late", "retracted"),
 )
-
-# Sent inside the transaction with `project` and `entities`, for apps above this one that rest on their values.
-values_changed = Signal()
 
 
 @dataclass(slots=True)
@@ -77,7 +73,7 @@ def record(
 
 def _create(project: Project, key: str, new: NewObservation) -> Entity:
     entity = Entity(project=project, key=key, name=new.entity, type=new.observation_type, muted=key in _NOISY)
-    entity.keyword = entities.keyword(new.entity)
+    entity.first_keyword, entity.last_keyword = entities.keywords(new.entity)
     db.insert([entity])
     return entity
 
@@ -147,7 +143,9 @@ def _take_value(entity: Entity, point: Point, source: str) -> None:
 def _tidy_value(entity: Entity) -> None:
     if entity.number is not None:
         entity.value = quantities.plain(entity.number)
-    entity.is_version = entity.type == "state" and quantities.is_version(entity.value)
+    entity.is_version = entity.type == "state" and (
+        entity.source == FROM_MANIFEST or quantities.is_version(entity.value)
+    )
 
 
 def same_state(one: str, other: str) -> bool:

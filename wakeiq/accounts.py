@@ -34,9 +34,11 @@ def tokens(caller: Caller) -> QuerySet[Token]:
     return (found if caller.can_manage else found.filter(member_id=caller.member_id)).order_by("name")
 
 
-def create_token(caller: Caller, new: NewToken) -> str:
+def create_token(caller: Caller, new: NewToken, *, replace: bool = False) -> str:
     secret = f"wiq_{secrets.token_hex(24)}"
     with db.writing():
+        if replace:
+            tokens(caller).filter(name=new.name).delete()
         if Token.objects.filter(member__workspace_id=caller.workspace_id, name=new.name).exists():
             raise Conflict(f"A token named `{new.name}` exists. Revoke it first, or choose another name.")
         project = projects.find_or_create(caller, new.project)[0] if new.project else None

@@ -1,27 +1,66 @@
-"""The `wakeiq` command. Its subcommands are Django management commands."""
+"""The `wakeiq` command. Most subcommands are Django management commands."""
 
 import os
 import sys
+from importlib import import_module
 
 from wakeiq import __version__
 
 USAGE = """\
 usage: wakeiq COMMAND [--help]
 
+The server
   serve     Run the dashboard, REST API, MCP server and jobs
+  status    Say whether the local server is running
+  stop      Stop the local server
   login     Print a fresh sign-in link
   token     Create, list or revoke tokens for agents
+
+Agents
+  connect   Set up claude-code, codex, cursor, vscode, gemini or claude-desktop
+  mcp       Serve MCP over stdio, by way of the server
+  hook      What an agent's hooks run
+  observe   Record values from a pipe, or a repository's versions
+
+Data
+  import    Bring in a repository, notes, another tool's memories or an export
+  export    Write everything to a file
+  backup    Make a verified copy of the database
+  restore   Put a backup in its place
+  doctor    Check the installation, and say how to mend it
+  demo      Fill a sample project
+
+Teams
+  member    Add, list or remove members and workspaces
+  worker    Run jobs from Redis
+  beat      Put scheduled jobs on Redis
 """
+# These must start quickly, so they never load Django.
+_LIGHT = {
+    "hook": "hook",
+    "mcp": "bridge",
+    "connect": "connect",
+    "observe": "observe",
+    "status": "control",
+    "stop": "control",
+}
 
 
 def main() -> None:
     command = sys.argv[1] if len(sys.argv) > 1 else "--help"
-    if command in ("--help", "-h"):
-        print(USAGE, end="")
-    elif command == "--version":
-        print(__version__)
-    else:
-        _run_in_django()
+    try:
+        if command in ("--help", "-h", "help"):
+            print(USAGE, end="")
+        elif command == "--version":
+            print(__version__)
+        elif command in _LIGHT:
+            getattr(import_module(f"wakeiq.client.{_LIGHT[command]}"), command)(sys.argv[2:])
+        else:
+            _run_in_django()
+    except OSError as error:
+        sys.exit(f"wakeiq: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 def _run_in_django() -> None:
@@ -30,9 +69,4 @@ def _run_in_django() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from django.core.management import execute_from_command_line
 
-    try:
-        execute_from_command_line(["wakeiq", *sys.argv[1:]])
-    except OSError as error:
-        sys.exit(f"wakeiq: {error}")
-    except KeyboardInterrupt:
-        sys.exit(130)
+    execute_from_command_line(["wakeiq", *sys.argv[1:]])

@@ -18,10 +18,13 @@ _Upper = BeforeValidator(str.upper)
 _Hours = tuple[PositiveFloat, PositiveFloat, PositiveFloat, PositiveFloat]
 
 
-class Config(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="WAKEIQ_", env_ignore_empty=True)
+class _Folder(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="WAKEIQ_", env_ignore_empty=True, extra="ignore")
 
     data_dir: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = user_data_path("wakeiq")
+
+
+class Config(_Folder):
     log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], _Upper] = "WARNING"
     public_url: str = Field("", pattern=r"^(https?://[^/\s]+/?)?$")
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
@@ -43,7 +46,8 @@ class Config(BaseSettings):
 
 def _read() -> Config:
     try:
-        return Config()
+        # A server that a hook or a service manager starts has no shell to take its settings from.
+        return Config(_env_file=_Folder().data_dir / "wakeiq.env")
     except ValidationError as error:
         names = ((str(problem["loc"][0]), problem["msg"]) for problem in error.errors())
         sys.exit("\n".join(f"{name if name.isupper() else 'WAKEIQ_' + name.upper()}: {why}" for name, why in names))

@@ -1,11 +1,15 @@
 """Make the data folder ready for any command: database, migrations and the first owner."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from wakeiq import accounts, db
+from wakeiq.client import local
 from wakeiq.config import config
 from wakeiq.errors import Refused
 from wakeiq.models import Workspace
@@ -21,6 +25,19 @@ def prepare() -> None:
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
         if not Workspace.objects.exists():
             accounts.create_workspace(FIRST_WORKSPACE, "owner")
+
+
+@contextmanager
+def only_server() -> Iterator[None]:
+    """Held by `serve` on SQLite, and by whatever must not run beside it."""
+    try:
+        held = FileLock(config.data_dir / local.SERVER_LOCK).acquire(timeout=0.3)
+    except Timeout:
+        raise Refused(
+            f"WakeIQ is running already at {local.last_url(str(config.data_dir))}. `wakeiq stop` ends it."
+        ) from None
+    with held:
+        yield
 
 
 def _needs_migrating() -> bool:

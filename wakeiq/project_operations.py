@@ -44,6 +44,12 @@ def list_projects(caller: Caller, args: Arguments) -> ProjectList:
     return ProjectList(projects=entries)
 
 
+@operation("POST /projects/resolve")
+def resolve_project(caller: Caller, args: InProject) -> ProjectResult:
+    """The name to use for a repository's `owner/repo`. It joins a project that was begun as plain `repo`."""
+    return ProjectResult(project=projects.name_for_repository(caller, args.project))
+
+
 @operation("POST /projects/rename", effect="adds")
 def rename_project(caller: Caller, args: Rename) -> ProjectResult:
     """Rename a project. The old name keeps working."""

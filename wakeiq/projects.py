@@ -25,7 +25,7 @@ def key_of(name: str) -> str:
 
 
 def find(caller: Caller, name: str) -> Project:
-    if project := _lookup(caller, name):
+    if project := lookup(caller, name):
         return project
     hint = nearest(key_of(name), caller.projects().values_list("name", flat=True)[:2000])
     raise UnknownProject(f"No project is named `{name}`.{hint} A project starts with its first save.")
@@ -33,7 +33,7 @@ def find(caller: Caller, name: str) -> Project:
 
 def find_or_create(caller: Caller, name: str) -> tuple[Project, bool]:
     """The project, and whether it is new. Call inside the transaction that writes to it."""
-    if project := _lookup(caller, name):
+    if project := lookup(caller, name):
         return project, False
     caller.require_write()
     if caller.only_project_id:
@@ -45,6 +45,20 @@ def find_or_create(caller: Caller, name: str) -> tuple[Project, bool]:
     except IntegrityError:  # another process made it at the same moment
         return find(caller, name), False
     return project, True
+
+
+def name_for_repository(caller: Caller, name: str) -> str:
+    """The project of `owner/repo`. A project that an agent began as plain `repo` is joined, by one repository only."""
+    if project := lookup(caller, name):
+        return project.name
+    for bare in _by_key(caller, "= %s", key_of(name).rpartition("/")[2]):
+        with db.writing():
+            next_revision(bare)
+            if not bare.names.filter(key__contains="/").exists():
+                if caller.can_write and not caller.only_project_id:
+                    _add_name(bare, name)
+                return bare.name
+    return name
 
 
 def news(project: Project, is_new: bool) -> list[str]:
@@ -130,7 +144,7 @@ def purge_deleted() -> None:
         db.scrub()
 
 
-def _lookup(caller: Caller, name: str) -> Project | None:
+def lookup(caller: Caller, name: str) -> Project | None:
     key = key_of(name)
     found = _by_key(caller, "= %s", key)
     if not found and "/" not in key:

@@ -9,6 +9,7 @@ import dj_database_url
 from filelock import FileLock
 
 from wakeiq import limits
+from wakeiq.client import local
 from wakeiq.config import config
 
 
@@ -17,6 +18,7 @@ def _secret_key() -> str:
     path = config.data_dir / "secret"
     if not path.exists() or not path.stat().st_size:
         with FileLock(config.data_dir / "setup.lock"):
+            local.keep_out_of_git(str(config.data_dir))  # a home folder may be a repository
             path.touch(mode=0o600)
             if not path.stat().st_size:
                 path.write_text(secrets.token_urlsafe(48))

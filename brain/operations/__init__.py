@@ -1,3 +1,3 @@
-from brain.operations import briefing, finding, foresight, insights, opening, saving
+from brain.operations import briefing, finding, foresight, insights, opening, saving, sessions
 
-__all__ = ["briefing", "finding", "foresight", "insights", "opening", "saving"]
+__all__ = ["briefing", "finding", "foresight", "insights", "opening", "saving", "sessions"]

@@ -3,14 +3,18 @@
 from datetime import datetime
 from typing import Any
 
-from brain.models import UseKind
+from pydantic import Field
+
+from brain.inputs import Premises
+from brain.models import Premise, UseKind
 from brain.prediction import usage
+from brain.premises import reviews, watching
 from contexts import cards, editing, lookup, wording
 from contexts.inputs import ContextChanges, OfContext
 from contexts.jobs import follow_up
 from contexts.models import Context
 from contexts.operations.why import Reasoning, link_blocks, reasoning
-from wakeiq import limits
+from wakeiq import db, limits
 from wakeiq.access import Caller
 from wakeiq.arguments import Count
 from wakeiq.errors import NotFound, Refused
@@ -31,6 +35,20 @@ class VersionEntry(Record):
     replaced_by: str
 
 
+class PremiseEntry(Record):
+    text: str
+    stated: str
+    status: str
+    verdict: str
+    entity_key: str
+    seen_at: datetime | None
+
+
+class UpdateContext(ContextChanges):
+    assumes: Premises | None = None
+    reviewed: bool | None = Field(None, description="true: it still stands, so clear needs_review")
+
+
 class Detail(Reasoning):
     content: str
     offset: int
@@ -41,6 +59,7 @@ class Detail(Reasoning):
     created_at: datetime
     saved_by: str
     enrichment: str
+    premises: list[PremiseEntry]
     versions: list[VersionEntry]
 
 
@@ -56,6 +75,9 @@ def _detail(caller: Caller, context: Context, offset: int = 0) -> Detail:
         },
         content=context.content[offset:],
         offset=offset,
+        premises=list(
+            map(PremiseEntry.model_validate, db.select(Premise, "context_id = %s ORDER BY id", [context.id]))
+        ),
         content_length=len(context.content),
         versions=[VersionEntry(number=number, **version) for number, version in enumerate(versions, 1)],
     )
@@ -68,6 +90,7 @@ def _facts(result: Detail, layout: Layout) -> str:
         *(f"REPLACED BY {newer.id}: {newer.summary}" for newer in result.superseded_by[:3]),
         f"Summary: {result.summary}" if result.summary[:40] not in " ".join(result.content[:300].split()) else "",
         f"Rationale: {result.rationale}" if result.rationale else "",
+        *(f"Premise “{premise.stated}” {premise.verdict}." for premise in result.premises),
         wording.tags(result),
         f"Files: {clip(', '.join(result.files), limits.LINE_CHARS)}" if result.files else "",
         f"Enrichment {result.enrichment}" if result.enrichment.startswith("failed") else "",
@@ -109,9 +132,14 @@ def _updated_text(result: Detail, layout: Layout) -> list[str]:
 
 
 @operation("PATCH /contexts/{snapshot_id}", effect="adds", toolset="memory", text=_updated_text)
-def update_context(caller: Caller, args: ContextChanges) -> Detail:
-    """Correct, link, pin or trash a context. Earlier versions are kept. An empty list clears."""
-    context, cited = editing.apply(caller, args)
+def update_context(caller: Caller, args: UpdateContext) -> Detail:
+    """Correct, link, pin, review or trash a context. Earlier versions are kept. An empty list clears."""
+    with db.writing():
+        context, cited = editing.apply(caller, args)
+        if args.assumes is not None:
+            watching.assume(context, args.assumes)
+        if args.reviewed is not None:
+            reviews.mark_reviewed(context, args.reviewed)
     usage.note_implied(caller, UseKind.CITED, cited)
     follow_up()
     return _detail(caller, context)

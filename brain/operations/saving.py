@@ -5,10 +5,11 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
+from brain.inputs import AssumingContext
 from brain.models import UseKind
 from brain.prediction import usage
+from brain.premises import reviews, watching
 from contexts import saving
-from contexts.inputs import NewContext
 from contexts.jobs import follow_up
 from contexts.related import Mention, related
 from contexts.saving import Draft
@@ -20,13 +21,13 @@ from wakeiq.project_operations import InProject
 from wakeiq.replies import Layout
 
 
-class SaveContext(NewContext, InProject):
+class SaveContext(AssumingContext, InProject):
     pass
 
 
 class SaveContexts(InProject):
     contexts: Annotated[
-        list[NewContext], Field(min_length=1, max_length=limits.CONTEXT_BATCH), BeforeValidator(from_json)
+        list[AssumingContext], Field(min_length=1, max_length=limits.CONTEXT_BATCH), BeforeValidator(from_json)
     ]
 
 
@@ -74,16 +75,25 @@ def save_contexts(caller: Caller, args: SaveContexts) -> SavedBatch:
     return SavedBatch(project=drafts[0].context.project.name, contexts=list(map(_stored, drafts)), notes=notes)
 
 
-def _save(caller: Caller, project_name: str, contexts: Sequence[NewContext]) -> tuple[list[Draft], list[str]]:
+def _save(caller: Caller, project_name: str, contexts: Sequence[AssumingContext]) -> tuple[list[Draft], list[str]]:
     drafts = [saving.draft(caller, new) for new in contexts]
     with db.writing():
         project, is_new = projects.find_or_create(caller, project_name)
         saving.store(caller, project, drafts)
+        notes = projects.news(project, is_new)
+        for draft, new in zip(drafts, contexts, strict=True):
+            if new.assumes and not draft.is_repeat:
+                notes += watching.assume(draft.context, new.assumes)
+        if any(draft.links for draft in drafts):
+            cited, replaced = (
+                {one for draft in drafts for one in getattr(draft, name)} for name in ("cited", "replaced")
+            )
+            reviews.after_saving(cited, replaced)
     for draft in drafts:
         if draft.cited:
             usage.note_implied(caller, UseKind.CITED, draft.cited, draft.context.timestamp)
     follow_up()
-    return drafts, projects.news(project, is_new)
+    return drafts, notes
 
 
 def _stored(draft: Draft) -> Stored:

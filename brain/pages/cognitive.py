@@ -4,6 +4,7 @@ import numpy as np
 from django.http import HttpResponse
 from django.utils import timezone
 
+from brain.operations.finding import load_context
 from brain.operations.foresight import dismiss_pattern, pattern_entries, update_predictions
 from brain.operations.insights import LearningStats, get_high_value_contexts, get_learning_stats
 from contexts import decay
@@ -38,6 +39,7 @@ def cognitive_page(request: PageRequest) -> HttpResponse:
         project,
         stats=stats,
         learned=learned,
+        to_review=load_context(caller, project=project.name, state="needs_review").contexts[::-1],
         movers=movers(project, timezone.now()),
         predictions=get_high_value_contexts(caller, project=project.name, limit=6).contexts,
         patterns=pattern_entries(list(project.patterns.filter(dismissed=False).order_by("-confidence", "id")[:20])),

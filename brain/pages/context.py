@@ -28,8 +28,8 @@ def context_page(request: PageRequest, snapshot_id: str) -> HttpResponse:
         return " ".join([message, *update_context(caller, snapshot_id=snapshot_id, **changes).notes])
 
     def relink() -> str:
-        typed = posted(request, "caused_by", "dependencies", "supersedes")
-        return update("Links saved.", **{name: value or [] for name, value in typed.items()})
+        typed = posted(request, "caused_by", "dependencies", "supersedes", "assumes")
+        return update("Saved.", **{name: value or [] for name, value in typed.items()})
 
     def settle() -> str:
         settle_inferred_link(caller, snapshot_id=snapshot_id, **posted(request, "target_id", "verdict"))
@@ -43,6 +43,7 @@ def context_page(request: PageRequest, snapshot_id: str) -> HttpResponse:
     actions: Actions = {
         "edit": lambda: update("Saved.", **_edits(request, context)),
         "relink": relink,
+        "review": lambda: update("Marked as reviewed.", reviewed=True),
         "pin": lambda: update("Pinned.", pinned=True),
         "unpin": lambda: update("Unpinned.", pinned=False),
         "trash": lambda: update("Moved to the trash.", forget=True),
@@ -62,6 +63,7 @@ def context_page(request: PageRequest, snapshot_id: str) -> HttpResponse:
         context=detail,
         tags=", ".join(detail.tags),
         stated={
+            "assumes": "\n".join(premise.text for premise in detail.premises),
             "caused_by": ", ".join(one.id for one in detail.causes if one.kind == "caused_by"),
             "dependencies": ", ".join(one.id for one in detail.causes if one.kind != "caused_by"),
             "supersedes": ", ".join(one.id for one in detail.supersedes),

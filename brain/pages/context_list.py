@@ -43,7 +43,7 @@ def list_page(request: PageRequest) -> HttpResponse:
 
 
 def add_context(request: PageRequest, **given: object) -> HttpResponse:
-    typed = posted(request, "content", "rationale", "tags")
+    typed = posted(request, "content", "rationale", "tags", "assumes")
     saved = save_context(request.caller, **typed, **given, author_type="human")
     messages.success(request, " ".join(["Saved.", *saved.notes]))
     return redirect("context", saved.id)

@@ -8,6 +8,7 @@ from wakeiq import db, jobs
 from wakeiq.pages.shell import PageRequest, page, submit
 
 _RECENT = 20
+_FLAGGED = "NOT (c.review_reason = '') AND c.trashed_at IS NULL AND c.superseded_at IS NULL"
 
 
 def overview_page(request: PageRequest) -> HttpResponse:
@@ -25,6 +26,7 @@ def overview_page(request: PageRequest) -> HttpResponse:
         request,
         "overview.html",
         recent=cards.by_ids(row[0] for row in newest),
+        to_review=cards.where(f"{within} AND {_FLAGGED} ORDER BY c.timestamp LIMIT {_RECENT}"),
         alerts=list_alerts(request.caller, unseen_only=True, limit=10).alerts,
         failing_jobs=[(job, run) for job, run in jobs.health() if run and run.is_failing],
     )

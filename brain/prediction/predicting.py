@@ -26,7 +26,7 @@ from wakeiq.models import Project
 
 DEFAULTS_FILE = Path(__file__).with_name("default_weights.json")
 DEFAULT_WEIGHTS: dict[str, float] = json.loads(DEFAULTS_FILE.read_text())
-_USED_PER_TASK = 3
+_EVEN_ODDS = 4  # the lift at which a score is 0.5
 _TELLING = 0.25  # how far a reason must lift a context above the shortlist's middle
 _HINTED = 30
 _REASON_NAMES = list(dict.fromkeys(REASONS.values()))
@@ -53,15 +53,15 @@ def predict(
     caller: Caller,
     project: Project,
     limit: int,
+    question: Question | None = None,
     *,
-    task: str = "",
     files: Sequence[str] = (),
     current_id: int | None = None,
     filters: Filters | None = None,
     among: Collection[int] | None = None,
 ) -> Prediction:
     now, filters = timezone.now().astimezone(caller.zone), filters or Filters()
-    question = Question.read(" ".join([task, *files]), now)
+    question = question or Question.read("", now)
     with history.opened(project) as past, index.opened(project) as contexts:
         slots, allowed = contexts.slots, filters.allowed(contexts)
         if among is not None:
@@ -89,9 +89,8 @@ def predict(
         scores = parts.sum(axis=1)
         best = top(scores, limit)
         next_uses = {context_id: _next_use(past, context_id, now) for context_id in listed.ids[best].tolist()}
-    shares = np.exp(scores - scores.max())
-    chances = 1 - (1 - shares / shares.sum()) ** _USED_PER_TASK
     lifts = parts - np.sort(parts, axis=0)[(len(parts) - 1) // 3]
+    chances = 1 / (1 + np.exp(np.clip(_EVEN_ODDS - lifts.sum(axis=1), -30, 30) / 1.5))
     place_of = dict(zip(next_uses, best.tolist(), strict=True))
     found, shown_parts = cards.by_ids(next_uses, filters.as_of), {}
     for card in found:

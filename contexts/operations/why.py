@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from contexts import cards, causality, links, lookup, wording
 from contexts.cards import Card
 from contexts.inputs import OfContext
-from contexts.models import CAUSAL, STATED, Link, LinkKind
+from contexts.models import CAUSAL, STATED, Link, LinkKind, graph_changed
 from wakeiq import db, projects
 from wakeiq.access import Caller
 from wakeiq.arguments import Arguments, Limit, Lowered, Name
@@ -250,4 +250,5 @@ def settle_inferred_link(caller: Caller, args: Verdict) -> Reasoning:
             raise NotFound(f"`{args.snapshot_id}` has no inferred link to `{args.target_id}`.")
         if args.verdict == "confirm":
             links.add(context, LinkKind.DEPENDS_ON, [target_id])
+            graph_changed.send(Link, context_ids=[context.id])
     return reasoning(caller, context.id)

@@ -8,7 +8,7 @@ from timeline.models import Alert, Entity
 from wakeiq.pages.charts import Figure, plain
 
 _CHART_POINTS = 1000
-_SPARK_POINTS, _SPARK_WIDTH, _SPARK_HEIGHT = 40, 120, 26
+_SPARK_POINTS, _SPARK_WIDTH, _SPARK_HEIGHT = 160, 120, 26
 _MOST_MARKS = 200
 _TONES = {
     **dict.fromkeys(("up", "online", "healthy", "green", "passing", "running", "operational", "ok"), "good"),
@@ -20,18 +20,23 @@ _TONES = {
 def sparkline(entity: Entity, start: datetime, end: datetime) -> str:
     """An SVG path of steps."""
     drawn = series.points(entity, start, end, _SPARK_POINTS)
-    if not drawn:
+    if not drawn or entity.number is None:
         return ""
+    drawn.append((end.timestamp(), entity.number))
     low, high = min(number for _, number in drawn), max(number for _, number in drawn)
-    first, length = drawn[0][0], (drawn[-1][0] - drawn[0][0]) or 1
+    first, length = start.timestamp(), (end - start).total_seconds()
     places = [
         (
-            (at - first) / length * (_SPARK_WIDTH - 4),
+            min(1, max(0, (at - first) / length)) * (_SPARK_WIDTH - 2),
             2 + (_SPARK_HEIGHT - 4) * ((high - number) / (high - low) if high > low else 0.5),
         )
         for at, number in drawn
     ]
-    return f"M0,{places[0][1]:.1f}" + "".join(f"H{x:.1f}V{y:.1f}" for x, y in places[1:]) + f"H{_SPARK_WIDTH}"
+    return (
+        f"M{places[0][0]:.1f},{places[0][1]:.1f}"
+        + "".join(f"H{x:.1f}V{y:.1f}" for x, y in places[1:])
+        + f"H{_SPARK_WIDTH}"
+    )
 
 
 def lane(entity: Entity, start: datetime, end: datetime) -> list[dict[str, Any]]:

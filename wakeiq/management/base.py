@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from wakeiq import db, installation
+from wakeiq import background, db, installation
 from wakeiq.access import Caller, caller_for_member
 from wakeiq.errors import NotFound, Refused, nearest
 from wakeiq.models import Member, Role
@@ -22,7 +22,9 @@ class Command(BaseCommand):
             with db.explained_errors():
                 if self.needs_database:
                     installation.prepare()
-                return super().execute(*arguments, **options)
+                output = super().execute(*arguments, **options)
+                background.stop()  # writes what reads left for later; jobs stay for the server
+                return output
         except Refused as error:
             raise CommandError(error) from None
 

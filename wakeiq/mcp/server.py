@@ -18,7 +18,7 @@ from starlette.types import Message, Receive, Scope, Send
 from wakeiq import __version__, db, limits
 from wakeiq.access import Caller, caller_for_header
 from wakeiq.errors import NEEDS_TOKEN, Refused
-from wakeiq.mcp import tools
+from wakeiq.mcp import briefing, tools
 
 Context = ServerRequestContext[Any, Request]
 
@@ -49,6 +49,7 @@ class McpApp:
             get_tool_input_schema=lambda name: tools.definition(name)["inputSchema"] if name in tools.tools() else None,
             on_list_tools=_list_tools,
             on_call_tool=_call_tool,
+            **briefing.HANDLERS,
         )
         server.middleware.clear()  # tracing, which nothing here collects
         hosts = [f"{host}{port}" for host in settings.ALLOWED_HOSTS for port in ("", ":*")]

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from wakeiq import __version__, db, projects
 from wakeiq.access import Caller, caller_for_user
+from wakeiq.config import config
 from wakeiq.errors import Refused
 from wakeiq.models import Project
 from wakeiq.text import embedding
@@ -72,6 +73,7 @@ def page(request: PageRequest, template: str, project: Project | None = None, /,
         "project": project,
         "project_names": request.caller.projects().values_list("name", flat=True),
         "notices": embedding.notices(),
+        "is_remote": bool(config.public_url),
         "version": __version__,
         "origin": request.build_absolute_uri("/").rstrip("/"),
     }

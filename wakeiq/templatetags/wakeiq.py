@@ -1,12 +1,14 @@
 """Tags and filters that every template has."""
 
+import re
 from datetime import datetime, timedelta
 from typing import Any
 
 from django import template
 from django.templatetags.static import static
 from django.utils import timezone
-from django.utils.html import format_html, format_html_join
+from django.utils.html import escape, format_html, format_html_join
+from django.utils.safestring import mark_safe
 
 from wakeiq import __version__
 from wakeiq.text.diffs import word_diff
@@ -60,6 +62,12 @@ def spaced(name: str) -> str:
 @register.filter
 def percent(share: float | None) -> str:
     return "–" if share is None else f"{share:.0%}"
+
+
+@register.filter
+def link_ids(text: str) -> str:
+    """Escapes the text, and turns each context's id in it into a link."""
+    return mark_safe(re.sub(r"\bctx_[a-z2-7]{12}\b", r'<a href="/contexts/\g<0>">an earlier context</a>', escape(text)))
 
 
 @register.filter

@@ -38,7 +38,6 @@ _RULES = [
     ("authorization header", ("bearer ", "basic "), rf"((?i:bearer|authorization: basic) )(?=\S{{16}}){_VALUE}"),
     ("secret value", _LABELS, rf"((?i:{'|'.join(_LABELS)}|secret_key)[\"']?(?:=|: ?| = )[\"']?){_VALUE}"),
 ]
-_COMPILED = [(kind, cues, re.compile(pattern)) for kind, cues, pattern in _RULES]
 
 
 def mask(text: str) -> tuple[str, set[str]]:
@@ -47,9 +46,9 @@ def mask(text: str) -> tuple[str, set[str]]:
     if len(text) < _SHORTEST:
         return text, kinds
     lowered = text.lower()
-    for kind, cues, pattern in _COMPILED:
+    for kind, cues, pattern in _RULES:
         if any(map(lowered.__contains__, cues)):
-            text, count = pattern.subn(rf"\1{MASK}", text)
+            text, count = re.subn(pattern, rf"\1{MASK}", text)  # compiled on first need, as hooks must start quickly
             if count:
                 kinds.add(kind)
     return text, kinds

@@ -2,7 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from wakeiq import accounts, address
+from wakeiq import accounts
+from wakeiq.client import local
 from wakeiq.config import config
 from wakeiq.management import base
 
@@ -14,5 +15,5 @@ class Command(base.Command):
         base.add_user_option(parser)
 
     def handle(self, user: str | None, **options: Any) -> None:
-        url = config.public_url.rstrip("/") or address.last_url(config.data_dir)
+        url = config.public_url.rstrip("/") or local.last_url(str(config.data_dir))
         self.stdout.write(url + accounts.sign_in_path(base.member_named(user).user))

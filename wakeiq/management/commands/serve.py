@@ -2,14 +2,17 @@ import gc
 import os
 import socket
 import sys
+from contextlib import nullcontext
 from typing import Any
 
 import uvicorn
 from django.core.management.base import CommandParser
 
-from wakeiq import accounts, address
+from wakeiq import accounts, db
+from wakeiq.client import local
 from wakeiq.config import config
 from wakeiq.errors import Refused
+from wakeiq.installation import only_server
 from wakeiq.management import base
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -20,7 +23,7 @@ class Command(base.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--host", default=LOOPBACK[0])
-        parser.add_argument("--port", type=int, default=address.DEFAULT_PORT)
+        parser.add_argument("--port", type=int, default=local.DEFAULT_PORT)
 
     def handle(self, host: str, port: int, **options: Any) -> None:
         if host not in LOOPBACK and not config.public_url:
@@ -28,9 +31,14 @@ class Command(base.Command):
                 f"Serving on {host} needs WAKEIQ_PUBLIC_URL, the address that people will use, "
                 "such as https://memory.example.com. It sets the allowed host and origin, and secure cookies."
             )
+        lock = only_server() if db.IS_SQLITE else nullcontext()
+        with lock:
+            self._serve(host, port)
+
+    def _serve(self, host: str, port: int) -> None:
         listener = _listen(host, port)
         url = f"http://{'[::1]' if ':' in host else '127.0.0.1'}:{listener.getsockname()[1]}"
-        address.record(config.data_dir, url, os.getpid())
+        local.record(str(config.data_dir), url, os.getpid())
         from wakeiq.asgi import application
 
         self._greet(config.public_url.rstrip("/") or url)
@@ -48,7 +56,7 @@ class Command(base.Command):
         self.stdout.write(
             f"WakeIQ is at {url}, with its data in {config.data_dir}\n\n"
             f"  Sign in:           {sign_in}\n"
-            f"  Connect an agent:  wakeiq token create NAME, then add {url}/mcp with that bearer token\n\n"
+            f"  Connect an agent:  wakeiq connect claude-code  (or codex, cursor, vscode, gemini, claude-desktop)\n\n"
         )
         self.stdout.flush()
 

@@ -1,8 +1,10 @@
+import sys
 from typing import Any
 
 from django.core.management.base import CommandParser
 
 from wakeiq import accounts
+from wakeiq.access import digest
 from wakeiq.management import base
 
 
@@ -15,6 +17,8 @@ class Command(base.Command):
         create.add_argument("name")
         create.add_argument("--read-only", action="store_true")
         create.add_argument("--project", help="reach this project and its playbook only")
+        create.add_argument("--replace", action="store_true", help="revoke a token of this name first")
+        create.add_argument("--keep", action="store_true", help="print the token on stdin instead, if it still works")
         revoke = actions.add_parser("revoke", help="end a token at once")
         revoke.add_argument("name")
         for action in (create, revoke, actions.add_parser("list", help="show names and reach")):
@@ -24,7 +28,9 @@ class Command(base.Command):
         caller = base.caller_named(user)
         if action == "create":
             new = accounts.NewToken.parse({name: options[name] for name in accounts.NewToken.model_fields})
-            self.stdout.write(accounts.create_token(caller, new))
+            held = sys.stdin.read().strip() if options["keep"] else ""
+            works = accounts.tokens(caller).filter(name=new.name, digest=digest(held)).exists()
+            self.stdout.write(held if works else accounts.create_token(caller, new, replace=options["replace"]))
         elif action == "revoke":
             accounts.revoke_token(caller, options["name"])
             self.stdout.write(f"Revoked {options['name']}.")

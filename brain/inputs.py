@@ -1,0 +1,24 @@
+"""Premises as arguments."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from brain.premises import conditions
+from contexts.inputs import NewContext
+from wakeiq.arguments import Lines
+
+
+def _readable(premises: list[str]) -> list[str]:
+    for premise in premises:
+        conditions.parse(premise)
+    return premises
+
+
+Premises = Annotated[Lines, AfterValidator(_readable)]
+
+
+class AssumingContext(NewContext):
+    assumes: Premises = Field(
+        default_factory=list, description='Conditions it rests on, like "node < 20". It is flagged when one breaks'
+    )

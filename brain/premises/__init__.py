@@ -1,0 +1,1 @@
+"""Premises: conditions that contexts rest on, and the reviews that follow when one breaks."""

@@ -1,0 +1,3 @@
+from wakeiq.cli import main
+
+main()

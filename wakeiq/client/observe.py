@@ -1,0 +1,63 @@
+"""`wakeiq observe`: record values from a pipe, or the versions in a repository's files."""
+
+import argparse
+import os
+import sys
+
+from wakeiq.client import manifests
+from wakeiq.client.connection import Connection
+from wakeiq.client.repository import Repository
+from wakeiq.text.masking import mask
+
+# A tool's summary comes last, and this much fits the server's limit in any script.
+_LAST_CHARS = 250_000
+
+
+def observe(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        "wakeiq observe", description="Record observations, as in: pytest | wakeiq observe"
+    )
+    parser.add_argument("--project", help="default: this repository's")
+    parser.add_argument("--manifests", action="store_true", help="record the versions in lock and version files")
+    parser.add_argument("--command", default="", help='what printed the text, such as "node --version"')
+    options = parser.parse_args(arguments)
+    if not options.manifests and sys.stdin.isatty():
+        parser.error("pipe some output in, or give --manifests")
+    repository, connection = Repository("."), Connection()
+    text = "" if options.manifests else _pass_through()
+    connection.ensure_token()
+    connection.ensure_up()
+    project = options.project or connection.post("/projects/resolve", {"project": repository.project})["project"]
+    if options.manifests:
+        found = manifests.versions(repository)
+        rows = [
+            {"entity": tool, "observation_type": "state", "value": one, "source": "manifest"}
+            for tool, one in found.items()
+        ]
+        result = (
+            connection.post("/observations", {"project": project, "observations": rows, "skip_misfits": True})
+            if rows
+            else {}
+        )
+        lines = [f"{len(found)} exact versions on the default branch; {result.get('recorded', 0)} are new."]
+    else:
+        told = {"project": project, "text": mask(text)[0], "source": "command", "command": options.command}
+        result = connection.post("/observations/extract", told) if text.strip() else {}
+        lines = [f"{one['entity']}: {one['value']} {one['unit']}".strip() for one in result.get("observations", ())]
+    print(
+        f"wakeiq, project {project}:",
+        *(lines or ["nothing recognised"]),
+        *result.get("notes", ()),
+        sep="\n  ",
+        file=sys.stderr,
+    )
+
+
+def _pass_through() -> str:
+    """The output still reaches the terminal, or the next command in the pipe."""
+    kept = b""
+    while chunk := os.read(0, 2**16):
+        sys.stdout.buffer.write(chunk)
+        sys.stdout.buffer.flush()
+        kept = (kept + chunk)[-_LAST_CHARS:]
+    return kept.decode(errors="replace")
