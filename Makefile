@@ -7,6 +7,7 @@ run: | $(UV)
 
 test: | $(UV)
 	$(UV) run --frozen pytest $(ARGS)
+	TEST_POSTGRES=1 $(UV) run --frozen pytest $(ARGS) || [ $$? = 5 ]
 
 lint: | $(UV)
 	$(UV) lock --check

@@ -1,12 +1,13 @@
 from django.urls import path
 
-from brain.pages import cognitive, context, context_list, overview, premises, recall
+from brain.pages import cognitive, context, context_list, data, overview, premises, recall
 
 urlpatterns = [
     path("", overview.overview_page, name="overview"),
     path("contexts", context_list.list_page, name="contexts"),
     path("contexts/<snapshot_id>", context.context_page, name="context"),
     path("panels/resting", premises.resting_panel),
+    path("settings/data", data.data_page),
     path("recall", recall.recall_page),
     path("cognitive", cognitive.cognitive_page),
 ]

@@ -58,6 +58,8 @@ class Context(models.Model):
     enrichment = models.CharField(max_length=200, blank=True)
     # Recognises a repeated call or a repeated import.
     fingerprint = models.CharField(max_length=32, blank=True)
+    # Of the text as it was imported, to tell a changed source from an edit made here.
+    import_digest = models.CharField(max_length=32, blank=True)
     # Which of summary, tags and action_type came from the text rather than the caller.
     derived = models.JSONField(default=list)
 

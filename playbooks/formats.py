@@ -69,6 +69,10 @@ def read_text(text: str) -> Iterator[Entry]:
             yield f"line {number}", "it belongs to no bullet"
 
 
+def read_lines(text: str) -> Iterator[Entry]:
+    return ((f"line {number}", {"content": line}) for number, line in enumerate(text.split("\n"), 1) if line.strip())
+
+
 def read_json(data: Any) -> Iterator[Entry]:
     if not is_ace_json(data):
         raise Refused("This JSON is no playbook: it has no `bullets` or `skills`, and is no list of bullets.")

@@ -17,7 +17,7 @@ class Step(BaseModel):
 
 
 class Attempt(BaseModel):
-    steps: list[Step]
+    steps: list[Step] = Field(max_length=12)
     answer: str
 
 
@@ -52,7 +52,7 @@ def generate(query: str, bullets: Sequence[Bullet]) -> Attempt:
         "Do the task step by step, using the playbook's bullets where they apply. "
         "In each step, list the ids of the bullets that you used."
     )
-    attempt = llm.ask(instructions, {"task": query, "playbook": _shown(bullets)}, Attempt)
+    attempt = llm.ask(instructions, {"task": query, "playbook": _shown(bullets)}, Attempt, _ids(bullets))
     _require_known((uid for step in attempt.steps for uid in step.bullet_ids), bullets)
     return attempt
 
@@ -67,10 +67,12 @@ def reflect(trajectory: Trajectory, bullets: Sequence[Bullet], rounds: int) -> t
     material: dict[str, Any] = {
         name: getattr(trajectory, name) for name in ("query", "steps", "answer", "outcome", "feedback")
     }
-    reflection = llm.ask(instructions, material := material | {"playbook": _shown(bullets)}, Reflection)
+    reflection = llm.ask(instructions, material := material | {"playbook": _shown(bullets)}, Reflection, _ids(bullets))
     for _ in range(rounds - 1):
         earlier = reflection
-        reflection = llm.ask(instructions, material | {"earlier_reflection": earlier.model_dump()}, Reflection)
+        reflection = llm.ask(
+            instructions, material | {"earlier_reflection": earlier.model_dump()}, Reflection, _ids(bullets)
+        )
         if reflection == earlier:
             break
     _require_known([*reflection.helpful_ids, *reflection.harmful_ids], bullets)
@@ -86,7 +88,7 @@ def curate(insights: Sequence[Insight], bullets: Sequence[Bullet]) -> list[Delta
         "insights": [insight.model_dump(exclude_none=True) for insight in insights],
         "playbook": _shown(bullets),
     }
-    edits = llm.ask(instructions, material, Curation).edits
+    edits = llm.ask(instructions, material, Curation, _ids(bullets)).edits
     _require_known((edit.bullet_id for edit in edits if edit.operation != "ADD"), bullets)
     contents = {bullet.uid: bullet.content for bullet in bullets}
     deltas = []
@@ -103,12 +105,16 @@ def say_the_same(one: Bullet, other: Bullet) -> bool:
     return llm.ask(instructions, {"first": one.content, "second": other.content}, Comparison).same_meaning
 
 
+def _ids(bullets: Sequence[Bullet]) -> list[str]:
+    return [bullet.uid for bullet in bullets]
+
+
 def _shown(bullets: Sequence[Bullet]) -> list[dict[str, Any]]:
     return [{"id": bullet.uid, "section": bullet.section, "content": bullet.content} for bullet in bullets]
 
 
 def _require_known(uids: Iterable[str], bullets: Sequence[Bullet]) -> None:
-    for uid in set(uids) - {bullet.uid for bullet in bullets}:
+    for uid in set(uids) - set(_ids(bullets)):
         raise llm.LlmError(f"named the bullet `{uid[:60]}`, which is not one that it was shown")
 
 

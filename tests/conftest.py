@@ -1,6 +1,7 @@
 """One real server runs inside the test process. Each test gets a workspace of its own on it."""
 
 import itertools
+import os
 import socket
 import threading
 import warnings
@@ -25,8 +26,16 @@ settings.load_profile("quick")
 _numbers = itertools.count()
 
 
+def pytest_collection_modifyitems(items):
+    if os.environ.get("TEST_POSTGRES"):
+        # Those with their own processes bring their own database, and ran in the first pass.
+        items[:] = [item for item in items if "port" in item.fixturenames and "install" not in item.fixturenames]
+
+
 @pytest.fixture(scope="session")
 def port(django_db_blocker):
+    if os.environ.get("TEST_POSTGRES") and not config.database_url:
+        missing("PostgreSQL is not installed")
     django_db_blocker.unblock()
     installation.prepare()
     if not embedding.load():

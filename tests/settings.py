@@ -1,14 +1,20 @@
-"""The real settings, on a throwaway data folder."""
+"""The real settings, on a throwaway data folder. With TEST_POSTGRES=1, on a throwaway PostgreSQL."""
 
 import atexit
 import os
 import shutil
 import tempfile
 
+from tests.services import Postgres
+
 for _name in list(os.environ):
     if _name.startswith(("WAKEIQ_", "OPENAI_", "LMSTUDIO_", "LLM_", "ACE_")) or _name in ("DATABASE_URL", "REDIS_URL"):
         del os.environ[_name]
 os.environ.update(WAKEIQ_DATA_DIR=tempfile.mkdtemp(prefix="wakeiq-test-"), OPENBLAS_NUM_THREADS="1")
 atexit.register(shutil.rmtree, os.environ["WAKEIQ_DATA_DIR"], ignore_errors=True)
+if os.environ.get("TEST_POSTGRES") and Postgres.programs():
+    _postgres = Postgres().start()
+    atexit.register(_postgres.remove)
+    os.environ["DATABASE_URL"] = _postgres.new_database()
 
 from wakeiq.settings import *  # noqa: E402, F403

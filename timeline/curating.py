@@ -1,5 +1,8 @@
 """What a person can do to a timeline: retract an observation, and merge or delete entities."""
 
+import math
+from collections.abc import Iterable
+
 from django.db.models import F
 
 from timeline import buckets, entities, quantities, recording
@@ -65,6 +68,26 @@ def move_all(source: Project, target: Project) -> None:
                 continue
             entity.name = f"{entity.name[:150]} ({source.name[:40]})"
         Entity.objects.filter(id=entity.id).update(project=target, name=entity.name, key=projects.key_of(entity.name))
+
+
+def reconcile(entity: Entity) -> None:
+    """Inside a transaction, after observations were copied in beside its own: mend its summaries and its value."""
+    kept = entity.observations.filter(retracted=False, observation_type__in=entity.value_types)
+    points = kept.exclude(number=None).values_list("observed_at", "number")
+    rows: Iterable[buckets.Row] = (
+        (math.floor(at.timestamp()), 1, number, number, number)
+        for at, number in points.iterator()
+        if number is not None
+    )
+    is_behind = kept.filter(observed_at__gt=entity.observed_at).exists() if entity.observed_at else kept.exists()
+    for seconds in buckets.SPANS:
+        rows = buckets.coarsened(rows, seconds)
+        counts = dict(entity.buckets.filter(seconds=seconds).values_list("start", "count"))
+        for batch in db.batches(row for row in rows if row[1] > counts.get(row[0], 0)):
+            entity.buckets.filter(seconds=seconds, start__in=[row[0] for row in batch]).delete()
+            buckets.put(entity, seconds, batch)
+    if is_behind:
+        _rework(entity, entity.project)
 
 
 def _merges(entity: Entity, namesake: Entity, project: Project) -> bool:

@@ -32,7 +32,8 @@ def raise_alert(entity: Entity, finding: Finding) -> None:
 
 
 def examine_all(now: datetime) -> None:
-    for entity_id in list(Entity.objects.filter(unexamined=True, project__deleted=False).values_list("id", flat=True)):
+    waiting = Entity.objects.filter(unexamined=True, project__deleted=False).order_by("id")
+    for entity_id in list(waiting.values_list("id", flat=True)):
         with db.writing():
             for project in projects.by_ids(Entity.objects.filter(id=entity_id).values_list("project_id", flat=True)):
                 projects.next_revision(project)

@@ -43,9 +43,9 @@ class Misfit(Refused):
 
 
 def record(
-    project: Project, news: Sequence[NewObservation], source: str, skipped: list[str] | None = None
+    project: Project, news: Sequence[NewObservation], source: str, skipped: dict[int, str] | None = None
 ) -> list[Point]:
-    """Inside a transaction: all or none. With a `skipped` list, misfits are explained there and left out."""
+    """Inside a transaction: all or none. With `skipped`, misfits are left out and explained there by row."""
     revision, now = projects.next_revision(project), timezone.now()
     usual_expiry = now + LIFE
     keys = {name: projects.key_of(name) for name in {new.entity for new in news}}
@@ -59,7 +59,7 @@ def record(
         except Misfit as misfit:
             if skipped is None:
                 raise Misfit(f"`observations[{row}]`: {misfit}" if len(news) > 1 else str(misfit)) from None
-            skipped.append(str(misfit))
+            skipped[row] = str(misfit)
             continue
         if not _adds_nothing(entity, new, new.source or source):
             points.append(point)

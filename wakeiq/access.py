@@ -6,8 +6,10 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.db.models import Q, QuerySet
+from django.utils.module_loading import import_string
 
-from wakeiq import db
+from wakeiq import db, throttle
+from wakeiq.config import config
 from wakeiq.errors import Forbidden
 from wakeiq.models import Member, Project, Role
 
@@ -22,6 +24,7 @@ class Caller:
     # A signed-in owner, or the operator at the command line. Tokens never manage.
     can_manage: bool = False
     only_project_id: int | None = None
+    is_owners: bool = False  # an owner, or an owner's token
 
     def require_write(self) -> None:
         if not self.can_write:
@@ -30,6 +33,11 @@ class Caller:
     def require_manage(self) -> None:
         if not self.can_manage:
             raise Forbidden("Only an owner of the workspace can do this.")
+
+    def require_owners_reach(self) -> None:
+        self.require_whole_workspace()
+        if not self.is_owners:
+            raise Forbidden("Only an owner of the workspace, or an owner's token, can do this.")
 
     def require_whole_workspace(self) -> None:
         if self.only_project_id:
@@ -62,6 +70,7 @@ def caller_for_member(member: Member) -> Caller:
         ZoneInfo(member.workspace.time_zone),
         can_write=member.role != Role.VIEWER,
         can_manage=member.role == Role.OWNER,
+        is_owners=member.role == Role.OWNER,
     )
 
 
@@ -70,19 +79,34 @@ def caller_for_user(user: Any) -> Caller | None:
     return caller_for_member(member) if member else None
 
 
-def caller_for_header(authorization: str) -> Caller | None:
+def caller_for_header(authorization: str, *, for_mcp: bool = False) -> Caller | None:
     """The caller behind an Authorization header. Never cached, so that revoking works at once."""
     scheme, _, secret = authorization.partition(" ")
     if scheme.lower() != "bearer":
         return None
+    secret = secret.strip()
+    hashed = digest(secret)
     found = db.rows(
         """SELECT w.id, m.id, t.name, w.time_zone, t.read_only, m.role, t.project_id FROM wakeiq_token t
         JOIN wakeiq_member m ON m.id = t.member_id JOIN wakeiq_workspace w ON w.id = m.workspace_id
         WHERE t.digest = %s""",
-        [digest(secret.strip())],
+        [hashed],
     )
     if not found:
-        return None
+        # An OAuth token is issued for the MCP route alone.
+        caller = import_string("wakeiq.oauth.caller_for_token")(secret) if for_mcp and config.public_url else None
+        if caller:
+            throttle.count(hashed)
+        return caller
+    throttle.count(hashed)
     workspace_id, member_id, name, zone, read_only, role, project_id = found[0]
     can_write = not read_only and role != Role.VIEWER
-    return Caller(workspace_id, member_id, name, ZoneInfo(zone), can_write, only_project_id=project_id)
+    return Caller(
+        workspace_id,
+        member_id,
+        name,
+        ZoneInfo(zone),
+        can_write,
+        only_project_id=project_id,
+        is_owners=role == Role.OWNER,
+    )

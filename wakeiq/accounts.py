@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from wakeiq import db, projects
+from wakeiq import audit, db, members, projects
 from wakeiq.access import Caller, digest
 from wakeiq.arguments import Arguments, Name
 from wakeiq.errors import Conflict, NotFound, nearest
@@ -24,8 +24,7 @@ class NewToken(Arguments):
 
 def create_workspace(name: str, owner_name: str) -> Member:
     with db.writing():
-        user = User.objects.create_user(owner_name, is_staff=True)
-        return Member.objects.create(user=user, workspace=Workspace.objects.create(name=name), role=Role.OWNER)
+        return members.add(Workspace.objects.create(name=name), owner_name, Role.OWNER)
 
 
 def tokens(caller: Caller) -> QuerySet[Token]:
@@ -38,20 +37,24 @@ def create_token(caller: Caller, new: NewToken, *, replace: bool = False) -> str
     secret = f"wiq_{secrets.token_hex(24)}"
     with db.writing():
         if replace:
-            tokens(caller).filter(name=new.name).delete()
-        if Token.objects.filter(member__workspace_id=caller.workspace_id, name=new.name).exists():
+            Token.objects.filter(member_id=caller.member_id, name=new.name).delete()
+        if Token.objects.filter(member_id=caller.member_id, name=new.name).exists():
             raise Conflict(f"A token named `{new.name}` exists. Revoke it first, or choose another name.")
         project = projects.find_or_create(caller, new.project)[0] if new.project else None
         Token.objects.create(
             member_id=caller.member_id, name=new.name, digest=digest(secret), read_only=new.read_only, project=project
         )
+        audit.record(caller, "create token", new.name)
     return secret
 
 
-def revoke_token(caller: Caller, name: str) -> None:
+def revoke_token(caller: Caller, name: str, member_name: str = "") -> None:
+    """The caller's own, or as an owner the named member's."""
+    whose = {"member__user__username": member_name} if member_name else {"member_id": caller.member_id}
     with db.writing():
-        if not tokens(caller).filter(name=name).delete()[0]:
+        if not tokens(caller).filter(name=name, **whose).delete()[0]:
             raise NotFound(f"No token is named `{name}`.{nearest(name, (token.name for token in tokens(caller)))}")
+        audit.record(caller, "revoke token", name)
 
 
 def sign_in_path(user: User, life: timedelta = SIGN_IN_LIFE) -> str:

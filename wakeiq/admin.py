@@ -5,7 +5,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.contrib.auth.models import Group, User
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
@@ -18,7 +17,6 @@ from wakeiq.models import Project
 admin.site.site_header = admin.site.site_title = "WakeIQ admin"
 admin.site.index_title = "Curation"
 admin.site.disable_action("delete_selected")
-admin.site.unregister([User, Group])
 
 
 class ScopedAdmin(admin.ModelAdmin):

@@ -27,9 +27,12 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from wakeiq import background, db, jobs, limits, live
+from wakeiq.config import config
 from wakeiq.errors import BODY_TOO_LARGE
 from wakeiq.mcp.server import McpApp
 from wakeiq.text import embedding
+
+_UPLOADS = "/settings/data"
 
 
 class ApiHandler(WSGIHandler):
@@ -74,8 +77,13 @@ class Application:
             return self.sockets if path == "/live" and known_host and own_page else WebSocketClose()
         if not known_host:
             return _refusal(421, "This host name is not allowed. Set WAKEIQ_PUBLIC_URL to serve under it.")
-        if int(headers.get("content-length", 0)) > limits.BODY_BYTES:
+        size = int(headers.get("content-length", 0))
+        if path == _UPLOADS and size > limits.IMPORT_BYTES:
+            return _refusal(413, "The upload is larger than the limit of 2 GiB.")
+        if path != _UPLOADS and size > limits.BODY_BYTES:
             return _refusal(413, BODY_TOO_LARGE)
+        if config.public_url == f"https://{host}":  # the proxy in front of us has ended TLS
+            scope["scheme"] = "https"
         if path in ("/mcp", "/mcp/"):
             return self.mcp
         if "transfer-encoding" in headers:  # Django would read such a body as empty
@@ -87,7 +95,8 @@ class Application:
         live.attach(asyncio.get_running_loop())
         background.start()
         embedding.start_loading(then=jobs.resume_pending)
-        await db.in_thread(jobs.start_schedule)
+        if not config.uses_redis:
+            jobs.start_schedule()
         try:
             async with self.mcp.sessions.run():
                 yield

@@ -26,7 +26,13 @@ class _Folder(BaseSettings):
 
 class Config(_Folder):
     log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], _Upper] = "WARNING"
-    public_url: str = Field("", pattern=r"^(https?://[^/\s]+/?)?$")
+    log_format: Literal["plain", "json"] = "plain"
+    public_url: Annotated[
+        str, Field(pattern=r"^(https?://[^/\s]+/?)?$"), AfterValidator(lambda url: url.rstrip("/"))
+    ] = ""
+    secret_key: SecretStr = SecretStr("")
+    metrics_token: SecretStr = SecretStr("")
+    rate_limit: PositiveInt = 60_000
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     index_cache_mb: PositiveInt = 512
     decay_hours: Annotated[_Hours, NoDecode, _CommaSeparated] = (12, 72, 336, 1)
@@ -42,6 +48,12 @@ class Config(_Folder):
     lmstudio_base_url: str = Field("http://127.0.0.1:1234/v1", validation_alias="LMSTUDIO_BASE_URL")
     lmstudio_model: str = Field("local-model", validation_alias="LMSTUDIO_MODEL")
     database_url: str = Field("", validation_alias="DATABASE_URL", pattern=r"^(postgres(ql)?://.*)?$")
+    redis_url: str = Field("", validation_alias="REDIS_URL")
+
+    @property
+    def uses_redis(self) -> bool:
+        """On a laptop a REDIS_URL is some other project's."""
+        return bool(self.redis_url and self.database_url)
 
 
 def _read() -> Config:

@@ -4,6 +4,7 @@ import asyncio
 import json
 import threading
 import time
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ from itertools import chain, islice
 from typing import Any, TypeVar, overload
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, close_old_connections, connection, transaction
+from django.db import DatabaseError, InterfaceError, OperationalError, close_old_connections, connection, transaction
 from django.db.models import Model
 
 from wakeiq.config import config
@@ -46,9 +47,13 @@ def with_connection(function: Callable[..., T], *arguments: Any) -> T:
 def explained_errors() -> Iterator[None]:
     try:
         yield
-    except (OperationalError, InterfaceError) as error:
+    except (DatabaseError, InterfaceError) as error:
+        # A plain DatabaseError is a damaged file; its other kinds are faults in our own queries.
+        if type(error) not in (DatabaseError, OperationalError, InterfaceError):
+            raise
         cause = str(error).partition("\n")[0]
-        raise Unavailable(f"The database did not take this call ({cause}). Mend that, then try again.") from error
+        hint = "Restore a backup with `wakeiq restore`" if type(error) is DatabaseError else "Mend that, then try again"
+        raise Unavailable(f"The database did not take this call ({cause}). {hint}.") from error
 
 
 @contextmanager
@@ -63,6 +68,33 @@ def writing() -> Iterator[None]:
     finally:
         if queues:
             _write_turn.release()
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Long reading that sees one moment, and keeps no writer waiting."""
+    if IS_SQLITE:
+        run("BEGIN DEFERRED")
+        try:
+            yield
+        finally:
+            run("ROLLBACK")
+    else:
+        with transaction.atomic():
+            run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            yield
+
+
+@contextmanager
+def exclusively(name: str, *, wait: bool = False) -> Iterator[bool]:
+    """Whether this process alone holds the name. PostgreSQL lets go of it if the process dies."""
+    key = [zlib.crc32(name.encode())]
+    is_ours = IS_SQLITE or rows(f"SELECT pg_{'' if wait else 'try_'}advisory_lock(%s)", key)[0][0] or wait
+    try:
+        yield is_ours
+    finally:
+        if is_ours and not IS_SQLITE:
+            rows("SELECT pg_advisory_unlock(%s)", key)
 
 
 def batches(items: Iterable[T], size: int = BATCH_ROWS) -> Iterator[list[T]]:

@@ -24,6 +24,10 @@ class Conflict(Refused):
     status = 409
 
 
+class TooMany(Refused):
+    status = 429
+
+
 class Unavailable(Refused):
     status = 503
 

@@ -2,27 +2,28 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from django.core.management import call_command
 from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 from filelock import FileLock, Timeout
 
-from wakeiq import accounts, db
+from wakeiq import accounts, backups, db
 from wakeiq.client import local
 from wakeiq.config import config
 from wakeiq.errors import Refused
 from wakeiq.models import Workspace
 
 FIRST_WORKSPACE = "default"
+_FRAMEWORK_TABLES = ("django_", "auth_", "axes_", "oauth2_")  # a first run that was cut short leaves these
 
 
 def prepare() -> None:
-    with FileLock(config.data_dir / "setup.lock"):
+    with FileLock(config.data_dir / "setup.lock"), db.exclusively("setup", wait=True):
         if db.IS_SQLITE:
-            connection.settings_dict["NAME"].touch(mode=0o600)
-        if _needs_migrating():
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+            Path(connection.settings_dict["NAME"]).touch(mode=0o600)
+        _migrate()
         if not Workspace.objects.exists():
             accounts.create_workspace(FIRST_WORKSPACE, "owner")
 
@@ -40,13 +41,18 @@ def only_server() -> Iterator[None]:
         yield
 
 
-def _needs_migrating() -> bool:
-    executor = MigrationExecutor(connection)
-    applied, known = set(executor.loader.applied_migrations), set(executor.loader.disk_migrations)
-    if any(app == "wakeiq" for app, _ in applied):
-        if applied - known:
-            raise Refused("This database was written by a newer WakeIQ. Upgrade WakeIQ, or restore a backup.")
-    elif [table for table in connection.introspection.table_names() if not table.startswith(("django_", "auth_"))]:
+def _migrate() -> None:
+    loader = MigrationLoader(connection)
+    applied, known = set(loader.applied_migrations), set(loader.disk_migrations)
+    is_ours = any(app == "wakeiq" for app, _ in applied)
+    if is_ours and applied - known and backups.are_from_a_newer_release(applied):
+        raise Refused("This database was written by a newer WakeIQ. Upgrade WakeIQ, or restore a backup.")
+    if not is_ours and [
+        name for name in connection.introspection.table_names() if not name.startswith(_FRAMEWORK_TABLES)
+    ]:
         # DATABASE_URL is a common name, and may be set for the project that the user is working on.
         raise Refused("DATABASE_URL points at another program's database. Unset it, or give WakeIQ an empty one.")
-    return bool(known - applied)
+    if known - applied:
+        if is_ours:
+            backups.make("before-migration")
+        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

@@ -1,4 +1,4 @@
-"""Celery tasks and their schedule, run inside `wakeiq serve` with no broker.
+"""Celery tasks and their schedule: inside `wakeiq serve`, or with Redis in `wakeiq worker` and `wakeiq beat`.
 
 A job is a sweep over pending rows: safe to repeat, and safe to kill.
 """
@@ -13,17 +13,31 @@ from typing import Any
 from celery import Celery, beat
 from django.utils import timezone
 from django.utils.module_loading import autodiscover_modules
+from kombu.exceptions import OperationalError as BrokerError
 
 from wakeiq import background, db
-from wakeiq.errors import Refused
+from wakeiq.config import config
+from wakeiq.errors import Refused, Unavailable
 from wakeiq.models import JobRun
 
 logger = logging.getLogger(__name__)
 
-RETRY_SECONDS = 300
 _NEVER = datetime(2000, 1, 1, tzinfo=UTC)
-app = Celery("wakeiq", set_as_current=False, fixups=[])
-app.conf.update(task_ignore_result=True)
+# A job that runs less often is asked this often whether it is due, so a lost or failed run is soon made up.
+_LONGEST_PAUSE = timedelta(minutes=10)
+_RETRY_SECONDS = 3
+
+app = Celery("wakeiq", broker=config.redis_url if config.uses_redis else None, fixups=[])
+app.conf.update(
+    task_ignore_result=True,
+    task_publish_retry=False,
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    broker_transport_options={"socket_timeout": 15, "socket_connect_timeout": 2, "max_retries": 0},
+    worker_hijack_root_logger=False,
+    worker_redirect_stdouts=False,
+    worker_prefetch_multiplier=1,
+)
 
 
 @dataclass(frozen=True)
@@ -34,23 +48,26 @@ class Job:
     function: Callable[[], object]
 
     def enqueue(self, delay: float = 0) -> None:
-        """Run ahead of the schedule, within `delay` seconds."""
+        """Run ahead of the schedule, within `delay` seconds. This never waits, whatever state Redis is in."""
         background.soon(delay, _send, self.name)
 
     def run(self) -> None:
         outcome: dict[str, Any]
         try:
-            db.with_connection(self.function)
+            with db.explained_errors(), db.exclusively(self.name) as is_ours:
+                if not is_ours:  # another worker may be past the rows that this run was sent for
+                    return self.enqueue(_RETRY_SECONDS)
+                self.function()
             outcome = {"succeeded_at": timezone.now()}
         except Exception as error:
             logger.exception("The job %s failed", self.name)
             # Every workspace sees this line, and other messages may quote stored text.
-            cause = str(error) if isinstance(error, Refused | OSError) else type(error).__name__
+            cause = str(error) if isinstance(error, Unavailable | OSError) else type(error).__name__
             outcome = {"failed_at": timezone.now(), "error": cause}
-            self.enqueue(RETRY_SECONDS)
         if not background.stopping.is_set():  # a job that ended early is still due
             with db.writing():
                 JobRun.objects.update_or_create(outcome, name=self.name)
+        return None
 
 
 _jobs: dict[str, Job] = {}
@@ -75,7 +92,7 @@ def all_jobs() -> dict[str, Job]:
 def resume_pending() -> None:
     """The frequent jobs work off queues, in which the last process may have left rows."""
     for declared in all_jobs().values():
-        if declared.every < timedelta(hours=1):
+        if declared.every <= _LONGEST_PAUSE:
             declared.enqueue()
 
 
@@ -88,29 +105,60 @@ def health() -> list[tuple[Job, JobRun | None]]:
     return [(declared, runs.get(name)) for name, declared in all_jobs().items()]
 
 
+def require_broker() -> None:
+    if not config.uses_redis:
+        raise Refused("This needs DATABASE_URL and REDIS_URL. Without them `wakeiq serve` runs the jobs itself.")
+
+
+def check_broker() -> str:
+    try:
+        workers = app.control.ping(timeout=2)
+    except (BrokerError, OSError) as error:
+        raise Unavailable(f"Redis cannot be reached ({error}). Check REDIS_URL.") from None
+    if not workers:
+        raise Unavailable("No worker answers. Start `wakeiq worker`.")
+    return f"{len(workers)} answering on Redis"
+
+
 @app.task(name="wakeiq.run_job")
 def run_job(name: str) -> None:
-    all_jobs()[name].run()
+    try:
+        db.with_connection(all_jobs()[name].run)
+    except Unavailable:  # the database is away, so not even the failure could be noted
+        all_jobs()[name].enqueue(_RETRY_SECONDS)
 
 
 def _send(name: str) -> None:
-    if not background.stopping.is_set():
+    if background.stopping.is_set():
+        return
+    if not config.uses_redis:
         run_job.apply([name])
+        return
+    try:
+        run_job.apply_async([name], expires=_LONGEST_PAUSE.total_seconds())
+    except BrokerError:
+        logger.warning("Redis cannot be reached, so the job %s waits", name)
+        background.soon(_RETRY_SECONDS, _send, name)
 
 
 class Scheduler(beat.Scheduler):
-    """Celery's scheduler, starting from each job's last success so that missed runs are made up."""
+    """Celery's scheduler. What is due is judged by each job's last success, so a machine that slept catches up."""
 
     def setup_schedule(self) -> None:
         for name, declared in all_jobs().items():
-            self.add(name=name, task=run_job.name, schedule=declared.every, last_run_at=last_success(name))
+            self.add(name=name, task=run_job.name, schedule=min(declared.every, _LONGEST_PAUSE), last_run_at=_NEVER)
 
     def apply_entry(self, entry: beat.ScheduleEntry, producer: Any = None) -> None:
-        _jobs[entry.name].enqueue()
+        background.soon(0, _enqueue_if_due, entry.name)
 
     @property
     def producer(self) -> None:
         return None
+
+
+def _enqueue_if_due(name: str) -> None:
+    if _jobs[name].every <= _LONGEST_PAUSE or last_success(name) + _jobs[name].every <= timezone.now():
+        _jobs[name].enqueue()
 
 
 def start_schedule() -> None:

@@ -1,6 +1,7 @@
 """The stated limits. Past one, a call is refused and nothing is stored."""
 
 BODY_BYTES = 4 * 2**20
+IMPORT_BYTES = 2 * 2**30
 CONTENT_BYTES = 2**20
 QUERY_CHARS = 8_000
 REPLY_CHARS = 8_000

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -32,9 +32,18 @@ def is_configured() -> bool:
     return config.llm_provider is not None
 
 
-def ask(instructions: str, material: dict[str, Any], shape: type[Reply]) -> Reply:
-    """`material` goes as JSON, so that stored text is data to the model and cannot pose as our instructions."""
+def ask(instructions: str, material: dict[str, Any], shape: type[Reply], ids: Sequence[str] = ()) -> Reply:
+    """`material` goes as JSON, so that stored text is data to the model and cannot pose as our instructions.
+
+    Fields whose names end in `_id` or `_ids` are limited to `ids`, which keeps a small model from inventing one.
+    """
     schema = shape.model_json_schema()
+    for part in (schema, *schema.get("$defs", {}).values()):
+        for name, field in part.get("properties", {}).items():
+            if name.endswith("_id"):
+                field["enum"] = ["", *ids]
+            elif name.endswith("_ids"):
+                field |= {"items": {"enum": [*ids] or [""]}, "maxItems": len(ids)}
     with _explained():
         completion = _client().chat.completions.create(
             model=config.lmstudio_model if config.llm_provider == "lmstudio" else config.openai_model,

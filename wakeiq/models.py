@@ -39,6 +39,23 @@ class SignInLink(models.Model):
     expires_at = models.DateTimeField()
 
 
+class Invitation(models.Model):
+    by = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    role = models.CharField(max_length=10, choices=Role)
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+
+class Change(models.Model):
+    """One line of who changed what."""
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+    who = models.TextField()
+    action = models.CharField(max_length=60)
+    target = models.TextField(blank=True)
+
+
 class Project(models.Model):
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="projects")
     name = models.CharField(max_length=limits.NAME_CHARS)

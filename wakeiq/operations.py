@@ -8,6 +8,7 @@ Each app's `operations` module or package is found by itself. Pages call the sam
 """
 
 import inspect
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -17,12 +18,14 @@ from typing import Any, Generic, Literal, TypeVar, get_type_hints
 from django.utils.module_loading import autodiscover_modules
 from pydantic import BaseModel, ConfigDict, Field
 
-from wakeiq import db
+from wakeiq import audit, db, metrics
 from wakeiq.access import Caller
 from wakeiq.arguments import Arguments
 from wakeiq.replies import Layout
 
-Effect = Literal["reads", "adds", "destroys"]
+# The last two go into the record of who changed what.
+Effect = Literal["reads", "adds", "changes", "destroys"]
+_TARGETS = ("snapshot_id", "project", "entity", "into", "name", "observation_id")
 Toolset = Literal["memory", "foresight", "playbooks", "timeline", "insights", "upkeep"]
 # Marks an argument that pages and programs need, but that is not worth a place in an agent's tool list.
 UNLISTED: dict[str, Any] = {"x-unlisted": True}
@@ -76,8 +79,19 @@ class Operation(Generic[A, R]):
         return self.arguments.parse(raw, caller.zone, masking=writes)
 
     def run(self, caller: Caller, args: A) -> R:
-        with db.explained_errors():
-            result = self.function(caller, args)
+        began, outcome = time.perf_counter(), "error"
+        try:
+            with db.explained_errors():
+                result = self.function(caller, args)
+                if self.effect in ("changes", "destroys") and not getattr(args, "dry_run", False):
+                    audit.record(
+                        caller,
+                        self.name,
+                        ", ".join(str(getattr(args, name)) for name in _TARGETS if hasattr(args, name)),
+                    )
+            outcome = "ok"
+        finally:
+            metrics.SECONDS.labels(self.name, outcome).observe(time.perf_counter() - began)
         if args.masked:
             result.notes.append(f"Masked before storage: {', '.join(sorted(args.masked))}.")
         return result

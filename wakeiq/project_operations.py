@@ -50,7 +50,7 @@ def resolve_project(caller: Caller, args: InProject) -> ProjectResult:
     return ProjectResult(project=projects.name_for_repository(caller, args.project))
 
 
-@operation("POST /projects/rename", effect="adds")
+@operation("POST /projects/rename", effect="changes")
 def rename_project(caller: Caller, args: Rename) -> ProjectResult:
     """Rename a project. The old name keeps working."""
     caller.require_whole_workspace()
@@ -60,12 +60,12 @@ def rename_project(caller: Caller, args: Rename) -> ProjectResult:
 @operation("POST /projects/merge", effect="destroys")
 def merge_projects(caller: Caller, args: Merge) -> ProjectResult:
     """Move everything into another project. The old name leads there; tokens limited to it are revoked."""
-    caller.require_whole_workspace()
+    caller.require_owners_reach()
     return ProjectResult(project=projects.merge(caller, args.project, args.into).name)
 
 
 @operation("DELETE /projects", effect="destroys")
 def delete_project(caller: Caller, args: InProject) -> ProjectResult:
     """Erase a project and everything in it."""
-    caller.require_whole_workspace()
+    caller.require_owners_reach()
     return ProjectResult(project=projects.delete(caller, args.project).name)

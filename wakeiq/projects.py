@@ -35,6 +35,10 @@ def find_or_create(caller: Caller, name: str) -> tuple[Project, bool]:
     """The project, and whether it is new. Call inside the transaction that writes to it."""
     if project := lookup(caller, name):
         return project, False
+    return create(caller, name), True
+
+
+def create(caller: Caller, name: str) -> Project:
     caller.require_write()
     if caller.only_project_id:
         raise Forbidden(f"`{caller.name}` reaches only the project `{caller.projects().get().name}`.")
@@ -43,8 +47,8 @@ def find_or_create(caller: Caller, name: str) -> tuple[Project, bool]:
             project = Project.objects.create(workspace_id=caller.workspace_id, name=name.strip())
             _add_name(project, name)
     except IntegrityError:  # another process made it at the same moment
-        return find(caller, name), False
-    return project, True
+        return find(caller, name)
+    return project
 
 
 def name_for_repository(caller: Caller, name: str) -> str:
@@ -144,10 +148,10 @@ def purge_deleted() -> None:
         db.scrub()
 
 
-def lookup(caller: Caller, name: str) -> Project | None:
+def lookup(caller: Caller, name: str, *, whole_name: bool = False) -> Project | None:
     key = key_of(name)
     found = _by_key(caller, "= %s", key)
-    if not found and "/" not in key:
+    if not found and "/" not in key and not whole_name:
         found = _by_key(caller, f"LIKE '%%/%%' AND substr(n.key, length(n.key) - {len(key)}) = %s", f"/{key}")
     if len(found) > 1:
         raise Refused(f"`{name}` could mean {' or '.join(f'`{project.name}`' for project in found)}. Name one.")

@@ -1,6 +1,7 @@
 """Django's settings. What an operator can change is in `config.py`."""
 
 import secrets
+from datetime import timedelta
 from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -14,7 +15,6 @@ from wakeiq.config import config
 
 
 def _secret_key() -> str:
-    config.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     path = config.data_dir / "secret"
     if not path.exists() or not path.stat().st_size:
         with FileLock(config.data_dir / "setup.lock"):
@@ -30,9 +30,10 @@ _PACKAGE = Path(__file__).parent
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 _PUBLIC = urlsplit(config.public_url)
 
-SECRET_KEY = _secret_key()
+config.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+SECRET_KEY = config.secret_key.get_secret_value() or _secret_key()
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *([_PUBLIC.hostname] if _PUBLIC.hostname else [])]
-CSRF_TRUSTED_ORIGINS = [config.public_url.rstrip("/")] if config.public_url else []
+CSRF_TRUSTED_ORIGINS = [config.public_url] if config.public_url else []
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -49,6 +50,8 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django_htmx",
     "ninja",
+    "axes",
+    *(["oauth2_provider"] if config.public_url else []),
 ]
 # For pages only: the API runs without middleware, see asgi.py.
 MIDDLEWARE = [
@@ -57,11 +60,13 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
-    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    # Before the CSRF check, which would first read a stranger's whole upload.
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "wakeiq.pages.shell.CallerMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "wakeiq.urls"
 APPEND_SLASH = False
@@ -99,13 +104,50 @@ DATABASES = {
     else _SQLITE
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
+CHANNEL_LAYERS = {
+    # The PubSub layer, since the other one drops a socket that has been idle for five seconds.
+    "default": {
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        "CONFIG": {"hosts": [{"address": config.redis_url, "socket_timeout": None}]},
+    }
+    if config.uses_redis
+    else {"BACKEND": "channels.layers.InMemoryChannelLayer"}
+}
 
 TIME_ZONE = "UTC"
 USE_I18N = False
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
 
 LOGIN_URL = "/login"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+# By name: behind a proxy everyone has one address.
+AXES_LOCKOUT_PARAMETERS = ["username"]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = False
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_LOCKOUT_CALLABLE = "wakeiq.pages.sign_in.locked_out"
+SILENCED_SYSTEM_CHECKS = ["axes.W006"]
+OAUTH2_PROVIDER = {
+    "SCOPES": {"read": "Read and search what is stored", "write": "Save and change it"},
+    "DCR_ENABLED": True,
+    "DCR_REGISTRATION_PERMISSION_CLASSES": ["oauth2_provider.dcr.AllowAllDCRPermission"],
+    "ACCESS_TOKEN_EXPIRE_SECONDS": 3600,
+    "REFRESH_TOKEN_REUSE_PROTECTION": True,
+    "ALLOW_LOCALHOST_LOOPBACK": True,
+    "OAUTH2_GRANT_TYPES_SUPPORTED": ["authorization_code", "refresh_token"],
+    "OAUTH2_TOKEN_ENDPOINT_AUTH_METHODS_SUPPORTED": ["none", "client_secret_post", "client_secret_basic"],
+    "OAUTH2_PROTECTED_RESOURCE_IDENTIFIER": f"{config.public_url}/mcp",
+    # OAuth 2.1: no implicit or password grant, S256 only, and tokens stored as hashes.
+    **{
+        f"COMPLIANT_BCP_RFC9700_{rule}": True
+        for rule in ("IMPLICIT_GRANT", "PASSWORD_GRANT", "PKCE_METHOD", "TOKEN_STORAGE")
+    },
+}
 # Cookies ignore ports, so the default names would clash with other Django apps on localhost.
 SESSION_COOKIE_NAME = "wakeiq_session"
 CSRF_COOKIE_NAME = "wakeiq_csrf"
@@ -130,8 +172,13 @@ WHITENOISE_MAX_AGE = 24 * 3600
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "ours": {
+            "class": f"wakeiq.logs.{config.log_format.title()}",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
+    },
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "ours"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     # Libraries stay at WARNING whatever the level: their debug lines quote requests, and so stored text.
     "loggers": {"wakeiq": {"level": config.log_level}, "django": {"level": "ERROR"}},

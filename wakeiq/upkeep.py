@@ -5,8 +5,9 @@ from datetime import timedelta
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
-from wakeiq import db, projects
+from wakeiq import backups, db, projects
 from wakeiq.jobs import job
+from wakeiq.models import Project
 
 
 @job(every=timedelta(hours=1))
@@ -15,3 +16,10 @@ def tidy_up() -> None:
     projects.purge_deleted()
     with db.writing():
         Session.objects.filter(expire_date__lt=timezone.now()).delete()
+
+
+@job(every=timedelta(days=1))
+def back_up() -> None:
+    """Makes a verified backup, and keeps the last seven."""
+    if Project.objects.exists():
+        backups.make("daily")

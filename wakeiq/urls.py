@@ -2,25 +2,36 @@ from importlib import import_module
 
 from django.apps import apps
 from django.contrib import admin
+from django.contrib.auth.decorators import login_not_required
 from django.urls import path
 from django.utils.module_loading import module_has_submodule
 
-from wakeiq.pages import settings, shell, sign_in
+from wakeiq import metrics
+from wakeiq.config import config
+from wakeiq.pages import members, settings, shell, sign_in
 from wakeiq.rest import api
 
-admin.autodiscover()  # here rather than at start-up, so that short commands skip it
+# Here rather than at start-up, so that short commands skip it. Only our own apps: other admins know no workspaces.
+for package in ("wakeiq", "timeline", "playbooks", "brain"):
+    import_module(f"{package}.admin")
 
 urlpatterns = [
     path("api/", api.urls),
     path("login", sign_in.login_page, name="login"),
     path("login/<secret>", sign_in.use_link),
+    path("invite/<secret>", sign_in.accept_invitation),
     path("logout", sign_in.sign_out, name="logout"),
     path("settings", settings.settings_page, name="settings"),
+    path("settings/members", members.members_page),
+    path("metrics", login_not_required(metrics.metrics_view)),
     path("admin", shell.to_admin),
+    path("admin/login/", sign_in.login_page),
     path("admin/", admin.site.urls),
 ]
 for app in apps.get_app_configs():
     if module_has_submodule(app.module, "page_urls"):
         urlpatterns += import_module(f"{app.name}.page_urls").urlpatterns
+if config.public_url:
+    urlpatterns += import_module("wakeiq.oauth").urlpatterns
 
 handler404 = shell.not_found

@@ -123,7 +123,7 @@ class DismissPattern(InProject):
     pattern_id: Line
 
 
-@operation("POST /patterns/dismiss", effect="adds")
+@operation("POST /patterns/dismiss", effect="changes")
 def dismiss_pattern(caller: Caller, args: DismissPattern) -> Result:
     """Stop showing a pattern, and stop priming by it."""
     project = projects.find(caller, args.project)

@@ -131,7 +131,7 @@ def _updated_text(result: Detail, layout: Layout) -> list[str]:
     ]
 
 
-@operation("PATCH /contexts/{snapshot_id}", effect="adds", toolset="memory", text=_updated_text)
+@operation("PATCH /contexts/{snapshot_id}", effect="changes", toolset="memory", text=_updated_text)
 def update_context(caller: Caller, args: UpdateContext) -> Detail:
     """Correct, link, pin, review or trash a context. Earlier versions are kept. An empty list clears."""
     with db.writing():

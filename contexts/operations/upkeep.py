@@ -116,7 +116,7 @@ def _pruned_text(result: Pruned, layout: Layout) -> list[str]:
     return [f"{done} Search still finds them all.", *sample, *map(wording.line, result.contexts)]
 
 
-@operation("POST /upkeep/prune", effect="adds", toolset="upkeep", text=_pruned_text)
+@operation("POST /upkeep/prune", effect="changes", toolset="upkeep", text=_pruned_text)
 def prune_expired_contexts(caller: Caller, args: Prune) -> Pruned:
     """Set aside contexts idle for 30 days. Nothing is deleted, and reading one brings it back."""
     project = projects.find(caller, args.project)

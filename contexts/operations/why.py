@@ -239,7 +239,7 @@ class Verdict(OfContext):
     verdict: Annotated[Literal["confirm", "dismiss"], Lowered]
 
 
-@operation("POST /contexts/{snapshot_id}/inferred/{target_id}", effect="adds")
+@operation("POST /contexts/{snapshot_id}/inferred/{target_id}", effect="changes")
 def settle_inferred_link(caller: Caller, args: Verdict) -> Reasoning:
     """Confirm an inferred link, which makes it a stated dependency, or dismiss it for good."""
     with db.writing():

@@ -49,7 +49,7 @@ class Watched(Result):
     unit: str
 
 
-@operation("PATCH /entities", effect="adds")
+@operation("PATCH /entities", effect="changes")
 def watch_entity(caller: Caller, args: Watch) -> Watched:
     """Mute an entity, or set its threshold and rules."""
     project = projects.find(caller, args.project)

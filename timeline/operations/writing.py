@@ -41,7 +41,7 @@ class Observed(Record):
 
 
 def _store(
-    caller: Caller, project_name: str, news: Sequence[NewObservation], skipped: list[str] | None = None
+    caller: Caller, project_name: str, news: Sequence[NewObservation], skipped: dict[int, str] | None = None
 ) -> tuple[str, list[Point], list[str]]:
     with db.writing():
         project, is_new = projects.find_or_create(caller, project_name)
@@ -100,10 +100,10 @@ class AddedBatch(Result):
 @operation("POST /observations", effect="adds")
 def add_observations(caller: Caller, args: AddObservations) -> AddedBatch:
     """Record up to 10,000 observations: all of them, or none."""
-    skipped: list[str] = []
+    skipped: dict[int, str] = {}
     project, points, notes = _store(caller, args.project, args.observations, skipped if args.skip_misfits else None)
     unusual = sum(point.unusual for point in points)
-    return AddedBatch(project=project, recorded=len(points), unusual=unusual, notes=notes + skipped[:20])
+    return AddedBatch(project=project, recorded=len(points), unusual=unusual, notes=notes + list(skipped.values())[:20])
 
 
 class Extract(InProject):
@@ -136,11 +136,13 @@ def extract_observations(caller: Caller, args: Extract) -> Extracted:
         NewObservation(**one._asdict()).model_copy(update={"source": args.source, "chat_id": args.chat_id})
         for one in found
     ]
-    skipped: list[str] = []
+    skipped: dict[int, str] = {}
     project, points, notes = _store(caller, args.project, news, skipped)
     observations = [_observed(caller, point) for point in points]
     return Extracted(
-        project=project, observations=observations, notes=notes + [f"Left out: {why}" for why in skipped[:5]]
+        project=project,
+        observations=observations,
+        notes=notes + [f"Left out: {why}" for why in list(skipped.values())[:5]],
     )
 
 

@@ -1,5 +1,8 @@
 """What WakeIQ's commands share: a ready database, a caller, and plain error messages."""
 
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
@@ -27,6 +30,27 @@ class Command(BaseCommand):
                 return output
         except Refused as error:
             raise CommandError(error) from None
+
+
+@contextmanager
+def progress(doing: str) -> Iterator[Callable[[int], object]]:
+    """A bar on a terminal, and nothing elsewhere. Yields what to call with each number of rows done."""
+    if not sys.stderr.isatty():
+        yield lambda count: None
+        return
+    from rich import console, progress
+
+    rows = progress.TextColumn("{task.fields[rows]}")
+    with progress.Progress(
+        doing,
+        progress.BarColumn(),
+        rows,
+        progress.TimeElapsedColumn(),
+        console=console.Console(stderr=True),
+        transient=True,
+    ) as bar:
+        task = bar.add_task(doing, total=None, rows="")
+        yield lambda count: bar.update(task, advance=count, rows=f"{bar.tasks[0].completed + count:,.0f} rows")
 
 
 def add_user_option(parser: CommandParser) -> None:

@@ -17,10 +17,13 @@ from starlette.types import Message, Receive, Scope, Send
 
 from wakeiq import __version__, db, limits
 from wakeiq.access import Caller, caller_for_header
+from wakeiq.config import config
 from wakeiq.errors import NEEDS_TOKEN, Refused
 from wakeiq.mcp import briefing, tools
 
 Context = ServerRequestContext[Any, Request]
+_DISCOVERY = f' resource_metadata="{config.public_url}/.well-known/oauth-protected-resource/mcp"'
+_CHALLENGE = f"Bearer{_DISCOVERY if config.public_url else ''}"
 
 
 async def _list_tools(context: Context, params: Any) -> types.ListToolsResult:
@@ -83,9 +86,9 @@ class McpApp:
 
 def _admit(request: Request, body: bytes) -> Caller | Response:
     """The caller for the SDK to serve, or the whole answer."""
-    caller = caller_for_header(request.headers.get("authorization", ""))
+    caller = caller_for_header(request.headers.get("authorization", ""), for_mcp=True)
     if not caller:
-        return JSONResponse({"detail": NEEDS_TOKEN}, 401, {"WWW-Authenticate": "Bearer"})
+        return JSONResponse({"detail": NEEDS_TOKEN}, 401, {"WWW-Authenticate": _CHALLENGE})
     # For the revisions with a handshake the SDK builds a session around every request, which takes longer than
     # most tools. A plain call needs none. Anything else, and anything out of the ordinary, is the SDK's to judge.
     match _is_plain(request) and _parsed(body):

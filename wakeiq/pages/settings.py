@@ -1,14 +1,16 @@
 """/settings: tokens, projects, the workspace's own settings, and the health of jobs."""
 
 from functools import cache, partial
-from typing import Annotated
+from importlib import import_module
+from typing import Annotated, Any
 from zoneinfo import available_timezones
 
 from django.http import HttpResponse
 from pydantic import AfterValidator, Field
 
-from wakeiq import accounts, db, jobs, projects
+from wakeiq import accounts, audit, db, jobs, projects
 from wakeiq.arguments import Arguments, Name
+from wakeiq.config import config
 from wakeiq.errors import Refused, nearest
 from wakeiq.models import Workspace
 from wakeiq.pages.shell import PageRequest, page, posted, submit
@@ -32,7 +34,7 @@ class WorkspaceSettings(Arguments):
 
 
 def settings_page(request: PageRequest) -> HttpResponse:
-    actions = (_create_token, _revoke_token, _rename, _merge, _delete, _save_workspace)
+    actions = (_create_token, _revoke_token, _revoke_application, _rename, _merge, _delete, _save_workspace)
     return submit(request, {act.__name__[1:]: partial(act, request) for act in actions}) or _draw(request)
 
 
@@ -41,6 +43,7 @@ def _draw(request: PageRequest, **values: object) -> HttpResponse:
         request,
         "settings/page.html",
         tokens=accounts.tokens(request.caller),
+        applications=_oauth().applications_of(request.user) if config.public_url else (),
         projects=list_projects(request.caller).projects,
         workspace=Workspace.objects.get(id=request.caller.workspace_id),
         zones=_zones().values(),
@@ -57,8 +60,19 @@ def _create_token(request: PageRequest) -> HttpResponse:
 
 def _revoke_token(request: PageRequest) -> str:
     name = accounts.NewToken.parse(posted(request, "name")).name
-    accounts.revoke_token(request.caller, name)
+    accounts.revoke_token(request.caller, name, request.POST.get("member", "").replace("\0", ""))
     return f"Revoked {name}."
+
+
+def _revoke_application(request: PageRequest) -> str:
+    if config.public_url:
+        _oauth().revoke(request.user, request.POST.get("client_id", "").replace("\0", ""))
+    return "Revoked."
+
+
+def _oauth() -> Any:
+    """It can be imported only where it is turned on."""
+    return import_module("wakeiq.oauth")
 
 
 def _rename(request: PageRequest) -> str:
@@ -81,4 +95,7 @@ def _save_workspace(request: PageRequest) -> str:
     chosen = WorkspaceSettings.parse(posted(request, *WorkspaceSettings.model_fields))
     with db.writing():
         Workspace.objects.filter(id=request.caller.workspace_id).update(**chosen.model_dump())
+        audit.record(
+            request.caller, "change settings", f"zone {chosen.time_zone}, retention {chosen.retention_days or 'off'}"
+        )
     return "Saved."

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.contrib import auth, messages
+from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
 from django.utils import timezone
 
 from wakeiq import __version__, db, projects
@@ -40,7 +42,10 @@ class CallerMiddleware:
 
     def __call__(self, request: PageRequest) -> HttpResponse:
         request.failure = None
-        caller = caller_for_user(request.user) if request.user.is_authenticated else None
+        try:
+            caller = caller_for_user(request.user) if request.user.is_authenticated else None
+        except DatabaseError as error:
+            return self.process_exception(request, error)
         if caller:
             request.caller = caller
         elif request.user.is_authenticated:  # no longer a member
@@ -50,10 +55,12 @@ class CallerMiddleware:
         response.setdefault("Cache-Control", "no-store")
         return response
 
-    def process_exception(self, request: PageRequest, error: Exception) -> HttpResponse | None:
-        if isinstance(error, Refused):
-            return render(request, "problem.html", {"problem": str(error)}, status=error.status)
-        return None
+    def process_exception(self, request: PageRequest, error: Exception) -> HttpResponse:
+        try:
+            with db.explained_errors():
+                raise error
+        except Refused as refusal:
+            return _problem(str(refusal), refusal.status)
 
 
 def chosen_project(request: PageRequest) -> Project | None:
@@ -75,7 +82,7 @@ def page(request: PageRequest, template: str, project: Project | None = None, /,
         "notices": embedding.notices(),
         "is_remote": bool(config.public_url),
         "version": __version__,
-        "origin": request.build_absolute_uri("/").rstrip("/"),
+        "origin": config.public_url or request.build_absolute_uri("/").rstrip("/"),
     }
     return render(request, template, shared | values, status=request.failure.status if request.failure else 200)
 
@@ -114,7 +121,11 @@ def asked(request: HttpRequest, *names: str) -> dict[str, Any]:
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     if request.path.startswith("/api/"):
         return HttpResponse('{"detail": "No such route. /api/docs lists them."}', "application/json", 404)
-    return render(request, "problem.html", {"problem": "There is no such page."}, status=404)
+    return _problem("There is no such page.", 404)
+
+
+def _problem(text: str, status: int) -> HttpResponse:
+    return HttpResponse(render_to_string("problem.html", {"problem": text}), status=status)
 
 
 def to_admin(request: HttpRequest) -> HttpResponse:

@@ -15,5 +15,5 @@ class Command(base.Command):
         base.add_user_option(parser)
 
     def handle(self, user: str | None, **options: Any) -> None:
-        url = config.public_url.rstrip("/") or local.last_url(str(config.data_dir))
+        url = config.public_url or local.last_url(str(config.data_dir))
         self.stdout.write(url + accounts.sign_in_path(base.member_named(user).user))

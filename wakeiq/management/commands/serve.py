@@ -41,7 +41,7 @@ class Command(base.Command):
         local.record(str(config.data_dir), url, os.getpid())
         from wakeiq.asgi import application
 
-        self._greet(config.public_url.rstrip("/") or url)
+        self._greet(config.public_url or url)
         # Full collections need not walk the loaded code, and a job should hand a request the interpreter quickly.
         gc.freeze()
         sys.setswitchinterval(0.0005)

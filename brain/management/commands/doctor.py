@@ -1,0 +1,26 @@
+from typing import Any
+
+from brain import checkup
+from wakeiq import db
+from wakeiq.errors import Refused
+from wakeiq.management import base
+from wakeiq.replies import counted
+
+
+class Command(base.Command):
+    help = "Check the installation by really saving and searching, and say how to mend what is wrong."
+    needs_database = False
+
+    def handle(self, **options: Any) -> None:
+        faults = 0
+        for check in checkup.CHECKS:
+            try:
+                with db.explained_errors():
+                    verdict, found = "ok   ", check()
+            except (Refused, OSError) as error:
+                verdict, found, faults = "WRONG", str(error), faults + 1
+            self.stdout.write(f"{verdict} {check.__name__.replace('_', ' ')}: {found}")
+            if verdict == "WRONG" and check is checkup.database:
+                break
+        if faults:
+            raise Refused(f"{counted(faults, 'thing')} to mend.")

@@ -1,0 +1,21 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from brain.transfer import exporting
+from wakeiq.management import base
+
+
+class Command(base.Command):
+    help = "Write a workspace to a file: .jsonl loses nothing, .md has current contexts, and .csv has observations."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("path", type=Path)
+        parser.add_argument("--project", default="", help="only this one")
+        base.add_user_option(parser)
+
+    def handle(self, path: Path, project: str, user: str | None, **options: Any) -> None:
+        with base.progress("Exporting") as advance:
+            exporting.run(base.caller_named(user), path, project, advance)
+        self.stdout.write(f"Wrote {path}")

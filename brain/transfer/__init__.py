@@ -1,0 +1,1 @@
+"""Data in and out: importing from other tools, and the lossless export."""

@@ -1,0 +1,92 @@
+"""Write an export: JSON Lines that loses nothing, or Markdown and CSV for people."""
+
+import csv
+import io
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from brain.prediction import usage
+from brain.transfer import dumping
+from contexts import accesses
+from contexts.models import Context
+from timeline.models import Observation
+from wakeiq import projects
+from wakeiq.access import Caller
+from wakeiq.errors import Refused
+from wakeiq.models import Project
+from wakeiq.replies import Layout
+
+Progress = Callable[[int], object]
+_CSV_COLUMNS = [
+    "project",
+    "entity",
+    "observed_at",
+    "observation_type",
+    "value",
+    "unit",
+    "source",
+    "confidence",
+    "chat_id",
+]
+
+
+def run(caller: Caller, path: Path, project_name: str = "", on_progress: Progress = lambda count: None) -> None:
+    """The file appears whole or not at all."""
+    writer = {".jsonl": dumping.lines, ".md": _markdown, ".csv": _csv}.get(path.suffix.lower())
+    if not writer:
+        raise Refused("End the file's name in .jsonl (everything), .md (current contexts) or .csv (observations).")
+    project = projects.find(caller, project_name) if project_name else None
+    accesses.flush()
+    usage.flush()
+    unfinished = path.with_name(f"{path.name}.unfinished")
+    try:
+        unfinished.touch(0o600)
+        with unfinished.open("w", encoding="utf-8-sig" if writer is _csv else "utf-8", newline="") as file:
+            file.writelines(writer(caller, project, on_progress))
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def _markdown(caller: Caller, project: Project | None, on_progress: Progress) -> Iterator[str]:
+    layout = Layout(caller.zone)
+    for one in [project] if project else caller.projects():
+        yield f"# {one.name}\n\n"
+        current = Context.objects.filter(project=one, trashed_at=None, superseded_at=None).order_by("timestamp", "id")
+        for context in current.defer("terms", "metadata").iterator(100):
+            facts = [layout.time(context.timestamp), context.action_type, context.source, *context.tags, context.uid]
+            why = f"Why: {context.rationale}\n\n" * bool(context.rationale)
+            yield f"## {' '.join(context.summary.split())}\n\n{' · '.join(facts)}\n\n{context.content.strip()}\n\n{why}"
+            on_progress(1)
+
+
+def _csv(caller: Caller, project: Project | None, on_progress: Progress) -> Iterator[str]:
+    rows = Observation.objects.filter(caller.reach("entity__project__"), retracted=False)
+    rows = (rows.filter(entity__project=project) if project else rows).order_by("entity_id", "observed_at", "id")
+    yield _csv_line(_CSV_COLUMNS)
+    for name, entity, at, kind, value, *rest in rows.values_list(
+        "entity__project__name", "entity__name", *_CSV_COLUMNS[2:]
+    ).iterator(2000):
+        value = value if kind in ("metric", "price") else _inert(value)
+        yield _csv_line(
+            [
+                _inert(name),
+                _inert(entity),
+                at.astimezone(caller.zone).isoformat(),
+                kind,
+                value,
+                *map(_inert, map(str, rest)),
+            ]
+        )
+        on_progress(1)
+
+
+def _inert(text: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{text}" if text[:1] in ("=", "+", "-", "@", "\t", "\r") else text
+
+
+def _csv_line(cells: Iterable[str]) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow(cells)
+    return line.getvalue()

@@ -1,0 +1,116 @@
+"""What a loaded row needs beyond its fields: caches, and peace with what the workspace held before."""
+
+from typing import Any
+
+from django.db.models import Max, Model
+
+from brain import patterns
+from brain.premises import watching
+from brain.transfer.items import Report
+from brain.transfer.tables import SETTINGS, Table
+from contexts import links, searchable
+from contexts.jobs import follow_up
+from contexts.models import STATED, Link, LinkKind
+from playbooks.jobs import review_bullets
+from playbooks.models import Playbook, Revision
+from playbooks.sameness import meaning_key
+from timeline import curating, entities
+from timeline.models import AlertSettings, Entity, Observation
+from timeline.pages.alert_settings import Limits
+from wakeiq import db, projects
+from wakeiq.access import Caller
+from wakeiq.models import Project, Workspace
+from wakeiq.pages.settings import WorkspaceSettings
+
+
+def last_id(model: type[Model]) -> int:
+    return model._default_manager.aggregate(last=Max("id"))["last"] or 0
+
+
+def adopt_settings(caller: Caller, settings: dict[str, Any]) -> None:
+    """Only into an empty workspace: a retention setting must never start erasing what was here before."""
+    if caller.can_manage and not caller.projects().exists():
+        own, alerts = (
+            schema.parse({name: settings.get(name) for name in SETTINGS[model]})
+            for schema, model in ((WorkspaceSettings, Workspace), (Limits, AlertSettings))
+        )
+        with db.writing():
+            Workspace.objects.filter(id=caller.workspace_id).update(**own.model_dump())
+            AlertSettings.objects.update_or_create(alerts.model_dump(), workspace_id=caller.workspace_id)
+
+
+def before_matching(table: Table, rows: list[Any], caller: Caller) -> None:
+    for row in rows if table.name in ("project_name", "entity") else ():
+        if table.name == "project_name":
+            row.workspace_id = caller.workspace_id
+        elif Entity.objects.filter(project_id=row.project_id, key=row.key).exclude(
+            type__in=row.value_types, unit=row.unit, merged_into=None
+        ):
+            row.name = f"{row.name[:180]} (imported)"  # a namesake that measures something else
+            row.key = projects.key_of(row.name)
+
+
+def store(table: Table, rows: list[Any], report: Report) -> list[Any]:
+    """Inside a transaction. Returns the rows that were stored."""
+    if table.name == "link":
+        return [row for row in rows if _store_link(row, report)]
+    if table.name in ("context", "bullet"):
+        _index(table.name, rows)
+    for row in rows:
+        if table.model is Entity:
+            row.first_keyword, row.last_keyword = entities.keywords(row.name)
+        elif table.model is Revision and (own := Revision.objects.filter(playbook_id=row.playbook_id)).filter(
+            number=row.number
+        ):
+            row.number = max(own.aggregate(last=Max("number"))["last"], *(one.number for one in rows)) + 1
+    db.insert(rows)
+    return rows
+
+
+def _index(name: str, rows: list[Any]) -> None:
+    owners = {row.project_id: row.project_id for row in rows} if name == "context" else {}
+    owners = owners or dict(
+        Playbook.objects.filter(id__in={row.playbook_id for row in rows}).values_list("id", "project_id")
+    )
+    revisions = {project.id: projects.next_revision(project) for project in projects.by_ids(owners.values())}
+    for row in rows:
+        if name == "context":
+            row.revision = row.text_revision = revisions[row.project_id]
+            row.terms = searchable.packed_terms(row)
+        else:
+            row.revision, row.meaning_key = revisions[owners[row.playbook_id]], meaning_key(row.content)
+
+
+def _store_link(link: Link, report: Report) -> bool:
+    second_cause = link.kind == LinkKind.CAUSED_BY and db.rows(
+        "SELECT 1 FROM contexts_link WHERE context_id = %s AND kind = 'caused_by'", [link.context_id]
+    )
+    # Links mostly point to the past and arrive in order, so few contexts have anything below them yet.
+    below = links.reachable([link.context_id], STATED, descendants=True) if link.kind in STATED else []
+    if second_cause or any(child == link.target_id for child, _ in below):
+        report.skip(f"a link of {link.context.uid}", "it would be a second cause, or make a cycle")
+        return False
+    db.insert([link])
+    return True
+
+
+def settle(caller: Caller, loaded: list[Project], shared_entity_ids: list[int]) -> None:
+    """Once every row is in."""
+    for entity in (
+        Entity.objects.filter(id__in=shared_entity_ids).select_related("project") if shared_entity_ids else ()
+    ):
+        with db.writing():
+            projects.next_revision(entity.project)
+            curating.reconcile(entity)
+    for project in loaded:
+        with db.writing():
+            projects.next_epoch(project)
+            replacing = Link.objects.filter(context__project=project, kind=LinkKind.SUPERSEDES)
+            links.settle_supersession(replacing.values_list("target_id", flat=True))
+            watching.rejudge(project, list(project.premises.all()))
+            project.entities.filter(examined_id=0, unexamined=False).update(examined_id=last_id(Observation))
+            if latest := Revision.objects.filter(playbook__project=project).aggregate(last=Max("number"))["last"]:
+                Playbook.objects.filter(project=project, version__lt=latest).update(version=latest)
+        patterns.refresh(project, caller.zone)
+    follow_up()
+    review_bullets.enqueue()

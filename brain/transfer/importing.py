@@ -1,0 +1,70 @@
+"""Import a file or folder, in batches. What is there already is recognised, so a rerun finishes the job."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from brain.transfer import loading, notes, readings, sources
+from brain.transfer.items import Bullets, Note, Options, Reading, Report, Skipped
+from playbooks import importing as bullets
+from wakeiq import db, limits
+from wakeiq.access import Caller
+from wakeiq.errors import Refused
+from wakeiq.project_operations import InProject
+
+_BATCH = 500
+
+
+def run(caller: Caller, path: Path, options: Options, report: Report) -> None:
+    caller.require_write()
+    path = path.expanduser().resolve()
+    if not path.exists():
+        raise Refused(f"{path} does not exist.")
+    if path.stat().st_size > limits.IMPORT_BYTES:
+        raise Refused(f"{path.name} is larger than the limit of 2 GiB. Split it.")
+    try:
+        if loading.is_export(path):
+            return loading.load(caller, path, options, report)
+        source = sources.recognise(path, options)
+        report.source = source.name
+        return _take(caller, source, options, report)
+    except UnicodeDecodeError as error:
+        raise Refused(
+            f"{path.name} is not {error.encoding} all the way through. Save it as UTF-8, and import it again."
+        ) from None
+
+
+def _take(caller: Caller, source: sources.Source, options: Options, report: Report) -> None:
+    def project_of(item: Note | Reading | Bullets) -> str:
+        return InProject.parse({"project": options.project or getattr(item, "project", "") or source.project}).project
+
+    taker, observer = notes.Taker(caller, options, report), readings.Taker(caller, options, report)
+    has_links = False
+    for batch in db.write_batches(source.items(), _BATCH):
+        found_notes, found_readings = defaultdict(list), defaultdict(list)
+        for item in batch:
+            if isinstance(item, Skipped):
+                report.skip(item.place, item.why)
+            elif isinstance(item, Note):
+                found_notes[project_of(item)].append(item)
+                has_links |= bool(item.links)
+            elif isinstance(item, Reading):
+                found_readings[project_of(item)].append(item)
+            else:
+                _take_bullets(caller, project_of(item), item, options, report)
+        for project, own_notes in found_notes.items():
+            taker.take(project, own_notes)
+        for project, own_readings in found_readings.items():
+            observer.take(project, own_readings)
+        report.on_progress(len(batch))
+    if has_links and not options.dry_run:  # a second pass, since a link may point forward
+        for linked in db.write_batches((item for item in source.items() if isinstance(item, Note) and item.links), 100):
+            taker.link([(project_of(note), note) for note in linked])
+
+
+def _take_bullets(caller: Caller, project: str, item: Bullets, options: Options, report: Report) -> None:
+    taken = bullets.take(caller, project, item.entries, dry_run=options.dry_run)
+    report.added["bullet"] += taken.added
+    report.known += taken.known
+    report.projects.update([project] * bool(taken.added))
+    for why in taken.skipped:
+        report.skip(item.place, why)

@@ -1,0 +1,142 @@
+"""Load an export. A row that the workspace has already is left as it is, so loading again is safe."""
+
+import json
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import DataError, IntegrityError
+
+from brain.transfer import fitting
+from brain.transfer.items import Options, Report
+from brain.transfer.tables import FORMAT, REFERRED_TO, TABLES, VERSION, Table
+from contexts.models import Context
+from wakeiq import db, projects
+from wakeiq.access import Caller
+from wakeiq.arguments import storable
+from wakeiq.errors import Refused
+from wakeiq.models import Project, ProjectName
+from wakeiq.text.files import open_text
+
+_BY_NAME = {table.name: table for table in TABLES}
+_REPORTED = ("context", "observation", "bullet")
+_BATCH = 300
+
+
+def is_export(path: Path) -> bool:
+    if not path.is_file() or path.suffix.lower() in (".sqlite", ".sqlite3", ".db"):
+        return False
+    with path.open("rb") as file:
+        return f'"format":"{FORMAT}"'.encode() in file.read(200).replace(b"\0", b"").replace(b" ", b"")
+
+
+def _records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    with open_text(path) as file:
+        for number, line in enumerate(file, 1):
+            try:
+                yield from [(number, dict(json.loads(line)))] if line.strip() else []
+            except (ValueError, TypeError, RecursionError):
+                raise Refused(f"Line {number} of {path.name} is damaged. Nothing was imported.") from None
+
+
+def _check(path: Path, options: Options) -> dict[str, Any]:
+    """Read it all once, so that a cut or damaged file is refused before anything is stored."""
+    records = _records(path)
+    header, last, counts = next(records)[1], dict[str, Any](), defaultdict[str, int](int)
+    if header.get("version") != VERSION:
+        raise Refused(f"{path.name} was exported by a newer WakeIQ. Upgrade this one.")
+    for number, last in records:
+        if last.get("table") not in (*_BY_NAME, "end"):
+            raise Refused(f"Line {number} of {path.name} is of no known table. Nothing was imported.")
+        counts[last["table"]] += 1
+    if last != {"table": "end", "rows": sum(counts.values()) - 1}:
+        raise Refused(f"{path.name} is incomplete: it does not end as an export does. Nothing was imported.")
+    if options.project and counts["project"] > 1:
+        raise Refused(
+            f"{path.name} holds {counts['project']} projects, so --project cannot apply. Merge them afterwards."
+        )
+    return header
+
+
+def load(caller: Caller, path: Path, options: Options, report: Report) -> None:
+    header = _check(path, options)
+    report.source = "WakeIQ export"
+    loader = _Loader(caller, options, report)
+    if not options.dry_run:
+        fitting.adopt_settings(caller, header.get("settings") or {})
+    for name, records in groupby(_records(path), lambda entry: entry[1].get("table")):
+        for batch in db.write_batches(records, _BATCH) if name in _BY_NAME else ():
+            try:
+                with db.writing():
+                    loader.take(_BY_NAME[name], [record for _, record in batch])
+            except (ValidationError, IntegrityError, DataError, LookupError, TypeError, ValueError) as error:
+                raise Refused(
+                    f"A {name} from line {batch[0][0]} of {path.name} on is damaged ({type(error).__name__})."
+                ) from None
+            report.on_progress(len(batch))
+    if not options.dry_run:
+        fitting.settle(caller, projects.by_ids(set(loader.ids[Project])), loader.shared_entities)
+
+
+class _Loader:
+    def __init__(self, caller: Caller, options: Options, report: Report) -> None:
+        self.caller, self.options, self.report = caller, options, report
+        # By a row's number in the export: its id here. Eight bytes a row.
+        self.ids: dict[Any, array] = {model: array("q", [0]) for model in REFERRED_TO}
+        self.shared_entities: list[int] = []
+        self._last_id_before = {table.model: fitting.last_id(table.model) for table in TABLES}
+
+    def take(self, table: Table, records: list[dict[str, Any]]) -> None:
+        rows = [self._row(table, storable(record, set())) for record in records]
+        if table.model is Project:
+            rows = [self._project(self.options.project or row.name) for row in rows]
+            # A project that was just made holds its own name already.
+            self._last_id_before[ProjectName] = fitting.last_id(ProjectName)
+        elif table.name != "project_name" or not self.options.project:
+            fitting.before_matching(table, rows, self.caller)
+            fresh = self._not_held(table, rows)
+            self.shared_entities += [row.id for row in rows if row.id] if table.name == "entity" else []
+            if not self.options.dry_run:
+                fresh = fitting.store(table, fresh, self.report)
+            if table.name in _REPORTED:
+                self.report.added[table.name] += len(fresh)
+                self.report.known += len(rows) - len(fresh)
+        if table.model in self.ids:
+            self.ids[table.model].extend(row.id or 0 for row in rows)
+
+    def _project(self, name: str) -> Project:
+        exists = projects.lookup(self.caller, name, whole_name=True)
+        self.report.projects.add(exists.name if exists else name)
+        return exists or (Project() if self.options.dry_run else projects.create(self.caller, name))
+
+    def _row(self, table: Table, record: dict[str, Any]) -> Any:
+        values = {}
+        for field in table.fields:
+            value = record[field.name]
+            if field.is_relation:
+                values[field.attname] = value and self.ids[field.related_model][value]
+            elif field.name in table.context_lists:
+                values[field.name] = [self.ids[Context][number] for number in value]
+            else:
+                values[field.name] = field.to_python(value)
+        return table.model(**values)
+
+    def _not_held(self, table: Table, rows: list[Any]) -> list[Any]:
+        """Rows that are held get the id that they have here."""
+        held = defaultdict(list)
+        if self._last_id_before[table.model]:
+            columns = [table.model._meta.get_field(name).attname for name in table.identity]  # type: ignore[union-attr]
+            among = {f"{column}__in": {getattr(row, column) for row in rows} for column in columns}
+            earlier = table.model._default_manager.filter(self.caller.reach(table.to_project), **among)
+            for row_id, *identity in earlier.filter(id__lte=self._last_id_before[table.model]).values_list(
+                "id", *columns
+            ):
+                held[tuple(identity)].append(row_id)
+            for row in rows:
+                if same := held.get(tuple(getattr(row, column) for column in columns)):
+                    row.id = same.pop()
+        return [row for row in rows if not row.id]

@@ -1,0 +1,58 @@
+"""Store imported readings as observations, leaving out those that an earlier import stored."""
+
+from collections import Counter
+
+from django.db.models import Max
+
+from brain.transfer.items import Options, Reading, Report
+from timeline import entities, recording
+from timeline.inputs import NewObservation
+from timeline.jobs import perceive
+from timeline.models import Observation
+from wakeiq import db, projects
+from wakeiq.access import Caller
+from wakeiq.errors import Refused
+from wakeiq.models import Project
+
+
+class Taker:
+    def __init__(self, caller: Caller, options: Options, report: Report) -> None:
+        self.caller, self.options, self.report = caller, options, report
+        # Two rows of one file may be alike, so only what was stored before this run counts as a repeat.
+        self._last_id_before = Observation.objects.aggregate(last=Max("id"))["last"] or 0
+
+    def take(self, project_name: str, readings: list[Reading]) -> None:
+        parsed = []
+        for reading in readings:
+            try:
+                parsed.append((reading.place, NewObservation.parse(reading.fields, self.caller.zone)))
+            except Refused as error:
+                self.report.skip(reading.place, error)
+        project = projects.lookup(self.caller, project_name)
+        fresh = self._not_held(project, parsed) if project else parsed
+        misfits: dict[int, str] = {}
+        if fresh and not self.options.dry_run:
+            with db.writing():
+                project = projects.find_or_create(self.caller, project_name)[0]
+                recording.record(project, [new for _, new in fresh], "import", misfits)
+            perceive.enqueue(1)
+        for row, why in misfits.items():
+            self.report.skip(fresh[row][0], why)
+        self.report.known += len(parsed) - len(fresh)
+        self.report.added["observation"] += len(fresh) - len(misfits)
+        self.report.projects.update([project.name if project else project_name] * bool(fresh))
+
+    def _not_held(self, project: Project, parsed: list[tuple[str, NewObservation]]) -> list[tuple[str, NewObservation]]:
+        known = entities.by_keys(project, {projects.key_of(new.entity) for _, new in parsed})
+        earlier = Observation.objects.filter(
+            entity__in=known.values(), observed_at__in={new.observed_at for _, new in parsed if new.observed_at}
+        )
+        held = Counter(earlier.filter(id__lte=self._last_id_before).values_list("entity_id", "observed_at", "value"))
+        fresh = []
+        for place, new in parsed:
+            entity = known.get(projects.key_of(new.entity))
+            if entity and new.observed_at and held[key := (entity.id, new.observed_at, new.value)]:
+                held[key] -= 1
+            else:
+                fresh.append((place, new))
+        return fresh

@@ -1,0 +1,20 @@
+import pytest
+
+from brain.transfer import importing
+from brain.transfer.items import Options, Report
+
+
+@pytest.fixture
+def bring(team, tmp_path):
+    """Imports a path, or bytes under a file name. The report gets the list of what was not taken."""
+
+    def run(source, content=None, into=team, **options):
+        if content is not None:
+            (source := tmp_path / source).write_bytes(content if isinstance(content, bytes) else content.encode())
+        skips = []
+        report = Report(on_skip=skips.append)
+        importing.run(into.caller, source, Options(into.caller.zone, **{"project": "shop"} | options), report)
+        report.skips = skips
+        return report
+
+    return run

@@ -1,0 +1,116 @@
+import csv
+import json
+import signal
+import subprocess
+
+import pytest
+from django.apps import apps
+
+from brain import demo
+from brain.transfer import exporting, tables
+from tests.doors import eventually
+from wakeiq.errors import Refused
+
+
+def exported(team, path):
+    exporting.run(team.caller, path)
+    return path.read_text()
+
+
+@pytest.fixture
+def full(team, agent):
+    """The demo, and a row in each table that the demo leaves empty."""
+    demo.fill(team.caller)
+    sample = {"project": demo.PROJECT}
+    agent.observe("latency", "1 s", **sample)
+    agent.rest("POST", "/entities/merge", entity="latency", into="p95 latency", **sample)
+    agent.rest("POST", "/patterns/dismiss", pattern_id=agent.detect_patterns(**sample)["patterns"][0]["id"], **sample)
+    pair = agent.edit("Prefer tabs to spaces", "Prefer spaces to tabs")["suggestions"][0]
+    agent.rest("POST", "/playbook/suggestions/dismiss", context_id="shop", suggestion_id=pair["id"])
+    agent.save("Привет\u2028from elsewhere", caused_by=agent.search("vite", **sample)[0], metadata={"a": [1.5]})
+    agent.rest("POST", "/projects/rename", project="shop", name="store")
+    team.set(time_zone="Asia/Tokyo")
+    return team
+
+
+def test_every_table_is_exported_or_left_out_for_a_stated_reason():
+    ours = {
+        model
+        for app in ("wakeiq", "contexts", "timeline", "playbooks", "brain")
+        for model in apps.get_app_config(app).get_models()
+    }
+    left_out = {model for models in tables.NOT_EXPORTED.values() for model in models}
+    assert ours == {table.model for table in tables.TABLES} | set(tables.SETTINGS) | left_out
+
+
+def test_export_import_export_gives_the_same(full, new_team, bring, tmp_path):
+    first, other = exported(full, tmp_path / "first.jsonl"), new_team()
+    assert {json.loads(line).get("table") for line in first.split("\n")[:-1]} >= {table.name for table in tables.TABLES}
+    assert bring(tmp_path / "first.jsonl", into=other, project="", dry_run=True).added["context"] > 50
+    for is_first in (True, False):
+        report = bring(tmp_path / "first.jsonl", into=other, project="")
+        assert (bool(report.added.total()), report.skips) == (is_first, [])
+        assert exported(other, tmp_path / "second.jsonl").split("\n") == first.split("\n")
+    assert "node became 22.11.0" in other.agent.text("search_context", query="vite", project=None)
+    assert other.agent.bullets("shop") == full.agent.bullets("shop")
+
+
+def test_a_later_export_joins_what_is_there(team, agent, new_team, bring, tmp_path):
+    other = new_team()
+    other.agent.observe("cpu", "10%")
+    other.agent.observe("disk", "5 GB")
+    other.agent.add("Theirs")
+    agent.observe("cpu", "30%")
+    agent.observe("disk", "70%")
+    agent.add("Ours")
+    exported(team, tmp_path / "a.jsonl")
+    bring(tmp_path / "a.jsonl", into=other)
+    assert other.agent.get_entity_history(entity="cpu")["summary"]["mean"] == 20
+    assert other.agent.detect_change(entity="cpu")["change"]["current_value"] == "30"
+    assert other.agent.get_entity_history(entity="disk (imported)")["summary"]["high"] == 70
+    assert other.agent.edit("A third")["version"] == len(other.agent.bullets()) == 3
+
+
+def test_a_cut_export_is_refused_before_anything_is_stored(team, agent, new_team, bring, tmp_path):
+    agent.save("Something")
+    whole, other = exported(team, tmp_path / "a.jsonl"), new_team()
+    for text, cause in (
+        (whole[:-60], "damaged"),
+        (whole.rpartition("\n{")[0], "incomplete"),
+        (whole.replace('"version": 1', '"version": 9'), "newer"),
+    ):
+        with pytest.raises(Refused, match=cause):
+            bring("b.jsonl", text, into=other)
+    assert other.agent.rest("GET", "/projects")["projects"] == []
+
+
+def test_a_formula_stays_text_in_csv_and_comes_back(team, agent, new_team, bring, tmp_path):
+    agent.observe("=1+1", "@cmd", "state", source="+x")
+    agent.observe("temperature", -5)
+    rows = list(csv.reader(exported(team, tmp_path / "a.csv").splitlines()))
+    assert [(row[1], row[4]) for row in rows[1:]] == [("'=1+1", "'@cmd"), ("temperature", "-5")]
+    bring(tmp_path / "a.csv", into=(other := new_team()))
+    assert exported(other, tmp_path / "b.csv") == (tmp_path / "a.csv").read_text()
+
+
+def test_the_dashboard_downloads_markdown(agent, person):
+    agent.save("Use Go", rationale="One binary")
+    download = person.post("/settings/data", {"action": "export", "format": "md"})
+    assert b"## Use Go" in (text := b"".join(download.streaming_content))
+    assert b"Why: One binary" in text
+
+
+def test_ctrl_c_leaves_things_whole_and_a_rerun_finishes(install):
+    wakeiq = install()
+    agent = wakeiq.start()
+    (wakeiq.folder / "shop.json").write_text(
+        json.dumps([{"id": number, "memory": f"fact {number}"} for number in range(15_000)])
+    )
+    command = [wakeiq.program, "import", "shop.json"]
+    with subprocess.Popen(command, env=wakeiq.environment, cwd=wakeiq.folder, stderr=subprocess.PIPE, text=True) as run:
+        eventually(lambda: agent.load(limit=1))
+        run.send_signal(signal.SIGINT)
+        assert "Run it again to finish" in run.stderr.read()
+    assert "there already" in wakeiq.run("import", "shop.json")
+    assert agent.get_memory_stats()["total"] == 15_000
+    assert agent.search_context(query="14999")["contexts"][0]["summary"] == "fact 14999"

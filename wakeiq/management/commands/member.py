@@ -1,0 +1,38 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from wakeiq import db, members
+from wakeiq.access import caller_for_member
+from wakeiq.installation import FIRST_WORKSPACE
+from wakeiq.management import base
+from wakeiq.models import Member, Role, Workspace
+
+
+class Command(base.Command):
+    help = "Add, list or remove members. Owners can also invite people under Settings."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        add = actions.add_parser("add", help="add a member; the first of a new workspace is its owner")
+        add.add_argument("name")
+        add.add_argument("--workspace", default=FIRST_WORKSPACE)
+        add.add_argument("--role", choices=Role.values, default=Role.EDITOR)
+        actions.add_parser("remove", help="remove a member, and end their tokens").add_argument("name")
+        actions.add_parser("list", help="show every member")
+
+    def handle(self, action: str, **options: Any) -> None:
+        if action == "add":
+            with db.writing():
+                workspace, is_new = Workspace.objects.get_or_create(name=options["workspace"])
+                member = members.add(workspace, options["name"], Role.OWNER if is_new else options["role"])
+            self.stdout.write(
+                f"Added {member.role} of {workspace}. `wakeiq login --user {member.user}` prints their link."
+            )
+        elif action == "remove":
+            owner = base.member_named(options["name"]).workspace.members.filter(role=Role.OWNER)[0]
+            members.change(caller_for_member(owner), options["name"], None)
+            self.stdout.write(f"Removed {options['name']}.")
+        else:
+            for member in Member.objects.select_related("user", "workspace").order_by("workspace_id", "id"):
+                self.stdout.write(f"{member.user}\t{member.role}\t{member.workspace}")
