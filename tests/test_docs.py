@@ -1,0 +1,118 @@
+"""The manual's examples run, and what it lists matches the code. docs/architecture.md explains the fences."""
+
+import re
+import shutil
+import subprocess
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from docs import generate_tools
+from tests.doors import WAKEIQ, commit, missing
+from wakeiq import cli
+from wakeiq.config import Config
+from wakeiq.jobs import all_jobs
+from wakeiq.mcp.tools import tools
+
+ROOT = Path(__file__).parent.parent
+DOCS = ROOT / "docs"
+FENCE = re.compile(r"^```([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+WITH_EXAMPLES = sorted(
+    path.name
+    for path in DOCS.glob("*.md")
+    if path.name != "benchmarks.md" and {"sh", "python"} & dict(FENCE.findall(path.read_text())).keys()
+)
+
+
+class Reader:
+    """Follows a page in a small repository. Shell variables and Python names last from block to block."""
+
+    def __init__(self, wakeiq):
+        self.wakeiq, self.agent, self.printed = wakeiq, wakeiq.start(), ""
+        self.folder = commit(wakeiq.folder / "checkout", "Pin Node", {".nvmrc": "18.20.4\n"})
+        self.names = {name: partial(self.call, name) for name in tools()}
+
+    def call(self, tool, **arguments):
+        if tools()[tool].effect == "reads":
+            self.printed += self.agent.text(tool, **arguments) + "\n"
+        return getattr(self.agent, tool)(**arguments)
+
+    def python(self, code):
+        self.printed = ""
+        exec(code, self.names)
+
+    def sh(self, code):
+        code = code.replace("127.0.0.1:8765", f"127.0.0.1:{self.wakeiq.port}")
+        kept = " ".join(re.findall(r"^(\w+)=", code, re.MULTILINE))
+        keep = f"for name in {kept}; do declare -p $name; done >> ../shell; declare -f >> ../shell"
+        script = f"touch ../shell; . ../shell; set -eo pipefail\n{code}\n{keep}"
+        environment = self.wakeiq.environment
+        path = f"{Path(WAKEIQ).parent}:{environment['PATH']}"
+        done = subprocess.run(
+            ["bash", "-c", script],
+            cwd=self.folder,
+            env=environment | {"PATH": path, "no_proxy": "*"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=180,
+        )
+        self.printed = done.stdout + done.stderr
+        assert done.returncode == 0, code + self.printed
+
+    def output(self, expected):
+        for line in expected.splitlines():
+            assert re.search(".*".join(map(re.escape, line.split("…"))), self.printed), f"{line}\n\n{self.printed}"
+
+
+@pytest.mark.parametrize("page", WITH_EXAMPLES)
+def test_the_examples_run(page, install):
+    if not all(map(shutil.which, ("bash", "curl", "jq") if page == "rest.md" else ("bash",))):
+        missing("the examples need bash, curl and jq")
+    reader = Reader(install())
+    steps = {"sh": reader.sh, "python": reader.python, "text output": reader.output}
+    for kind, code in FENCE.findall((DOCS / page).read_text()):
+        if kind not in ("sh not-run", "ini"):
+            steps[kind](code)
+
+
+def test_the_list_of_tools_is_current():
+    assert generate_tools.PAGE.read_text() == generate_tools.page(), "Run: python docs/generate_tools.py"
+
+
+def test_each_promise_names_a_test_that_exists():
+    named = re.findall(r"`(tests/\S+)::(\w+)`", (DOCS / "data-and-backups.md").read_text())
+    assert named
+    assert [name for path, name in named if f"def {name}(" not in (ROOT / path).read_text()] == []
+
+
+def anchors(path):
+    headings = re.findall(r"^#+ (.+)", FENCE.sub("", path.read_text()), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links_resolve():
+    broken = []
+    for page in (ROOT / "README.md", *DOCS.glob("*.md")):
+        for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", FENCE.sub("", page.read_text())):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
+
+
+def test_every_setting_command_and_job_is_documented():
+    reference = (DOCS / "commands-and-settings.md").read_text()
+    settings = {field.validation_alias or f"WAKEIQ_{name.upper()}" for name, field in Config.model_fields.items()}
+    assert set(re.findall(r"^\| `([A-Z_]+)` \|", reference, re.MULTILINE)) == settings | {"WAKEIQ_URL", "WAKEIQ_TOKEN"}
+
+    sources = {path.stem: path for path in ROOT.glob("*/management/commands/[a-z]*.py")}
+    sources |= {command: ROOT / f"wakeiq/client/{module}.py" for command, module in cli._LIGHT.items()}
+    assert set(re.findall(r"^\| `wakeiq (\w+)", reference, re.MULTILINE)) == sources.keys()
+    for command, source in sources.items():
+        rows = "".join(re.findall(rf"^\| `wakeiq {command}\b.*", reference, re.MULTILINE))
+        for option in re.findall(r'add_argument\(\s*"(--[\w-]+)"', source.read_text()):
+            assert f"`{option}`" in rows, command
+
+    assert [name for name in all_jobs() if f"| `{name}` |" not in (DOCS / "architecture.md").read_text()] == []
