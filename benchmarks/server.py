@@ -108,6 +108,10 @@ class Server:
         self.process.terminate()
         self.process.wait()
 
+    def cpu_seconds(self) -> float:
+        ticks = Path(f"/proc/{self.process.pid}/stat").read_text().split()[13:15]
+        return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
     def resident_mb(self) -> int:
         return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(self.process.pid)])) // 1024
 
