@@ -77,9 +77,7 @@ class ProjectIndex:
     @property
     def nbytes(self) -> int:
         dictionaries = 120 * (len(self.slot_of) + len(self._last_in_session)) + 16_000
-        return (
-            self.slots.nbytes + self.passages.nbytes + self.postings.nbytes + self.vectors.table.nbytes + dictionaries
-        )
+        return self.slots.nbytes + self.passages.nbytes + self.postings.nbytes + self.vectors.nbytes + dictionaries
 
     def visible(self, as_of: datetime | None = None) -> np.ndarray:
         """Which slots hold the truth now, or held it then. The caller may change the array."""
@@ -206,7 +204,8 @@ class ProjectIndex:
             self._load_vectors(unloaded)
 
     def _load_vectors(self, context_ids: list[int]) -> None:
-        query = f"""SELECT p.context_id, p.position, p.id, p.vector FROM contexts_passage p
+        words = "p.word_bits" if self.vectors.has_room_for_words else "NULL"
+        query = f"""SELECT p.context_id, p.position, p.id, p.vector, {words} FROM contexts_passage p
             JOIN contexts_context c ON c.id = p.context_id WHERE c.id IN {db.numbers(context_ids)}
             AND c.embedded_with = %s"""
         for batch in db.stream(query, [self.model_name]):
@@ -216,6 +215,8 @@ class ProjectIndex:
             passages = self.slots.first_passage[slots] + np.array([row[1] for row in batch], np.intp)
             self.vectors.put(passages, [row[2] for row in batch], [row[3] for row in batch])
             self.slots.embedded[slots] = True
+            for row in batch:
+                self.vectors.hold_words(row[2], row[4])
 
 
 @contextmanager

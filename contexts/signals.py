@@ -180,10 +180,12 @@ def _word_closeness(
     chosen = np.argsort(-weights)[:_MOST_QUERY_WORDS]
     closeness = np.tile(guess, (len(chosen), 1))
     rows = index.vectors.table.row[passages].tolist()
-    stored = dict(db.rows(f"SELECT id, word_bits FROM contexts_passage WHERE id IN {db.numbers(rows)}"))
+    stored = {row: index.vectors.word_bits.get(row) for row in rows if row}
+    if unheld := [row for row, bits in stored.items() if bits is None]:
+        stored |= db.rows(f"SELECT id, word_bits FROM contexts_passage WHERE id IN {db.numbers(unheld)}")
     if places := [place for place, row in enumerate(rows) if stored.get(row)]:
         query_bits = question.embedding.word_bits[chosen]
-        blobs = [stored[rows[place]] for place in places]
+        blobs = [stored[rows[place]] or b"" for place in places]
         lanes = np.frombuffer(b"".join(blobs), np.uint64).reshape(-1, query_bits.shape[1]).T.copy()
         starts = np.cumsum([0, *map(len, blobs[:-1])]) // query_bits[0].nbytes
         nearest = np.minimum.reduceat(differing_bits(lanes, query_bits.T[:, :, None]), starts, axis=1)

@@ -9,6 +9,7 @@ from django.apps import apps
 from brain import demo
 from brain.transfer import exporting, tables
 from tests.doors import eventually
+from timeline.jobs import perceive
 from wakeiq.errors import Refused
 
 
@@ -30,6 +31,7 @@ def full(team, agent):
     agent.save("Привет\u2028from elsewhere", caused_by=agent.search("vite", **sample)[0], metadata={"a": [1.5]})
     agent.rest("POST", "/projects/rename", project="shop", name="store")
     team.set(time_zone="Asia/Tokyo")
+    perceive.function()  # so that no alert changes its state between two exports
     return team
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import mmap
 import os
 import threading
 import time
@@ -56,6 +57,8 @@ class OnnxModel:
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
+        with model_file.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            checksum = zlib.crc32(content)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # leaves the other cores to requests
         options.enable_cpu_mem_arena = False
@@ -66,7 +69,7 @@ class OnnxModel:
         self._tokenizer = tokenizer.compile()
         self._special = {token.content.lower() for token in self._tokenizer.added_tokens.values()}
         self._marks_word_starts = self._tokenizer.tokenize("a", add_special_tokens=False)[0][0] in "▁Ġ"
-        self.name = f"{Path(config.embedding_model).name[:60]}:{zlib.crc32(model_file.read_bytes()):08x}"
+        self.name = f"{Path(config.embedding_model).name[:60]}:{checksum:08x}"
         self.size = len(self._embed("size").vector)
 
     def embed(self, texts: list[str]) -> list[Embedding]:

@@ -5,6 +5,8 @@ import numpy as np
 from wakeiq.columns import Columns
 from wakeiq.text.embedding import sign_bits
 
+_WORD_BYTES_HELD = 16 * 2**20
+
 
 def to_bytes(vector: np.ndarray) -> bytes:
     return np.round(vector * (127 / (np.abs(vector).max() or 1))).astype(np.int8).tobytes()
@@ -26,7 +28,23 @@ class Vectors:
         self.table = Columns(
             row=np.int64, exact=(np.int8, (size,)), scale=np.float32, **dict.fromkeys(self._lanes, np.uint64)
         )
+        # By row. Words take several times the room of vectors, so the rest are read when a search wants them.
+        self.word_bits: dict[int, bytes] = {}
+        self._word_bytes = 0
         self._cosine_by_distance = np.cos(np.linspace(0, np.pi, size + 1), dtype=np.float32)
+
+    @property
+    def nbytes(self) -> int:
+        return self.table.nbytes + self._word_bytes
+
+    @property
+    def has_room_for_words(self) -> bool:
+        return self._word_bytes < _WORD_BYTES_HELD
+
+    def hold_words(self, row: int, bits: bytes | None) -> None:
+        if bits is not None and self.has_room_for_words:
+            self.word_bits[row] = bytes(bits)
+            self._word_bytes += len(bits) + 120
 
     def put(self, passages: np.ndarray, rows: list[int], stored: list[bytes]) -> None:
         exact = np.frombuffer(b"".join(stored), np.int8).reshape(len(stored), self.size)
