@@ -25,17 +25,17 @@ PROJECT = "demo (sample data)"
 
 # A name, how many days ago, the text, and other arguments, in which links are by name.
 _STORY: list[tuple[str, float, str, dict[str, Any]]] = [
-    ("slow", 62, "Checkout is slow because every request opens a new database connection.", {"action_type": "research", "files": ["db/pool.py"]}),
-    ("bouncer", 60, "Pool connections with PgBouncer.", {"action_type": "decision", "caused_by": "slow", "rationale": "No code has to change."}),
-    ("pool", 41, "Pool connections in the app, ten for each worker.", {"action_type": "decision", "caused_by": "slow", "supersedes": "bouncer", "rationale": "PgBouncer broke prepared statements.", "assumes": ["p95 latency <= 400 ms"]}),
-    ("hosts", 36, "The build hosts run Node 18, and the platform team has no date for an upgrade.", {"action_type": "research"}),
-    ("vite", 35, "Stay on Vite 5, because we are on Node 18.", {"action_type": "decision", "caused_by": "hosts", "rationale": "Vite 7 needs Node 20.19 or later.", "assumes": ["node < 20"]}),
-    ("patch", 30, "Patched the legacy image plugin to work with Vite 5.", {"action_type": "file_edit", "caused_by": "vite", "files": ["patches/image-plugin.patch"]}),
-    ("pin", 21, "Pinned Vitest to 2.x, the last line that runs on Vite 5.", {"action_type": "file_edit", "caused_by": "vite", "files": ["package.json"]}),
-    ("money", 19, "Prices are whole cents. Never use floats for money.", {"action_type": "decision", "rationale": "Rounding lost a cent on one order in 300.", "author_type": "human"}),
-    ("refunds", 12, "Refunds go through the ledger, never straight to the payment provider.", {"action_type": "decision", "caused_by": "money", "rationale": "The ledger is what the auditors read."}),
-    ("redis", 3, "Fixed ECONNREFUSED 127.0.0.1:6379 in the tests: start Redis with `make services` first.", {"files": ["Makefile"]}),
-    ("flaky", 0.2, "The checkout test was flaky because two workers shared one cart id.", {"action_type": "research"}),
+    ("slow", 62, "Checkout is slow because every request opens a new database connection.", {"action_type": "research", "files": ["db/pool.py"], "tags": ["checkout", "database"]}),
+    ("bouncer", 60, "Pool connections with PgBouncer.", {"action_type": "decision", "caused_by": "slow", "rationale": "No code has to change.", "tags": ["database"]}),
+    ("pool", 41, "Pool connections in the app, ten for each worker.", {"action_type": "decision", "caused_by": "slow", "supersedes": "bouncer", "rationale": "PgBouncer broke prepared statements.", "assumes": ["p95 latency <= 400 ms"], "tags": ["database"]}),
+    ("hosts", 36, "The build hosts run Node 18, and the platform team has no date for an upgrade.", {"action_type": "research", "tags": ["build", "node"]}),
+    ("vite", 35, "Stay on Vite 5, because we are on Node 18.", {"action_type": "decision", "caused_by": "hosts", "rationale": "Vite 7 needs Node 20.19 or later.", "assumes": ["node < 20"], "tags": ["build", "vite"]}),
+    ("patch", 26, "Patched the legacy image plugin to work with Vite 5.", {"action_type": "file_edit", "caused_by": "vite", "files": ["patches/image-plugin.patch"], "tags": ["build", "vite"]}),
+    ("pin", 21, "Pinned Vitest to 2.x, the last line that runs on Vite 5.", {"action_type": "file_edit", "caused_by": "vite", "files": ["package.json"], "tags": ["tests", "vite"]}),
+    ("money", 19, "Prices are whole cents. Never use floats for money.", {"action_type": "decision", "rationale": "Rounding lost a cent on one order in 300.", "author_type": "human", "tags": ["payments"]}),
+    ("refunds", 12, "Refunds go through the ledger, never straight to the payment provider.", {"action_type": "decision", "caused_by": "money", "rationale": "The ledger is what the auditors read.", "tags": ["payments", "ledger"]}),
+    ("redis", 3, "Fixed ECONNREFUSED 127.0.0.1:6379 in the tests: start Redis with `make services` first.", {"files": ["Makefile"], "tags": ["tests", "redis"]}),
+    ("flaky", 0.2, "The checkout test was flaky because two workers shared one cart id.", {"action_type": "research", "tags": ["tests", "checkout"]}),
 ]  # fmt: skip
 _TASKS = {
     "Add partial refunds": ["refunds", "money"],
@@ -67,7 +67,9 @@ def fill(caller: Caller) -> None:
     indexing.work_through_pending()
     _work(caller, saved)
     _playbook(caller)
-    add_observations(caller, project=PROJECT, observations=[_row("node", "state", "22.11.0", now - timedelta(hours=2))])
+    add_observations(
+        caller, project=PROJECT, observations=[_row("node", "state", "22.11.0", now - timedelta(hours=20))]
+    )
     with db.writing():  # sample alerts are for the dashboard, never for a real channel
         perception.examine_all(now)
         Alert.objects.filter(entity__project=projects.find(caller, PROJECT)).update(delivery=Delivery.SHOWN)
