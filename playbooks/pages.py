@@ -12,7 +12,7 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from playbooks import books, suggesting
-from playbooks.models import HARMFUL_RATIO, HARMFUL_VOTES, Playbook, Revision
+from playbooks.models import HARMFUL_RATIO, HARMFUL_VOTES, Playbook, Revision, Trajectory
 from playbooks.operations.changing import ace_update_playbook, dismiss_suggestion, import_playbook, undo_revision
 from playbooks.operations.reading import ace_export_playbook, list_playbooks, matching
 from wakeiq import limits
@@ -87,10 +87,10 @@ def editor_page(request: PageRequest, name: str) -> HttpResponse:
         view=view,
         page=shown,
         revisions=[(revision, *_described(playbook, revision)) for revision in shown] if view == "revisions" else [],
+        trajectories=_with_votes(playbook, list(shown)) if view == "trajectories" else [],
         sections=live.values_list("section").annotate(Count("id")).order_by("section")[:200],
         harmful=harmful[:_PAGE],
         to_review=suggestions.count() + harmful.count(),
-        exports=EXPORTS,
     )
 
 
@@ -99,6 +99,12 @@ def _bullets(request: PageRequest, playbook: Playbook) -> Any:
         return matching(playbook, query[: limits.QUERY_CHARS], _PAGE, "search")
     live, section = playbook.bullets.filter(retired=False), request.GET.get("section", "").replace("\0", "")
     return (live.filter(section=section) if section else live).order_by("section", "id")
+
+
+def _with_votes(playbook: Playbook, trajectories: list[Trajectory]) -> list[tuple[Trajectory, list[tuple[str, str]]]]:
+    voted_on = playbook.bullets.filter(uid__in={uid for one in trajectories for uid in one.votes})
+    texts = dict(voted_on.values_list("uid", "content"))
+    return [(one, [(vote, texts.get(uid, uid)) for uid, vote in one.votes.items()]) for one in trajectories]
 
 
 def _edits(request: PageRequest) -> dict[str, Any]:

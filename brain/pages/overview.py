@@ -1,8 +1,10 @@
 """/: what needs attention, then recent activity, across the workspace."""
 
+from django.db.models import Count
 from django.http import HttpResponse
 
 from contexts import cards
+from playbooks.models import Suggestion
 from timeline.operations.curation import list_alerts, mark_alerts_seen
 from wakeiq import db, jobs
 from wakeiq.pages.shell import PageRequest, page, submit
@@ -22,11 +24,18 @@ def overview_page(request: PageRequest) -> HttpResponse:
             ORDER BY timestamp DESC, id DESC LIMIT {_RECENT}
         ) ORDER BY c.timestamp DESC, c.id DESC LIMIT {_RECENT}"""
     )
+    pairs = Suggestion.objects.filter(
+        request.caller.reach("bullet__playbook__project__"),
+        dismissed=False,
+        bullet__retired=False,
+        earlier__retired=False,
+    )
     return page(
         request,
         "overview.html",
         recent=cards.by_ids(row[0] for row in newest),
         to_review=cards.where(f"{within} AND {_FLAGGED} ORDER BY c.timestamp LIMIT {_RECENT}"),
         alerts=list_alerts(request.caller, unseen_only=True, limit=10).alerts,
+        lookalikes=pairs.values_list("bullet__playbook__project__name").annotate(n=Count("id")).order_by("-n")[:10],
         failing_jobs=[(job, run) for job, run in jobs.health() if run and run.is_failing],
     )

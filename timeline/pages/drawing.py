@@ -65,7 +65,7 @@ def chart(entity: Entity, alerts: list[Alert], start: datetime, end: datetime, z
         bands = series.bands(entity, start, end)
         drawn = [(band.start.timestamp(), plain(band.value[:40])) for band in bands]
         drawn += [(end.timestamp(), drawn[-1][1])] if drawn else []
-        layout["yaxis"] = {"type": "category"}
+        layout["yaxis"] = {"type": "category", "range": [-0.5, len({value for _, value in drawn}) - 0.3]}
     line = {"name": plain(entity.name), "x": [local(at) for at, _ in drawn], "y": [value for _, value in drawn]}
     traces: list[dict[str, Any]] = [
         line | {"mode": "lines" if len(drawn) > 40 else "lines+markers", "line": {"shape": "hv", "width": 1.5}}
@@ -99,4 +99,5 @@ def chart(entity: Entity, alerts: list[Alert], start: datetime, end: datetime, z
             "line": {"color": "@bad", "width": 1, "dash": "dot"},
         }
         layout["shapes"] = [rule | {"x0": at, "x1": at} for at in times]
-    return Figure(f"{entity.name} over time", traces, layout, height=340)
+    height = 340 if entity.is_numeric else min(340, 150 + 35 * len({value for _, value in drawn}))
+    return Figure(f"{entity.name} over time", traces, layout, height)
