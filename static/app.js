@@ -1,14 +1,28 @@
 // Live refresh, keyboard shortcuts and small form helpers. Pages work without any of it.
 const $ = (selector) => document.querySelector(selector);
 
-function refresh() {
+let isFetching = false;
+let isStale = false;
+let wasAskedFor = false;
+
+// One at a time: htmx would aim a second request at the element that the first is about to replace.
+async function refresh(asked = false) {
   $("#newer").hidden = true;
-  htmx.ajax("GET", location.href, { target: "#live", select: "#live", swap: "outerHTML" });
+  wasAskedFor = asked;
+  isStale = isFetching;
+  if (isFetching) return;
+  isFetching = true;
+  try {
+    await htmx.ajax("GET", location.href, { target: "#live", select: "#live", swap: "outerHTML" });
+  } finally {
+    isFetching = false;
+  }
+  if (isStale) onChange();
 }
 
 // A list must not move under someone who is reading or typing in it.
 function isBeingRead(region) {
-  return scrollY > 40 || region.querySelector(".rows:hover, :focus, details[open], .error") || !getSelection().isCollapsed;
+  return scrollY > 40 || region.querySelector(".rows:hover, :focus, details[open], [role=alert]") || !getSelection().isCollapsed;
 }
 
 function onChange(project) {
@@ -61,9 +75,15 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 document.addEventListener("visibilitychange", () => !document.hidden && !$("#newer").hidden && onChange());
+// The reader may have opened a form while the page was being fetched.
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (detail.target.id !== "live" || wasAskedFor || !isBeingRead(detail.target)) return;
+  detail.shouldSwap = false;
+  $("#newer").hidden = false;
+});
 document.addEventListener("htmx:afterSwap", addCopyButtons);
 
-$("#newer").onclick = refresh;
+$("#newer").onclick = () => refresh(true);
 $("main .error[role=alert]")?.scrollIntoView({ block: "center" });
 $(".graph .here")?.closest(".graph").scrollTo({ left: $(".graph .here").transform.baseVal[0].matrix.e - 80 });
 addCopyButtons();

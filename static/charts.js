@@ -30,6 +30,8 @@ function drawCharts() {
 }
 
 drawCharts();
-document.addEventListener("htmx:beforeSwap", (event) => event.detail.target.querySelectorAll(".chart").forEach((chart) => Plotly.purge(chart)));
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (detail.shouldSwap) detail.target.querySelectorAll(".chart").forEach((chart) => Plotly.purge(chart));
+});
 document.addEventListener("htmx:afterSettle", drawCharts);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawCharts);
