@@ -51,6 +51,7 @@ def test_search_edit_supersede_and_erase(page, agent):
 def test_an_inferred_link_is_confirmed(page, agent):
     first = agent.save("The ledger rounds half-even")
     second = agent.save("Reports follow the ledger, which rounds half-even")
+    agent.indexed()
     page.goto(f"/contexts/{second}")
     page.get_by_role("button", name="Confirm").click()
     expect(page.get_by_role("heading", name="Stated causes")).to_be_visible()
