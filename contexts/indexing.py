@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from contexts import inference, revisions, searchable
 from contexts.models import Context, Passage
-from wakeiq import background, db, projects
+from wakeiq import background, db, hot_rows, projects
 from wakeiq.text import embedding, vectors
 from wakeiq.text.passages import passages
 
@@ -63,7 +63,7 @@ def _embed(model: embedding.Model, batch: list[Context]) -> list[Context]:
     with db.writing():
         unchanged = [context.id for context in _still_as_read(taken) if context.id in made]
         Passage.objects.filter(context_id__in=unchanged).delete()
-        db.insert([passage for context_id in unchanged for passage in made[context_id]])
+        hot_rows.insert([passage for context_id in unchanged for passage in made[context_id]])
         revisions.change(unchanged, embedded_with=model.name)
     return taken
 

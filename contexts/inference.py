@@ -7,7 +7,7 @@ import numpy as np
 from contexts import index, searchable
 from contexts.links import kinds_sql
 from contexts.models import CAUSAL, Context, Link, LinkKind
-from wakeiq import db
+from wakeiq import db, hot_rows
 from wakeiq.columns import top
 from wakeiq.models import Project
 from wakeiq.text import postings
@@ -50,7 +50,7 @@ def replace(guesses: dict[int, list[Guess]]) -> None:
     # Meanwhile a target may have been erased, or a person may have settled the link.
     alive = set(Context.objects.filter(id__in=targets).values_list("id", flat=True))
     settled = set(Link.objects.filter(context_id__in=guesses).values_list("context_id", "target_id"))
-    db.insert(
+    hot_rows.insert(
         [
             Link(context_id=source, target_id=guess.target_id, kind="inferred", score=guess.score, reason=guess.reason)
             for source, own in guesses.items()

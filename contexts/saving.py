@@ -10,7 +10,7 @@ from django.utils import timezone
 from contexts import accesses, describing, enriching, links, lookup, searchable
 from contexts.inputs import NewContext
 from contexts.models import CAUSAL, Context, Link, LinkKind
-from wakeiq import db, llm, projects
+from wakeiq import db, hot_rows, llm, projects
 from wakeiq.access import Caller
 from wakeiq.models import Project
 
@@ -86,7 +86,7 @@ def store(caller: Caller, project: Project, drafts: list[Draft]) -> None:
             first.revision = first.text_revision = revision
             fresh.append(one)
     targets = lookup.ids_of(caller, {uid for one in fresh for _, uid in one.links})
-    db.insert([one.context for one in fresh])
+    hot_rows.insert([one.context for one in fresh])
     if targets:
         _link(fresh, targets)
 
@@ -103,7 +103,7 @@ def _recent_repeats(project: Project, drafts: list[Draft]) -> dict[str, Context]
 
 def _link(drafts: list[Draft], targets: dict[str, int]) -> None:
     new = [Link(context=one.context, target_id=targets[uid], kind=kind) for one in drafts for kind, uid in one.links]
-    db.insert(new)
+    hot_rows.insert(new)
     cited: dict[int, accesses.Tally] = {}
     for one in drafts:
         one.cited = {targets[uid] for kind, uid in one.links if kind in CAUSAL}

@@ -1,14 +1,14 @@
 """Find a playbook by its name, which is its project's."""
 
 from playbooks.models import Playbook
-from wakeiq import db, projects
+from wakeiq import hot_rows, projects
 from wakeiq.access import Caller
 from wakeiq.errors import NotFound, nearest
 from wakeiq.models import Project
 
 
 def of_project(project: Project) -> Playbook | None:
-    found = db.select(Playbook, "project_id = %s", [project.id])
+    found = hot_rows.select(Playbook, "project_id = %s", [project.id])
     for playbook in found:
         playbook.project = project
     return found[0] if found else None

@@ -9,7 +9,7 @@ from django.utils import timezone
 from playbooks.inputs import Delta, NewBullet
 from playbooks.models import DEFAULT_SECTION, Bullet, BulletVector, Playbook, Revision, Suggestion
 from playbooks.sameness import meaning_key
-from wakeiq import db
+from wakeiq import db, hot_rows
 from wakeiq.errors import Conflict, NotFound, Refused
 from wakeiq.operations import Record
 from wakeiq.replies import clip
@@ -96,17 +96,17 @@ class Editor:
         self._forget_comparisons([bullet.id for bullet in self.reworded if bullet.id])
         touched = [self._bullets[uid] for uid in self._before]
         for bullet in filter(lambda bullet: bullet.id, touched):
-            db.update(bullet)
-        db.insert([bullet for bullet in touched if not bullet.id])
+            hot_rows.update(bullet)
+        hot_rows.insert([bullet for bullet in touched if not bullet.id])
         if not changes:
             return None
         playbook.version, playbook.updated_at = playbook.version + 1, timezone.now()
         playbook.total_operations += self._operations or len(changes)
-        db.update(playbook)
+        hot_rows.update(playbook)
         revision = Revision(
             playbook=playbook, number=playbook.version, author=author, note=note, undoes=undoes, changes=changes
         )
-        db.insert([revision])
+        hot_rows.insert([revision])
         return revision
 
     def _apply(self, delta: Delta, merging: bool) -> Applied:
@@ -178,7 +178,7 @@ class Editor:
     def _load(self, column: str, values: Iterable[Any]) -> None:
         for batch in db.batches(values):
             condition = f"playbook_id = %s AND {column} IN ({','.join(['%s'] * len(batch))})"
-            for bullet in db.select(Bullet, condition, [self.playbook.id, *batch]):
+            for bullet in hot_rows.select(Bullet, condition, [self.playbook.id, *batch]):
                 if bullet.uid not in self._bullets:
                     self._hold(bullet)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from playbooks import index
 from playbooks.models import Bullet, Playbook
-from wakeiq import db
+from wakeiq import db, hot_rows
 from wakeiq.columns import top
 from wakeiq.text.embedding import Embedding
 
@@ -39,5 +39,5 @@ def pick(
             fits |= (usefulness >= _PROVEN) | (np.count_nonzero(allowed) <= count)
         scores = match + _USEFULNESS * usefulness * (purpose != "search")
         ids = slots.id[top(np.where(allowed & fits, scores, -np.inf), count)].tolist()
-    found = {bullet.id: bullet for bullet in db.select(Bullet, f"id IN {db.numbers(ids)}")} if ids else {}
+    found = {bullet.id: bullet for bullet in hot_rows.select(Bullet, f"id IN {db.numbers(ids)}")} if ids else {}
     return [found[bullet_id] for bullet_id in ids if bullet_id in found]

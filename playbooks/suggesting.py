@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 
 from playbooks import index, sameness, tfidf
 from playbooks.models import Bullet, Playbook, Suggestion
-from wakeiq import background, db, projects
+from wakeiq import background, db, hot_rows, projects
 from wakeiq.config import config
 from wakeiq.text import embedding, vectors
 from wakeiq.text.terms import term_ids
@@ -75,7 +75,7 @@ def _store(
 ) -> list[Suggestion]:
     revision = projects.next_revision(playbook.project)
     involved = {one.id for one in bullets}.union(*pairs)
-    now = {one.id: one for one in db.select(Bullet, f"id IN {db.numbers(involved)}")}
+    now = {one.id: one for one in hot_rows.select(Bullet, f"id IN {db.numbers(involved)}")}
     unchanged = [one.id for one in bullets if one.id in now and now[one.id].content == one.content]
     db.run(
         f"UPDATE playbooks_bullet SET pending = FALSE, revision = %s WHERE id IN {db.numbers(unchanged)}", [revision]
@@ -97,7 +97,7 @@ def _store(
                     bullet=now[later], earlier=now[earlier], kind=kind, reason=reason, similarity=round(similarity, 3)
                 )
             )
-    db.insert(suggestions)
+    hot_rows.insert(suggestions)
     return suggestions
 
 

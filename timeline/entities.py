@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.db.models import QuerySet
 
 from timeline.models import Entity
-from wakeiq import db
+from wakeiq import db, hot_rows
 from wakeiq.errors import NotFound, nearest
 from wakeiq.models import Project
 from wakeiq.projects import key_of
@@ -28,7 +28,7 @@ def of_project(project: Project) -> QuerySet[Entity]:
 
 
 def where(condition: str, parameters: list[object]) -> list[Entity]:
-    return db.select(Entity, condition, parameters, without="detector")
+    return hot_rows.select(Entity, condition, parameters, without="detector")
 
 
 def by_keys(project: Project, keys: Iterable[str]) -> dict[str, Entity]:

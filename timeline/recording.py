@@ -12,7 +12,7 @@ from timeline import buckets, entities, quantities
 from timeline.inputs import NewObservation
 from timeline.models import NUMERIC_TYPES, Entity, values_changed
 from timeline.novelty import Detector
-from wakeiq import db, projects
+from wakeiq import db, hot_rows, projects
 from wakeiq.errors import Refused
 from wakeiq.models import Project
 
@@ -74,7 +74,7 @@ def record(
 def _create(project: Project, key: str, new: NewObservation) -> Entity:
     entity = Entity(project=project, key=key, name=new.entity, type=new.observation_type, muted=key in _NOISY)
     entity.first_keyword, entity.last_keyword = entities.keywords(new.entity)
-    db.insert([entity])
+    hot_rows.insert([entity])
     return entity
 
 
@@ -118,7 +118,7 @@ def _append(entity: Entity, points: list[Point], source: str, now: datetime) -> 
         expiry = db.stamp(new.expires_at) if new.expires_at else usual_expiry
         details = (new.source or source, new.confidence, new.chat_id, expiry, point.unusual, late, False)
         rows.append((entity.id, db.stamp(point.at), new.observation_type, new.value, unit, point.number, *details))
-    for point, row_id in zip(points, db.insert_rows("timeline_observation", _COLUMNS, rows), strict=True):
+    for point, row_id in zip(points, hot_rows.insert_rows("timeline_observation", _COLUMNS, rows), strict=True):
         point.id = row_id
     if entity.is_numeric:
         buckets.add(entity, ((point.at.timestamp(), point.number) for point in points if point.number is not None))
@@ -126,7 +126,7 @@ def _append(entity: Entity, points: list[Point], source: str, now: datetime) -> 
         reread_current(entity)
     entity.detector, entity.unexamined = detector.state() if entity.is_numeric else {}, True
     _tidy_value(entity)
-    db.update(entity)
+    hot_rows.update(entity)
 
 
 def _detector_state(entity: Entity) -> dict:

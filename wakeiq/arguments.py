@@ -24,7 +24,7 @@ from pydantic.alias_generators import to_snake
 from wakeiq import limits
 from wakeiq.errors import Refused, nearest
 from wakeiq.text.dates import named_periods
-from wakeiq.text.masking import mask
+from wakeiq.text.masking import MASK, is_labelled_secret, mask
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _DEEPEST = limits.METADATA_LEVELS + 4
@@ -93,6 +93,9 @@ def storable(value: Any, kinds: set[str] | None, depth: int = 0) -> Any:
     if isinstance(value, list):
         return [storable(item, kinds, depth + 1) for item in value]
     if isinstance(value, Mapping):
+        if kinds is not None and (secret := [key for key, item in value.items() if is_labelled_secret(key, item)]):
+            value = {**value, **dict.fromkeys(secret, MASK)}
+            kinds.add("secret value")
         return {storable(key, kinds): storable(item, kinds, depth + 1) for key, item in value.items()}
     return value
 

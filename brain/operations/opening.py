@@ -14,7 +14,7 @@ from contexts.inputs import ContextChanges, OfContext
 from contexts.jobs import follow_up
 from contexts.models import Context
 from contexts.operations.why import Reasoning, link_blocks, reasoning
-from wakeiq import db, limits
+from wakeiq import db, hot_rows, limits
 from wakeiq.access import Caller
 from wakeiq.arguments import Count
 from wakeiq.errors import NotFound, Refused
@@ -76,7 +76,7 @@ def _detail(caller: Caller, context: Context, offset: int = 0) -> Detail:
         content=context.content[offset:],
         offset=offset,
         premises=list(
-            map(PremiseEntry.model_validate, db.select(Premise, "context_id = %s ORDER BY id", [context.id]))
+            map(PremiseEntry.model_validate, hot_rows.select(Premise, "context_id = %s ORDER BY id", [context.id]))
         ),
         content_length=len(context.content),
         versions=[VersionEntry(number=number, **version) for number, version in enumerate(versions, 1)],

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from brain.models import Briefing, Use, UseKind
 from contexts.index import SESSION_GAP_SECONDS
-from wakeiq import background, db, projects
+from wakeiq import background, db, hot_rows, projects
 from wakeiq.access import Caller
 from wakeiq.models import Project
 from wakeiq.text import embedding, vectors
@@ -65,7 +65,7 @@ def flush() -> None:
                     if row.project_id in alive:
                         if isinstance(row, Use):
                             _attach_briefing(row, caller_name)
-                        db.insert([row])
+                        hot_rows.insert([row])
             for _ in batch:
                 _unwritten.popleft()
 

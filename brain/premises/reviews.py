@@ -13,7 +13,7 @@ from django.db.models import Q
 from brain.models import Flag, Premise
 from contexts import links, revisions
 from contexts.models import CAUSAL, STATED, ActionType, Context, LinkKind
-from wakeiq import db
+from wakeiq import db, hot_rows
 
 _REASONS_SHOWN = 2
 _ELSEWHERE = "It follows from a context in another project that no longer holds."
@@ -64,7 +64,7 @@ def _resync(origin: Context) -> set[int]:
     dropped = [flag for key, flag in stored.items() if key not in wanted]
     for batch in db.batches(dropped):
         Flag.objects.filter(id__in=[flag.id for flag in batch]).delete()
-    db.insert(added)
+    hot_rows.insert(added)
     return {origin.id, *(flag.context_id for flag in (*added, *dropped))}
 
 

@@ -13,7 +13,7 @@ from brain.premises.conditions import Condition
 from contexts.models import Context
 from timeline import block, entities, perception
 from timeline.models import DEFAULT_WINDOW_HOURS, Alert, Entity
-from wakeiq import db
+from wakeiq import db, hot_rows
 from wakeiq.models import Project
 from wakeiq.projects import key_of
 from wakeiq.replies import counted
@@ -39,7 +39,7 @@ def assume(context: Context, texts: Sequence[str]) -> list[str]:
                     expected=expected,
                 )
             )
-    db.insert(new)
+    hot_rows.insert(new)
     _judge(context.project, new)
     _mark_entities([*released, *(premise.entity_id for premise in new)])
     reviews.resync([context.id])
@@ -90,7 +90,7 @@ def _judge(project: Project, premises: list[Premise]) -> list[Premise]:
             premise.episode = f"{entity.changed_at} {entity.value[:100]}"
         if before != (premise.entity_id, premise.status, premise.episode):
             premise.seen, premise.seen_at = (block.shown_value(entity), entity.changed_at) if entity else ("", None)
-            db.update(premise)
+            hot_rows.update(premise)
             turned.append(premise)
     return turned
 

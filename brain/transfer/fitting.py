@@ -17,7 +17,7 @@ from playbooks.sameness import meaning_key
 from timeline import curating, entities
 from timeline.models import AlertSettings, Entity, Observation
 from timeline.pages.alert_settings import Limits
-from wakeiq import db, projects
+from wakeiq import db, hot_rows, projects
 from wakeiq.access import Caller
 from wakeiq.models import Project, Workspace
 from wakeiq.pages.settings import WorkspaceSettings
@@ -63,7 +63,7 @@ def store(table: Table, rows: list[Any], report: Report) -> list[Any]:
             number=row.number
         ):
             row.number = max(own.aggregate(last=Max("number"))["last"], *(one.number for one in rows)) + 1
-    db.insert(rows)
+    hot_rows.insert(rows)
     return rows
 
 
@@ -90,7 +90,7 @@ def _store_link(link: Link, report: Report) -> bool:
     if second_cause or any(child == link.target_id for child, _ in below):
         report.skip(f"a link of {link.context.uid}", "it would be a second cause, or make a cycle")
         return False
-    db.insert([link])
+    hot_rows.insert([link])
     return True
 
 

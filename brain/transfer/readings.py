@@ -1,14 +1,16 @@
 """Store imported readings as observations, leaving out those that an earlier import stored."""
 
 from collections import Counter
+from datetime import UTC, datetime
 
 from django.db.models import Max
 
 from brain.transfer.items import Options, Reading, Report
 from timeline import entities, recording
+from timeline.buckets import DAY
 from timeline.inputs import NewObservation
 from timeline.jobs import perceive
-from timeline.models import Observation
+from timeline.models import Entity, Observation
 from wakeiq import db, projects
 from wakeiq.access import Caller
 from wakeiq.errors import Refused
@@ -20,6 +22,7 @@ class Taker:
         self.caller, self.options, self.report = caller, options, report
         # Two rows of one file may be alike, so only what was stored before this run counts as a repeat.
         self._last_id_before = Observation.objects.aggregate(last=Max("id"))["last"] or 0
+        self._thinned: dict[tuple[int, int], bool] = {}
 
     def take(self, project_name: str, readings: list[Reading]) -> None:
         parsed = []
@@ -38,7 +41,6 @@ class Taker:
             perceive.enqueue(1)
         for row, why in misfits.items():
             self.report.skip(fresh[row][0], why)
-        self.report.known += len(parsed) - len(fresh)
         self.report.added["observation"] += len(fresh) - len(misfits)
         self.report.projects.update([project.name if project else project_name] * bool(fresh))
 
@@ -53,6 +55,18 @@ class Taker:
             entity = known.get(projects.key_of(new.entity))
             if entity and new.observed_at and held[key := (entity.id, new.observed_at, new.value)]:
                 held[key] -= 1
+                self.report.known += 1
+            elif entity and new.observed_at and self._is_thinned(entity, new.observed_at):
+                self.report.skip(place, "its day is kept as a summary only, which may count this value already")
             else:
                 fresh.append((place, new))
         return fresh
+
+    def _is_thinned(self, entity: Entity, moment: datetime) -> bool:
+        start = int(moment.timestamp()) // DAY * DAY
+        if (entity.id, start) not in self._thinned:
+            day = entity.buckets.filter(seconds=DAY, start=start).first()
+            begins, ends = (datetime.fromtimestamp(edge, UTC) for edge in (start, start + DAY))
+            kept = entity.observations.filter(observed_at__gte=begins, observed_at__lt=ends)
+            self._thinned[entity.id, start] = bool(day and day.count > kept.count())
+        return self._thinned[entity.id, start]

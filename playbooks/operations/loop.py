@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from typing import Annotated, Any, Self
 
 from django.utils import timezone
@@ -13,7 +14,7 @@ from playbooks.inputs import AsList, Delta, InPlaybook, Insight, NewBullet, Text
 from playbooks.models import Bullet, Playbook, Trajectory
 from playbooks.operations.changing import Updated, finish, updated_text
 from playbooks.operations.reading import BulletEntry, entries, matching
-from wakeiq import db, limits, llm
+from wakeiq import db, hot_rows, limits, llm
 from wakeiq.access import Caller
 from wakeiq.arguments import Content, Name, Names, Paragraph, Query
 from wakeiq.errors import NotFound, Refused
@@ -22,7 +23,11 @@ from wakeiq.replies import Layout, clip, counted
 from wakeiq.text import embedding
 
 _MOST_BULLETS, _BULLET_BUDGET = 20, 6000
-_FAILURE_WORDS = ("fail", "error", "false", "wrong", "incorrect", "unsuccess")
+# The first of these in an outcome decides: "success, no errors" and "failed after two passes" are both plain.
+_OUTCOME = re.compile(
+    r"\b(?:(?P<denied>no|not|never|without|zero|0|\w+n't)\s+(?:any\s+)?)?"
+    r"(?:(?P<bad>fail|\w*error|false|wrong|incorrect|unsuccess)|succe|correct|(?<!\d )pass|fixed|resolved|true)"
+)
 _PITFALLS = "Pitfalls"
 # Agents send a trajectory, or an outcome, as text or as an object.
 _AsText = BeforeValidator(lambda value: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
@@ -78,7 +83,7 @@ def ace_generate(caller: Caller, args: Generate) -> Generated:
         trajectory.steps, trajectory.answer = attempt.model_dump()["steps"], attempt.answer
     with db.writing():
         trajectory.playbook, notes = books.lock(caller, args.context_id)
-        db.insert([trajectory])
+        hot_rows.insert([trajectory])
         Bullet.objects.filter(id__in=[bullet.id for bullet in bullets]).update(last_used_at=timezone.now())
     if not attempt:
         notes.append("No LLM is configured: do the task yourself, then call ace_reflect with votes and lessons.")
@@ -154,7 +159,8 @@ def ace_reflect(caller: Caller, args: Reflect) -> Reflected:
 
 def _judge(playbook: Playbook | None, trajectory: Trajectory, args: Reflect) -> tuple[dict[str, str], list[Insight]]:
     """The caller's votes and lessons, and the LLM's where there is one. The caller's vote wins."""
-    failed = any(word in trajectory.outcome.lower() for word in _FAILURE_WORDS)
+    verdict = _OUTCOME.search(trajectory.outcome.lower())
+    failed = verdict and bool(verdict["bad"]) != bool(verdict["denied"])
     insights = [Insight(content=lesson, type="harmful" if failed else "helpful") for lesson in args.lessons]
     judges: list[Any] = [args]
     if llm.is_configured():

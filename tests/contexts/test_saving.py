@@ -66,3 +66,11 @@ def test_an_edit_keeps_the_old_version_and_search_follows(agent):
     assert agent.search("fifty", tags="quota") == []
     assert len(agent.update_context(snapshot_id=saved, pinned=True)["versions"]) == 2
     assert agent.get_memory_stats()["total"] == 1
+
+
+def test_a_secret_under_a_metadata_key_is_masked(agent):
+    saved = agent.save("Set up the database", metadata={"db": {"DB_PASSWORD": "hunter2abc99"}, "token": "per request"})
+    assert agent.get_context(snapshot_id=saved)["metadata"] == {
+        "db": {"DB_PASSWORD": "[masked]"},
+        "token": "per request",
+    }

@@ -131,3 +131,15 @@ def test_a_cut_summary_loses_nothing_and_a_stray_key_turns_nothing_on(install):
     server.stop()
     assert agent.search("Miso") == [saved]
     assert "not whole JSON" in agent.text("get_context", snapshot_id=saved)
+
+
+@pytest.mark.parametrize(
+    ("outcome", "kind"),
+    [
+        *((outcome, "helpful") for outcome in ("success, no errors", "No errors", "Fixed the TypeError", "done")),
+        *((outcome, "harmful") for outcome in ("did not succeed", "9 passed, 2 failed", "unsuccessful", "KeyError")),
+    ],
+)
+def test_the_outcome_says_whether_a_lesson_is_a_pitfall(agent, outcome, kind):
+    result = agent.ace_reflect(**BOOK, trajectory="Ran it", outcome=outcome, lessons="Read the log first")
+    assert result["insights"][0]["type"] == kind

@@ -102,6 +102,8 @@ def test_tool_output(command, text, expected):
 def test_a_clean_run_clears_the_failures_and_a_misfit_is_left_out(agent):
     agent.observe("cpu", "2 cores")
     agent.extract_observations(text="=== 2 failed, 9 passed in 1.20s ===")
+    agent.extract_observations(text="=== 1 passed in 0.10s ===")
+    assert agent.get_entity_history(entity="tests failed")["observations"][0]["value"] == "2"
     agent.extract_observations(text="=== 11 passed in 1.10s ===")
     assert agent.detect_change(entity="tests failed")["change"]["current_value"] == "0"
     result = agent.extract_observations(text="CPU 75%, disk 40%")

@@ -1,11 +1,14 @@
 import json
 import sqlite3
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.doors import ago, commit, git, ids
+from timeline import thinning
+from timeline.models import Entity
 from wakeiq.errors import Refused
 
 FIRST = "# 1. Use MySQL\n\nDate: 2023-02-01\n\n## Status\n\nSuperseded by [2. Use Postgres](0002-use-postgres.md)\n"
@@ -198,3 +201,12 @@ def test_an_upload_reports_each_row_it_left(agent, person):
         "line 5: it has more cells",
     ):
         assert part in page
+
+
+def test_importing_again_after_thinning_counts_nothing_twice(team, bring, tmp_path):
+    (table := tmp_path / "readings.csv").write_text(CLEAN)
+    bring(table)
+    entity = Entity.objects.get(project__workspace=team.member.workspace)
+    thinning.thin(entity, datetime.now(UTC) + timedelta(days=999))
+    report = bring(table)
+    assert (report.added.total(), report.known, len(report.skips)) == (0, 1, 1)

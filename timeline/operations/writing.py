@@ -1,7 +1,6 @@
 """Add observations: one, a batch, or whatever a text states."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import datetime
 from typing import Annotated
 
@@ -147,10 +146,17 @@ def extract_observations(caller: Caller, args: Extract) -> Extracted:
 
 
 def _cleared_failures(caller: Caller, project_name: str, found: list[Found]) -> list[Found]:
-    """A runner does not print "0 failed", so the last failures would stand for ever."""
-    printed = {one.entity for one in found if one.confidence == 1}
-    if "tests passed" in printed and "tests failed" not in printed:
-        with suppress(projects.UnknownProject):
-            failed = entities.lookup(projects.find(caller, project_name), "tests failed")
-            return [Found("tests failed", "metric", "0")] if failed and failed.number else []
-    return []
+    """A runner does not print "0 failed", so the last failures would stand for ever. A smaller run proves nothing."""
+    printed = {one.entity: one.value for one in found if one.confidence == 1}
+    if "tests passed" not in printed or "tests failed" in printed:
+        return []
+    project = projects.lookup(caller, project_name)
+    failed = entities.lookup(project, "tests failed") if project else None
+    if not project or not failed or not failed.number:
+        return []
+    passed = entities.lookup(project, "tests passed")
+    since = passed.observations.filter(observed_at__gte=failed.observed_at).order_by("observed_at") if passed else ()
+    passed_then = next((one.number or 0 for one in since[:1]), 0)
+    return (
+        [Found("tests failed", "metric", "0")] if float(printed["tests passed"].replace(",", "")) > passed_then else []
+    )

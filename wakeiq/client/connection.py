@@ -43,7 +43,11 @@ class Connection:
         self.folder = local.data_dir(folder)
         profiles = os.path.dirname(profile_path(self.folder, ""))
         if not client and os.path.isdir(profiles):
-            client = min((name[:-5] for name in os.listdir(profiles) if name.endswith(".json")), default=None)
+            names = sorted(name[:-5] for name in os.listdir(profiles) if name.endswith(".json"))
+            # This machine's server before a team's, which others read.
+            client = min(
+                names, key=lambda name: bool(local.read_json(profile_path(self.folder, name)).get("url")), default=None
+            )
         url = os.environ.get("WAKEIQ_URL")
         # A stored token is never sent to a server other than its own.
         profile = local.read_json(profile_path(self.folder, client)) if client and not url else {}

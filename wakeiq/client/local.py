@@ -10,7 +10,8 @@ DEFAULT_PORT = 8765
 SERVER_LOCK = "serve.lock"
 _STARTING_SECONDS = 10
 # A hook inherits the settings of whatever project the user is working on. None of them is meant for WakeIQ.
-_NOT_OURS = ("DATABASE_URL", "REDIS_URL", "LLM_PROVIDER", "DJANGO_SETTINGS_MODULE", "PYTHONPATH", "PYTHONHOME")
+_LLM_SETTINGS = ("LLM_PROVIDER", "OPENAI_", "LMSTUDIO_")
+_NOT_OURS = ("DATABASE_URL", "REDIS_URL", *_LLM_SETTINGS, "DJANGO_SETTINGS_MODULE", "PYTHONPATH", "PYTHONHOME")
 
 
 def data_dir(given: str | None = None) -> str:
@@ -27,7 +28,9 @@ def program() -> list[str]:
 
 
 def environment(folder: str) -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _NOT_OURS} | {"WAKEIQ_DATA_DIR": folder}
+    return {name: value for name, value in os.environ.items() if not name.startswith(_NOT_OURS)} | {
+        "WAKEIQ_DATA_DIR": folder
+    }
 
 
 def read_json(path: str) -> dict:

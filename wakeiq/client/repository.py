@@ -7,7 +7,8 @@ import re
 class Repository:
     def __init__(self, folder: str) -> None:
         self.root = self.main_root = os.path.realpath(folder)
-        self.is_git, self._config = False, ""
+        user_files = (os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/config"), "~/.gitconfig")
+        self.is_git, self._config = False, "".join(_read(os.path.expanduser(path)) + "\n" for path in user_files)
         while not os.path.exists(git := os.path.join(self.root, ".git")):
             if (parent := os.path.dirname(self.root)) == self.root:
                 self.root = self.main_root
@@ -19,10 +20,10 @@ class Repository:
             if common := _read(os.path.join(git, "commondir")).strip():
                 git = os.path.realpath(os.path.join(git, common))
                 self.main_root = os.path.dirname(git) if os.path.basename(git) == ".git" else git.removesuffix(".git")
-        self._config = _read(os.path.join(git, "config"))
+        self._config += _read(os.path.join(git, "config"))
 
     def setting(self, section: str, name: str) -> str:
-        """The last value of a setting in the repository's own config. `section` is a pattern."""
+        """The last value of a setting in the user's config and then the repository's. `section` is a pattern."""
         bodies = re.findall(
             rf"^\s*\[{section}\]((?:(?!^\s*\[).)*)", self._config, re.MULTILINE | re.DOTALL | re.IGNORECASE
         )

@@ -40,6 +40,11 @@ _RULES = [
 ]
 
 
+def is_labelled_secret(key: str, value: object) -> bool:
+    """For a mapping, whose key is the label that `mask` would look for in a text."""
+    return isinstance(value, str) and key.lower().endswith((*_LABELS, "secret_key")) and bool(re.match(_VALUE, value))
+
+
 def mask(text: str) -> tuple[str, set[str]]:
     """The text with its credentials masked, and the kinds that were found."""
     kinds: set[str] = set()
