@@ -3,7 +3,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from contexts import accesses, enriching, indexing, pruning
-from wakeiq import background, llm
+from wakeiq import background, caches, llm
 from wakeiq.jobs import job
 from wakeiq.models import Project
 
@@ -22,6 +22,7 @@ def follow_up() -> None:
 def index_contexts() -> None:
     """Embeds new contexts and infers their links."""
     indexing.work_through_pending()
+    background.soon(5, caches.release_freed_memory)
 
 
 @job(every=timedelta(minutes=30))

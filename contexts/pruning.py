@@ -30,7 +30,8 @@ def plan(project: Project, now: datetime) -> Plan:
     with index.opened(project) as contexts:
         slots = contexts.slots
         expired = slots.kept & (contexts.idle_hours(now) >= decay.EXPIRY_HOURS)
-        prunable = expired & ~slots.pinned & (slots.action != contexts.actions.get(ActionType.DECISION, -1))
+        is_decision = slots.action == contexts.actions.get(ActionType.DECISION, -1)
+        prunable = expired & ~(slots.pinned | slots.flagged | is_decision)
         prunable[top(np.where(slots.current, slots.at, -np.inf), NEWEST_SPARED)] = False
         doomed = set(slots.id[prunable].tolist())
         pruned = set(slots.id[slots.kept & (slots.pruned_at != index.NEVER)].tolist())

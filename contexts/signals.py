@@ -65,7 +65,7 @@ def measure(index: ProjectIndex, question: Question, allowed: np.ndarray, count:
     asks = index.postings.has_mark(searchable.ASKS, slots.first_passage[listed])
     tells_time = question.asks_when and index.postings.has_mark(searchable.TELLS_TIME, slots.first_passage[listed])
     session_best = np.zeros(len(listed), np.float32)
-    sessions = np.unique(slots.session[listed], return_inverse=True)[1]
+    sessions = np.sort(slots.session[listed]).searchsorted(slots.session[listed])
     np.maximum.at(session_best, sessions, fit)
     signals = {
         "words": own_words,
@@ -84,7 +84,7 @@ def measure(index: ProjectIndex, question: Question, allowed: np.ndarray, count:
     }
     by_itself = (own_words > 0) | (meaning >= question.close_enough) | (in_period >= 1)
     matches = turns.best_around(by_itself[None])[0]
-    second_is_better = (np.diff(starts, append=len(passages)) > 1) & (passage_meaning[starts] + 0.15 < meaning)
+    second_is_better = (slots.passage_count[listed] > 1) & (passage_meaning[starts] + 0.15 < meaning)
     best = passages[starts + second_is_better] - slots.first_passage[listed]
     kept = {name: values[matches] for name, values in signals.items()}
     return (
@@ -178,7 +178,7 @@ def _word_closeness(
         return np.ones(1), guess[None]
     weights = index.rarity([(term_ids(word) or [0])[0] for word in question.embedding.words])
     chosen = np.argsort(-weights)[:_MOST_QUERY_WORDS]
-    closeness = np.tile(guess, (len(chosen), 1))
+    closeness = guess[None].repeat(len(chosen), axis=0)
     rows = index.vectors.table.row[passages].tolist()
     stored = {row: index.vectors.word_bits.get(row) for row in rows if row}
     if unheld := [row for row, bits in stored.items() if bits is None]:
@@ -194,10 +194,10 @@ def _word_closeness(
 
 
 def _named_source(index: ProjectIndex, question: Question) -> np.ndarray | None:
-    named = [code for source, code in index.sources.items() if question.names(source)]
-    if not named or len(named) == len(index.sources):
+    named = [question.names(source) for source in index.sources]  # in the order of their codes
+    if all(named) or not any(named):
         return None
-    return np.isin(index.slots.source, named).astype(np.float32)
+    return np.array(named, np.float32).take(index.slots.source)
 
 
 def _in_period(times: np.ndarray, question: Question) -> np.ndarray | None:

@@ -1,5 +1,7 @@
 """Per-project structures held in memory under one cap. All of them can be rebuilt from the database."""
 
+import ctypes
+import platform
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
@@ -54,6 +56,12 @@ def holding(project: Project, build: Callable[[], C], edition: Hashable = None) 
 
 def held_bytes() -> int:
     return _held_bytes
+
+
+def release_freed_memory() -> None:
+    """glibc keeps what loading the model and building an index have freed, some tens of megabytes."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _account(key: tuple[int, Callable], entry: _Entry, nbytes: int) -> None:
