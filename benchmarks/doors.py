@@ -138,7 +138,10 @@ class Scene:
         return {"insights": [corpus.note(self.chance)]}
 
     def dismiss_pattern(self) -> dict[str, Any]:
-        return {"pattern_id": self._label()}
+        project, cycle = self._label(), ("decision", "file_edit", "research") * 20
+        self.client.save_all(project, [{"content": self._label(), "action_type": action} for action in cycle])
+        found = self.client.result("detect_patterns", project=project)["patterns"]
+        return {"project": project, "pattern_id": found[0]["id"]}
 
 
 def _typical(call: Callable[[Any], object], fresh_input: Callable[[], Any]) -> float:

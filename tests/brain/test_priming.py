@@ -1,7 +1,5 @@
-import random
 from datetime import UTC, datetime, timedelta
 
-import numpy as np
 import pytest
 import time_machine
 
@@ -81,13 +79,12 @@ def test_the_next_access_follows_past_gaps_and_is_not_in_the_past(agent):
 
 
 def teach(agent, episodes):
-    """A project in which a task's own words mislead: what gets used is the next context along."""
-    saved = agent.save_all([f"topic{number} notes" for number in range(40)])
+    """A project in which a task's own words mislead: fifteen other contexts get used in turn."""
+    saved = agent.save_all([f"topic{number} notes" for number in range(episodes + 15)])
     for step in range(episodes):
-        number = random.Random(step).randrange(39)
-        task = {"task": f"topic{number}", "session": str(step)}
+        task = {"task": f"topic{step + 15}", "session": str(step)}
         agent.prime_context(**task)
-        agent.record_use(snapshot_ids=[saved[number + 1]], **task)
+        agent.record_use(snapshot_ids=[saved[step % 15]], **task)
 
 
 def test_better_weights_are_adopted_as_plain_numbers(agent):
@@ -103,7 +100,7 @@ def test_better_weights_are_adopted_as_plain_numbers(agent):
 
 def test_worse_weights_are_not_adopted(team, agent, monkeypatch):
     teach(agent, 40)
-    monkeypatch.setattr(learning, "fit", lambda examples, prior: np.zeros_like(prior))
+    monkeypatch.setattr(learning, "fit", lambda examples, prior: -prior)
     outcome = agent.update_predictions()
     assert outcome["new_score"] < outcome["old_score"]
     assert Learning.objects.get(project__workspace=team.member.workspace).weights == {}
