@@ -23,8 +23,8 @@ class Levels:
     values: list[float] = field(default_factory=list)
     last_seen: list[int] = field(default_factory=list)
 
-    def visit(self, value: float, now: int) -> float:
-        """How far the value was from the nearest level."""
+    def visit(self, value: float, now: int, leeway: float = 0) -> float:
+        """How far the value was from the nearest level, or 0 if it was within the leeway."""
         values = self.values
         place = bisect(values, value)
         distance = _MOST_SURPRISE
@@ -33,8 +33,9 @@ class Levels:
                 place == len(values) or (place > 0 and value - values[place - 1] <= values[place] - value)
             )
             # A flat line has no range; a millionth of its height stands in for one.
-            distance = abs(value - values[nearest]) / max(values[-1] - values[0], abs(values[0]) * 1e-6, 1e-300)
-            if distance <= _SAME_LEVEL:
+            span, gap = max(values[-1] - values[0], abs(values[0]) * 1e-6, 1e-300), abs(value - values[nearest])
+            distance = gap / span if gap > leeway else 0
+            if gap / span <= _SAME_LEVEL:
                 self.last_seen[nearest] = now
                 return distance
         values.insert(place, value)
@@ -75,10 +76,11 @@ class Detector:
         """Judge the number, then learn it."""
         now = self.count = self.count + 1
         # A plain mean at first, so that the first value does not linger as a level of its own.
-        self._average += (number - self._average) * max(_SMOOTHING, 1 / now)
-        surprise = max(
-            self._values.visit(number, now) / _FAR_VALUE, self._averages.visit(self._average, now) / _FAR_AVERAGE
-        )
+        step = (number - self._average) * max(_SMOOTHING, 1 / now)
+        self._average += step
+        # A familiar spike throws the average to a slightly different place each time.
+        shift = self._averages.visit(self._average, now, leeway=abs(step) / 2)
+        surprise = max(self._values.visit(number, now) / _FAR_VALUE, shift / _FAR_AVERAGE)
         if now % 200 == 0:
             self._values.forget_before(now - MEMORY)
             self._averages.forget_before(now - MEMORY)

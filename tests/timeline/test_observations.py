@@ -166,8 +166,9 @@ def test_a_thinned_chart_keeps_its_spike(team, agent):
         assert max(number for _, number in drawn) == 999
 
 
-def test_unusual_is_judged_from_earlier_points_alone_with_bounded_state():
-    chance = random.Random(3)
+@pytest.mark.parametrize("seed", range(5))
+def test_unusual_is_judged_from_earlier_points_alone_with_bounded_state(seed):
+    chance = random.Random(seed)
     numbers = [90 if place in (900, 1500) else chance.gauss(50, 2) + 15 * (place > 3000) for place in range(20_000)]
     detector, verdicts = Detector({}), []
     for place, number in enumerate(numbers):
