@@ -1,12 +1,12 @@
 """The short form of a context that lists show."""
 
-import json
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, Literal
 
 from django.utils import timezone
 from pydantic import Field
+from pydantic_core import from_json
 
 from contexts import accesses, decay
 from contexts.models import Version
@@ -57,7 +57,7 @@ def card(row: Sequence[Any], now: datetime) -> Card:
         summary=summary,
         timestamp=timestamp,
         tier=decay.tier(decay.idle_hours(timestamp, last_accessed_at, now)),
-        tags=json.loads(tags),
+        tags=from_json(tags),
         action_type=action_type,
         rationale=rationale,
         source=source,
@@ -80,7 +80,7 @@ def by_ids(context_ids: Iterable[int], as_of: datetime | None = None) -> list[Ca
     """In the order given. With `as_of`, worded as each was then."""
     if not (ordered := list(context_ids)):
         return []
-    found = {one.pk: one for one in where(f"c.id IN {db.numbers(ordered)}")}
+    found = {one.pk: one for one in where(*db.one_of("c.id", ordered))}
     if as_of:
         later = Version.objects.filter(context_id__in=found, replaced_at__gt=as_of).order_by("-replaced_at", "-id")
         for version in later:  # ends on the one that was in force

@@ -17,8 +17,9 @@ _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+|(?<=。)|\n+")
 
 def excerpts(hits: list[Hit], question: Question) -> dict[int, str]:
     passage_of = {hit.id: hit.passage for hit in hits}
+    condition, parameters = db.one_of("id", passage_of)
     found = db.rows(
-        f"SELECT id, {', '.join(searchable.TEXT_FIELDS)} FROM contexts_context WHERE id IN {db.numbers(passage_of)}"
+        f"SELECT id, {', '.join(searchable.TEXT_FIELDS)} FROM contexts_context WHERE {condition}", parameters
     )
     chosen = {}
     for context_id, content, summary, rationale, *lists in found:

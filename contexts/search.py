@@ -80,13 +80,18 @@ def candidates(projects: Iterable[Project], question: Question, filters: Filters
                 found.append(measured)
     if not found:
         return None
-    joined = {name: np.concatenate([part.signals[name] for part in found]) for name in found[0].signals}
-    best = {"words": joined["words"].max(), "session": joined["session"].max()}
+    joined = _joined(found) if len(found) > 1 else found[0]
+    best = {"words": joined.signals["words"].max(), "session": joined.signals["session"].max()}
     for name in _RELATIVE:
-        joined[name] = joined[name] / (best.get(name, best["session"]) or 1)
+        joined.signals[name] = joined.signals[name] / (best.get(name, best["session"]) or 1)
+    return joined
+
+
+def _joined(parts: list[Candidates]) -> Candidates:
     columns = ("ids", "best_passage", "is_chat", "own_words")
     return Candidates(
-        signals=joined, **{name: np.concatenate([getattr(part, name) for part in found]) for name in columns}
+        signals={name: np.concatenate([part.signals[name] for part in parts]) for name in parts[0].signals},
+        **{name: np.concatenate([getattr(part, name) for part in parts]) for name in columns},
     )
 
 
@@ -94,7 +99,7 @@ def search(projects: Iterable[Project], question: Question, filters: Filters, li
     found = candidates(projects, question, filters, limit)
     if not found:
         return []
-    chat_share = float(found.is_chat.mean())
+    chat_share = np.count_nonzero(found.is_chat) / len(found.is_chat)
     weights = np.array([prose + chat_share * (chat - prose) for prose, chat in WEIGHTS.values()])
     parts = weights[:, None] * np.array([found.signals[name] for name in WEIGHTS])
     scores = parts.sum(axis=0)

@@ -134,7 +134,7 @@ def _around(index: ProjectIndex, listed: np.ndarray) -> np.ndarray:
 
 def _with_neighbours(index: ProjectIndex, listed: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     around = _around(index, listed[:_LEADERS]).ravel()
-    return np.unique(np.concatenate((listed, around[(around != NO_SLOT) & allowed[around]])))
+    return np.array(sorted({*listed.tolist(), *around[(around != NO_SLOT) & allowed[around]].tolist()}))
 
 
 def _best_passages(index: ProjectIndex, listed: np.ndarray, quick: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -177,20 +177,27 @@ def _word_closeness(
     if not question.embedding or not question.embedding.words:
         return np.ones(1), guess[None]
     weights = index.rarity([(term_ids(word) or [0])[0] for word in question.embedding.words])
-    chosen = np.argsort(-weights)[:_MOST_QUERY_WORDS]
+    chosen = (-weights).argsort()[:_MOST_QUERY_WORDS]
     closeness = guess[None].repeat(len(chosen), axis=0)
-    rows = index.vectors.table.row[passages].tolist()
-    stored = {row: index.vectors.word_bits.get(row) for row in rows if row}
-    if unheld := [row for row, bits in stored.items() if bits is None]:
-        stored |= db.rows(f"SELECT id, word_bits FROM contexts_passage WHERE id IN {db.numbers(unheld)}")
-    if places := [place for place, row in enumerate(rows) if stored.get(row)]:
+    stored = _word_bits(index, passages)
+    sizes = np.fromiter(map(len, stored), np.intp)
+    if len(places := sizes.nonzero()[0]):
         query_bits = question.embedding.word_bits[chosen]
-        blobs = [stored[rows[place]] or b"" for place in places]
-        lanes = np.frombuffer(b"".join(blobs), np.uint64).reshape(-1, query_bits.shape[1]).T.copy()
-        starts = np.cumsum([0, *map(len, blobs[:-1])]) // query_bits[0].nbytes
+        lanes = np.frombuffer(b"".join(stored), np.uint64).reshape(-1, query_bits.shape[1]).T.copy()
+        starts = (sizes.cumsum() - sizes)[places] // query_bits[0].nbytes
         nearest = np.minimum.reduceat(differing_bits(lanes, query_bits.T[:, :, None]), starts, axis=1)
         closeness[:, places] = np.maximum(1 - nearest * np.float32(2 / index.vectors.size), 0)
     return weights[chosen] / weights[chosen].sum(), closeness
+
+
+def _word_bits(index: ProjectIndex, passages: np.ndarray) -> list[bytes]:
+    """Empty for a passage that has no vector yet."""
+    rows, held = index.vectors.table.row[passages].tolist(), index.vectors.word_bits
+    if not (unheld := [row for row in rows if row and row not in held]):
+        return [held.get(row, b"") for row in rows]
+    condition, parameters = db.one_of("id", unheld)
+    read = dict(db.rows(f"SELECT id, word_bits FROM contexts_passage WHERE {condition}", parameters))
+    return [held.get(row) or read.get(row, b"") for row in rows]
 
 
 def _named_source(index: ProjectIndex, question: Question) -> np.ndarray | None:

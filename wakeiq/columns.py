@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+_LOWEST = np.finfo(np.float32).min
+
 
 class Columns:
     """Each column is an attribute: a view of as many rows as are filled."""
@@ -37,14 +39,14 @@ class Columns:
 
 def top(scores: np.ndarray, count: int) -> np.ndarray:
     """Positions of the highest scores, best first and later positions first among equals. Never of minus infinity."""
-    floor = -np.finfo(np.float32).max
+    floor = _LOWEST
     if len(scores) > count:
         # A sample's threshold can only be too low, and spares most of the work on a long array.
         sample = scores[::16] if len(scores) > 200 * count else scores
         floor = max(floor, np.partition(sample, -count)[-count])
-    above, level = np.flatnonzero(scores > floor), np.flatnonzero(scores == floor)[-count:]
+    above, level = (scores > floor).nonzero()[0], (scores == floor).nonzero()[0][-count:]
     positions = np.concatenate((level, above))
-    return positions[np.argsort(scores[positions], kind="stable")[::-1][:count]]
+    return positions[scores[positions].argsort(kind="stable")[::-1][:count]]
 
 
 def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:

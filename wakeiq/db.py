@@ -137,6 +137,14 @@ def numbers(values: Iterable[int]) -> str:
     return f"({','.join(str(int(value)) for value in values) or 'NULL'})"
 
 
+def one_of(column: str, values: Iterable[int]) -> tuple[str, list[Any]]:
+    """A condition and its parameters. Unlike `numbers` it always reads the same, so SQLite compiles it once."""
+    listed = list(map(int, values))
+    if IS_SQLITE:
+        return f"{column} IN (SELECT value FROM json_each(%s))", [str(listed)]
+    return f"{column} = ANY(%s)", [listed]
+
+
 @overload
 def aware(moment: datetime) -> datetime: ...
 @overload

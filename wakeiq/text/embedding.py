@@ -60,7 +60,9 @@ class OnnxModel:
         with model_file.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
             checksum = zlib.crc32(content)
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # leaves the other cores to requests
+        # A second thread cuts a query's time by a quarter. It must not spin between runs, when requests need the core.
+        options.intra_op_num_threads = min(2, os.cpu_count() or 1)
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         options.enable_cpu_mem_arena = False
         self._session = onnxruntime.InferenceSession(model_file, options, providers=["CPUExecutionProvider"])
         self._inputs = [entry.name for entry in self._session.get_inputs()]
