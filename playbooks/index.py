@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from playbooks.models import HARMFUL_RATIO, HARMFUL_VOTES, Playbook
+from playbooks.models import Playbook, votes_show_harm
 from wakeiq import caches, db
 from wakeiq.columns import Columns, top
 from wakeiq.text import embedding, postings
@@ -55,8 +55,7 @@ class BulletIndex:
             self.vectors.put(np.array([self.slot_of[one] for one in stored]), list(stored), list(stored.values()))
 
     def offerable(self) -> np.ndarray:
-        slots = self.slots
-        return slots.live & ~((slots.harmful >= HARMFUL_VOTES) & (slots.harmful > HARMFUL_RATIO * slots.helpful))
+        return self.slots.live & ~votes_show_harm(self.slots.helpful, self.slots.harmful)
 
     def shortlist(
         self, terms: list[int], vector: np.ndarray | None, allowed: np.ndarray, count: int = _SHORTLIST

@@ -1,9 +1,10 @@
 """Playbooks, their bullets, every change to those, and the tasks that they were used for."""
 
 import secrets
+from typing import Any
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 
 from wakeiq import limits
@@ -11,7 +12,13 @@ from wakeiq.models import Project
 
 DEFAULT_SECTION = "General"
 # From this many harmful votes, and this many for each helpful one, a bullet is no longer offered.
-HARMFUL_VOTES, HARMFUL_RATIO = 3, 2
+_HARMFUL_VOTES, _HARMFUL_RATIO = 3, 2
+WITHHELD = Q(retired=False, harmful_count__gte=_HARMFUL_VOTES, harmful_count__gt=_HARMFUL_RATIO * F("helpful_count"))
+
+
+def votes_show_harm(helpful: Any, harmful: Any) -> Any:
+    """For two counts, or two arrays of them."""
+    return (harmful >= _HARMFUL_VOTES) & (harmful > _HARMFUL_RATIO * helpful)
 
 
 def new_bullet_id() -> str:
@@ -68,7 +75,7 @@ class Bullet(models.Model):
 
     @property
     def does_harm(self) -> bool:
-        return self.harmful_count >= HARMFUL_VOTES and self.harmful_count > HARMFUL_RATIO * self.helpful_count
+        return votes_show_harm(self.helpful_count, self.harmful_count)
 
 
 class BulletVector(models.Model):

@@ -5,14 +5,14 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, F
+from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from playbooks import books, suggesting
-from playbooks.models import HARMFUL_RATIO, HARMFUL_VOTES, Playbook, Revision, Trajectory
+from playbooks.models import WITHHELD, Playbook, Revision, Trajectory
 from playbooks.operations.changing import ace_update_playbook, dismiss_suggestion, import_playbook, undo_revision
 from playbooks.operations.reading import ace_export_playbook, list_playbooks, matching
 from wakeiq import limits
@@ -70,7 +70,7 @@ def editor_page(request: PageRequest, name: str) -> HttpResponse:
         request.GET.get("view", "") if request.GET.get("view") in ("review", "revisions", "trajectories") else "bullets"
     )
     live = playbook.bullets.filter(retired=False)
-    harmful = live.filter(harmful_count__gte=HARMFUL_VOTES, harmful_count__gt=HARMFUL_RATIO * F("helpful_count"))
+    harmful = playbook.bullets.filter(WITHHELD)
     suggestions = suggesting.open_suggestions(playbook)
     listed: dict[str, Any] = {
         "bullets": _bullets(request, playbook),

@@ -1,5 +1,6 @@
-"""What a caller can say about an observation."""
+"""What a caller can say about an observation, and about alerts."""
 
+from datetime import time
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
@@ -49,3 +50,16 @@ class NewObservation(Arguments):
 
 class OfEntity(InProject):
     entity: Name
+
+
+class AlertLimits(Arguments):
+    daily_cap: Annotated[int, Field(ge=0, le=1000)]
+    quiet_hours_start_local: time | None = None
+    quiet_hours_end_local: time | None = None
+
+    @model_validator(mode="after")
+    def _has_both_ends(self) -> Self:
+        ends = self.quiet_hours_start_local, self.quiet_hours_end_local
+        if ends.count(None) == 1 or any(end and end.tzinfo for end in ends):
+            raise ValueError("quiet hours need a start and an end, in local time")
+        return self

@@ -4,7 +4,7 @@ from django.db.models import Count
 from django.http import HttpResponse
 
 from contexts import cards
-from playbooks.models import Suggestion
+from playbooks.models import WITHHELD, Bullet, Suggestion
 from timeline.operations.curation import list_alerts, mark_alerts_seen
 from wakeiq import db, jobs
 from wakeiq.pages.shell import PageRequest, page, submit
@@ -30,6 +30,7 @@ def overview_page(request: PageRequest) -> HttpResponse:
         bullet__retired=False,
         earlier__retired=False,
     )
+    harmful = Bullet.objects.filter(WITHHELD, request.caller.reach("playbook__project__"))
     return page(
         request,
         "overview.html",
@@ -37,5 +38,6 @@ def overview_page(request: PageRequest) -> HttpResponse:
         to_review=cards.where(f"{within} AND {_FLAGGED} ORDER BY c.timestamp LIMIT {_RECENT}"),
         alerts=list_alerts(request.caller, unseen_only=True, limit=10).alerts,
         lookalikes=pairs.values_list("bullet__playbook__project__name").annotate(n=Count("id")).order_by("-n")[:10],
+        withheld=harmful.values_list("playbook__project__name").annotate(n=Count("id")).order_by("-n")[:10],
         failing_jobs=[(job, run) for job, run in jobs.health() if run and run.is_failing],
     )

@@ -15,12 +15,12 @@ from playbooks.jobs import review_bullets
 from playbooks.models import Playbook, Revision
 from playbooks.sameness import meaning_key
 from timeline import curating, entities
+from timeline.inputs import AlertLimits
 from timeline.models import AlertSettings, Entity, Observation
-from timeline.pages.alert_settings import Limits
 from wakeiq import db, hot_rows, projects
 from wakeiq.access import Caller
 from wakeiq.models import Project, Workspace
-from wakeiq.pages.settings import WorkspaceSettings
+from wakeiq.workspace_settings import WorkspaceSettings
 
 
 def last_id(model: type[Model]) -> int:
@@ -32,7 +32,7 @@ def adopt_settings(caller: Caller, settings: dict[str, Any]) -> None:
     if caller.can_manage and not caller.projects().exists():
         own, alerts = (
             schema.parse({name: settings.get(name) for name in SETTINGS[model]})
-            for schema, model in ((WorkspaceSettings, Workspace), (Limits, AlertSettings))
+            for schema, model in ((WorkspaceSettings, Workspace), (AlertLimits, AlertSettings))
         )
         with db.writing():
             Workspace.objects.filter(id=caller.workspace_id).update(**own.model_dump())

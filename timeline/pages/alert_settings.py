@@ -1,32 +1,16 @@
 """/settings/alerts: the daily cap, quiet hours, a test button and the outbox."""
 
-from datetime import time
-from typing import Annotated, Self
 
 from django.http import HttpResponse
-from pydantic import Field, model_validator
 
 from timeline import outbox
+from timeline.inputs import AlertLimits
 from timeline.jobs import perceive
 from timeline.models import AlertSettings, Message
 from wakeiq import db
-from wakeiq.arguments import Arguments
 from wakeiq.errors import Refused, Unavailable
 from wakeiq.models import Workspace
 from wakeiq.pages.shell import PageRequest, page, posted, submit
-
-
-class Limits(Arguments):
-    daily_cap: Annotated[int, Field(ge=0, le=1000)]
-    quiet_hours_start_local: time | None = None
-    quiet_hours_end_local: time | None = None
-
-    @model_validator(mode="after")
-    def _has_both_ends(self) -> Self:
-        ends = self.quiet_hours_start_local, self.quiet_hours_end_local
-        if ends.count(None) == 1 or any(end and end.tzinfo for end in ends):
-            raise ValueError("quiet hours need a start and an end, in local time")
-        return self
 
 
 def alerts_page(request: PageRequest) -> HttpResponse:
@@ -35,7 +19,7 @@ def alerts_page(request: PageRequest) -> HttpResponse:
 
     def save() -> str:
         request.caller.require_manage()
-        chosen = Limits.parse(posted(request, *Limits.model_fields))
+        chosen = AlertLimits.parse(posted(request, *AlertLimits.model_fields))
         with db.writing():
             AlertSettings.objects.update_or_create(chosen.model_dump(), workspace=workspace)
         perceive.enqueue()

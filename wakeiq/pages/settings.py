@@ -1,36 +1,18 @@
 """/settings: tokens, projects, the workspace's own settings, and the health of jobs."""
 
-from functools import cache, partial
+from functools import partial
 from importlib import import_module
-from typing import Annotated, Any
-from zoneinfo import available_timezones
+from typing import Any
 
 from django.http import HttpResponse
-from pydantic import AfterValidator, Field
 
 from wakeiq import accounts, audit, db, jobs, projects
-from wakeiq.arguments import Arguments, Name
 from wakeiq.config import config
-from wakeiq.errors import Refused, nearest
+from wakeiq.errors import Refused
 from wakeiq.models import Workspace
 from wakeiq.pages.shell import PageRequest, page, posted, submit
 from wakeiq.project_operations import delete_project, list_projects, merge_projects, rename_project
-
-
-@cache
-def _zones() -> dict[str, str]:
-    return {name.lower(): name for name in sorted(available_timezones())}
-
-
-def _known_zone(name: str) -> str:
-    if name.lower() not in _zones():
-        raise ValueError(f"no such time zone.{nearest(name, _zones().values())}")
-    return _zones()[name.lower()]
-
-
-class WorkspaceSettings(Arguments):
-    time_zone: Annotated[Name, AfterValidator(_known_zone)]
-    retention_days: Annotated[int, Field(ge=1, le=36_500)] | None = None
+from wakeiq.workspace_settings import WorkspaceSettings, zones
 
 
 def settings_page(request: PageRequest) -> HttpResponse:
@@ -46,7 +28,7 @@ def _draw(request: PageRequest, **values: object) -> HttpResponse:
         applications=_oauth().applications_of(request.user) if config.public_url else (),
         projects=list_projects(request.caller).projects,
         workspace=Workspace.objects.get(id=request.caller.workspace_id),
-        zones=_zones().values(),
+        zones=zones().values(),
         jobs=jobs.health(),
         **values,
     )
