@@ -140,6 +140,7 @@ class Scene:
     def dismiss_pattern(self) -> dict[str, Any]:
         project, cycle = self._label(), ("decision", "file_edit", "research") * 20
         self.client.save_all(project, [{"content": self._label(), "action_type": action} for action in cycle])
+        self.client.await_index(project)
         found = self.client.result("detect_patterns", project=project)["patterns"]
         return {"project": project, "pattern_id": found[0]["id"]}
 

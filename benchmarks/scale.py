@@ -4,10 +4,12 @@ import argparse
 import json
 import os
 import random
+import sqlite3
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -39,7 +41,12 @@ def footprint(cache: Path) -> None:
 
 def chains(cache: Path) -> None:
     with corpus.serving(cache, 100_000) as server:
-        client, steps = server.client(), list[str]()
+        server.stop()
+        with closing(sqlite3.connect(server.folder / "wakeiq.sqlite3")) as database, database:
+            # Undo the daily job, so that the pruning below has work to do.
+            database.execute("UPDATE contexts_context SET pruned_at = NULL")
+            database.execute("UPDATE wakeiq_jobrun SET succeeded_at = datetime('now')")
+        client, steps = server.start(), list[str]()
         for _ in range(1000):
             cause = {"caused_by": steps[-1]} if steps else {}
             steps.append(client.result("save_context", project=PROJECT, content=corpus.note(_chance), **cause)["id"])

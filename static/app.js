@@ -32,17 +32,16 @@ function onChange(project) {
   else refresh();
 }
 
-function listen(retryMs = 500, missedSome = false) {
-  const socket = new WebSocket(`${location.origin.replace("http", "ws")}/live`);
+function listen(retryMs = 500) {
+  const socket = new WebSocket(`${location.origin.replace("http", "ws")}/live?edition=${$("#main").dataset.edition}`);
   socket.onopen = () => {
     retryMs = 500;
     document.body.dataset.live = "on";
-    if (missedSome) onChange();
   };
   socket.onmessage = (event) => onChange(JSON.parse(event.data).project);
   socket.onclose = () => {
     delete document.body.dataset.live;
-    setTimeout(() => listen(Math.min(retryMs * 2, 30000), true), retryMs);
+    setTimeout(() => listen(Math.min(retryMs * 2, 30000)), retryMs);
   };
 }
 

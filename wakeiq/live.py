@@ -5,6 +5,7 @@ from typing import Any
 
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from channels.layers import get_channel_layer
+from django.http import QueryDict
 
 from wakeiq import background, db
 from wakeiq.access import caller_for_user
@@ -18,6 +19,12 @@ _loop: asyncio.AbstractEventLoop | None = None
 def attach(loop: asyncio.AbstractEventLoop | None) -> None:
     global _loop
     _loop = loop
+
+
+def edition(workspace_id: int) -> str:
+    """Differs after any change. A page is drawn with it, so that its socket can tell what it missed."""
+    query = "SELECT COUNT(*), SUM(revision) FROM wakeiq_project WHERE workspace_id = %s"
+    return "{}.{}".format(*db.rows(query, [workspace_id])[0])
 
 
 def announce(project: Project) -> None:
@@ -41,7 +48,11 @@ class PageSocket(AsyncJsonWebsocketConsumer):
             return await self.close()
         self.groups = [_group(caller.workspace_id)]
         await self.channel_layer.group_add(self.groups[0], self.channel_name)
-        return await self.accept()
+        await self.accept()
+        drawn = QueryDict(self.scope["query_string"]).get("edition")
+        if drawn and drawn != await db.in_thread(edition, caller.workspace_id):
+            await self.send_json({"project": None})
+        return None
 
     async def receive(self, *arguments: Any, **named: Any) -> None:
         """Pages only listen."""

@@ -3,9 +3,12 @@
 import json
 import logging
 import re
+from collections.abc import Callable
 from inspect import Parameter, Signature
 from typing import Any
 
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI, Schema
@@ -31,11 +34,24 @@ class BearerToken(HttpBearer):
             return caller_for_header(f"Bearer {token}")
 
 
+def _for_members_and_tokens(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """A program that generates a client has a token, but no session."""
+
+    @login_not_required
+    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        if request.user.is_authenticated or caller_for_header(request.headers.get("Authorization", "")):
+            return view(request, **arguments)
+        return redirect_to_login(request.get_full_path())
+
+    return guarded
+
+
 api = NinjaAPI(
     title="WakeIQ",
     version=__version__,
     auth=BearerToken(),
     docs=Swagger(settings={"validatorUrl": None}),
+    docs_decorator=_for_members_and_tokens,
     urls_namespace="api",
 )
 

@@ -209,7 +209,9 @@ def get_causality_stats(caller: Caller, args: InProject) -> CausalityStats:
     project = projects.find(caller, args.project)
     kept = project.contexts.filter(trashed_at=None).values_list("action_type")
     actions = list(kept.annotate(Count("id"), explained=Count("id", filter=~Q(rationale=""))).order_by("action_type"))
-    own = Link.objects.filter(caller.reach("target__project__"), context__project=project, context__trashed_at=None)
+    own = Link.objects.filter(context__project=project, context__trashed_at=None)
+    if caller.only_project_id:  # links stay within a workspace, so others reach every target
+        own = own.filter(caller.reach("target__project__"))
     cause_of = dict(own.filter(kind=LinkKind.CAUSED_BY).values_list("context_id", "target_id"))
     return CausalityStats(
         project=project.name,

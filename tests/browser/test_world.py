@@ -1,3 +1,5 @@
+import time
+
 from playwright.sync_api import expect
 
 from tests.doors import ago, eventually
@@ -30,6 +32,19 @@ def test_a_change_during_a_refresh_is_not_lost(page, agent):
     page.wait_for_timeout(1500)
     route, outdated = held[0]
     route.fulfill(response=outdated)
+    expect(page.locator(".entities")).to_contain_text("205 ms")
+
+
+def test_a_change_before_the_socket_opens_is_not_lost(page, agent):
+    agent.observe("latency", "200 ms", observed_at=ago(hours=1))
+
+    def change_after_drawing(route):
+        agent.observe("latency", "205 ms")
+        time.sleep(2)  # by now it has been announced, to nobody
+        route.continue_()
+
+    page.route("**/app.js*", change_after_drawing, times=1)
+    page.goto("/world-model")
     expect(page.locator(".entities")).to_contain_text("205 ms")
 
 

@@ -45,8 +45,9 @@ def test_errors_are_json_that_names_the_cause(agent):
     assert "No such route" in agent.rest("GET", "/nothing", 404)["detail"]
 
 
-def test_openapi_lists_every_operation(person):
-    paths = json.loads(person.get("/api/openapi.json").content)["paths"]
+def test_openapi_lists_every_operation(agent):
+    assert agent.http("GET", "/api/openapi.json", Authorization="Bearer wrong")[0] == 302
+    paths = json.loads(agent.http("GET", "/api/openapi.json")[1])["paths"]
     assert {route["operationId"] for path in paths.values() for route in path.values()} == set(all_operations())
     assert (
         "content"

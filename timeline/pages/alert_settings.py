@@ -1,6 +1,5 @@
 """/settings/alerts: the daily cap, quiet hours, a test button and the outbox."""
 
-
 from django.http import HttpResponse
 
 from timeline import outbox

@@ -11,7 +11,7 @@ from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from wakeiq import __version__, db, projects
+from wakeiq import __version__, db, live, projects
 from wakeiq.access import Caller, caller_for_user
 from wakeiq.config import config
 from wakeiq.errors import Refused
@@ -34,6 +34,7 @@ class Failure:
 class PageRequest(HttpRequest):
     caller: Caller
     failure: Failure | None
+    edition: str
 
 
 class CallerMiddleware:
@@ -44,6 +45,7 @@ class CallerMiddleware:
         request.failure = None
         try:
             caller = caller_for_user(request.user) if request.user.is_authenticated else None
+            request.edition = live.edition(caller.workspace_id) if caller else ""
         except DatabaseError as error:
             return self.process_exception(request, error)
         if caller:
