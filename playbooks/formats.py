@@ -17,6 +17,7 @@ _BULLET = re.compile(
     r"\[([^\s\[\]]*[-_][^\s\[\]]+|[^\s\[\]]+(?=\] helpful=))\]\s*(?:helpful=(\d+)\s+harmful=(\d+)\s*::\s?)?(.*)"
 )
 _MARKER = re.compile(r"^(?=\\*(?:##\s|\[))", re.MULTILINE)
+_ONLY_IN_MEMORIES = {"content_hash", "memory_type", "timestamp", "date"}
 _NOT_EXTRA = frozenset(
     """id section content insight issue helpful harmful helpful_count harmful_count created_at last_used_at metadata
     embedding status active extra""".split()
@@ -35,7 +36,7 @@ def is_ace_json(data: Any) -> bool:
         and bool(data)
         and isinstance(data[0], dict)
         and "content" in data[0]
-        and "content_hash" not in data[0]
+        and not (_ONLY_IN_MEMORIES & data[0].keys() and "section" not in data[0])
     )
 
 

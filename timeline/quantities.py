@@ -58,7 +58,9 @@ _QUANTITY = re.compile(
     rf"(?P<sign>[+−-])? ?(?P<before>[{''.join(CURRENCIES)}]|(?:{'|'.join(CURRENCY_CODES)}) ?)?(?P<inner>[−-])? ?"
     rf"(?P<number>{NUMBER})(?P<scale>{SCALE}|m(?![A-Za-z]))? ?(?P<after>[^\d\s.,+-]\S{{0,30}})?"
 )
-_PLAIN = re.compile(r"-?\d{1,18}(?:\.\d{1,24})?")
+_PLAIN = re.compile(r"-?\d{1,18}(?:\.\d{1,24})?", re.ASCII)
+# East Asian keyboards type digits, signs and marks in full width.
+_NARROWED = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{3})(?:\1\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3}")
 VERSION = re.compile(r"[vV]?(\d{1,9}(?:\.\d{1,9}){0,4})(?:[-+._]?[A-Za-z][\w.+-]{0,40}|[-+_][\w.+-]{1,40})?")
 
@@ -81,7 +83,7 @@ def read(text: str) -> tuple[str, str]:
     """A decimal string and a unit, which may be empty. Raises ValueError for anything else."""
     if _PLAIN.fullmatch(text):
         return text, ""
-    if not (match := _QUANTITY.fullmatch(text.strip())):
+    if not (match := _QUANTITY.fullmatch(text.translate(_NARROWED).strip())):
         raise ValueError(f"`{text[:40]}` is not a number")
     unit, scale = canonical(match["before"] or match["after"] or ""), (match["scale"] or "").strip()
     if not unit and scale in ("m", "B"):  # 5m is minutes and 5B bytes, unless they are money

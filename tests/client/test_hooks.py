@@ -169,6 +169,27 @@ def test_hooks_outlast_a_bad_server_and_send_their_saves_later(install, reposito
     assert [card["summary"] for card in agent.load_context(project="api")["contexts"]] == ["Then we finished"]
 
 
+def test_capture_can_be_off_for_a_user_and_on_for_one_repository(repository, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+    (tmp_path / ".gitconfig").write_text("[wakeiq]\n\tcapture = false\n")
+    assert not Repository(str(repository)).captures(by_default=True)
+    git(repository, "config", "wakeiq.capture", "true")
+    assert Repository(str(repository)).captures(by_default=False)
+
+
+def test_a_server_that_a_hook_starts_takes_no_settings_from_the_users_project(install, repository):
+    wakeiq = install()
+    wakeiq.start()
+    wakeiq.stop()
+    wakeiq.run("connect", "claude-code")
+    own = dict(wakeiq.environment)
+    wakeiq.environment |= {"LLM_PROVIDER": "another", "DATABASE_URL": "mysql://shop"}
+    fire(wakeiq, repository, "SessionStart")
+    wakeiq.environment = own
+    assert eventually(wakeiq.is_up)
+
+
 def test_hooks_and_the_bridge_do_not_load_django():
     code = "import sys, wakeiq.client.hook, wakeiq.client.bridge; assert not {'django', 'numpy'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

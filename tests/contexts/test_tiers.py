@@ -70,6 +70,14 @@ def test_pruning_sets_aside_and_an_access_revives(agent):
     assert stray in agent.load()
 
 
+def test_what_needs_review_is_never_pruned(agent):
+    flagged, stray = agent.save_all([old("Built for Node 18", assumes=["node < 20"]), old("Lunch order")])
+    agent.save_all([old(f"chatter {number}", 50) for number in range(20)])
+    assert set(ids(agent.prune_expired_contexts(dry_run=True))) == {flagged, stray}
+    agent.observe("node", "22.11.0", "state")
+    assert ids(agent.prune_expired_contexts(dry_run=True)) == [stray]
+
+
 @settings(max_examples=15)
 @given(st.lists(st.tuples(st.integers(0, 50), st.sampled_from([400, 200, 1])), min_size=2, max_size=10))
 def test_pruning_never_breaks_a_chain(new_team, steps):

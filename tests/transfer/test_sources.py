@@ -91,6 +91,7 @@ MEMORIES = {
         "export_metadata": {},
         "memories": [{"content": "Likes tea", "content_hash": "a", "created_at": 1719820800.0}, 7],
     },
+    "plain": [{"content": "Likes tea", "timestamp": "2024-07-01T08:00:00Z"}, {"content": "x", "date": "soon"}],
 }
 
 
@@ -157,6 +158,7 @@ TABLES = {
     "german": "Bericht März;;;\r\n\r\nObserved At;Entity;VALUE;Unit\r\n"
     "09.03.2026 14:00;Café;1.234,5;ms\r\n;;;\r\n19.03.2026 15:00;Café;-2,125;ms\r\n",
     "american": 'Date,Time,Name,Value\n3/9/2026,2:00 PM,Café,"1,234.5 ms"\n3/19/2026,3:00 PM,Café,(2.125)\n',
+    "full width": CLEAN.replace("1234.5", "１２３４．５").replace("-2.125", "－２．１２５"),
     "wide": "sep=\t\ntimestamp\tCafé (ms)\t\n9 Mar 2026 14:00\t1 234.5\t\n1773932400\t−2.125\t\n",
 }
 

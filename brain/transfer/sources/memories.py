@@ -18,6 +18,7 @@ from wakeiq.text.files import open_text
 
 Record = dict[str, Any]
 _LISTS = ("results", "memories", "bullets", "skills")
+_DATES = ("created_at", "created_at_iso", "createdat", "created", "timestamp", "date", "updated_at", "updatedat")
 
 
 class _AsUtf8:
@@ -106,7 +107,7 @@ def _items(
 
 
 def _dated(record: Record, options: Options) -> Record:
-    written = record.get("created_at") or record.get("created_at_iso")
+    written = next(filter(None, map(record.get, _DATES)), None)
     return {"timestamp": times.read(written, options.zone, options.date_order)} if written else {}
 
 
