@@ -3,6 +3,7 @@
 import argparse
 import random
 import time
+from itertools import count, islice
 from statistics import median
 
 from benchmarks import corpus
@@ -33,13 +34,15 @@ def main() -> None:
     with running() as server:
         sides = {_our_call: server.client(), _their_call: Client(options.port, "")}
         del sides[_their_call].headers["Authorization"]
-        for text in [corpus.note(chance) for _ in range(options.size)]:
+        # Numbered, since the peer refuses a text that it has already.
+        notes = (f"{corpus.note(chance)} Ticket {number}." for number in count())
+        for text in islice(notes, options.size):
             for call, client in sides.items():
                 call(client, "save", text)
         for action in _OURS:
             taken: dict[object, list[float]] = {call: [] for call in sides}
             for _ in range(_TURNS):
-                texts = [(corpus.note if action == "save" else corpus.question)(chance) for _ in range(_CALLS_A_TURN)]
+                texts = [next(notes) if action == "save" else corpus.question(chance) for _ in range(_CALLS_A_TURN)]
                 for call, client in sides.items():
                     sides[_our_call].await_index("peer")
                     time.sleep(0.5)

@@ -3,9 +3,10 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from importlib import import_module
-from typing import Any
+from io import BytesIO
+from typing import Any, cast
 
 import django
 
@@ -15,13 +16,15 @@ django.setup()
 # These need Django to be set up.
 # ruff: noqa: E402
 from a2wsgi import WSGIMiddleware
+from a2wsgi.wsgi import build_environ
 from channels.auth import AuthMiddlewareStack
 from django.conf import settings
 from django.core.handlers.exception import convert_exception_to_response
 from django.core.handlers.wsgi import WSGIHandler
 from django.http.request import split_domain_port, validate_host
 from starlette.datastructures import Headers
-from starlette.responses import JSONResponse
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
@@ -44,19 +47,25 @@ class ApiHandler(WSGIHandler):
         self._exception_middleware: list[Any] = []
         self._middleware_chain = convert_exception_to_response(self._get_response)  # type: ignore[attr-defined]
 
+    async def serve(self, scope: Any, receive: Receive, send: Send) -> None:
+        """Bodies here are small. Taking each whole needs one trip to a thread, where streaming needs four."""
+        with suppress(ClientDisconnect):
+            body: Any = BytesIO(await Request(scope, receive).body())
+            response = await db.in_thread(self._answer, build_environ(scope, body))
+            await response(scope, receive, send)
 
-def _on_our_threads(handler: Any) -> Any:
-    app = WSGIMiddleware(handler)
-    app.executor = db.threads
-    return app
+    def _answer(self, environ: Any) -> Response:
+        answer: Any = self.get_response(self.request_class(environ))
+        return Response(answer.content, answer.status_code, answer.headers)
 
 
 class Application:
     def __init__(self) -> None:
         self.mcp = McpApp()
         import_module(settings.ROOT_URLCONF)  # now, rather than during the first request
-        self.api = _on_our_threads(ApiHandler())
-        self.pages = _on_our_threads(WSGIHandler())
+        self.api = ApiHandler().serve
+        self.pages: Any = WSGIMiddleware(cast(Any, WSGIHandler()))
+        self.pages.executor = db.threads
         self.sockets = AuthMiddlewareStack(live.PageSocket.as_asgi())
         self.lifespan = Router(lifespan=self._running)
 
