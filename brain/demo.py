@@ -101,19 +101,15 @@ def _routine(caller: Caller, now: datetime) -> None:
     rows = []
     for days in range(50, 4, -2):
         area, at = ("cart", "search", "invoices", "emails")[days // 2 % 4], now - timedelta(days)
-        steps = [("file_edit", area, f"Changed the {area} code, ticket {200 - days}."), ("tool_use", "tests", f"Ran the tests for ticket {200 - days}: all passed.")]  # fmt: skip
-        for minutes, (action, tag, content) in enumerate(
-            [*steps, ("conversation", "review", f"Ticket {200 - days} was reviewed.")]
-        ):
-            rows.append(
-                {
-                    "content": content,
-                    "action_type": action,
-                    "tags": [tag],
-                    "source": "codex",
-                    "timestamp": at + timedelta(minutes=minutes),
-                }
-            )
+        steps = {
+            "file_edit": f"Changed the {area} code, ticket {200 - days}.",
+            "tool_use": f"Ran the tests for ticket {200 - days}: all passed.",
+            "conversation": f"Ticket {200 - days} was reviewed.",
+        }
+        rows += [
+            {"content": content, "action_type": action, "source": "codex", "timestamp": at + timedelta(minutes=minutes)}
+            for minutes, (action, content) in enumerate(steps.items())
+        ]
     save_contexts(caller, project=PROJECT, contexts=rows)
 
 

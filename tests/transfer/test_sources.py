@@ -103,6 +103,11 @@ def test_other_tools_json(agent, bring, form):
     assert cards(agent)["Likes tea"]["timestamp"] == "2024-07-01T08:00:00Z"
 
 
+def test_the_same_words_on_two_days_are_two_notes(bring):
+    lines = "\n".join(json.dumps({"content": "Deployed", "timestamp": day}) for day in ("2026-03-09", "2026-03-10"))
+    assert [bring("log.jsonl", lines).added["context"] for _ in range(2)] == [2, 0]
+
+
 def test_the_reference_servers_graph(agent, bring):
     entity = {
         "type": "entity",

@@ -41,7 +41,8 @@ def recognise(path: Path, options: Options) -> tuple[str, Callable[[], Iterator[
     if "memory" in first or prefix.lower().startswith("results"):
         return "mem0", partial(_items, records, partial(_from_mem0, options=options))
     if "content" in first or prefix.lower().startswith("memories"):
-        return "mcp-memory-service", partial(_items, records, partial(_from_service, options=options))
+        name = "mcp-memory-service" if "content_hash" in first else "JSON notes"
+        return name, partial(_items, records, partial(_from_service, options=options))
     raise Refused(f"{path.name} is JSON, but holds no memories or bullets in a form that WakeIQ reads.")
 
 
@@ -124,17 +125,19 @@ def _from_mem0(place: str, record: Record, options: Options) -> Iterator[Note]:
 
 
 def _from_service(place: str, record: Record, options: Options) -> Iterator[Note]:
+    """People's own JSON has the same shape, without the hash."""
     fields = {
         "content": record["content"],
         "tags": record.get("tags"),
-        "source": "mcp-memory-service",
+        "source": "mcp-memory-service" if "content_hash" in record else record.get("source") or "import",
         **_dated(record, options),
     }
     fields |= {
         "metadata": _kept(record, "memory_type"),
         "action_type": "decision" if record.get("memory_type") == "decision" else None,
     }
-    yield Note(place, f"service:{record.get('content_hash') or record['content']}", fields)
+    identity = record.get("content_hash") or f"{fields.get('timestamp')} {record['content']}"
+    yield Note(place, f"service:{identity}", fields)
 
 
 def _from_graph(place: str, record: Record, at: datetime) -> Iterator[Note]:
