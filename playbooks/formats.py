@@ -14,7 +14,7 @@ Entry = tuple[str, dict[str, Any] | str]
 
 _HEADING = re.compile(r"##\s+(.+?)\s*$")
 _BULLET = re.compile(
-    r"\[([^\s\[\]]*[-_][^\s\[\]]+|[^\s\[\]]+(?=\] helpful=))\]\s*(?:helpful=(\d+)\s+harmful=(\d+)\s*::\s?)?(.*)"
+    r"\[([^\s\[\]]*[-_][^\s\[\]]+|[^\s\[\]]+(?=\] helpful=))\]\s*(?:(?:helpful=(\d+)\s+harmful=(\d+)\s*)?::\s?)?(.*)"
 )
 _MARKER = re.compile(r"^(?=\\*(?:##\s|\[))", re.MULTILINE)
 _ONLY_IN_MEMORIES = {"content_hash", "memory_type", "timestamp", "date"}
@@ -71,7 +71,12 @@ def read_text(text: str) -> Iterator[Entry]:
 
 
 def read_lines(text: str) -> Iterator[Entry]:
-    return ((f"line {number}", {"content": line}) for number, line in enumerate(text.split("\n"), 1) if line.strip())
+    section = ""
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if heading := re.match(r"#+ +(.+)", line):
+            section = heading[1]
+        elif line:
+            yield f"line {number}", {"content": re.sub(r"^[-*•] +", "", line), "section": section}
 
 
 def read_json(data: Any) -> Iterator[Entry]:

@@ -61,6 +61,10 @@ def _import(request: PageRequest) -> dict[str, Any]:
     if not uploads:
         raise Refused("Choose a file.")
     skips: list[str] = []
+
+    def remark(line: str) -> None:
+        skips.extend([line][: _SKIPS_SHOWN - len(skips)])
+
     options, summaries = Options(request.caller.zone, upload_label="upload", **asked.model_dump()), []
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary, "notes")
@@ -71,7 +75,7 @@ def _import(request: PageRequest) -> dict[str, Any]:
         paths = sorted(folder.iterdir())
         # Notes go together, so that their links are found.
         for path in [folder] if len(paths) > 1 and all(path.suffix == ".md" for path in paths) else paths:
-            report = Report(on_skip=lambda why: skips.extend([why][: _SKIPS_SHOWN - len(skips)]))
+            report = Report(on_skip=remark, on_notice=remark)
             importing.run(request.caller, path, options, report)
             summaries.append(report.summary(asked.dry_run))
     return {"summaries": summaries, "skips": skips, "skips_are_cut": len(skips) == _SKIPS_SHOWN}

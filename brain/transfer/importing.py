@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from brain.transfer import loading, notes, readings, sources
-from brain.transfer.items import Bullets, Note, Options, Reading, Report, Skipped
+from brain.transfer.items import Bullets, Note, Notice, Options, Reading, Report, Skipped
 from playbooks import importing as bullets
 from wakeiq import db, limits
 from wakeiq.access import Caller
@@ -38,12 +38,14 @@ def _take(caller: Caller, source: sources.Source, options: Options, report: Repo
         return InProject.parse({"project": options.project or getattr(item, "project", "") or source.project}).project
 
     taker, observer = notes.Taker(caller, options, report), readings.Taker(caller, options, report)
-    has_links = False
+    has_links, rule_files = False, defaultdict(set)
     for batch in db.write_batches(source.items(), _BATCH):
         found_notes, found_readings = defaultdict(list), defaultdict(list)
         for item in batch:
             if isinstance(item, Skipped):
                 report.skip(item.place, item.why)
+            elif isinstance(item, Notice):
+                report.on_notice(f"{item.place}: {item.what}")
             elif isinstance(item, Note):
                 found_notes[project_of(item)].append(item)
                 has_links |= bool(item.links)
@@ -51,20 +53,25 @@ def _take(caller: Caller, source: sources.Source, options: Options, report: Repo
                 found_readings[project_of(item)].append(item)
             else:
                 _take_bullets(caller, project_of(item), item, options, report)
+                if item.rule_file:
+                    rule_files[project_of(item)].add(item.rule_file)
         for project, own_notes in found_notes.items():
             taker.take(project, own_notes)
         for project, own_readings in found_readings.items():
             observer.take(project, own_readings)
         report.on_progress(len(batch))
+    for project, keys in rule_files.items():
+        taker.withdraw_dropped_sections(project, keys)
     if has_links and not options.dry_run:  # a second pass, since a link may point forward
         for linked in db.write_batches((item for item in source.items() if isinstance(item, Note) and item.links), 100):
             taker.link([(project_of(note), note) for note in linked])
 
 
 def _take_bullets(caller: Caller, project: str, item: Bullets, options: Options, report: Report) -> None:
-    taken = bullets.take(caller, project, item.entries, dry_run=options.dry_run)
+    taken = bullets.take(caller, project, item.entries, rule_file=item.rule_file, dry_run=options.dry_run)
     report.added["bullet"] += taken.added
     report.known += taken.known
+    report.withdrawn += taken.withdrawn
     report.projects.update([project] * bool(taken.added))
     for why in taken.skipped:
         report.skip(item.place, why)

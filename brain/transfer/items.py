@@ -19,7 +19,8 @@ class Note:
     # Kind, this note's or another's key as the one that follows, and the key of what it follows.
     links: list[tuple[str, str, str]] = field(default_factory=list)
     usage: dict[str, Any] = field(default_factory=dict)
-    is_file: bool = False  # then the same text under another key is a file that has moved
+    text: str = ""  # a file's own text, which under another key is the same file, moved
+    rule_file: str = ""  # the key of the rule file that this is a section of
 
 
 @dataclass(slots=True)
@@ -33,6 +34,7 @@ class Reading:
 class Bullets:
     place: str
     entries: Iterable[Entry]
+    rule_file: str = ""  # its key, if these end one. Rules that it has dropped since an earlier import are withdrawn.
 
 
 @dataclass(slots=True)
@@ -41,7 +43,15 @@ class Skipped:
     why: str
 
 
-Item = Note | Reading | Bullets | Skipped
+@dataclass(slots=True)
+class Notice:
+    """Something that was taken, or rightly left, but that the person should know about."""
+
+    place: str
+    what: str
+
+
+Item = Note | Reading | Bullets | Skipped | Notice
 
 
 @dataclass(frozen=True)
@@ -59,11 +69,13 @@ class Report:
     """Rows that were not taken go to `on_skip` at once, since there may be millions."""
 
     on_skip: Callable[[str], object]
+    on_notice: Callable[[str], object] = lambda what: None
     on_progress: Callable[[int], object] = lambda count: None
     source: str = ""
     added: Counter[str] = field(default_factory=Counter)
     projects: set[str] = field(default_factory=set)
     updated: int = 0
+    withdrawn: int = 0
     known: int = 0
     skipped: int = 0
 
@@ -76,6 +88,11 @@ class Report:
         added = ", ".join(counted(self.added[noun], noun) for noun in nouns) or "nothing"
         names = sorted(self.projects)
         where = f" to {', '.join(f'`{name}`' for name in names[:5])}{' and more' * (len(names) > 5)}" if names else ""
-        others = {"updated": self.updated, "there already": self.known, "not taken": self.skipped}
+        others = {
+            "updated": self.updated,
+            "withdrawn": self.withdrawn,
+            "there already": self.known,
+            "not taken": self.skipped,
+        }
         rest = "".join(f"; {count:,} {what}" for what, count in others.items() if count)
         return f"{self.source}: {'would add' if dry_run else 'added'} {added}{where}{rest}."

@@ -10,41 +10,50 @@ from wakeiq.access import Caller
 from wakeiq.errors import Refused
 from wakeiq.models import Project
 
+_FOLLOWING_THE_SOURCE = {"content", "summary", "rationale", "tags"}
+_HALF = 16
+
 
 def _fingerprint(key: str) -> str:
     return saving.IMPORTED + saving.fingerprint(key.encode(errors="replace").decode())
 
 
+def _digest(note: Note, new: NewContext) -> str:
+    """Its first half tells a file that has moved, and the whole tells one that has changed."""
+    parts = (note.text or new.content, new.model_dump_json(include=_FOLLOWING_THE_SOURCE))
+    return "".join(saving.fingerprint(part.encode(errors="replace").decode())[:_HALF] for part in parts)
+
+
 class Taker:
     def __init__(self, caller: Caller, options: Options, report: Report) -> None:
         self.caller, self.options, self.report = caller, options, report
-        self._file_digests: dict[int, set[str]] = {}
+        self._files_by_text: dict[int, dict[str, tuple[str, str]]] = {}
+        self._files_found: set[str] = set()  # the ids of those that this import has come across
 
     def take(self, project_name: str, notes: list[Note]) -> None:
         project = projects.lookup(self.caller, project_name)
-        held = (
-            {row[0]: row[1:] for row in self._held([note.key for note in notes], "c.uid, c.import_digest", project)}
-            if project
-            else {}
-        )
-        drafts = {}
+        found = self._held([note.key for note in notes], "c.uid, c.import_digest", project) if project else []
+        held, drafts = {row[0]: row[1:] for row in found}, {}
         for note in notes:
+            origin = {"metadata": {"rule_file": _fingerprint(note.rule_file)}} if note.rule_file else {}
             try:
-                new = NewContext.parse(note.fields, self.caller.zone)
+                new = NewContext.parse(note.fields | origin, self.caller.zone)
             except Refused as error:
                 self.report.skip(note.place, error)
                 continue
-            key, digest = _fingerprint(note.key), saving.fingerprint(new.content)
-            if key in held and held[key][1] != digest:
-                self._update(held[key][0], new, digest)
-            elif (
-                key in held or key in drafts or (note.is_file and project and digest in self._digests_of_files(project))
-            ):
+            key, digest = _fingerprint(note.key), _digest(note, new)
+            same_text = self._files(project).get(digest[:_HALF]) if project and note.text else None
+            if key in held:
+                self._follow(held[key], note, new, digest)
+            elif same_text and same_text[0] not in self._files_found:
+                self._follow(same_text, note, new, digest, has_moved=True)
+            elif same_text or key in drafts:
                 self.report.known += 1
             else:
                 draft = drafts[key] = saving.draft(self.caller, new)
                 # Thousands of old notes are not worth as many LLM calls.
                 vars(draft.context).update(note.usage, fingerprint=key, import_digest=digest, enrichment="")
+                self._files_found.update([draft.context.uid] * bool(note.text))
         if drafts and not self.options.dry_run:
             with db.writing():
                 project = projects.find_or_create(self.caller, project_name)[0]
@@ -52,6 +61,16 @@ class Taker:
             follow_up()
         self.report.added["context"] += len(drafts)
         self.report.projects.update([project.name if project else project_name] * bool(drafts))
+
+    def withdraw_dropped_sections(self, project_name: str, rule_files: set[str]) -> None:
+        """An agent must not be given a rule that its file no longer has. Such sections go to the trash."""
+        project, origins = projects.lookup(self.caller, project_name), set(map(_fingerprint, rule_files))
+        sections = project.contexts.filter(source="rules", trashed_at=None).exclude(fingerprint="") if project else None
+        for uid, metadata in list(sections.values_list("uid", "metadata")) if sections is not None else ():
+            if metadata.get("rule_file") in origins and uid not in self._files_found:
+                self.report.withdrawn += 1
+                # With no key, it is imported afresh should it come back.
+                self._change(ContextChanges(snapshot_id=uid, forget=True), fingerprint="", import_digest="")
 
     def link(self, notes: list[tuple[str, Note]]) -> None:
         keys = {key for _, note in notes for _, *ends in note.links for key in ends}
@@ -99,17 +118,29 @@ class Taker:
             )
         return found
 
-    def _digests_of_files(self, project: Project) -> set[str]:
-        if project.id not in self._file_digests:
-            files = project.contexts.filter(source__in=["notes", "adr", "rules"])
-            self._file_digests[project.id] = set(files.values_list("import_digest", flat=True))
-        return self._file_digests[project.id]
+    def _files(self, project: Project) -> dict[str, tuple[str, str]]:
+        if project.id not in self._files_by_text:
+            files = project.contexts.filter(source__in=["notes", "adr", "rules"]).values_list("uid", "import_digest")
+            self._files_by_text[project.id] = {digest[:_HALF]: (uid, digest) for uid, digest in files}
+        return self._files_by_text[project.id]
 
-    def _update(self, uid: str, new: NewContext, digest: str) -> None:
-        self.report.updated += 1
+    def _follow(
+        self, held: tuple[str, str], note: Note, new: NewContext, digest: str, *, has_moved: bool = False
+    ) -> None:
+        """Keep a context in step with its source. `held` is its id and digest."""
+        uid, held_digest = held
+        self._files_found.update([uid] * bool(note.text))
+        is_changed = digest != held_digest
+        self.report.updated += is_changed
+        self.report.known += not is_changed
+        if is_changed or has_moved:
+            given = new.model_dump(include=_FOLLOWING_THE_SOURCE, exclude_defaults=True) if is_changed else {}
+            origin = {"fingerprint": _fingerprint(note.key), "import_digest": digest, "metadata": new.metadata}
+            self._change(ContextChanges(snapshot_id=uid, **given), **origin)
+
+    def _change(self, changes: ContextChanges, **columns: object) -> None:
         if not self.options.dry_run:
-            given = new.model_dump(include={"content", "summary", "rationale", "tags"}, exclude_defaults=True)
             with db.writing():
-                context = editing.apply(self.caller, ContextChanges(snapshot_id=uid, **given))[0]
-                Context.objects.filter(id=context.id).update(import_digest=digest)
+                context = editing.apply(self.caller, changes)[0]
+                Context.objects.filter(id=context.id).update(**columns)
             follow_up()

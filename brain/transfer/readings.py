@@ -50,7 +50,7 @@ class Taker:
             entity__in=known.values(), observed_at__in={new.observed_at for _, new in parsed if new.observed_at}
         )
         held = Counter(earlier.filter(id__lte=self._last_id_before).values_list("entity_id", "observed_at", "value"))
-        fresh = []
+        fresh, times_held = [], {key[:2] for key in held}
         for place, new in parsed:
             entity = known.get(projects.key_of(new.entity))
             if entity and new.observed_at and held[key := (entity.id, new.observed_at, new.value)]:
@@ -59,6 +59,8 @@ class Taker:
             elif entity and new.observed_at and self._is_thinned(entity, new.observed_at):
                 self.report.skip(place, "its day is kept as a summary only, which may count this value already")
             else:
+                if entity and (entity.id, new.observed_at) in times_held:
+                    self.report.on_notice(f"{place}: {entity.name} has another value at that time too; both are kept")
                 fresh.append((place, new))
         return fresh
 

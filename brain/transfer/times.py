@@ -40,12 +40,14 @@ def _spelled(text: str, order: str | None) -> datetime:
     if shown == "either" and not order:
         raise ValueError(f"the date `{text[:40]}` may have its day or its month first; give --date-order dmy or mdy")
     day_first = bool(shown) and (order if shown == "either" else shown) == "dmy"
+    # dateutil reads GMT+2 as POSIX does: two hours west.
+    spelled = re.sub(r"(?i)\b(?:GMT|UTC) ?([+-][\d:]+)(?: \(.*\))?", r"\1", text)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("error")  # dateutil only warns of a zone that it does not know
             # Whatever the text leaves out would be taken from the default, so two defaults must agree.
             one, other = (
-                parser.parse(text, default=datetime.combine(day, time()), dayfirst=day_first)
+                parser.parse(spelled, default=datetime.combine(day, time()), dayfirst=day_first)
                 for day in (date(2001, 1, 1), date(2002, 2, 2))
             )
     except (ValueError, OverflowError, Warning):

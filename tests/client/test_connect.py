@@ -62,6 +62,21 @@ def test_connecting_is_repeatable_and_removing_leaves_what_was_there(install, ag
     assert path.read_text().strip() == original.strip() or client == "gemini"
 
 
+def test_codex_keeps_dotted_keys_comments_and_the_users_options(install, remote):
+    wakeiq, original = install(), 'mcp_servers.docs.command = "npx"\nmodel = "gpt-5"\n'
+    path = write(wakeiq.home / ".codex/config.toml", original)
+    wakeiq.run("connect", "codex", *remote)
+    following = '\n# Theirs.\n[profiles.fast]\nmodel = "mini"\n'
+    path.write_text(path.read_text().replace('/mcp"', '/mcp?toolsets=all"\ndisabled_tools = [\n  "x",\n]') + following)
+    path.write_text(path.read_text().replace("Bearer ", "Bearer old"))
+    wakeiq.run("connect", "codex", *remote)
+    ours = (settings := tomllib.loads(path.read_text()))["mcp_servers"]["wakeiq"]
+    assert (settings["model"], ours["disabled_tools"], ours["url"][-4:]) == ("gpt-5", ["x"], "=all")
+    assert ours["http_headers"] == {"Authorization": f"Bearer {remote[-1]}"}
+    wakeiq.run("connect", "codex", "--remove")
+    assert path.read_text() == original + following
+
+
 def test_other_hooks_stay_and_the_token_is_kept_then_revoked(install):
     wakeiq, theirs = install(), {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "say hello"}]}]}}
     path = write(wakeiq.home / ".claude/settings.json", json.dumps(theirs, indent=2))

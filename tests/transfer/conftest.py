@@ -11,10 +11,10 @@ def bring(team, tmp_path):
     def run(source, content=None, into=team, **options):
         if content is not None:
             (source := tmp_path / source).write_bytes(content if isinstance(content, bytes) else content.encode())
-        skips = []
-        report = Report(on_skip=skips.append)
+        skips, notices = [], []
+        report = Report(on_skip=skips.append, on_notice=notices.append)
         importing.run(into.caller, source, Options(into.caller.zone, **{"project": "shop"} | options), report)
-        report.skips = skips
+        report.skips, report.notices = skips, notices
         return report
 
     return run

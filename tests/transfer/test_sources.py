@@ -68,7 +68,7 @@ def test_an_old_note_keeps_its_date_and_accents_and_is_not_fresh(agent, bring, e
 def test_a_folder_of_notes_reports_what_it_leaves(agent, bring, tmp_path):
     (folder := tmp_path / "memory").mkdir()
     notes = {
-        "MEMORY.md": "- index",
+        "MEMORY.md": "# Index\n- [First](a.md) - a note",
         "a.md": "See [[B|the other]]",
         "b.md": "---\ntype: feedback\n---\nBe brief",
         "c.md": "---\ndate: 03/04/2026\n---\nx",
@@ -163,6 +163,7 @@ TABLES = {
     "german": "Bericht März;;;\r\n\r\nObserved At;Entity;VALUE;Unit\r\n"
     "09.03.2026 14:00;Café;1.234,5;ms\r\n;;;\r\n19.03.2026 15:00;Café;-2,125;ms\r\n",
     "american": 'Date,Time,Name,Value\n3/9/2026,2:00 PM,Café,"1,234.5 ms"\n3/19/2026,3:00 PM,Café,(2.125)\n',
+    "zones": CLEAN.replace("14:00", "16:00:00 GMT+2").replace("15:00", "10:00 UTC-05:00"),
     "full width": CLEAN.replace("1234.5", "１２３４．５").replace("-2.125", "－２．１２５"),
     "wide": "sep=\t\ntimestamp\tCafé (ms)\t\n9 Mar 2026 14:00\t1 234.5\t\n1773932400\t−2.125\t\n",
 }
@@ -185,6 +186,7 @@ def test_a_table_as_people_save_it_reads_as_a_clean_one(agent, bring, form, enco
     [
         ("a.csv", "date,value\n03/04/2026,1\n", "line 2.*--date-order"),
         ("a.csv", "date;value\n2026-01-01;1.234\n", "line 2.*--decimal"),
+        ("a.csv", "date,shop,sales\n2026-01-01,North,1\n2026-01-01,South,9\n", "differ in `shop`"),
         ("a.csv", "entity,value\ncpu,1\n", "time column"),
         ("a.json", '{"results": [{"memory": "x"', "not valid JSON"),
         ("a.json", '{"hello": 1}', "no memories"),
@@ -196,6 +198,16 @@ def test_what_cannot_be_read_for_sure_is_refused(agent, bring, name, text, cause
     with pytest.raises(Refused, match=cause):
         bring(name, text)
     assert agent.rest("GET", "/projects")["projects"] == []
+
+
+def test_labels_versions_and_durations_in_a_table(agent, bring):
+    rows = ["web1,cpu,10", "web2,cpu,90", "web1,python,3.10", "web1,python,3.11.2"]
+    report = bring("a.csv", "date,host,metric,value,id\n" + "".join(f"2026-03-09,{row},1\n" for row in rows))
+    assert (report.skips, report.notices) == ([], ["a.csv: observations have no place for the columns id"])
+    held = {one["name"]: one["value"] for one in agent.get_entity_history()["matches"]}
+    assert held == {"web1 cpu": "10", "web2 cpu": "90", "web1 python": "3.11.2"}
+    assert "another value" in bring("b.csv", "date,entity,value\n2026-03-09,web1 cpu,11").notices[0]
+    assert "no time of day" in bring("c.csv", "date,test,time\n2026-03-09,login,12").skips[0]
 
 
 def test_an_upload_reports_each_row_it_left(agent, person):

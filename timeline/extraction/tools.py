@@ -98,6 +98,8 @@ def read(lines: list[str], command: str) -> tuple[list[Found], list[str]]:
         else:
             other_lines.append(line)
             asked = _ASKS_VERSION.match(line) or asked
+    if any("IUse%" in line for line in other_lines):  # df -i counts inodes in the same columns
+        found = [one for one in found if not one.entity.startswith("disk ")]
     return [*found, *_test_totals(summaries), *_added_up(assets)], other_lines
 
 

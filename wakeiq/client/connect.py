@@ -8,13 +8,12 @@ import shutil
 import subprocess
 import sys
 import time
+import tomllib
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-
-from wakeiq.client import clients, local, service
+from wakeiq.client import clients, local, service, toml_tables
 from wakeiq.client.clients import Client
 from wakeiq.client.connection import Connection, profile_path, run_locally
 from wakeiq.client.jsonc import Document
@@ -93,20 +92,24 @@ def _edited(client: Client, originals: dict[Path, str], server: dict | None, hoo
 
 def _set_server(client: Client, text: str, server: dict | None) -> str:
     if client.servers_file.suffix == ".toml":
-        settings = tomlkit.parse(text)
-        servers = settings.get(client.servers_key, {})
-        if servers.get(_NAME) == server:
-            return text
-        servers.pop(_NAME, None)
-        if server:
-            settings.setdefault(client.servers_key, tomlkit.table(is_super_table=True))[_NAME] = server
-        return tomlkit.dumps(settings)
+        held = tomllib.loads(text).get(client.servers_key, {}).get(_NAME)
+        return toml_tables.put(text, client.servers_key, _NAME, server and _keeping_options(client, held, server))
     document = Document(text)
     if server:
-        document.put((client.servers_key, _NAME), server)
+        held = document.get(client.servers_key, _NAME)
+        document.put((client.servers_key, _NAME), _keeping_options(client, held, server))
     else:
         document.remove(client.servers_key, _NAME)
     return document.text
+
+
+def _keeping_options(client: Client, held: dict | None, server: dict) -> dict:
+    """What the user added to our entry stays, as long as it leads to the same server in the same way."""
+    if not held or str(held.get("url", "")).partition("?")[0] != server.get("url", ""):
+        return server
+    if "url" not in server:
+        return held | server
+    return server | held | {client.headers_key: held.get(client.headers_key, {}) | server[client.headers_key]}
 
 
 def _set_hooks(client: Client, text: str, command: str | None) -> str:

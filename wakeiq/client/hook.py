@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 import zlib
+from contextlib import suppress
 
 from wakeiq.client import local, spool
 from wakeiq.client.connection import Connection, ServerError, profile_path
@@ -90,14 +91,17 @@ class Hook:
             return
         command, (output, failed) = str(self.event["tool_input"]["command"]), self._outcome()
         # Of `cd x && pytest | tail`, the command that prints is `pytest`.
-        last = re.sub(r"\s*2>&1", "", re.split(r"&&|;", command)[-1].partition("|")[0].strip())
+        *earlier, final = re.split(r"&&|\|\||[;\n]", command.strip())
+        last = re.sub(r"\s*2>&1", "", final.partition("|")[0].strip())
+        # A bare version number belongs to the last command only if nothing before it prints.
+        printer = last if all(re.match(r"\s*(?:cd|export|source|\.)\s", part) for part in earlier) else "several"
         if (
             self.captures
             and output.strip()
             and re.match(_KNOWN_COMMAND, last)
             and not re.search(_PRINTS_FILES, command)
         ):
-            told = {"command": mask(last)[0][:1000], "output": mask(output[-_OUTPUT_CHARS:])[0]}
+            told = {"command": mask(printer)[0][:1000], "output": mask(output[-_OUTPUT_CHARS:])[0]}
             self.connection.post("/sessions/output", self.where | told, _SECONDS)
         if failed:
             lines = output.strip().splitlines()
@@ -132,6 +136,8 @@ class Hook:
 
     def _brief(self) -> None:
         self.connection.request("GET", "/healthz", None, _SECONDS)  # learn that it is down before spending time on git
+        with suppress(ServerError):  # a summary that waited belongs in the briefing
+            spool.send(self.connection, _SECONDS)
         from wakeiq.client import manifests
 
         versions = manifests.versions(self.repository) if self.captures and self.repository.is_git else {}

@@ -46,7 +46,7 @@ def observe(arguments: list[str]) -> None:
         lines = [f"{one['entity']}: {one['value']} {one['unit']}".strip() for one in result.get("observations", ())]
     print(
         f"wakeiq, project {project}:",
-        *(lines or ["nothing recognised"]),
+        *(lines or ["nothing recognised, beyond versions that the repository's files settle"]),
         *result.get("notes", ()),
         sep="\n  ",
         file=sys.stderr,

@@ -28,4 +28,6 @@ class Command(base.Command):
         embedding.load()
         config.llm_provider = None  # a sample must not spend anyone's tokens
         demo.fill(caller)
-        return self.stdout.write(f"Filled `{demo.PROJECT}`. Start `wakeiq serve`, and sign in with `wakeiq login`.")
+        return self.stdout.write(
+            f"Filled `{demo.PROJECT}`. It shows in the dashboard of `wakeiq serve`; `wakeiq login` signs you in."
+        )

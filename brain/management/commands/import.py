@@ -35,7 +35,10 @@ class Command(base.Command):
         options = Options(
             caller.zone, **{name: given[name] for name in ("project", "dry_run", "date_order", "decimal")}
         )
-        report = Report(on_skip=lambda why: print(f"Not taken: {why}", file=sys.stderr))
+        report = Report(
+            on_skip=lambda why: print(f"Not taken: {why}", file=sys.stderr),
+            on_notice=lambda what: print(f"Note: {what}", file=sys.stderr),
+        )
         try:
             with base.progress("Importing") as report.on_progress:
                 importing.run(caller, path, options, report)

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from brain.transfer.items import Bullets, Item, Options
-from brain.transfer.sources import git, markdown, memories, table, wake
+from brain.transfer.sources import folders, git, markdown, memories, table, wake
 from playbooks import formats
 from wakeiq.client.repository import Repository
 from wakeiq.errors import Refused
@@ -27,10 +27,9 @@ def recognise(path: Path, options: Options) -> Source:
     repository = Repository(str(path if path.is_dir() else path.parent))
     project = repository.project if repository.is_git else path.name if path.is_dir() else path.stem
     if path.is_dir() and (path / "MEMORY.md").exists():
-        # Claude Code names the folder above after the repository's path, with dashes for slashes.
-        project = markdown.project_of_memory_folder(path) or project
+        project = folders.project_of_memory_folder(path) or project
         return Source("Claude Code memory", project, partial(markdown.read_folder, path, options))
-    if path.is_dir() and repository.is_git and Path(repository.root) == path:
+    if path.is_dir() and repository.is_git and Path(repository.root) == path and not (path / ".obsidian").exists():
         return Source("Repository", project, lambda: chain(markdown.read_repository(path, options), git.read_log(path)))
     if path.is_dir():
         return Source("Markdown notes", project, partial(markdown.read_folder, path, options))
@@ -50,7 +49,7 @@ def _text_source(path: Path, options: Options) -> tuple[str, Callable[[], Iterat
         return "Observations", partial(table.read, path, options)
     if formats.is_ace_text(head) and head[0] != "{":
         return "ACE playbook", lambda: iter([Bullets(path.name, formats.read_text(_whole(path)))])
-    if path.suffix.lower() in markdown.SUFFIXES or markdown.is_rule_file(path):
+    if path.suffix.lower() in folders.SUFFIXES or folders.is_rule_file(path):
         return "Markdown", partial(markdown.read_files, [path], path.parent, options)
     if head[0] in "{[":
         return memories.recognise(path, options)

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from wakeiq import limits
 from wakeiq.errors import Refused
 
 _COMMIT, _FIELD = "\x1e", "\x1f"
-_REVERTS = re.compile(r"^This reverts commit ([0-9a-f]{40,64})\b", re.MULTILINE)
+_REVERTS = re.compile(r"^This reverts commit ([0-9a-f]{7,64})\b", re.MULTILINE)
 _TRAILERS = re.compile(r"^(?:Signed-off-by|Co-authored-by|Reviewed-by|Change-Id):.*\n?", re.MULTILINE | re.IGNORECASE)
 
 
@@ -35,10 +36,17 @@ def _log(folder: Path, *arguments: str) -> Iterator[list[str]]:
 
 
 def read_log(folder: Path) -> Iterator[Item]:
+    keys: dict[str, str] = {}
+    alike: Counter[str] = Counter()
     for commit, at, author, *body, paths in _log(
         folder, "--no-merges", f"--format={_COMMIT}%H{_FIELD}%aI{_FIELD}%an{_FIELD}%B{_FIELD}"
     ):
-        message, key = _TRAILERS.sub("", " ".join(body)).strip(), f"git:{commit}"
+        message = _TRAILERS.sub("", " ".join(body)).strip()
+        # Not the hash, which amending and rebasing change.
+        identity = f"git:{at} {author} {message.partition(chr(10))[0][:200]}"
+        alike[identity] += 1
+        key = keys[commit] = f"{identity} #{alike[identity]}"
+        undone = [one for named in _REVERTS.findall(message) for one in _brought_by(folder, named) if one in keys]
         fields = {
             "content": message and f"{message}\n\ncommit {commit[:12]}",
             "summary": message.partition("\n")[0][:200],
@@ -48,12 +56,15 @@ def read_log(folder: Path) -> Iterator[Item]:
             "files": [path for path in paths.splitlines() if path][: limits.LIST_ITEMS],
             "metadata": {"commit": commit, "author": author},
         }
-        yield Note(
-            f"commit {commit[:12]}",
-            key,
-            fields,
-            links=[("supersedes", key, f"git:{one}") for one in _REVERTS.findall(message)],
-        )
+        yield Note(f"commit {commit[:12]}", key, fields, links=[("supersedes", key, keys[one]) for one in undone])
+
+
+def _brought_by(folder: Path, commit: str) -> list[str]:
+    """The commit's full hash or, for a merge, those of its branch. Nothing if it is gone."""
+    try:
+        return [fields[0] for fields in _log(folder, f"--format={_COMMIT}%H{_FIELD}", f"{commit}^1..{commit}")]
+    except Refused:
+        return [commit]  # the first commit has no parent
 
 
 def first_committed(root: Path, paths: list[str]) -> dict[str, str]:

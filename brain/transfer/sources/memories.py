@@ -18,6 +18,7 @@ from wakeiq.text.files import open_text
 
 Record = dict[str, Any]
 _LISTS = ("results", "memories", "bullets", "skills")
+_OWN_FIELDS = ("summary", "rationale", "tags", "source", "session", "files", "action_type")
 _DATES = ("created_at", "created_at_iso", "createdat", "created", "timestamp", "date", "updated_at", "updatedat")
 
 
@@ -40,9 +41,10 @@ def recognise(path: Path, options: Options) -> tuple[str, Callable[[], Iterator[
         return "MCP memory server", partial(_items, records, partial(_from_graph, at=at))
     if "memory" in first or prefix.lower().startswith("results"):
         return "mem0", partial(_items, records, partial(_from_mem0, options=options))
+    if "content_hash" in first or "memory_type" in first:
+        return "mcp-memory-service", partial(_items, records, partial(_from_service, options=options))
     if "content" in first or prefix.lower().startswith("memories"):
-        name = "mcp-memory-service" if "content_hash" in first else "JSON notes"
-        return name, partial(_items, records, partial(_from_service, options=options))
+        return "JSON notes", partial(_items, records, partial(_from_own, options=options))
     raise Refused(f"{path.name} is JSON, but holds no memories or bullets in a form that WakeIQ reads.")
 
 
@@ -121,23 +123,27 @@ def _from_mem0(place: str, record: Record, options: Options) -> Iterator[Note]:
     fields = {"content": record["memory"], "source": record.get("agent_id") or "mem0", "session": record.get("run_id")}
     fields |= {"tags": record.get("categories"), "metadata": _kept(record, "id", "user_id"), **_dated(record, options)}
     # Each user's memories are about another person, so they do not share a project.
-    yield Note(place, f"mem0:{record.get('id') or record['memory']}", fields, str(record.get("user_id") or ""))
+    yield Note(
+        place,
+        f"mem0:{record.get('id') or record['memory']} {fields.get('timestamp')}",
+        fields,
+        str(record.get("user_id") or ""),
+    )
 
 
 def _from_service(place: str, record: Record, options: Options) -> Iterator[Note]:
-    """People's own JSON has the same shape, without the hash."""
-    fields = {
-        "content": record["content"],
-        "tags": record.get("tags"),
-        "source": "mcp-memory-service" if "content_hash" in record else record.get("source") or "import",
-        **_dated(record, options),
-    }
-    fields |= {
-        "metadata": _kept(record, "memory_type"),
-        "action_type": "decision" if record.get("memory_type") == "decision" else None,
-    }
-    identity = record.get("content_hash") or f"{fields.get('timestamp')} {record['content']}"
-    yield Note(place, f"service:{identity}", fields)
+    fields = {"content": record["content"], "tags": record.get("tags"), "source": "mcp-memory-service"}
+    fields |= {"metadata": _kept(record, "memory_type"), **_dated(record, options)}
+    fields["action_type"] = "decision" if record.get("memory_type") == "decision" else None
+    yield Note(place, f"service:{record.get('content_hash') or record['content']}", fields)
+
+
+def _from_own(place: str, record: Record, options: Options) -> Iterator[Note]:
+    """People's own records. Fields that a context does not have go into its metadata."""
+    fields = {"source": "import", "content": record["content"]} | _dated(record, options)
+    fields |= {name: record[name] for name in _OWN_FIELDS if record.get(name)}
+    fields["metadata"] = _kept(record, *sorted(record.keys() - {*fields, *_DATES, "project", "embedding"}))
+    yield Note(place, f"own:{fields.get('timestamp')} {record['content']}", fields, str(record.get("project") or ""))
 
 
 def _from_graph(place: str, record: Record, at: datetime) -> Iterator[Note]:

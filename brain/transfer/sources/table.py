@@ -11,14 +11,14 @@ from itertools import islice
 from pathlib import Path
 
 from brain.transfer import times
-from brain.transfer.items import Item, Options, Reading, Skipped
+from brain.transfer.items import Item, Notice, Options, Reading, Skipped
 from timeline import quantities
 from wakeiq.errors import Refused
 from wakeiq.text.files import open_text
 
 _COLUMNS = {
     "observed_at": "observedat timestamp time date datetime when",
-    "entity": "entity name metric series",
+    "entity": "entity name metric series host hostname server instance region service env symbol ticker sensor device",
     "observation_type": "observationtype type kind",
     "value": "value",
     "unit": "unit units",
@@ -30,7 +30,8 @@ _COLUMNS = {
 _ROLES = {spelling: role for role, spellings in _COLUMNS.items() for spelling in spellings.split()}
 _NO_VALUE = frozenset(("", "-", "–", "n/a", "na", "nan", "null", "none", "#n/a", "#value!", "#div/0!", "#ref!"))
 _DIGITS = re.compile(r"\d[\d.,]*\d")
-_LINES_ABOVE_THE_HEADER = 50
+_VERSION = re.compile(r"v\d+(?:\.\d+)+|\d+\.\d\d?\.\d+")
+_LINES_ABOVE_THE_HEADER, _ROWS_COMPARED = 50, 20_000
 
 Row = dict[str, str]
 
@@ -42,10 +43,16 @@ class _Layout:
     headings: list[str]
     roles: list[str | None]
 
+    @property
+    def columns(self) -> list[tuple[str, str | None]]:
+        return list(zip(self.headings, self.roles, strict=True))
+
 
 def read(path: Path, options: Options) -> Iterator[Item]:
     layout = _layout(path)
-    order, decimal = _conventions(path, layout, options)
+    order, decimal, versioned = _conventions(path, layout, options)
+    if "value" in layout.roles and (unused := [name for name, role in layout.columns if name and not role]):
+        yield Notice(path.name, f"observations have no place for the columns {', '.join(unused[:10])}")
     for place, row in _rows(path, layout):
         try:
             if isinstance(row, str):
@@ -56,6 +63,8 @@ def read(path: Path, options: Options) -> Iterator[Item]:
                 "price",
             ):
                 raise ValueError(f"{row['entity'] or 'it'} has no value")
+            if row["entity"] in versioned and not row.get("observation_type"):
+                row["observation_type"] = "state"
             project, at = row.pop("project", ""), times.read(row["observed_at"], options.zone, order)
             yield Reading(place, {**row, **_typed(row, decimal), "observed_at": at}, project)
         except ValueError as error:
@@ -89,7 +98,7 @@ def _layout(path: Path) -> _Layout:
     if not found:
         raise Refused(f"{path.name} has no header with a time column. Expected, for example: observed_at,entity,value")
     layout = max(found, key=lambda entry: entry[:2])[2]
-    for role in set(layout.roles) - {None, "observed_at"}:
+    for role in set(layout.roles) - {None, "observed_at", "entity"}:
         if layout.roles.count(role) > 1:
             raise Refused(f"{path.name} has two columns that could be the {role}. Remove or rename one.")
     return layout
@@ -97,6 +106,14 @@ def _layout(path: Path) -> _Layout:
 
 def _rows(path: Path, layout: _Layout) -> Iterator[tuple[str, Row | str]]:
     """Each value with its place, or why a row cannot be read."""
+    for place, cells in _lines(path, layout):
+        if any(cells[len(layout.headings) :]):
+            yield place, "it has more cells than the header; is a number's comma unquoted?"
+        else:
+            yield from ((place, row) for row in _values(cells, layout, path.stem))
+
+
+def _lines(path: Path, layout: _Layout) -> Iterator[tuple[str, list[str]]]:
     with open_text(path) as file:
         reader = csv.reader(
             islice(file, layout.header_line + 1, None), delimiter=layout.delimiter, skipinitialspace=True
@@ -106,24 +123,24 @@ def _rows(path: Path, layout: _Layout) -> Iterator[tuple[str, Row | str]]:
                 place = f"line {layout.header_line + 1 + reader.line_num}"
                 # WakeIQ's own CSV puts an apostrophe before what a spreadsheet would run.
                 cells = [re.sub(r"^'(?=[=+@-])", "", cell.strip()) for cell in raw]
-                if any(cells[len(layout.headings) :]):
-                    yield place, "it has more cells than the header; is a number's comma unquoted?"
-                elif any(cells) and cells[: len(layout.headings)] != layout.headings:
-                    yield from ((place, row) for row in _values(cells + [""] * len(layout.headings), layout, path.stem))
+                if any(cells) and cells[: len(layout.headings)] != layout.headings:
+                    yield place, cells + [""] * len(layout.headings)
         except csv.Error as error:
             raise Refused(
                 f"{path.name} cannot be read from line {layout.header_line + 1 + reader.line_num}: {error}."
             ) from None
 
 
-def _values(cells: list[str], layout: _Layout, default_entity: str) -> Iterator[Row]:
+def _values(cells: list[str], layout: _Layout, default_entity: str) -> Iterator[Row | str]:
     named = [(role, cell) for role, cell in zip(layout.roles, cells, strict=False) if role]
-    # A date and a time may have a column each.
-    row = dict(named) | {
-        "observed_at": " ".join(
-            sorted((cell for role, cell in named if role == "observed_at"), key=lambda cell: ":" in cell)
-        ).strip()
-    }
+    # A date and a time may have a column each, and so may a host and its metric.
+    when = sorted((cell for role, cell in named if role == "observed_at" and cell), key=lambda cell: ":" in cell)
+    if len(when) > 1 and (odd := [cell for cell in when if re.fullmatch(r"\d{1,3}(?:[.,]\d+)? ?m?s?", cell)]):
+        yield f"`{odd[0]}` is no time of day; if that column holds durations, rename it"
+        return
+    row = dict(named) | {"observed_at": " ".join(when)}
+    if "entity" in row:
+        row["entity"] = " ".join(cell for role, cell in named if role == "entity" and cell)
     if "value" in row:
         yield {"entity": default_entity} | row
         return
@@ -133,20 +150,40 @@ def _values(cells: list[str], layout: _Layout, default_entity: str) -> Iterator[
             yield {"unit": unit} | row | {"entity": f"{row.get('entity', '')} {name}".strip(), "value": cell}
 
 
-def _conventions(path: Path, layout: _Layout, options: Options) -> tuple[str | None, str]:
+def _refuse_mixed_series(path: Path, layout: _Layout) -> None:
+    """Rows of one time that differ in a column of words are about different things, which must not share a series."""
+    first_rows: dict[tuple[str, ...], list[str]] = {}
+    unnamed = [place for place, role in enumerate(layout.roles) if not role and layout.headings[place]]
+    keyed = [place for place, role in enumerate(layout.roles) if role in ("observed_at", "entity", "project")]
+    for place, cells in _lines(path, layout) if unnamed else ():
+        key = tuple(cells[column] for column in keyed)
+        first = first_rows.setdefault(key, cells) if len(first_rows) < _ROWS_COMPARED else first_rows.get(key, cells)
+        for column in unnamed:
+            if first[column] != cells[column] and first[column][:1].isalpha() and cells[column][:1].isalpha():
+                raise Refused(
+                    f"Rows of one time differ in `{layout.headings[column]}` ({place}). Nothing was imported. "
+                    "Rename that column to `entity` if it names what was measured, or remove it."
+                )
+
+
+def _conventions(path: Path, layout: _Layout, options: Options) -> tuple[str | None, str, set[str]]:
+    """The order of dates, the decimal mark, and the entities whose values are versions, in which 3.10 is not 3.1."""
+    _refuse_mixed_series(path, layout)
     orders: dict[str | None, str] = {}
     marks: dict[str | None, str] = {}
+    versioned = set()
     for place, row in _rows(path, layout):
         if isinstance(row, dict):
             orders.setdefault(times.order_shown_by(row["observed_at"]), f"{place}, `{row['observed_at']}`")
-            if row.get("observation_type", "").lower() in ("", "metric", "price"):
+            if _VERSION.fullmatch(row["value"]) or re.search(r"(?i)(?:\b|_)version$", row["entity"]):
+                versioned.add(row["entity"])
+            elif row.get("observation_type", "").lower() in ("", "metric", "price"):
                 marks.setdefault(_mark_shown_by(row["value"], layout.delimiter), f"{place}, `{row['value']}`")
     order = options.date_order or _only(
         orders, ("dmy", "mdy"), "day or the month comes first", "--date-order dmy or mdy"
     )
-    return order, options.decimal or _only(
-        marks, (".", ","), "decimal mark is a point or a comma", "--decimal . or ,"
-    ) or "."
+    decimal = options.decimal or _only(marks, (".", ","), "decimal mark is a point or a comma", "--decimal . or ,")
+    return order, decimal or ".", versioned
 
 
 def _only(seen: dict[str | None, str], choices: tuple[str, str], question: str, option: str) -> str | None:
