@@ -26,6 +26,9 @@ class BrainConfig(AppConfig):
 
         source.briefings.update(project=target)
         source.uses.update(project=target)
+        # The timeline has renamed any entity whose namesake measures something else.
+        for premise in source.premises.filter(entity__project=target).select_related("entity"):
+            source.premises.filter(id=premise.id).update(entity_key=premise.entity and premise.entity.key)
         source.premises.update(project=target)
         rejudge(target, list(target.premises.all()))
 

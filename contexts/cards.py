@@ -16,6 +16,7 @@ from wakeiq.operations import Record
 FIELDS = """c.id, c.uid, p.name, c.summary, c.timestamp, c.tags, c.action_type, c.rationale, c.source, c.author_type,
     c.pinned, c.superseded_at, c.pruned_at, c.trashed_at, c.last_accessed_at, c.access_count, c.review_reason"""
 FROM = "contexts_context c JOIN wakeiq_project p ON p.id = c.project_id"
+FLAGGED = "NOT (c.review_reason = '') AND c.trashed_at IS NULL AND c.superseded_at IS NULL"
 
 
 class Card(Record):

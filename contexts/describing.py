@@ -25,9 +25,10 @@ _TOO_COMMON = STOP_WORDS | frozenset(
 _ACTION_CUES = [
     (
         ActionType.DECISION,
-        r"decid(?:ed|e to)|decision|chose|chosen|opted|settled on|agreed (?:to|on|that)|(?:go|going|went) with"
+        r"(?<!not )(?<!n't )(?<!not yet )decid(?:ed|e to)"
+        r"|decision|chose|chosen|opted|settled on|agreed (?:to|on|that)|(?:go|going|went) with"
         r"|we(?:'ll| will| should| must) (?:use|keep|not|stay|drop)|stay(?:ing)? on|stick(?:ing)? with|from now on"
-        r"|switch(?:ed|ing)? to|adopt(?:ed)?|rejected|use \S+ instead of",
+        r"|switch(?:ed|ing)? (?:to|from)|adopt(?:ed)?|rejected|use \S+ instead of|^(?:use|keep|prefer) [^.]* because",
     ),
     (
         ActionType.RESEARCH,

@@ -5,7 +5,6 @@ import re
 
 from contexts import searchable
 from contexts.question import Question
-from contexts.search import Hit
 from wakeiq import db
 from wakeiq.replies import clip
 from wakeiq.text.passages import passage_ends
@@ -15,8 +14,8 @@ EXCERPT_CHARS = 450
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+|(?<=。)|\n+")
 
 
-def excerpts(hits: list[Hit], question: Question) -> dict[int, str]:
-    passage_of = {hit.id: hit.passage for hit in hits}
+def excerpts(passage_of: dict[int, int], question: Question) -> dict[int, str]:
+    """For each context's id, from the passage of that number."""
     condition, parameters = db.one_of("id", passage_of)
     found = db.rows(
         f"SELECT id, {', '.join(searchable.TEXT_FIELDS)} FROM contexts_context WHERE {condition}", parameters

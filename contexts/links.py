@@ -43,6 +43,15 @@ def add(context: Context, kind: LinkKind, target_ids: Collection[int]) -> None:
     context.links.filter(target_id__in=target_ids, kind__in=[LinkKind.INFERRED, LinkKind.DISMISSED]).delete()
     new = [Link(context=context, target_id=target_id, kind=kind) for target_id in target_ids]
     Link.objects.bulk_create(new, ignore_conflicts=True)
+    hand_on_pins(new)
+
+
+def hand_on_pins(new: list[Link]) -> None:
+    """What replaces a pinned context takes its place in the briefing."""
+    if replacing := [link for link in new if link.kind == LinkKind.SUPERSEDES]:
+        pinned = Context.objects.filter(id__in=[link.target_id for link in replacing], pinned=True)
+        pinned_ids = set(pinned.values_list("id", flat=True))
+        revisions.change({link.context_id for link in replacing if link.target_id in pinned_ids}, pinned=True)
 
 
 def settle_supersession(context_ids: Iterable[int]) -> None:

@@ -1,6 +1,9 @@
 """Join two playbooks when their projects are merged, keeping every bullet, revision and trajectory."""
 
+from django.db import transaction
+
 from playbooks import books
+from playbooks.jobs import review_bullets
 from playbooks.models import Playbook, new_bullet_id
 from wakeiq.models import Project
 
@@ -32,3 +35,4 @@ def move_all(source: Project, target: Project) -> None:
         trajectory.save()
     kept.version, kept.total_operations = kept.version + old.version, kept.total_operations + old.total_operations
     kept.save()
+    transaction.on_commit(review_bullets.enqueue)

@@ -5,6 +5,7 @@ from typing import Literal
 
 from timeline import buckets, quantities
 from timeline.models import Entity
+from timeline.recording import same_state
 from wakeiq import db
 from wakeiq.operations import Record
 
@@ -54,15 +55,24 @@ def measure(entity: Entity, now: datetime, window_hours: float) -> Change | None
         return of_numbers(baseline(entity, start), (entity.number, entity.observed_at), entity.unit)
     if entity.type == "mention" or not (entity.previous_at and entity.changed_at and entity.changed_at >= start):
         return None
+    previous_value, previous_at = _state_before(entity, start) or (entity.previous_value, entity.previous_at)
     return Change(
-        previous_value=entity.previous_value,
+        previous_value=previous_value,
         current_value=entity.value,
         change_pct=None,
-        previous_at=entity.previous_at,
+        previous_at=previous_at,
         current_at=entity.changed_at,
         unit="",
         trend="changed",
     )
+
+
+def _state_before(entity: Entity, start: datetime) -> tuple[str, datetime] | None:
+    """The state in force at `start`, unless the entity is back in it: leaving and returning is a change too."""
+    query = """SELECT value, observed_at FROM timeline_observation WHERE entity_id = %s AND observation_type = 'state'
+        AND NOT retracted AND observed_at <= %s ORDER BY observed_at DESC, id DESC LIMIT 1"""
+    found = db.rows(query, [entity.id, db.stamp(start)]) if entity.type == "state" else []
+    return (found[0][0], db.aware(found[0][1])) if found and not same_state(found[0][0], entity.value) else None
 
 
 def baseline(entity: Entity, start: datetime) -> Reading:

@@ -43,6 +43,9 @@ def merge(source: Entity, target: Entity, project: Project) -> None:
     source.aliases.update(merged_into=target)
     Entity.objects.filter(id=source.id).update(merged_into=target, unexamined=False)
     target.unit, target.has_premise = target.unit or source.unit, target.has_premise or source.has_premise
+    for rule in ("alert_above", "alert_below"):
+        if getattr(target, rule) is None and (bound := getattr(source, rule)) is not None:
+            setattr(target, rule, bound * scale)
     target.examined_id = max(source.examined_id, target.examined_id)
     _rework(target, project)
 
@@ -101,6 +104,8 @@ def _merges(entity: Entity, namesake: Entity, project: Project) -> bool:
 def _rework(entity: Entity, project: Project) -> None:
     recording.reread_current(entity)
     numbers = entity.observations.filter(retracted=False).exclude(number=None).order_by("-observed_at", "-id")
+    if entity.number is None and not entity.buckets.exists():  # a mistaken unit goes with its last value
+        entity.unit = ""
     detector = Detector({})
     for number in reversed(list(numbers.values_list("number", flat=True)[:MEMORY])):
         detector.is_unusual(number or 0)

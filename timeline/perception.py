@@ -12,6 +12,7 @@ from wakeiq.replies import clip
 
 _WINDOW = timedelta(hours=DEFAULT_WINDOW_HOURS)
 _NEWEST_READ = 2000
+_OVER = 0.1  # a move is over once no more than this share of it is left
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,14 +105,21 @@ def _notable_move(entity: Entity, fresh: list[Observation], now: datetime) -> Fi
     ends = [*unusual.filter(id__gt=entity.examined_id).order_by("-observed_at")[:20], fresh[-1]]
     furthest = max(ends, key=lambda one: abs((one.number or 0) - base[0]))
     moved = change.of_numbers(base, (furthest.number or 0, furthest.observed_at), entity.unit)
-    if not moved.passes(entity.threshold_pct) or (last_alert and _is_same_move(last_alert, moved)):
+    if not moved.passes(entity.threshold_pct) or (last_alert and _is_same_move(last_alert, base[0], furthest)):
         return None
     text = f"{entity.name}: {moved}{'' if is_short else ', which is unusual for it'}"
     return Finding("move" if is_short else "unusual", text, moved.current_at, moved.change_pct)
 
 
-def _is_same_move(alerted: Alert, moved: change.Change) -> bool:
-    """It is another once it has turned the other way, or gone twice as far."""
-    if not alerted.change_pct or moved.change_pct is None:
-        return True
-    return 0 < moved.change_pct / alerted.change_pct < 2
+def _is_same_move(alerted: Alert, base: float, latest: Observation) -> bool:
+    """It is another once it has turned the other way, gone twice as far, or been over in between."""
+    numbers = Observation.objects.filter(entity_id=alerted.entity_id, retracted=False).exclude(number=None)
+    then = numbers.filter(observed_at=alerted.observed_at).order_by("-id").first()
+    if not then or not (step := (then.number or 0) - base):
+        return False
+    between = numbers.filter(observed_at__gt=alerted.observed_at, observed_at__lt=latest.observed_at)
+    nearly_back = base + step * _OVER
+    was_over = (
+        between.filter(number__lte=nearly_back) if step > 0 else between.filter(number__gte=nearly_back)
+    ).exists()
+    return 0 < ((latest.number or 0) - base) / step < 2 and not was_over

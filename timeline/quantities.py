@@ -23,7 +23,7 @@ _FAMILIES = {
         "TiB": 2**40,
     },
     "rate": {"rps": 1, "rpm": 1 / 60},
-    "bandwidth": {"kbps": 1e3, "Mbps": 1e6, "Gbps": 1e9},
+    "bandwidth": {"kbps": 1e3, "Mbps": 1e6, "Gbps": 1e9, "kB/s": 8e3, "MB/s": 8e6, "GB/s": 8e9},
 }
 _SIZES = {unit: (family, size) for family, units in _FAMILIES.items() for unit, size in units.items()}
 _OTHER_SPELLINGS = {
@@ -48,15 +48,18 @@ SPELLINGS = (
     | CURRENCIES
 )
 _SCALES = {"k": 3, "thousand": 3, "m": 6, "million": 6, "b": 9, "bn": 9, "billion": 9, "trillion": 12}
+_SCALES |= {"mil": 6, "mn": 6, "mm": 6}
 
 NUMBER = (
     r"(?:\d{1,3}(?:[ \u00a0\u202f'’]\d{3}){1,5}(?:[.,]\d{1,12})?(?!\d)"
     r"|\d{1,18}(?:[.,]\d{1,24}){0,6}(?:[eE][+-]?\d{1,3})?|\.\d{1,24})"
 )
 SCALE = r"(?:[kKMB]|bn| ?(?:thousand|million|billion|trillion))(?![A-Za-z])"
+_SPAN = r"(\d{1,6}(?:\.\d{1,6})?) ?(d|days?|h|hrs?|hours?|ms|m|mins?|minutes?|s|secs?|seconds?)(?![A-Za-z])"
+DURATION = rf"{_SPAN}(?: ?{_SPAN}){{1,3}}"  # such as 2m 15s
 _QUANTITY = re.compile(
     rf"(?P<sign>[+−-])? ?(?P<before>[{''.join(CURRENCIES)}]|(?:{'|'.join(CURRENCY_CODES)}) ?)?(?P<inner>[−-])? ?"
-    rf"(?P<number>{NUMBER})(?P<scale>{SCALE}|m(?![A-Za-z]))? ?(?P<after>[^\d\s.,+-]\S{{0,30}})?"
+    rf"(?P<number>{NUMBER})(?P<scale>{SCALE}|m(?![A-Za-z]))? ?(?P<after>[^\d\s.,+-][^\d\s]{{0,30}})?"
 )
 _PLAIN = re.compile(r"-?\d{1,18}(?:\.\d{1,24})?", re.ASCII)
 # East Asian keyboards type digits, signs and marks in full width.
@@ -67,7 +70,8 @@ VERSION = re.compile(r"[vV]?(\d{1,9}(?:\.\d{1,9}){0,4})(?:[-+._]?[A-Za-z][\w.+-]
 
 @lru_cache(maxsize=500)
 def canonical(unit: str) -> str:
-    return SPELLINGS.get(unit.strip().lower(), unit.strip())
+    unit = unit.strip().replace("Bps", "B/s")  # bytes, where bps is bits
+    return SPELLINGS.get(unit.lower(), unit)
 
 
 @lru_cache(maxsize=500)
@@ -83,9 +87,16 @@ def read(text: str) -> tuple[str, str]:
     """A decimal string and a unit, which may be empty. Raises ValueError for anything else."""
     if _PLAIN.fullmatch(text):
         return text, ""
-    if not (match := _QUANTITY.fullmatch(text.translate(_NARROWED).strip())):
+    typed = text.translate(_NARROWED).strip()
+    if re.fullmatch(DURATION, typed):
+        spans = ((float(count), "min" if unit == "m" else canonical(unit)) for count, unit in re.findall(_SPAN, typed))
+        return plain(sum(count * _FAMILIES["time"][unit] for count, unit in spans)), "s"
+    if not (match := _QUANTITY.fullmatch(typed)):
         raise ValueError(f"`{text[:40]}` is not a number")
     unit, scale = canonical(match["before"] or match["after"] or ""), (match["scale"] or "").strip()
+    if match["before"] and (after := match["after"]):
+        scale = scale or (after if after.lower() in _SCALES else "")  # $45 K
+        unit = after if after in CURRENCY_CODES else unit  # $5 CAD
     if not unit and scale in ("m", "B"):  # 5m is minutes and 5B bytes, unless they are money
         unit, scale = {"m": "min", "B": "B"}[scale], ""
     number = _decimal(match["number"]).scaleb(_SCALES.get(scale.lower(), 0))

@@ -21,6 +21,8 @@ LIFE = timedelta(days=30)
 FROM_MANIFEST, FROM_COMMAND = "manifest", "command"
 # These swing with which tests were picked, so they start muted.
 _NOISY = ("tests passed", "tests skipped", "test time")
+_PLAUSIBLE_STEP = 100
+_SAME_STATES = {"passing": "green", "failing": "red", "online": "up", "offline": "down"}
 _COLUMNS = (
     *("entity_id", "observed_at", "observation_type", "value", "unit", "number", "source", "confidence", "chat_id"),
     *("expires_at", "unusual", "late", "retracted"),
@@ -55,7 +57,10 @@ def record(
         key = keys[new.entity]
         entity = known.get(key) or known.setdefault(key, _create(project, key, new))
         try:
-            point = Point(new, entity, new.observed_at or now, _fit(entity, new), new.expires_at or usual_expiry)
+            number = _fit(entity, new)
+            # Another machine's clock may run a little ahead, and must not hide what is seen now.
+            at = new.observed_at or max(now, entity.observed_at or now)
+            point = Point(new, entity, at, number, new.expires_at or usual_expiry)
         except Misfit as misfit:
             if skipped is None:
                 raise Misfit(f"`observations[{row}]`: {misfit}" if len(news) > 1 else str(misfit)) from None
@@ -89,6 +94,12 @@ def _fit(entity: Entity, new: NewObservation) -> float | None:
         entity.type, entity.value, entity.observed_at = kind, "", None  # what was only talked about now has a value
     if kind not in NUMERIC_TYPES:
         return None
+    step = abs(float(new.value) / entity.number) if new.unit and not entity.unit and entity.number else 0
+    if step and not 1 / _PLAUSIBLE_STEP < step < _PLAUSIBLE_STEP:
+        raise Misfit(
+            f"`{entity.name}` was {entity.value} with no unit, which can hardly have been {new.unit}. "
+            "Use the same unit as before, or another name."
+        )
     entity.unit = entity.unit or new.unit
     scale = quantities.factor(new.unit or entity.unit, entity.unit)
     if scale is None:
@@ -153,7 +164,8 @@ def same_state(one: str, other: str) -> bool:
 
 
 def _bare(state: str) -> str:
-    return state.casefold().removeprefix("v") if quantities.is_version(state) else state.casefold()
+    folded = state.casefold()
+    return folded.removeprefix("v") if quantities.is_version(state) else _SAME_STATES.get(folded, folded)
 
 
 def reread_current(entity: Entity) -> None:

@@ -7,8 +7,9 @@ from pydantic import Field
 
 from brain.models import Briefing
 from brain.prediction import predicting, usage
-from contexts import listing, lookup, wording
+from contexts import cards, listing, lookup, wording
 from contexts.cards import Card
+from contexts.excerpts import excerpts
 from contexts.question import Question
 from contexts.search import Filters
 from playbooks import books, picking
@@ -24,7 +25,7 @@ from wakeiq.project_operations import InProject
 from wakeiq.replies import Layout, clip
 from wakeiq.text.masking import mask
 
-_MOST, _MOST_BULLETS, _MOST_OBSERVED = 10, 5, 5
+_MOST, _MOST_BULLETS, _MOST_OBSERVED, _QUOTED = 10, 5, 5, 3
 
 
 class PrimeContext(InProject):
@@ -90,9 +91,13 @@ def _brief(caller: Caller, project: Project, args: PrimeContext) -> Brief:
     now = timezone.now().astimezone(caller.zone)
     question = Question.read(" ".join([args.task, *args.files]), now)
     predicted = predicting.predict(caller, project, args.limit, question, files=args.files, current_id=current_id)
-    pinned, flagged = (
-        listing.newest_matching(project, Filters(state=state), _MOST) for state in ("pinned", "needs_review")
-    )
+    pinned, flagged = listing.newest_matching(project, Filters(state="pinned"), _MOST + 1), _to_review(project)
+    cut = [state for state, found in (("needs_review", flagged), ("pinned", pinned)) if len(found) > _MOST]
+    pinned, flagged = pinned[:_MOST], flagged[:_MOST]
+    # A summary is only a text's opening, which may say the opposite of its end.
+    passages = excerpts({card.pk: 0 for card in predicted.cards[:_QUOTED]}, question)
+    for card in predicted.cards:
+        card.passage = passages.get(card.pk)
     playbook = books.of_project(project)
     bullets = picking.pick(playbook, question.terms, question.embedding, _MOST_BULLETS, "briefing") if playbook else []
     shown = " ".join(card.summary for card in (*flagged, *pinned, *predicted.cards))
@@ -100,13 +105,20 @@ def _brief(caller: Caller, project: Project, args: PrimeContext) -> Brief:
         project=project.name,
         contexts=predicted.cards,
         pinned=pinned,
-        to_review=flagged[::-1],
+        to_review=flagged,
+        notes=[f"There are more: load_context with state={state} lists them all." for state in cut],
         bullets=entries([bullet for bullet in bullets if bullet.content not in shown]),
         observations=[block.line(entity, now) for entity in _observed(project, args.task, now)],
         parts=predicted.parts,
         project_id=project.id,
         most_recent=predicted.most_recent,
     )
+
+
+def _to_review(project: Project) -> list[Card]:
+    """Those whose own premise broke come before what followed from them."""
+    order = "CASE WHEN c.review_reason LIKE 'It assumes%%' THEN 0 ELSE 1 END, c.timestamp, c.id"
+    return cards.where(f"c.project_id = %s AND {cards.FLAGGED} ORDER BY {order} LIMIT {_MOST + 1}", [project.id])
 
 
 def _observed(project: Project, task: str, now: datetime) -> list[Entity]:

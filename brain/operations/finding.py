@@ -109,7 +109,7 @@ def search_context(caller: Caller, args: SearchContext) -> Found:
     question = Question.read(args.query, (args.as_of or timezone.now()).astimezone(caller.zone))
     hits = {hit.id: hit for hit in search.search(within, question, args.filters(), args.limit)}
     found = cards.by_ids(hits, args.as_of)
-    passages = excerpts(list(hits.values()), question)
+    passages = excerpts({hit.id: hit.passage for hit in hits.values()}, question)
     for card in found:
         card.score, card.passage = round(hits[card.pk].score, 3), card.passage or passages.get(card.pk)
     return Found(

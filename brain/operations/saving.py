@@ -77,6 +77,10 @@ def save_contexts(caller: Caller, args: SaveContexts) -> SavedBatch:
 
 def _save(caller: Caller, project_name: str, contexts: Sequence[AssumingContext]) -> tuple[list[Draft], list[str]]:
     drafts = [saving.draft(caller, new) for new in contexts]
+    for draft, new in zip(drafts, contexts, strict=True):
+        if new.assumes and not new.action_type and draft.context.action_type == "conversation":
+            draft.context.action_type = "decision"  # small talk rests on no premise
+            draft.context.derived.remove("action_type")
     with db.writing():
         project, is_new = projects.find_or_create(caller, project_name)
         saving.store(caller, project, drafts)

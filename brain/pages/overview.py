@@ -10,7 +10,6 @@ from wakeiq import db, jobs
 from wakeiq.pages.shell import PageRequest, page, submit
 
 _RECENT = 20
-_FLAGGED = "NOT (c.review_reason = '') AND c.trashed_at IS NULL AND c.superseded_at IS NULL"
 
 
 def overview_page(request: PageRequest) -> HttpResponse:
@@ -35,7 +34,7 @@ def overview_page(request: PageRequest) -> HttpResponse:
         request,
         "overview.html",
         recent=cards.by_ids(row[0] for row in newest),
-        to_review=cards.where(f"{within} AND {_FLAGGED} ORDER BY c.timestamp LIMIT {_RECENT}"),
+        to_review=cards.where(f"{within} AND {cards.FLAGGED} ORDER BY c.timestamp LIMIT {_RECENT}"),
         alerts=list_alerts(request.caller, unseen_only=True, limit=10).alerts,
         lookalikes=pairs.values_list("bullet__playbook__project__name").annotate(n=Count("id")).order_by("-n")[:10],
         withheld=harmful.values_list("playbook__project__name").annotate(n=Count("id")).order_by("-n")[:10],

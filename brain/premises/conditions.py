@@ -48,7 +48,7 @@ def judge(condition: Condition, entity: Entity | None) -> Status:
     compare = _OPERATORS[condition.operator or "="]
     if entity.number is not None:
         holds = _judge_number(condition, entity.number, entity.unit, entity.threshold_pct)
-    elif condition.operator and (wanted := _version(condition.expected)) and (seen := _version(entity.value)):
+    elif _compares_parts(condition) and (wanted := _version(condition.expected)) and (seen := _version(entity.value)):
         holds = compare((seen + (0,) * len(wanted))[: len(wanted)], wanted)  # at the premise's precision
     elif condition.operator in ("", "=", "!="):
         holds = compare(same_state(entity.value, condition.expected), True)
@@ -57,8 +57,20 @@ def judge(condition: Condition, entity: Entity | None) -> Status:
     return "incomparable" if holds is None else "holds" if holds else "broken"
 
 
+def _compares_parts(condition: Condition) -> bool:
+    """Two tags such as 3.12-alpine and 3.12-slim, or two hashes, are equal only as text."""
+    if condition.operator in ("=", "!="):
+        return bool(re.fullmatch(r"[vV]?\d+(?:\.\d+)*(?:\.[x*])?", condition.expected))
+    return bool(condition.operator)
+
+
 def _judge_number(condition: Condition, number: float, unit: str, tolerance_pct: float) -> bool | None:
-    wanted = _quantity(condition.expected)
+    written = condition.expected
+    if quantities.factor(unit, "B") and re.search(r"\d ?[kKMGT]i?$", written):  # 512M of memory
+        written += "B"
+    elif not unit:  # 1m or 1B of a count
+        written = re.sub(r"(?<=\d)B$", "bn", re.sub(r"(?<=\d)m$", "M", written))
+    wanted = _quantity(written)
     if not wanted or (scale := quantities.factor(wanted[1] or unit, unit or wanted[1])) is None:
         return None
     bound, number = (float(quantities.plain(one)) for one in (wanted[0] * scale, number))
@@ -70,6 +82,8 @@ def _judge_number(condition: Condition, number: float, unit: str, tolerance_pct:
 
 
 def _version(text: str) -> tuple[int, ...] | None:
+    if dated := re.match(r"(\d{4})-(\d\d)-(\d\d)\b", text):  # as some APIs name their versions
+        return tuple(map(int, dated.groups()))
     match = quantities.VERSION.fullmatch(text.removesuffix(".*"))
     # "200ms" is a quantity, though "20.x" and "1.2rc1" are versions.
     return tuple(map(int, match[1].split("."))) if match and not re.fullmatch(r"\d+[A-Za-z]+", text) else None

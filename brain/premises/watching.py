@@ -12,6 +12,7 @@ from brain.premises import conditions, reviews
 from brain.premises.conditions import Condition
 from contexts.models import Context
 from timeline import block, entities, perception
+from timeline.extraction.found import usual_name
 from timeline.models import DEFAULT_WINDOW_HOURS, Alert, Entity
 from wakeiq import db, hot_rows
 from wakeiq.models import Project
@@ -34,7 +35,7 @@ def assume(context: Context, texts: Sequence[str]) -> list[str]:
                     context=context,
                     project=context.project,
                     text=text,
-                    entity_key=key_of(name),
+                    entity_key=_key_in(context.project, name),
                     operator=sign,
                     expected=expected,
                 )
@@ -44,6 +45,12 @@ def assume(context: Context, texts: Sequence[str]) -> list[str]:
     _mark_entities([*released, *(premise.entity_id for premise in new)])
     reviews.resync([context.id])
     return [f"The premise “{premise.text}” {premise.verdict}." for premise in new if premise.status != "holds"]
+
+
+def _key_in(project: Project, name: str) -> str:
+    """Hooks record Node.js as `node`."""
+    key = key_of(name)
+    return key if usual_name(key) == key or entities.lookup(project, key) else usual_name(key)
 
 
 def on_values_changed(project: Project, entities: Iterable[Entity], **signal: Any) -> None:
@@ -85,7 +92,7 @@ def _judge(project: Project, premises: list[Premise]) -> list[Premise]:
         premise.status = conditions.judge(Condition(premise.entity_key, premise.operator, premise.expected), entity)
         if not entity or premise.status != "broken":
             premise.episode = ""
-        elif not entity.is_numeric or not premise.episode:
+        elif not entity.is_numeric or not premise.episode or _was_retracted(entity, premise):
             # A review lasts as long as the episode: while a state keeps its value, or a number stays out of bounds.
             premise.episode = f"{entity.changed_at} {entity.value[:100]}"
         if before != (premise.entity_id, premise.status, premise.episode):
@@ -93,6 +100,12 @@ def _judge(project: Project, premises: list[Premise]) -> list[Premise]:
             hot_rows.update(premise)
             turned.append(premise)
     return turned
+
+
+def _was_retracted(entity: Entity, premise: Premise) -> bool:
+    """Whether the value that broke it has been taken back, leaving none at that time."""
+    at_the_time = entity.observations.filter(observed_at__in=[premise.seen_at]).values_list("retracted", flat=True)
+    return set(at_the_time) == {True}
 
 
 def _mark_entities(entity_ids: Iterable[int | None]) -> None:

@@ -25,8 +25,9 @@ from wakeiq.text import embedding
 _MOST_BULLETS, _BULLET_BUDGET = 20, 6000
 # The first of these in an outcome decides: "success, no errors" and "failed after two passes" are both plain.
 _OUTCOME = re.compile(
-    r"\b(?:(?P<denied>no|not|never|without|zero|0|\w+n't)\s+(?:any\s+)?)?"
-    r"(?:(?P<bad>fail|\w*error|false|wrong|incorrect|unsuccess)|succe|correct|(?<!\d )pass|fixed|resolved|true)"
+    r"\b(?:(?P<denied>no|not|never|without|zero|0|\w+n't)\s+(?:(?:any|all)\s+)?)?"
+    r"(?:(?P<bad>fail|\w*error|false|wrong|incorrect|unsuccess|unresolved|broke|timeout|timed out|crash)"
+    r"(?!\w* (?:\w+ )?(?:fixed|resolved|now pass))|succe|correct|(?<!\d )pass|fixed|resolved|true|work(?:s|ed)?\b)"
 )
 _PITFALLS = "Pitfalls"
 # Agents send a trajectory, or an outcome, as text or as an object.
@@ -217,38 +218,50 @@ def ace_curate(caller: Caller, args: Curate) -> Curated:
     drawn = args.insights + list(map(Insight.parse, trajectory.insights if trajectory else ()))
     insights = {sameness.meaning_key(insight.content): insight for insight in drawn}
     insights = {key: insight for key, insight in insights.items() if not trajectory or key not in trajectory.curated}
-    deltas, lookalikes = _deltas(playbook, insights)
+    held = list(playbook.bullets.filter(meaning_key__in=insights, retired=False)) if playbook else []
+    votes, notes = _votes_for(held, insights, trajectory)
+    known = {bullet.meaning_key for bullet in held}
+    additions, lookalikes = _additions(playbook, [insight for key, insight in insights.items() if key not in known])
+    deltas = votes + additions
     proposed = {"delta_operations": [one.model_dump(exclude_defaults=True) for one in deltas], "lookalikes": lookalikes}
     if not args.apply or not deltas:
         version = playbook.version if playbook else 0
-        return Curated(context_id=args.context_id, version=version, applied=[], suggestions=[], **proposed)
+        return Curated(context_id=args.context_id, version=version, applied=[], suggestions=[], notes=notes, **proposed)
     with db.writing():
-        playbook, notes = books.lock(caller, args.context_id)
+        playbook, news = books.lock(caller, args.context_id)
         editor = Editor(playbook)
         applied = editor.apply(deltas)
         editor.commit(caller.name, "Curated")
         if trajectory:
             Trajectory.objects.filter(id=trajectory.id).update(curated=[*trajectory.curated, *insights])
-    return Curated(**dict(finish(editor, applied, notes)), **proposed)
+    return Curated(**dict(finish(editor, applied, news + notes)), **proposed)
 
 
-def _deltas(playbook: Playbook | None, insights: dict[int, Insight]) -> tuple[list[Delta], list[Lookalike]]:
-    """A lesson that the playbook has already is a vote for it. The rest are added, or worked in by the LLM."""
-    held = (
-        {one.meaning_key: one for one in playbook.bullets.filter(meaning_key__in=insights, retired=False)}
-        if playbook
-        else {}
-    )
-    deltas = [Delta(operation="VOTE", bullet_id=bullet.uid, vote="helpful") for bullet in held.values()]
-    new = [insight for key, insight in insights.items() if key not in held]
+def _votes_for(
+    held: list[Bullet], insights: dict[int, Insight], trajectory: Trajectory | None
+) -> tuple[list[Delta], list[str]]:
+    """A lesson that the playbook has already is a vote for it, unless that may be the opposite of what was meant."""
+    votes, notes = [], []
+    for bullet in held:
+        if trajectory and bullet.uid in trajectory.votes:
+            continue
+        if insights[bullet.meaning_key].type == "harmful" and bullet.section != _PITFALLS:
+            notes.append(f"A harmful insight repeats {bullet.uid}. If that bullet does harm, VOTE it harmful.")
+        else:
+            votes.append(Delta(operation="VOTE", bullet_id=bullet.uid, vote="helpful"))
+    return votes, notes
+
+
+def _additions(playbook: Playbook | None, new: list[Insight]) -> tuple[list[Delta], list[Lookalike]]:
+    """New lessons are added as they are, or worked in by the LLM."""
     alike = [
         (insight, bullet) for insight in new for bullet in (_lookalikes(playbook, insight.content) if playbook else ())
     ]
     if new and llm.is_configured():
-        deltas += roles.curate(new, list({bullet.id: bullet for _, bullet in alike}.values()))
+        deltas = roles.curate(new, list({bullet.id: bullet for _, bullet in alike}.values()))
     else:
         sections = [insight.section or (_PITFALLS if insight.type == "harmful" else None) for insight in new]
-        deltas += [
+        deltas = [
             Delta(operation="ADD", bullet=NewBullet(content=insight.content, section=section))
             for insight, section in zip(new, sections, strict=True)
         ]

@@ -21,6 +21,14 @@ def flagged(agent, **arguments):
         ("node > $1,000", "price", "$1.2k", "holds"),
         ("node < 5 MB", "metric", "3 s", "incomparable"),
         ("node = green", "state", "GREEN", "holds"),
+        ("node = green", "state", "passing", "holds"),
+        ("Node.js < 20", "state", "22.1.0", "broken"),
+        ("node = 3.12-alpine", "state", "3.12-slim", "broken"),
+        ("node = 1a2b3c4", "state", "1f9e8d7", "broken"),
+        ("node = 2024-06-20", "state", "2024-12-18", "broken"),
+        ("node >= 2024-06-20", "state", "2024-01-18", "broken"),
+        ("node < 512M", "metric", "900 MB", "broken"),
+        ("node < 1m", "metric", "5000", "holds"),
         ("node != red", "state", "red", "broken"),
         ("node < 20", "state", "green", "incomparable"),
     ],
@@ -35,6 +43,34 @@ def test_an_unreadable_premise_gets_an_example(agent, premise):
     with pytest.raises(ToolRefused, match='like "node < 20"'):
         agent.save("A choice", assumes=[premise])
     assert agent.load() == []
+
+
+def test_the_briefing_leads_with_the_origin_and_says_what_it_left_out(agent):
+    origin = agent.save("Stay on Vite 5", assumes=["node < 20"])
+    agent.save_all([{"content": f"Follow-up {number}", "caused_by": origin} for number in range(14)])
+    agent.observe("node", "22.0.0", "state")
+    briefing = agent.prime_context()
+    assert (briefing["to_review"][0]["id"], briefing["to_review"][0]["action_type"]) == (origin, "decision")
+    assert "state=needs_review" in briefing["notes"][0]
+
+
+def test_a_reason_never_quotes_a_retracted_value(agent):
+    saved = agent.save("Keep the pool small", assumes=["p95 < 200 ms"])
+    slip = agent.observe("p95", "25000 ms")["id"]
+    agent.observe("p95", "250 ms")
+    agent.rest("POST", f"/observations/{slip}/retract")
+    assert "became 250 ms" in agent.get_context(snapshot_id=saved)["review_reason"]
+
+
+def test_merging_projects_keeps_flags_and_alert_rules(agent):
+    for project, size in (("old", "50 MB"), ("shop", "3 s")):
+        agent.observe("size", size, project=project)
+        agent.observe("cpu", "5%", project=project)
+    saved = agent.save("Inline the assets", assumes=["size < 10 MB"], project="old")
+    agent.rest("PATCH", "/entities", project="old", entity="cpu", alert_above=90)
+    agent.rest("POST", "/projects/merge", project="old", into="shop")
+    assert flagged(agent) == {saved}
+    assert agent.rest("PATCH", "/entities", project="shop", entity="cpu")["alert_above"] == 90
 
 
 def test_a_broken_premise_flags_stated_descendants_everywhere_and_alerts_once(agent, person):

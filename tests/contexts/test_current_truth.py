@@ -48,3 +48,11 @@ def test_deleting_the_successors_project_brings_its_predecessor_back(agent):
     assert agent.search("port") == []
     agent.rest("DELETE", "/projects", project="trial")
     assert agent.search("port") == [old]
+
+
+def test_a_successor_takes_over_the_pin(agent):
+    first = agent.save("Never deploy on Friday")
+    agent.update_context(snapshot_id=first, pinned=True)
+    second, third = agent.save("Nor on Thursday", supersedes=[first]), agent.save("Deploy on Mondays only")
+    assert [card["id"] for card in agent.prime_context()["pinned"]] == [second]
+    assert agent.update_context(snapshot_id=third, supersedes=[second])["pinned"]

@@ -143,3 +143,22 @@ def test_a_cut_summary_loses_nothing_and_a_stray_key_turns_nothing_on(install):
 def test_the_outcome_says_whether_a_lesson_is_a_pitfall(agent, outcome, kind):
     result = agent.ace_reflect(**BOOK, trajectory="Ran it", outcome=outcome, lessons="Read the log first")
     assert result["insights"][0]["type"] == kind
+
+
+def test_a_repeated_lesson_votes_once_and_never_against_its_meaning(agent):
+    (uid,) = agent.add(rule := "Mock the database in unit tests")
+    warned = agent.ace_curate(context_id="shop", insights=[{"content": rule, "type": "harmful"}], apply=True)
+    assert (agent.bullets()[rule], uid in warned["notes"][0]) == ((0, 0), True)
+    task = {"context_id": "shop", "trajectory_id": agent.ace_generate(context_id="shop", query="x")["trajectory_id"]}
+    agent.ace_reflect(**task, helpful_ids=[uid], lessons=[rule])
+    agent.ace_curate(**task, apply=True)
+    assert agent.bullets()[rule] == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("outcome", "kind"),
+    [("did not work", "harmful"), ("tests are not all passing", "harmful"), ("Failing test now passes", "helpful")],
+)
+def test_an_outcome_in_an_agents_own_words(agent, outcome, kind):
+    reflected = agent.ace_reflect(context_id="shop", trajectory="Tried", outcome=outcome, lessons=["Read the log"])
+    assert reflected["insights"][0]["type"] == kind

@@ -32,6 +32,12 @@ def test_with_a_short_history_the_threshold_decides_and_one_move_alerts_once(age
     assert len(alerts(agent)) == 2
 
 
+def test_a_much_larger_move_and_one_after_recovery_alert_again(agent):
+    for failures, count in ((0, 0), (2, 1), (3, 1), (200, 2), (0, 2), (150, 3)):
+        agent.observe("tests failed", failures)
+        assert len(alerts(agent)) == count
+
+
 def test_with_a_long_history_a_move_must_be_unusual_too(agent):
     chance = random.Random(1)
     agent.observe_all("cpu", [chance.uniform(30, 60) for _ in range(3000)])

@@ -22,6 +22,17 @@ def found(text, command=""):
         ("api online, db offline", {"api": "online", "db": "offline"}),
         ("The cache is healthy but search is degraded", {"cache": "healthy", "search": "degraded"}),
         ("CPU 75%, latency 230 ms", {"cpu": "75 %", "latency": "230 ms"}),
+        ("CI is green\nCI is red\nCI is green", {"ci": "green"}),
+        ("CPU is 10%. CPU is 95%. CPU is 10%.", {"cpu": "10 %"}),
+        ("The build took 2m 15s", {"build time": "135 s"}),
+        ("MRR is $45 K", {"mrr": "45000 USD"}),
+        ("Bandwidth is 100 MBps", {"bandwidth": "100 MB/s"}),
+        ("See ctx_abcdefghijkl for why.\nCoverage is 85%", {"coverage": "85 %"}),
+        ("Targets:\n- p95 latency: 200 ms\n- coverage: 90%\nCPU is 5%", {"cpu": "5 %"}),
+        ("cpu: 500m", {}),
+        ("Coverage: 90% (goal)", {}),
+        ("BTC hit $69,000 in November 2021", {}),
+        ("The API is down on Sundays", {}),
         ("Alert me if CPU hits 90%", {}),
         ("I sold BTC and paid a $5 fee", {}),
         ("see https://example.com/btc/$43250", {}),
@@ -78,6 +89,13 @@ def test_real_tools_on_this_machine(tmp_path):
             " Test Files  1 passed (1)\n      Tests  3 passed | 1 skipped (4)",
             {"tests passed": "3", "tests skipped": "1"},
         ),
+        ("pytest", "== 41 passed, 2 errors ==", {"tests passed": "41", "tests failed": "2"}),
+        ("ruff", "2 errors", {}),
+        (
+            "python -m unittest",
+            "Ran 42 tests in 1.5s\n\nFAILED (failures=2, skipped=1)",
+            {"tests failed": "2", "tests passed": "39", "test time": "1.5 s"},
+        ),
         ("node --test", "# tests 1\n# pass 1\n# fail 0", {"tests passed": "1", "tests failed": "0"}),
         ("df -h", "/dev/vda        252G   25G   78G  25% /\ntmpfs  24G  0  24G  0% /dev/shm", {"disk /": "25 %"}),
         ("node --version", "v20.20.2", {"node": "20.20.2"}),
@@ -93,7 +111,7 @@ def test_real_tools_on_this_machine(tmp_path):
         ("", "git version 2.39.5\n 24 files changed, 123 insertions(+), 44 deletions(-)", {"git": "2.39.5"}),
         ("git log", "    CPU is at 90%, api is down", {}),
     ],
-    ids=range(15),
+    ids=range(18),
 )
 def test_tool_output(command, text, expected):
     assert found(text, command) == expected
@@ -109,6 +127,27 @@ def test_a_clean_run_clears_the_failures_and_a_misfit_is_left_out(agent):
     result = agent.extract_observations(text="CPU 75%, disk 40%")
     assert [one["entity"] for one in result["observations"]] == ["disk"]
     assert "measured in cores" in result["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("runs", "failed"),
+    [
+        (["3 failed, 400 passed in 9s", "1 failed in 1s", "1 passed in 1s"], "1"),
+        (["3 failed, 40 passed in 9s", "40 passed, 3 skipped in 9s"], "0"),
+        (["3 tests failed", "All 43 tests pass now"], "0"),
+    ],
+)
+def test_only_a_whole_run_clears_failures(agent, runs, failed):
+    for text in runs:
+        agent.extract_observations(text=text)
+    assert agent.get_entity_history(entity="tests failed")["observations"][0]["value"] == failed
+
+
+def test_neither_a_status_nor_an_old_log_line_displaces_a_value(agent):
+    agent.observe("redis", "7.0.15", "state")
+    agent.extract_observations(text="The API is up. Redis is down.\n2024-11-01T10:00:00Z api is down")
+    held = {one["name"]: one["value"] for one in agent.get_entity_history()["matches"]}
+    assert held == {"redis": "7.0.15", "redis status": "down", "api": "up"}
 
 
 class Watched:

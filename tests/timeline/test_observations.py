@@ -200,3 +200,25 @@ def test_the_block_holds_what_the_message_is_about_in_its_language(agent, messag
     assert line in block
     assert agent.extract_observations(text=block)["observations"] == []
     assert agent.format_for_context(chat_id=7)["text"].splitlines()[1:] == ["- CPU: 45% (1m ago)"]
+
+
+@pytest.mark.parametrize(
+    ("value", "when", "cause"),
+    [("1:30", None, "not a number"), ("0.25 s", None, "no unit"), ("5", ago(hours=-9), "time zone")],
+    ids=["clock", "unit", "future"],
+)
+def test_what_would_spoil_a_series_is_refused(agent, value, when, cause):
+    agent.observe("latency", "230")
+    with pytest.raises(ToolRefused, match=cause):
+        agent.observe("latency", value, observed_at=when)
+
+
+def test_a_retracted_first_value_takes_its_unit_with_it(agent):
+    agent.rest("POST", f"/observations/{agent.observe('cpu', '500m')['id']}/retract")
+    assert agent.observe("cpu", "45%")["unit"] == "%"
+
+
+def test_a_state_is_compared_with_the_one_at_the_windows_start(agent):
+    for hours, version in ((30, "18.0.0"), (5, "20.0.0"), (1, "22.0.0")):
+        agent.observe("node", version, "state", observed_at=ago(hours=hours))
+    assert agent.detect_change(entity="node")["change"]["previous_value"] == "18.0.0"

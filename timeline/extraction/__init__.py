@@ -1,6 +1,8 @@
 """Read observations out of text, by rules. A wrong one is worse than a missed one, so doubt yields nothing."""
 
 import re
+from collections.abc import Iterator
+from functools import cache
 
 from timeline.block import HEADING
 from timeline.extraction import prose, tools
@@ -8,7 +10,9 @@ from timeline.extraction.found import Found
 
 _COLOURS = re.compile(r"\x1b\[[\d;?]{0,20}[A-Za-z]")
 # Whatever follows one of these came from WakeIQ, and would only be observed again.
-_OWN_REPLY = re.compile(r"Recalled from WakeIQ|^Found \d+ context\(s\):|\bctx_[a-z2-7]{12}\b")
+_OWN_REPLY = re.compile(r"Recalled from WakeIQ|^Found \d+ context\(s\):|\b(?:id:|as) ctx_[a-z2-7]{12}\b")
+_LIST_ITEM = re.compile(r"\s+|[-*+•|]|\d+[.)] ")
+_LOGGED_AT = re.compile(r"\[?(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d)?(?:\.\d{1,6})?(?:Z|[+-]\d\d:?\d\d)?)")
 _MOST = 500
 
 
@@ -17,13 +21,31 @@ def extract(text: str, command: str = "") -> list[Found]:
     lines = _lines(text)
     found, other_lines = tools.read(lines, command)
     if not command and not tools.is_a_test_run(found):  # a failing test quotes code and made-up values
-        found += [one for line in dict.fromkeys(other_lines) for one in prose.read(line)]
-    return list(dict.fromkeys(found))[:_MOST]
+        found += _from_prose(other_lines)
+    return list(_without_repeats(found))[-_MOST:]
+
+
+def _from_prose(lines: list[str]) -> Iterator[Found]:
+    read, in_unreal_list = cache(lambda line: list(prose.read(line))), False
+    for line in lines:
+        if in_unreal_list and _LIST_ITEM.match(line):
+            continue
+        in_unreal_list, logged = prose.introduces_the_unreal(line), _LOGGED_AT.match(line)
+        yield from (one._replace(logged_at=logged[1]) if logged else one for one in read(line))
+
+
+def _without_repeats(found: list[Found]) -> Iterator[Found]:
+    """A value that comes back after another is no repeat: the last one stated must end up current."""
+    latest: dict[str, Found] = {}
+    for one in found:
+        if latest.get(one.entity) != one:
+            latest[one.entity] = one
+            yield one
 
 
 def _lines(text: str) -> list[str]:
     kept, in_block = [], False
-    for line in _COLOURS.sub("", text).splitlines():
+    for line in tools.with_summaries_on_one_line(_COLOURS.sub("", text)).splitlines():
         if _OWN_REPLY.search(line):
             break
         in_block = HEADING in line or (in_block and line.lstrip().startswith("- "))

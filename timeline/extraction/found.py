@@ -9,6 +9,7 @@ class Found(NamedTuple):
     value: str
     unit: str = ""
     confidence: float = 1.0
+    logged_at: str = ""  # the time that a log's line opens with
 
 
 def metric(entity: str, quantity: str, confidence: float = 1.0) -> list[Found]:
@@ -21,8 +22,11 @@ def metric(entity: str, quantity: str, confidence: float = 1.0) -> list[Found]:
 
 
 def version(tool: str, number: str, confidence: float = 1.0) -> Found:
-    name = tool.lower()
-    return Found(_USUAL_NAMES.get(name, name), "state", number, "", confidence)
+    return Found(usual_name(tool.lower()), "state", number, "", confidence)
+
+
+def usual_name(name: str) -> str:
+    return _USUAL_NAMES.get(name, name)
 
 
 _USUAL_NAMES = {

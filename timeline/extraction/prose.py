@@ -30,6 +30,7 @@ _QUESTION = _pattern(
 )
 _CONDITION = _pattern(rf"\b{words.CONDITIONS}\b")
 _NOT_NOW = _pattern(rf"\b(?:{words.NOT_A_STATEMENT}|{words.NOT_THE_PRESENT})\b")
+_ASIDE = re.compile(r"[(\[]([^\d()\[\]]{1,40})[)\]]")  # such as "(target)", but not "(was 80%)"
 _JSON_MARKS = re.compile(r'["{}]')
 _DECORATION = re.compile(r"\*\*(?=\w)|\([^()]{0,80}\)|\[[^\[\]]{0,30}\]|(?<=\w)\*\*")
 _FRESH_START = _pattern(r",? but |\s[—–]\s(?![$€£\d])")
@@ -40,7 +41,10 @@ _REPORT = _pattern(rf"(?:(?:i|we|just|i've|we've) )*{words.REPORTS}\b")
 
 _UNIT = "|".join(sorted(map(re.escape, quantities.SPELLINGS), key=len, reverse=True))
 _SYMBOL = rf"[{''.join(quantities.CURRENCIES)}]|(?:USD|EUR|GBP|JPY) ?"
-_AMOUNT = rf"[−-]?(?:{_SYMBOL})?-?{quantities.NUMBER}(?-i:{quantities.SCALE})?(?: ?(?:{_UNIT}|m))?(?![\w/%°]|[.,:-]\d)"
+_AMOUNT = (
+    rf"(?>{quantities.DURATION}|(?:{_SYMBOL}){quantities.NUMBER} (?:[kmb]|mil|mn|bn)\b"
+    rf"|[−-]?(?:{_SYMBOL})?-?{quantities.NUMBER}(?-i:{quantities.SCALE})?(?: ?(?:{_UNIT}|m))?(?![\w/%°]|[.,:-]\d))"
+)
 _HOLDS = (
     r"(?:'s|’s|is|are|now|currently|still|already|just|at|sitting|sits|stands|standing|hovering|holding|steady|trading"
     r"|trades|going for|priced|quoted?|around|about|roughly|only|reads|reading|shows|hit|hits|reached|took|takes|closed"
@@ -112,6 +116,7 @@ _EVENT_PATTERNS = [(name, _pattern(source)) for name, sources in _EVENTS.items()
 _EVENT_CUE = _pattern("deploy|alert|roll|restart|reboot|backup|migration|release")
 _STATE_CUE = _pattern(rf"\b(?:{words.CLEAR_STATES}|{words.OTHER_STATES})\b")
 _COUNTED, _SERVICE = _pattern(rf"{words.COUNTED}$"), _pattern(rf"(?:^|[ -]){words.SERVICES}s?$|[a-z]-\w")
+_NEVER_A_TIME = _pattern(r"(?:cpu|gpu|ram|memory|mem|users|revenue|mrr|arr)$")
 _HAS_DIGIT = re.compile(r"\d")
 _CUE = _pattern("|".join(cue.pattern for cue in (_HAS_DIGIT, _STATE_CUE, _EVENT_CUE)))
 _PART_OF_A_NAME = _pattern(rf"{words.MEASURES}|{words.SERVICES}|{words.QUALIFIERS}|[a-z]+-[\w-]+")
@@ -123,13 +128,20 @@ class _Claim(NamedTuple):
     found: Found
 
 
+def introduces_the_unreal(line: str) -> bool:
+    """Whether the list under this line holds targets, conditions or the past."""
+    is_heading = len(line) <= _LONGEST_SENTENCE and (line.rstrip("* ").endswith(":") or line.startswith("#"))
+    return is_heading and bool(_NOT_NOW.search(line) or _CONDITION.search(line))
+
+
 def read(line: str) -> Iterator[Found]:
     if _OWN_LINE.match(line):
         return
-    for sentence in dict.fromkeys(_SENTENCE_BREAK.split(line)):
+    for sentence in reversed(dict.fromkeys(reversed(_SENTENCE_BREAK.split(line)))):
         if len(sentence) <= _LONGEST_SENTENCE and _CUE.search(sentence):
             sentence = _URL.sub(" ", sentence).strip()
-            if not _CODE.search(sentence) and not _QUESTION.search(sentence):
+            is_qualified = any(map(_NOT_NOW.search, _ASIDE.findall(sentence)))
+            if not _CODE.search(sentence) and not _QUESTION.search(sentence) and not is_qualified:
                 sentence = _JSON_MARKS.sub("", sentence) if sentence.startswith("{") else sentence
                 sentence = " ".join(_DECORATION.sub(" ", sentence).replace("’", "'").split())
                 for part in _FRESH_START.split(sentence):
@@ -187,7 +199,8 @@ def _measures(clause: str) -> Iterator[_Claim]:
             name = _name(match["name"], is_said=link not in ("", "at"))
             start = match.end("name") - len(name) if pattern is _MEASURE else match.start()
             for found in metric(_USUAL_NAMES.get(name, name), match["amount"], _CONFIDENCE):
-                if name and (found.unit or _COUNTED.search(name)):
+                is_timed = found.unit == "min" and _NEVER_A_TIME.search(name)  # Kubernetes' `cpu: 500m`
+                if name and (found.unit or _COUNTED.search(name)) and not is_timed:
                     yield _Claim(start, match.end(), found._replace(observation_type="metric"))
 
 

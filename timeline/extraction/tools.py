@@ -14,15 +14,18 @@ _SECONDS = r"(\d+(?:\.\d+)? ?(?:ms|s|min|m|seconds?))\b"
 _VERSION = r"v?(\d+(?:\.\d+){1,3}(?:-?(?:a|b|rc|beta|alpha)\.?\d*)?)"
 _OUTCOMES = {
     **dict.fromkeys(("passed", "passing", "pass"), "tests passed"),
-    **dict.fromkeys(("failed", "failing", "fail"), "tests failed"),
+    **dict.fromkeys(("failed", "failing", "fail", "error", "errors"), "tests failed"),
     **dict.fromkeys(("skipped", "ignored", "pending"), "tests skipped"),
 }
-_TALLY = rf"\d[\d,]* (?:{'|'.join(_OUTCOMES)}|xfailed|xpassed|deselected|warnings?|errors?|total|todo|flaky|measured|filtered out)"
+_TALLY = (
+    rf"\d[\d,]* (?:{'|'.join(_OUTCOMES)}|xfailed|xpassed|deselected|warnings?|total|todo|flaky|measured|filtered out)"
+)
 # pytest, cargo, Jest, Vitest, Mocha and Playwright
 _TEST_SUMMARY = re.compile(
     rf"[=\s]*(?P<prefix>Tests:?\s+|test result: \w+\. )?(?P<tallies>{_TALLY}(?:(?:[,;]| \|) {_TALLY})*)"
     rf"(?:(?:; finished)? in {_SECONDS}(?: \([\d:]+\))?| \({_SECONDS}\)| \(\d+\))?[=\s]*"
 )
+_UNITTEST = re.compile(r"^Ran (\d{1,9}) tests? in ([\d.]{1,12}s)\s{1,6}(?:OK|FAILED)(?: \((.{1,200})\))?", re.MULTILINE)
 _ASKS_VERSION = re.compile(r"(?:\$ )?(\S+) (?:--version|-version|-v|-V|version)\s*$")
 _ASSET = re.compile(r"\s*(?:dist|build)/\S+\.(?:js|css)\s+([\d,.]+) kB(?: │.*)?")
 
@@ -73,6 +76,17 @@ _FORMATS: list[tuple[str, Callable[[re.Match[str]], list[Found]]]] = [
 _COMPILED = [(re.compile(source), reader) for source, reader in _FORMATS]
 
 
+def with_summaries_on_one_line(text: str) -> str:
+    """unittest spreads over three lines what pytest says in one."""
+
+    def as_pytest(match: re.Match[str]) -> str:
+        counts = {name: int(count) for name, count in re.findall(r"(\w[\w ]*)=(\d+)", match[3] or "")}
+        failed, passed = counts.get("failures", 0) + counts.get("errors", 0), int(match[1]) - sum(counts.values())
+        return f"{failed} failed, {max(passed, 0)} passed in {match[2]}"
+
+    return _UNITTEST.sub(as_pytest, text)
+
+
 def is_a_test_run(found: list[Found]) -> bool:
     return any(one.entity in _OUTCOMES.values() for one in found)
 
@@ -107,8 +121,11 @@ def _test_totals(summaries: list[re.Match[str]]) -> list[Found]:
     """Cargo prints a summary for each target, and those add up. Otherwise a later run replaces an earlier one."""
     found = []
     for summary in summaries:
-        for count, outcome in re.findall(r"(\d[\d,]*) (\w+)", summary["tallies"]):
-            found += metric(_OUTCOMES[outcome], count) if outcome in _OUTCOMES else []
+        tallies = re.findall(r"(\d[\d,]*) (\w+)", summary["tallies"])
+        # Errors count as failures, but "2 errors" alone may come from any tool.
+        if any(outcome in _OUTCOMES and not outcome.startswith("error") for _, outcome in tallies):
+            counted = (metric(_OUTCOMES[outcome], count) for count, outcome in tallies if outcome in _OUTCOMES)
+            found += _added_up([one for own in counted for one in own])
         if took := summary[3] or summary[4]:
             found += metric("test time", took)
     if all((summary["prefix"] or "").startswith("test result") for summary in summaries):

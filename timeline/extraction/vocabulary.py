@@ -22,7 +22,9 @@ ASSETS = _any(
     """bitcoin btc ethereum eth ether solana sol litecoin dogecoin doge cardano xrp ripple monero polkadot chainlink gold
     silver copper platinum palladium brent(?:_crude)? crude(?:_oil)? oil wti natural_gas wheat"""
 )
-NO_TICKERS = frozenset("USD EUR GBP JPY VAT TAX TOTAL FEE TIP OK ONLY NOW SAVE COST PRICE RRP MSRP AWS GCP ATM".split())
+NO_TICKERS = frozenset(
+    "USD EUR GBP JPY VAT TAX TOTAL FEE TIP OK ONLY NOW SAVE COST PRICE RRP MSRP AWS GCP ATM API".split()
+)
 SERVICES = _any(
     """api db database cache queue server service site website app backend frontend gateway proxy cdn dns vpn cluster
     node pod worker replica primary host broker scheduler staging production prod ci build pipeline lint linter
@@ -61,7 +63,7 @@ CONDITIONS = _any(
 # A clause with one of these supposes, orders or foretells.
 NOT_A_STATEMENT = _any(
     """assume suppose supposing imagine for_example e\\.g should would could might may must shall will won't going_to gonna want wants wish hope
-    hopefully ideally plan plans planned planning goal target targets aim todo need needs expect expects expected
+    hopefully ideally plan plans planned planning goal goals target targets aim todo need needs expect expects expected
     forecast predict predicts predicted projected estimate estimated scheduled tomorrow next_(?:week|month|sprint|step|year)
     let's please make_sure ensure maybe perhaps probably alert_me notify remind pretend hypothetically
     (?:i|we|it|you|they|that)'(?:ll|d) by_(?:friday|monday|the_end) require requires required supports compatible"""
@@ -70,8 +72,8 @@ NOT_A_STATEMENT = _any(
 NOT_THE_PRESENT = _any(
     """not no never nothing nobody none cannot \\w+n't was were had used_to originally previously formerly initially
     yesterday last_(?:night|week|month|year|quarter|sprint|time|summer|winter|\\w+day) (?:day|week|month|year|sprint)s?_ago
-    back_(?:in|then) in_(?:19|20)\\d\\d before during peaked averaged old earlier limit limits threshold budget quota cap
-    capped max maximum minimum timeout ttl slo sla default defaults reserved allocated requested
+    back_(?:in|then) in_(?:\\w+_)?(?:19|20)\\d\\d on_\\w+days before during peaked averaged old earlier limit limits threshold budget quota cap
+    capped max maximum minimum timeout ttl slos? slas? default defaults reserved allocated requested
     recommended typical typically usually normally sometimes often always every each per_(?:key|user|month|seat) set keep
     configure configured fee fees paid pay spent bought buy sold sell refund invoice discount means wrong false"""
 )

@@ -1,12 +1,14 @@
 """Add observations: one, a batch, or whatever a text states."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
+from django.utils import timezone
 from pydantic import BeforeValidator, Field
 
-from timeline import entities, recording
+from timeline import following, recording
 from timeline.block import HEADING
 from timeline.extraction import extract
 from timeline.extraction.found import Found
@@ -20,6 +22,8 @@ from wakeiq.errors import Conflict
 from wakeiq.operations import UNLISTED, Record, Result, operation
 from wakeiq.project_operations import InProject
 from wakeiq.replies import Layout, clip
+
+_EARLIEST_LOG, _A_DAY = datetime(1970, 1, 1, tzinfo=UTC), timedelta(days=1)
 
 
 class Observed(Record):
@@ -130,11 +134,9 @@ def extract_observations(caller: Caller, args: Extract) -> Extracted:
     found = extract(args.text, args.command)
     if not found:
         return Extracted(project=args.project, observations=[])
-    found += _cleared_failures(caller, args.project, found)
-    news = [
-        NewObservation(**one._asdict()).model_copy(update={"source": args.source, "chat_id": args.chat_id})
-        for one in found
-    ]
+    if held := projects.lookup(caller, args.project):
+        found = following.fitted(held, found, args.text)
+    news = [_as_observation(caller, one, args) for one in found]
     skipped: dict[int, str] = {}
     project, points, notes = _store(caller, args.project, news, skipped)
     observations = [_observed(caller, point) for point in points]
@@ -145,18 +147,11 @@ def extract_observations(caller: Caller, args: Extract) -> Extracted:
     )
 
 
-def _cleared_failures(caller: Caller, project_name: str, found: list[Found]) -> list[Found]:
-    """A runner does not print "0 failed", so the last failures would stand for ever. A smaller run proves nothing."""
-    printed = {one.entity: one.value for one in found if one.confidence == 1}
-    if "tests passed" not in printed or "tests failed" in printed:
-        return []
-    project = projects.lookup(caller, project_name)
-    failed = entities.lookup(project, "tests failed") if project else None
-    if not project or not failed or not failed.number:
-        return []
-    passed = entities.lookup(project, "tests passed")
-    since = passed.observations.filter(observed_at__gte=failed.observed_at).order_by("observed_at") if passed else ()
-    passed_then = next((one.number or 0 for one in since[:1]), 0)
-    return (
-        [Found("tests failed", "metric", "0")] if float(printed["tests passed"].replace(",", "")) > passed_then else []
-    )
+def _as_observation(caller: Caller, one: Found, args: Extract) -> NewObservation:
+    fields = one._asdict() | {"source": args.source, "chat_id": args.chat_id}
+    # An old log's line is history. A recent one counts as now, since its zone may be unknown.
+    with suppress(ValueError):
+        logged = datetime.fromisoformat(fields.pop("logged_at"))
+        if _EARLIEST_LOG < (logged := logged.replace(tzinfo=logged.tzinfo or caller.zone)) < timezone.now() - _A_DAY:
+            fields["observed_at"] = logged
+    return NewObservation(**fields)

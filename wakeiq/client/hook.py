@@ -26,7 +26,7 @@ _SHELL_TOOLS = ("bash", "shell", "run_shell_command", "run_in_terminal")
 # Commands whose output says how things are now. What `cat` prints may be any old log.
 _KNOWN_COMMAND = (
     r"(?:(?:uv|poetry|pdm|pipenv) run |npx |pnpm exec |bunx |python3? -m |\w+=\S+ )*(?:\S*/)?"
-    r"(?:(?:pytest|tox|nox|coverage|jest|vitest|mocha|playwright|vite|webpack|npm|pnpm|yarn|bun|cargo|make|mvnw?|gradlew?|df)\b"
+    r"(?:(?:pytest|unittest|tox|nox|coverage|jest|vitest|mocha|playwright|vite|webpack|npm|pnpm|yarn|bun|cargo|make|mvnw?|gradlew?|df)\b"
     r"|go test|node --test|[\w.-]+ (?:--version|-version|-v|-V|version)\s*$)"
 )
 _PRINTS_FILES = r"(?:^|[;&(]\s*)(?:cat|less|head|tail|sed|grep|rg|echo|git|curl|ssh|docker)\s(?!--version)"

@@ -21,6 +21,8 @@ _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})"
 _UNIT = r"(?P<unit>day|week|month|year)s?"
+_BOUNDS = "since|before"
+_BOUND = re.compile(rf"\b({_BOUNDS}) (?:the )?$")
 
 # Most exact first. A bare month or year needs a preposition: "we may" and "port 2049" are no dates.
 _CALENDAR = [
@@ -30,13 +32,13 @@ _CALENDAR = [
         rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?",
         rf"{_MONTH} {_DAY}\b(?:,? ?{_YEAR})?",
         rf"{_MONTH},? (?:of )?{_YEAR}",
-        rf"(?:in|during|of|from|last|this|early|late|mid)[ -]{_MONTH}",
-        rf"(?:in|during|of|from) {_YEAR}",
+        rf"(?:in|during|of|from|last|this|early|late|mid|{_BOUNDS})[ -]{_MONTH}",
+        rf"(?:in|during|of|from|{_BOUNDS}) {_YEAR}",
     )
 ]
 _RELATIVE = re.compile(
     rf"\b(?:(?P<near>today|yesterday)|(?P<which>this|last) (?P<period>week|month|year)"
-    rf"|(?:last|on) (?P<weekday>{'|'.join(_WEEKDAYS)})"
+    rf"|(?:last|on|{_BOUNDS}) (?P<weekday>{'|'.join(_WEEKDAYS)})"
     rf"|(?P<past>(?:last|past) )?(?:{_COUNT} )?{_UNIT}(?(past)| ago))\b"
 )
 _MAYBE_A_DATE = re.compile(rf"\d|day|week|month|year|\b(?:{'|'.join(_MONTHS)})")
@@ -55,8 +57,17 @@ def named_periods(query: str, now: datetime) -> tuple[list[tuple[datetime, datet
                 spans = [_relative(match, now.date())] if pattern is _RELATIVE else _on_calendar(match, now.date())
                 periods = [(_midnight(first, now), _midnight(after, now)) for first, after in spans]
                 if periods:
+                    bound = _BOUND.search(lowered[: match.start()]) or re.match(f"({_BOUNDS}) ", match[0])
+                    periods = [_open_ended(bound[1], periods, now)] if bound else periods
                     return periods, re.sub(re.escape(match[0]), " ", query, count=1, flags=re.IGNORECASE)
     return [], query
+
+
+def _open_ended(bound: str, periods: list[tuple[datetime, datetime]], now: datetime) -> tuple[datetime, datetime]:
+    start = next((start for start, _ in periods if start <= now), periods[0][0])
+    return (
+        (start, max(start, now) + timedelta(1)) if bound == "since" else (start - timedelta(365 * _YEARS_BACK), start)
+    )
 
 
 def _midnight(day: date, now: datetime) -> datetime:

@@ -16,7 +16,10 @@ _KEYS = (
     r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}",  # JSON web token
     r"wiq_[0-9a-f]{48}",
 )
-_VALUE = r"(?=[\w+/=.~!@#%^&*-]{0,99}\d)(?=[\w+/=.~!@#%^&*-]{0,99}[A-Za-z])[\w+/=.~!@#%^&*-]{8,}+(?![(\[])"
+_CHARACTER = r"[\w+/=.~!@#$%^&*-]"
+# Where a secret is kept, rather than the secret: $TOKEN, settings.API_KEY, src/oauth2.py.
+_POINTER = r"(?![$<{]|[a-z][\w.]{0,60}\.[A-Z]\w{0,30}_[A-Z\d_]{1,40}\b|[\w./~-]{1,99}/[\w-]{1,60}\.[a-z]{1,4}\b)"
+_VALUE = rf"{_POINTER}(?={_CHARACTER}{{0,99}}\d)(?={_CHARACTER}{{0,99}}[A-Za-z]){_CHARACTER}{{8,}}+(?![(\[])"
 _LABELS = ("password", "passwd", "secret", "api_key", "api-key", "apikey", "access_key", "token")
 
 # (kind, words of which one must occur, pattern). Group 1 is kept and the rest of the match is masked.
@@ -27,7 +30,12 @@ _RULES = [
         r"()-----BEGIN[ A-Z]{0,30} PRIVATE KEY(?: BLOCK)?-----"
         r"(?:(?:(?!-----)[\s\S])*+-----END[ A-Z]{0,30} PRIVATE KEY(?: BLOCK)?-----|(?:\s*+[\w+/=]{16,})+)",
     ),
-    ("password in a URL", ("://",), r"(://[^\s:/@]{0,200}:)(?!\[masked\]|\$\{?[A-Z_]+\}?@|\d+/)[^\s/]{1,400}(?=@)"),
+    (
+        "password in a URL",
+        ("://",),
+        r"(://[^\s:/@]{0,200}:)(?!\[masked\]|\$\{?[A-Z_]+\}?[@/]|\d+[/?#]|[^\s@]{1,99}@sha\d+:)"
+        r"(?:[^\s/]{1,400}(?=@)|[^\s@]{1,99}(?<!/)(?=@[\w.-]{1,99}[:/]))",
+    ),
     (
         "API key",
         ("akia", "asia", "_", "sk-", "glpat-", "xox", "xapp", "aiza", "ya29", "gocspx", "pypi-", "sg.", "eyj"),
@@ -37,6 +45,12 @@ _RULES = [
     ("webhook", ("hooks.slack.com",), r"(hooks\.slack\.com/services/)[\w/]{20,}"),
     ("authorization header", ("bearer ", "basic "), rf"((?i:bearer|authorization: basic) )(?=\S{{16}}){_VALUE}"),
     ("secret value", _LABELS, rf"((?i:{'|'.join(_LABELS)}|secret_key)[\"']?(?:=|: ?| = )[\"']?){_VALUE}"),
+    # In a variable of the environment, a password needs no digit and may hold anything.
+    (
+        "secret value",
+        ("password=", "secret="),
+        rf"((?:PASSWORD|SECRET)=[\"']?)(?![\"'\[]|os\.|\w{{1,60}}\(\S{{0,99}}\)(?!\w)){_POINTER}[^\s\"']{{8,200}}",
+    ),
 ]
 
 
