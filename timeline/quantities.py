@@ -55,11 +55,16 @@ NUMBER = (
     r"|\d{1,18}(?:[.,]\d{1,24}){0,6}(?:[eE][+-]?\d{1,3})?|\.\d{1,24})"
 )
 SCALE = r"(?:[kKMB]|bn| ?(?:thousand|million|billion|trillion))(?![A-Za-z])"
-_SPAN = r"(\d{1,6}(?:\.\d{1,6})?) ?(d|days?|h|hrs?|hours?|ms|m|mins?|minutes?|s|secs?|seconds?)(?![A-Za-z])"
-DURATION = rf"{_SPAN}(?: ?{_SPAN}){{1,3}}"  # such as 2m 15s
+# Such as 2m 15s: a unit, and then the next smaller one.
+_HOURS, _MINUTES, _SECONDS = (
+    rf"\d{{1,4}}(?:\.\d{{1,6}})? ?{unit}" for unit in ("h(?:rs?|ours?)?", "m(?:in(?:ute)?s?)?", "s(?:ec(?:ond)?s?)?")
+)
+DURATION = (
+    rf"(?:\d{{1,4}} ?d(?:ays?)? ?{_HOURS}(?: ?{_MINUTES})?|(?:{_HOURS} ?)?{_MINUTES} ?{_SECONDS}|{_HOURS} ?{_MINUTES})"
+)
 _QUANTITY = re.compile(
     rf"(?P<sign>[+−-])? ?(?P<before>[{''.join(CURRENCIES)}]|(?:{'|'.join(CURRENCY_CODES)}) ?)?(?P<inner>[−-])? ?"
-    rf"(?P<number>{NUMBER})(?P<scale>{SCALE}|m(?![A-Za-z]))? ?(?P<after>[^\d\s.,+-][^\d\s]{{0,30}})?"
+    rf"(?P<number>{NUMBER})(?P<scale>{SCALE}|m(?![A-Za-z]))? ?(?P<after>(?![:/x]\d)[^\d\s.,+-]\S{{0,30}})?"
 )
 _PLAIN = re.compile(r"-?\d{1,18}(?:\.\d{1,24})?", re.ASCII)
 # East Asian keyboards type digits, signs and marks in full width.
@@ -89,7 +94,10 @@ def read(text: str) -> tuple[str, str]:
         return text, ""
     typed = text.translate(_NARROWED).strip()
     if re.fullmatch(DURATION, typed):
-        spans = ((float(count), "min" if unit == "m" else canonical(unit)) for count, unit in re.findall(_SPAN, typed))
+        spans = (
+            (float(count), "min" if unit == "m" else canonical(unit))
+            for count, unit in re.findall(r"([\d.]+) ?([a-z]+)", typed)
+        )
         return plain(sum(count * _FAMILIES["time"][unit] for count, unit in spans)), "s"
     if not (match := _QUANTITY.fullmatch(typed)):
         raise ValueError(f"`{text[:40]}` is not a number")

@@ -117,7 +117,7 @@ def _brief(caller: Caller, project: Project, args: PrimeContext) -> Brief:
 
 def _to_review(project: Project) -> list[Card]:
     """Those whose own premise broke come before what followed from them."""
-    order = "CASE WHEN c.review_reason LIKE 'It assumes%%' THEN 0 ELSE 1 END, c.timestamp, c.id"
+    order = "EXISTS (SELECT 1 FROM brain_flag WHERE origin_id = c.id AND context_id = c.id) DESC, c.timestamp, c.id"
     return cards.where(f"c.project_id = %s AND {cards.FLAGGED} ORDER BY {order} LIMIT {_MOST + 1}", [project.id])
 
 

@@ -12,7 +12,7 @@ from brain.premises import conditions, reviews
 from brain.premises.conditions import Condition
 from contexts.models import Context
 from timeline import block, entities, perception
-from timeline.extraction.found import usual_name
+from timeline.extraction.found import other_names, usual_name
 from timeline.models import DEFAULT_WINDOW_HOURS, Alert, Entity
 from wakeiq import db, hot_rows
 from wakeiq.models import Project
@@ -35,7 +35,7 @@ def assume(context: Context, texts: Sequence[str]) -> list[str]:
                     context=context,
                     project=context.project,
                     text=text,
-                    entity_key=_key_in(context.project, name),
+                    entity_key=key_of(name),
                     operator=sign,
                     expected=expected,
                 )
@@ -47,18 +47,13 @@ def assume(context: Context, texts: Sequence[str]) -> list[str]:
     return [f"The premise “{premise.text}” {premise.verdict}." for premise in new if premise.status != "holds"]
 
 
-def _key_in(project: Project, name: str) -> str:
-    """Hooks record Node.js as `node`."""
-    key = key_of(name)
-    return key if usual_name(key) == key or entities.lookup(project, key) else usual_name(key)
-
-
 def on_values_changed(project: Project, entities: Iterable[Entity], **signal: Any) -> None:
     changed = list(entities)
     if not db.rows("SELECT 1 FROM brain_premise WHERE project_id = %s LIMIT 1", [project.id]):
         return
     for batch in db.batches(changed):
-        concerned = Q(entity_key__in=[one.key for one in batch]) | Q(entity_id__in=[one.id for one in batch if one.id])
+        keys = [key for one in batch for key in (one.key, *other_names(one.key))]
+        concerned = Q(entity_key__in=keys) | Q(entity_id__in=[one.id for one in batch if one.id])
         rejudge(project, list(project.premises.filter(concerned | Q(entity__merged_into__isnull=False))))
 
 
@@ -82,11 +77,11 @@ def on_erasing(context_ids: list[int], **signal: Any) -> None:
 
 def _judge(project: Project, premises: list[Premise]) -> list[Premise]:
     """Returns those whose verdict, or whose episode of being broken, is new."""
-    known = entities.by_keys(project, {premise.entity_key for premise in premises})
+    known = entities.by_keys(project, {key for one in premises for key in (one.entity_key, usual_name(one.entity_key))})
     turned = []
     for premise in premises:
         before = (premise.entity_id, premise.status, premise.episode)
-        entity = premise.entity = known.get(premise.entity_key)
+        entity = premise.entity = known.get(premise.entity_key) or known.get(usual_name(premise.entity_key))
         if entity and not premise.operator and not premise.expected:
             premise.expected = f"{entity.value} {entity.unit}".strip()
         premise.status = conditions.judge(Condition(premise.entity_key, premise.operator, premise.expected), entity)
@@ -104,8 +99,8 @@ def _judge(project: Project, premises: list[Premise]) -> list[Premise]:
 
 def _was_retracted(entity: Entity, premise: Premise) -> bool:
     """Whether the value that broke it has been taken back, leaving none at that time."""
-    at_the_time = entity.observations.filter(observed_at__in=[premise.seen_at]).values_list("retracted", flat=True)
-    return set(at_the_time) == {True}
+    at_the_time = entity.observations.filter(observed_at=premise.seen_at or timezone.now())
+    return set(at_the_time.values_list("retracted", flat=True)) == {True}
 
 
 def _mark_entities(entity_ids: Iterable[int | None]) -> None:

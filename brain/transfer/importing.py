@@ -38,7 +38,7 @@ def _take(caller: Caller, source: sources.Source, options: Options, report: Repo
         return InProject.parse({"project": options.project or getattr(item, "project", "") or source.project}).project
 
     taker, observer = notes.Taker(caller, options, report), readings.Taker(caller, options, report)
-    has_links, rule_files = False, defaultdict(set)
+    has_links, rule_files = False, defaultdict[str, list[Bullets]](list)
     for batch in db.write_batches(source.items(), _BATCH):
         found_notes, found_readings = defaultdict(list), defaultdict(list)
         for item in batch:
@@ -54,14 +54,17 @@ def _take(caller: Caller, source: sources.Source, options: Options, report: Repo
             else:
                 _take_bullets(caller, project_of(item), item, options, report)
                 if item.rule_file:
-                    rule_files[project_of(item)].add(item.rule_file)
+                    rule_files[project_of(item)].append(item)
         for project, own_notes in found_notes.items():
             taker.take(project, own_notes)
         for project, own_readings in found_readings.items():
             observer.take(project, own_readings)
         report.on_progress(len(batch))
-    for project, keys in rule_files.items():
+    for project, files in rule_files.items():  # last, since a rule may have moved to another file
+        keys = {file.rule_file for file in files}
+        rules = {fields["content"] for file in files for _, fields in file.entries if isinstance(fields, dict)}
         taker.withdraw_dropped_sections(project, keys)
+        report.withdrawn += bullets.withdraw(caller, project, keys, rules, dry_run=options.dry_run)
     if has_links and not options.dry_run:  # a second pass, since a link may point forward
         for linked in db.write_batches((item for item in source.items() if isinstance(item, Note) and item.links), 100):
             taker.link([(project_of(note), note) for note in linked])
@@ -71,7 +74,6 @@ def _take_bullets(caller: Caller, project: str, item: Bullets, options: Options,
     taken = bullets.take(caller, project, item.entries, rule_file=item.rule_file, dry_run=options.dry_run)
     report.added["bullet"] += taken.added
     report.known += taken.known
-    report.withdrawn += taken.withdrawn
     report.projects.update([project] * bool(taken.added))
     for why in taken.skipped:
         report.skip(item.place, why)

@@ -4,10 +4,20 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import tzinfo
+from pathlib import Path
 from typing import Any, Literal
 
 from playbooks.formats import Entry
 from wakeiq.replies import counted
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    """Where a note stands on disk."""
+
+    root: Path  # which the note's `files` are relative to
+    text: str  # all that it says, by which it is known again once it has moved
+    rule_file: str = ""  # the key of the rule file that the note is a section of
 
 
 @dataclass(slots=True)
@@ -19,8 +29,7 @@ class Note:
     # Kind, this note's or another's key as the one that follows, and the key of what it follows.
     links: list[tuple[str, str, str]] = field(default_factory=list)
     usage: dict[str, Any] = field(default_factory=dict)
-    text: str = ""  # a file's own text, which under another key is the same file, moved
-    rule_file: str = ""  # the key of the rule file that this is a section of
+    file: File | None = None
 
 
 @dataclass(slots=True)

@@ -1,5 +1,8 @@
 """Store imported notes as contexts: once each, updated when their source has changed, and linked."""
 
+from collections import defaultdict
+from typing import NamedTuple
+
 from brain.transfer.items import Note, Options, Report
 from contexts import editing, links, saving
 from contexts.inputs import ContextChanges, NewContext
@@ -20,40 +23,46 @@ def _fingerprint(key: str) -> str:
 
 def _digest(note: Note, new: NewContext) -> str:
     """Its first half tells a file that has moved, and the whole tells one that has changed."""
-    parts = (note.text or new.content, new.model_dump_json(include=_FOLLOWING_THE_SOURCE))
+    parts = (note.file.text if note.file else new.content, new.model_dump_json(include=_FOLLOWING_THE_SOURCE))
     return "".join(saving.fingerprint(part.encode(errors="replace").decode())[:_HALF] for part in parts)
+
+
+class _Held(NamedTuple):
+    uid: str
+    digest: str
 
 
 class Taker:
     def __init__(self, caller: Caller, options: Options, report: Report) -> None:
         self.caller, self.options, self.report = caller, options, report
-        self._files_by_text: dict[int, dict[str, tuple[str, str]]] = {}
+        self._files_by_text: dict[int, dict[str, list[tuple[_Held, list[str]]]]] = {}
         self._files_found: set[str] = set()  # the ids of those that this import has come across
 
     def take(self, project_name: str, notes: list[Note]) -> None:
         project = projects.lookup(self.caller, project_name)
         found = self._held([note.key for note in notes], "c.uid, c.import_digest", project) if project else []
-        held, drafts = {row[0]: row[1:] for row in found}, {}
+        held, drafts = {row[0]: _Held(*row[1:]) for row in found}, {}
         for note in notes:
-            origin = {"metadata": {"rule_file": _fingerprint(note.rule_file)}} if note.rule_file else {}
+            key, rule_file = _fingerprint(note.key), note.file and note.file.rule_file
+            self._files_found.update([held[key].uid] if note.file and key in held else ())
             try:
+                origin = {"metadata": {"rule_file": _fingerprint(rule_file)}} if rule_file else {}
                 new = NewContext.parse(note.fields | origin, self.caller.zone)
             except Refused as error:
                 self.report.skip(note.place, error)
                 continue
-            key, digest = _fingerprint(note.key), _digest(note, new)
-            same_text = self._files(project).get(digest[:_HALF]) if project and note.text else None
-            if key in held:
-                self._follow(held[key], note, new, digest)
-            elif same_text and same_text[0] not in self._files_found:
-                self._follow(same_text, note, new, digest, has_moved=True)
-            elif same_text or key in drafts:
+            digest = _digest(note, new)
+            moved, twin = self._same_text(project, note, new, digest) if project and key not in held else (None, None)
+            if own := held.get(key) or moved:
+                self._follow(own, note, new, digest, has_moved=bool(moved))
+            elif twin or key in drafts:
+                self._files_found.update([twin.uid] if twin else ())
                 self.report.known += 1
             else:
                 draft = drafts[key] = saving.draft(self.caller, new)
                 # Thousands of old notes are not worth as many LLM calls.
                 vars(draft.context).update(note.usage, fingerprint=key, import_digest=digest, enrichment="")
-                self._files_found.update([draft.context.uid] * bool(note.text))
+                self._files_found.update([draft.context.uid] if note.file else ())
         if drafts and not self.options.dry_run:
             with db.writing():
                 project = projects.find_or_create(self.caller, project_name)[0]
@@ -118,25 +127,35 @@ class Taker:
             )
         return found
 
-    def _files(self, project: Project) -> dict[str, tuple[str, str]]:
+    def _same_text(
+        self, project: Project, note: Note, new: NewContext, digest: str
+    ) -> tuple[_Held | None, _Held | None]:
+        """The context whose file has moved here, and one that says the very same from another file."""
+        if not note.file:
+            return None, None
         if project.id not in self._files_by_text:
-            files = project.contexts.filter(source__in=["notes", "adr", "rules"]).values_list("uid", "import_digest")
-            self._files_by_text[project.id] = {digest[:_HALF]: (uid, digest) for uid, digest in files}
-        return self._files_by_text[project.id]
+            self._files_by_text[project.id] = defaultdict(list)
+            imported = project.contexts.filter(source__in=["notes", "adr", "rules"])
+            for uid, held_digest, files in imported.values_list("uid", "import_digest", "files"):
+                self._files_by_text[project.id][held_digest[:_HALF]].append((_Held(uid, held_digest), files))
+        alike, root = self._files_by_text[project.id][digest[:_HALF]], note.file.root
+        for held, files in alike:
+            has_left = files == new.files or not any((root / name).exists() for name in files)
+            if has_left and held.uid not in self._files_found:
+                return held, None
+        return None, next((held for held, _ in alike if held.digest == digest), None)
 
-    def _follow(
-        self, held: tuple[str, str], note: Note, new: NewContext, digest: str, *, has_moved: bool = False
-    ) -> None:
-        """Keep a context in step with its source. `held` is its id and digest."""
+    def _follow(self, held: _Held, note: Note, new: NewContext, digest: str, *, has_moved: bool) -> None:
+        """Keep a context in step with its source."""
         uid, held_digest = held
-        self._files_found.update([uid] * bool(note.text))
+        self._files_found.update([uid] if note.file else ())
         is_changed = digest != held_digest
         self.report.updated += is_changed
         self.report.known += not is_changed
         if is_changed or has_moved:
             given = new.model_dump(include=_FOLLOWING_THE_SOURCE, exclude_defaults=True) if is_changed else {}
             origin = {"fingerprint": _fingerprint(note.key), "import_digest": digest, "metadata": new.metadata}
-            self._change(ContextChanges(snapshot_id=uid, **given), **origin)
+            self._change(ContextChanges(snapshot_id=uid, **given), files=new.files, **origin)
 
     def _change(self, changes: ContextChanges, **columns: object) -> None:
         if not self.options.dry_run:

@@ -26,8 +26,9 @@ _MOST_BULLETS, _BULLET_BUDGET = 20, 6000
 # The first of these in an outcome decides: "success, no errors" and "failed after two passes" are both plain.
 _OUTCOME = re.compile(
     r"\b(?:(?P<denied>no|not|never|without|zero|0|\w+n't)\s+(?:(?:any|all)\s+)?)?"
-    r"(?:(?P<bad>fail|\w*error|false|wrong|incorrect|unsuccess|unresolved|broke|timeout|timed out|crash)"
-    r"(?!\w* (?:\w+ )?(?:fixed|resolved|now pass))|succe|correct|(?<!\d )pass|fixed|resolved|true|work(?:s|ed)?\b)"
+    r"(?:(?P<bad>fail|\w*error|false|wrong|incorrect|unsuccess|unresolved|broken?\b|timeout$|timed out|crash)"
+    r"(?!\w* (?:\w+ )?(?:fixed|resolved|now pass))"
+    r"|succe|correct|(?<!\d )pass|fixed|resolved|true|work(?:s|ed)?\b(?! on| \w+ed))"
 )
 _PITFALLS = "Pitfalls"
 # Agents send a trajectory, or an outcome, as text or as an object.

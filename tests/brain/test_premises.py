@@ -54,6 +54,13 @@ def test_the_briefing_leads_with_the_origin_and_says_what_it_left_out(agent):
     assert "state=needs_review" in briefing["notes"][0]
 
 
+@pytest.mark.parametrize("observed", ["nodejs", "node"])
+def test_a_premise_hears_of_a_tool_by_either_name(agent, observed):
+    saved = agent.save("Use fetch", assumes=["nodejs >= 18"])
+    agent.observe(observed, "14.1", "state")
+    assert flagged(agent) == {saved}
+
+
 def test_a_reason_never_quotes_a_retracted_value(agent):
     saved = agent.save("Keep the pool small", assumes=["p95 < 200 ms"])
     slip = agent.observe("p95", "25000 ms")["id"]

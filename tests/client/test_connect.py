@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.doors import git
+from wakeiq.client import toml_tables
 from wakeiq.client.jsonc import Document
 
 THEIRS = """{
@@ -75,6 +76,12 @@ def test_codex_keeps_dotted_keys_comments_and_the_users_options(install, remote)
     assert ours["http_headers"] == {"Authorization": f"Bearer {remote[-1]}"}
     wakeiq.run("connect", "codex", "--remove")
     assert path.read_text() == original + following
+
+
+@pytest.mark.parametrize("ours", ["[mcp_servers.'wakeiq']\r\nurl = 'x'\r\n", "mcp_servers.wakeiq.url = 'x'\r\n"])
+def test_other_spellings_of_our_table_are_removed(ours):
+    theirs = "# A note.\r\n" * 50 + "[other]\r\n"
+    assert toml_tables.put(ours + theirs, "mcp_servers", "wakeiq", None) == theirs
 
 
 def test_other_hooks_stay_and_the_token_is_kept_then_revoked(install):

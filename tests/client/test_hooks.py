@@ -130,13 +130,14 @@ def test_only_known_commands_are_observed_and_capture_can_be_turned_off(hooked, 
     fire(hooked, repository, "SessionStart")
     run("cat old.log", "== 7 passed in 1.00s ==")
     run("cd app && uv run pytest -q 2>&1 | tail", "== 9 passed in 1.00s ==")
+    run("coverage \\\n report || true", "TOTAL 5 1 80%")
     run("node --version", "v22.0.0")
     run("npm --version && deno --version", "10.2.4\n2.1.0")
     run("df -i", "Filesystem Inodes IUsed IFree IUse% Mounted on\n/dev/sda1 1000 10 990 1% /")
     git(repository, "config", "wakeiq.capture", "false")
     run("pytest", "== 11 passed in 1.00s ==")
     seen = {one["name"]: one["value"] for one in agent.get_entity_history(project="acme/api")["matches"]}
-    assert seen == {"node": "18.20.4", "tests passed": "9", "test time": "1"}
+    assert seen == {"node": "18.20.4", "coverage": "80", "tests passed": "9", "test time": "1"}
     assert agent.get_entity_history(project="acme/api", entity="tests passed")["summary"]["count"] == 1
 
 

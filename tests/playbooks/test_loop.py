@@ -157,7 +157,13 @@ def test_a_repeated_lesson_votes_once_and_never_against_its_meaning(agent):
 
 @pytest.mark.parametrize(
     ("outcome", "kind"),
-    [("did not work", "harmful"), ("tests are not all passing", "harmful"), ("Failing test now passes", "helpful")],
+    [
+        ("worked on it but failed", "harmful"),
+        ("Broker set up successfully", "helpful"),
+        ("did not work", "harmful"),
+        ("tests are not all passing", "harmful"),
+        ("Failing test now passes", "helpful"),
+    ],
 )
 def test_an_outcome_in_an_agents_own_words(agent, outcome, kind):
     reflected = agent.ace_reflect(context_id="shop", trajectory="Tried", outcome=outcome, lessons=["Read the log"])

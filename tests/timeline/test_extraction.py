@@ -29,6 +29,9 @@ def found(text, command=""):
         ("Bandwidth is 100 MBps", {"bandwidth": "100 MB/s"}),
         ("See ctx_abcdefghijkl for why.\nCoverage is 85%", {"coverage": "85 %"}),
         ("Targets:\n- p95 latency: 200 ms\n- coverage: 90%\nCPU is 5%", {"cpu": "5 %"}),
+        ("p95 latency is 250ms 2 minutes after the deploy", {"p95 latency": "250 ms"}),
+        ("BTC is $45 b/c of news", {"BTC": "45 USD"}),
+        ("# Status of each service\n- redis is down (no response)", {"redis": "down"}),
         ("cpu: 500m", {}),
         ("Coverage: 90% (goal)", {}),
         ("BTC hit $69,000 in November 2021", {}),
@@ -134,6 +137,7 @@ def test_a_clean_run_clears_the_failures_and_a_misfit_is_left_out(agent):
     [
         (["3 failed, 400 passed in 9s", "1 failed in 1s", "1 passed in 1s"], "1"),
         (["3 failed, 40 passed in 9s", "40 passed, 3 skipped in 9s"], "0"),
+        (["5 failed, 200 passed in 3s", "Ran 0 tests in 0.000s\n\nOK"], "5"),
         (["3 tests failed", "All 43 tests pass now"], "0"),
     ],
 )

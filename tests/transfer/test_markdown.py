@@ -64,6 +64,19 @@ def test_a_moved_note_keeps_its_context_and_follows_later_edits(agent, bring, fo
     assert (dict(+report.added), report.updated, report.skips, len(agent.load())) == ({"link": 1}, 2, [], 2)
 
 
+def test_notes_that_say_the_same_stay_apart(agent, bring, folder):
+    for name in ("Bob.md", "Alice.md", "2026-01-01.md", "2026-01-02.md"):
+        assert bring(folder({name: "On call."})).added["context"] == 1
+    assert len(cards(agent)) == 4
+
+
+def test_a_rule_may_move_to_another_file_or_come_back(agent, bring, folder):
+    rule, other = "- Never push to main\n", "- Be brief\n"
+    for claude, agents, is_live in ((rule, other, True), (other, rule, True), (other, other, False), (rule, "", True)):
+        bring(folder({"CLAUDE.md": claude, "AGENTS.md": agents}))
+        assert ("Never push to main" in agent.bullets()) == ("Never push to main" in cards(agent)) == is_live
+
+
 def test_facts_in_a_memory_index_are_kept(agent, bring, folder):
     bring(
         folder({"MEMORY.md": "- [Role](role.md) - who\n\n## Gotchas\n- Staging is on port 5544", "role.md": "Backend"})

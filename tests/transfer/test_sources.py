@@ -206,6 +206,7 @@ def test_labels_versions_and_durations_in_a_table(agent, bring):
     assert (report.skips, report.notices) == ([], ["a.csv: observations have no place for the columns id"])
     held = {one["name"]: one["value"] for one in agent.get_entity_history()["matches"]}
     assert held == {"web1 cpu": "10", "web2 cpu": "90", "web1 python": "3.11.2"}
+    assert bring("d.csv", "date,sensor\n2026-03-09,21.5").added["observation"] == 1
     assert "another value" in bring("b.csv", "date,entity,value\n2026-03-09,web1 cpu,11").notices[0]
     assert "no time of day" in bring("c.csv", "date,test,time\n2026-03-09,login,12").skips[0]
 

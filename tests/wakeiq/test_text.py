@@ -28,6 +28,7 @@ WEDNESDAY = datetime(2026, 4, 15, 12, tzinfo=UTC)
         ("since December 20", "2025-12-20", "2026-04-16"),
         ("what did we do since Monday", "2026-04-13", "2026-04-16"),
         ("flaky before last week", "2016-04-08", "2026-04-06"),
+        ("the day before 2025-07-01", "2025-07-01", "2025-07-02"),
         ("during 2023", "2023-01-01", "2024-01-01"),
     ],
 )
@@ -62,6 +63,10 @@ def test_credentials_are_masked(secret):
     [
         ("redis://:p@ss@cache:6379/0", "redis://:[masked]@cache:6379/0"),
         ("DB_PASSWORD=hunter2hunter2", "DB_PASSWORD=[masked]"),
+        ("password=summer.Fun_2024", "password=[masked]"),
+        ("token: hvs.CAESIJ_9X2-aB8kLmN0pQrStUv", "token: [masked]"),
+        ("password=Xk29fj/Qp7zr.ab", "password=[masked]"),
+        ("postgres://admin:2024#Secret@db:5432/x", "postgres://admin:[masked]@db:5432/x"),
         ("password=Ab3$xyzLMN99", "password=[masked]"),
         ('PASSWORD="S3cr3t(pass)word"', 'PASSWORD="[masked]"'),
         ("DB_PASSWORD=correcthorsebattery", "DB_PASSWORD=[masked]"),
@@ -84,6 +89,8 @@ def test_the_label_of_a_credential_stays(text, masked):
         "postgres://app:${DB_PASSWORD}@db/app",
         "api_key = settings.S3_API_KEY, token: src/auth/oauth2.py, DB_PASSWORD=$DB_PASSWORD_2",
         "docker://node:20@sha256:3f2a9c1d http://localhost:3000?email=a@b.com",
+        "file://C:/Users/me/node_modules/react@18.2.0/index.js http://[::1]:8080/u/bob@example.com/x",
+        "connect(PASSWORD=db_password,HOST=h) EMPTY_PASSWORD=false&&make JWT_SECRET=/run/secrets/jwt",
         "the task-runner-for-background-jobs-2 service",
         "password: required, token = sha256digest(value)",
     ],

@@ -29,6 +29,10 @@ def usual_name(name: str) -> str:
     return _USUAL_NAMES.get(name, name)
 
 
+def other_names(name: str) -> list[str]:
+    return [other for other, usual in _USUAL_NAMES.items() if usual == name]
+
+
 _USUAL_NAMES = {
     "python3": "python",
     "nodejs": "node",

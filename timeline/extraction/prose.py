@@ -30,6 +30,7 @@ _QUESTION = _pattern(
 )
 _CONDITION = _pattern(rf"\b{words.CONDITIONS}\b")
 _NOT_NOW = _pattern(rf"\b(?:{words.NOT_A_STATEMENT}|{words.NOT_THE_PRESENT})\b")
+_UNREAL = _pattern(rf"\b(?:{words.NOT_A_STATEMENT}|{words.BOUNDS_AND_HISTORY})\b")
 _ASIDE = re.compile(r"[(\[]([^\d()\[\]]{1,40})[)\]]")  # such as "(target)", but not "(was 80%)"
 _JSON_MARKS = re.compile(r'["{}]')
 _DECORATION = re.compile(r"\*\*(?=\w)|\([^()]{0,80}\)|\[[^\[\]]{0,30}\]|(?<=\w)\*\*")
@@ -42,8 +43,8 @@ _REPORT = _pattern(rf"(?:(?:i|we|just|i've|we've) )*{words.REPORTS}\b")
 _UNIT = "|".join(sorted(map(re.escape, quantities.SPELLINGS), key=len, reverse=True))
 _SYMBOL = rf"[{''.join(quantities.CURRENCIES)}]|(?:USD|EUR|GBP|JPY) ?"
 _AMOUNT = (
-    rf"(?>{quantities.DURATION}|(?:{_SYMBOL}){quantities.NUMBER} (?:[kmb]|mil|mn|bn)\b"
-    rf"|[−-]?(?:{_SYMBOL})?-?{quantities.NUMBER}(?-i:{quantities.SCALE})?(?: ?(?:{_UNIT}|m))?(?![\w/%°]|[.,:-]\d))"
+    rf"(?:{quantities.DURATION}|(?:{_SYMBOL}){quantities.NUMBER} (?:[kmb]|mil|mn|bn)"
+    rf"|[−-]?(?:{_SYMBOL})?-?{quantities.NUMBER}(?-i:{quantities.SCALE})?(?: ?(?:{_UNIT}|m))?)(?![\w/%°]|[.,:-]\d)"
 )
 _HOLDS = (
     r"(?:'s|’s|is|are|now|currently|still|already|just|at|sitting|sits|stands|standing|hovering|holding|steady|trading"
@@ -131,7 +132,7 @@ class _Claim(NamedTuple):
 def introduces_the_unreal(line: str) -> bool:
     """Whether the list under this line holds targets, conditions or the past."""
     is_heading = len(line) <= _LONGEST_SENTENCE and (line.rstrip("* ").endswith(":") or line.startswith("#"))
-    return is_heading and bool(_NOT_NOW.search(line) or _CONDITION.search(line))
+    return is_heading and bool(_UNREAL.search(line) or _CONDITION.search(line))
 
 
 def read(line: str) -> Iterator[Found]:
@@ -140,7 +141,7 @@ def read(line: str) -> Iterator[Found]:
     for sentence in reversed(dict.fromkeys(reversed(_SENTENCE_BREAK.split(line)))):
         if len(sentence) <= _LONGEST_SENTENCE and _CUE.search(sentence):
             sentence = _URL.sub(" ", sentence).strip()
-            is_qualified = any(map(_NOT_NOW.search, _ASIDE.findall(sentence)))
+            is_qualified = any(map(_UNREAL.search, _ASIDE.findall(sentence)))
             if not _CODE.search(sentence) and not _QUESTION.search(sentence) and not is_qualified:
                 sentence = _JSON_MARKS.sub("", sentence) if sentence.startswith("{") else sentence
                 sentence = " ".join(_DECORATION.sub(" ", sentence).replace("’", "'").split())

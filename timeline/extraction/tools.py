@@ -82,7 +82,7 @@ def with_summaries_on_one_line(text: str) -> str:
     def as_pytest(match: re.Match[str]) -> str:
         counts = {name: int(count) for name, count in re.findall(r"(\w[\w ]*)=(\d+)", match[3] or "")}
         failed, passed = counts.get("failures", 0) + counts.get("errors", 0), int(match[1]) - sum(counts.values())
-        return f"{failed} failed, {max(passed, 0)} passed in {match[2]}"
+        return f"{f'{failed} failed, ' * bool(failed)}{max(passed, 0)} passed in {match[2]}"
 
     return _UNITTEST.sub(as_pytest, text)
 

@@ -77,3 +77,8 @@ NOT_THE_PRESENT = _any(
     recommended typical typically usually normally sometimes often always every each per_(?:key|user|month|seat) set keep
     configure configured fee fees paid pay spent bought buy sold sell refund invoice discount means wrong false"""
 )
+# In a heading or an aside, these say that a figure is not today's.
+BOUNDS_AND_HISTORY = _any(
+    """limits? thresholds? budgets? quotas? max maximum min minimum slos? slas? defaults? requirements baseline before
+    previous previously yesterday last_\\w+ old peak examples?"""
+)

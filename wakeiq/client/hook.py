@@ -91,7 +91,7 @@ class Hook:
             return
         command, (output, failed) = str(self.event["tool_input"]["command"]), self._outcome()
         # Of `cd x && pytest | tail`, the command that prints is `pytest`.
-        *earlier, final = re.split(r"&&|\|\||[;\n]", command.strip())
+        *earlier, final = re.split(r"&&|[;\n]", command.replace("\\\n", " ").strip())
         last = re.sub(r"\s*2>&1", "", final.partition("|")[0].strip())
         # A bare version number belongs to the last command only if nothing before it prints.
         printer = last if all(re.match(r"\s*(?:cd|export|source|\.)\s", part) for part in earlier) else "several"

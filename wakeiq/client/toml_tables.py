@@ -16,8 +16,9 @@ def put(text: str, parent: str, name: str, table: dict[str, Any] | None) -> str:
     if expected.setdefault(parent, {}).pop(name, None) == table:
         return text
     # A table runs to its last setting; the comments after that belong to what follows.
-    heading = rf'^(?:\r?\n)?[ \t]*\[\s*{parent}\s*\.\s*"?{name}"?\s*[.\]].*\n?'
-    text = re.sub(heading + r"(?:(?:[ \t]*(?:#.*)?\r?\n)*[ \t]*[^\s#\[].*\n?)*", "", text, flags=re.MULTILINE)
+    own = rf"""{parent}\s*\.\s*["']?{name}["']?\s*"""
+    settings = r"(?:(?:[ \t]*(?:#[^\r\n]*)?\r?\n)*[ \t]*[^\s#\[].*\n?)*"
+    text = re.sub(rf"^(?:\r?\n)?[ \t]*\[\s*{own}[.\]].*\n?{settings}|^{own}[.=].*\n?", "", text, flags=re.MULTILINE)
     if table:
         expected[parent][name] = table
         added = "\n" * (bool(text) + (text[-1:] not in ("", "\n"))) + tomlkit.dumps({parent: {name: table}})

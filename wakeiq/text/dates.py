@@ -58,7 +58,8 @@ def named_periods(query: str, now: datetime) -> tuple[list[tuple[datetime, datet
                 periods = [(_midnight(first, now), _midnight(after, now)) for first, after in spans]
                 if periods:
                     bound = _BOUND.search(lowered[: match.start()]) or re.match(f"({_BOUNDS}) ", match[0])
-                    periods = [_open_ended(bound[1], periods, now)] if bound else periods
+                    if bound and not re.search(r"\b(?:day|night|week|month)s? before", lowered):
+                        periods = [_open_ended(bound[1], periods, now)]
                     return periods, re.sub(re.escape(match[0]), " ", query, count=1, flags=re.IGNORECASE)
     return [], query
 

@@ -18,7 +18,10 @@ _KEYS = (
 )
 _CHARACTER = r"[\w+/=.~!@#$%^&*-]"
 # Where a secret is kept, rather than the secret: $TOKEN, settings.API_KEY, src/oauth2.py.
-_POINTER = r"(?![$<{]|[a-z][\w.]{0,60}\.[A-Z]\w{0,30}_[A-Z\d_]{1,40}\b|[\w./~-]{1,99}/[\w-]{1,60}\.[a-z]{1,4}\b)"
+_POINTER = (
+    r"(?![$<{`]|(?:[a-z][a-z_.]{0,60}\.[A-Z][A-Z\d]{0,30}(?:_[A-Z\d]{1,20}){1,6}"
+    rf"|[a-z\d_./~-]{{1,99}}/[\w-]{{1,60}}\.(?:py|js|ts|go|rs|json|ya?ml|toml|txt|pem|key|env))\.?(?!{_CHARACTER}))"
+)
 _VALUE = rf"{_POINTER}(?={_CHARACTER}{{0,99}}\d)(?={_CHARACTER}{{0,99}}[A-Za-z]){_CHARACTER}{{8,}}+(?![(\[])"
 _LABELS = ("password", "passwd", "secret", "api_key", "api-key", "apikey", "access_key", "token")
 
@@ -33,8 +36,13 @@ _RULES = [
     (
         "password in a URL",
         ("://",),
-        r"(://[^\s:/@]{0,200}:)(?!\[masked\]|\$\{?[A-Z_]+\}?[@/]|\d+[/?#]|[^\s@]{1,99}@sha\d+:)"
-        r"(?:[^\s/]{1,400}(?=@)|[^\s@]{1,99}(?<!/)(?=@[\w.-]{1,99}[:/]))",
+        r"(://[^\s:/@]{0,200}:)(?!\[masked\]|\$\{?[A-Z_]+\}?@|\d+(?:/|[?#]\w{1,40}=)|[^\s@]{1,99}@sha\d+:)"
+        r"[^\s/]{1,400}(?=@)",
+    ),
+    (
+        "password in a URL",  # one with a slash, which anywhere else is a path
+        ("sql://", "gres://", "redis://", "mongodb", "amqp"),
+        r"((?:sql|gres|redis|mongodb(?:\+srv)?|amqps?)://\w{0,99}:)(?!\[masked\]|[$<{]|\d+/)[^\s@]{1,99}(?=@)",
     ),
     (
         "API key",
@@ -49,7 +57,8 @@ _RULES = [
     (
         "secret value",
         ("password=", "secret="),
-        rf"((?:PASSWORD|SECRET)=[\"']?)(?![\"'\[]|os\.|\w{{1,60}}\(\S{{0,99}}\)(?!\w)){_POINTER}[^\s\"']{{8,200}}",
+        r"((?:PASSWORD|SECRET)=[\"']?)(?![/%\[]|os\.|[a-z]{1,30}_[a-z_]{1,60}\b|\w{1,60}\(\S{0,99}\)(?!\w))"
+        rf"{_POINTER}(?:(?<=[\"'])[^\s\"']{{8,200}}|[^\s\"',;&()]{{8,200}})",
     ),
 ]
 

@@ -13,7 +13,7 @@ from brain.transfer.sources.document import Document
 _LINK = re.compile(r"\[\[([^\]|#\\\n]{1,200})[^\]\n]{0,200}\]\]|\]\(<?([^)\n#:>]{1,300}\.md)>?(?:#[^)\n]{0,200})?\)")
 # Only where the line is about the file itself. In prose, one thing replaces another all the time.
 _RELATION = re.compile(
-    r"(?i)[\W_]{0,9}(?:status\W{1,9})?(?:(?:accepted|deprecated)\W{1,5})?"
+    r"(?i)[\W_]{0,9}(?:status\W{1,9})?(?:(?:accepted|deprecated)(?: on)?[\W\d]{1,18})?"
     r"(?:this (?:adr|decision|record|note|document) (?:is |was |has been )?)?"
     r"((?:super[sc]eded|replaced|amended)[ _]by|super[sc]edes|replaces(?=\W{1,9}(?:\[|adr)))"
 )
@@ -28,12 +28,16 @@ class Targets:
     """The files that links may lead to, by every name that they go by."""
 
     def __init__(self) -> None:
-        self._by_name: dict[str, list[Path]] = defaultdict(list)
+        self._by_path: dict[str, Path] = {}
+        self._by_ending: dict[str, list[Path]] = defaultdict(list)
         self._by_title: dict[str, list[Path]] = defaultdict(list)
 
     def add(self, document: Document) -> None:
         path = document.path
-        self._by_name[_plain(path.stem)].append(path)
+        self._by_path[spelled := _plain(path.with_suffix("").as_posix())] = path
+        parts = spelled.split("/")
+        for start in range(1, len(parts)):
+            self._by_ending["/".join(parts[start:])].append(path)
         titles = [document.title, *document.listed("aliases")]
         if folders.is_decision(path) and (number := re.match(r"(?i)(?:adr-?)?(\d+)", path.name)):
             titles.append(f"adr {int(number[1])}")
@@ -57,12 +61,7 @@ class Targets:
     def _find(self, name: str, origin: Path) -> Path | None:
         """The file at that very path, else the nearest one whose path ends so, else the nearest of that title."""
         wanted = _plain(name)
-        named = self._by_name.get(wanted.rpartition("/")[2], [])
-        spelled = {path: _plain(path.with_suffix("").as_posix()) for path in named}
-        beside = _plain(Path(os.path.normpath(origin.parent / name)).as_posix())
-        found = (
-            [path for path in named if spelled[path] == beside]
-            or [path for path in named if spelled[path].endswith(f"/{wanted.lstrip('./')}")]
-            or self._by_title.get(wanted, [])
-        )
+        if beside := self._by_path.get(_plain(Path(os.path.normpath(origin.parent / name)).as_posix())):
+            return beside
+        found = self._by_ending.get(wanted.lstrip("./")) or self._by_title.get(wanted, [])
         return max(found, key=lambda path: len(Path(os.path.commonpath([path, origin])).parts), default=None)

@@ -15,6 +15,7 @@ from wakeiq.replies import clip
 from wakeiq.text.files import decoded
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
+_SETTING = re.compile(r"(?m)^(\w[\w -]*): *(.*(?:\n +- .*)*)")
 _NEVER_IN_FORCE = ("rejected", "proposed", "draft")
 _NOT_IN_FORCE = (*_NEVER_IN_FORCE, "deprecated", "superseded")
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
@@ -37,8 +38,8 @@ class Document:
         except (yaml.YAMLError, ValueError):
             # Globs, and a colon in a description, are no valid YAML, yet the tools that write them read them.
             block = _FRONT_MATTER.match(text)
-            found = dict(re.findall(r"(?m)^(\w[\w -]*): +(\S.*)", block[1])) if block else {}
-            body = text[block.end() if block else 0 :].strip()
+            found = dict(_SETTING.findall(block[1])) if block else {}
+            body = (_SETTING.sub("", block[1]) + "\n" + text[block.end() :] if block else text).strip()
         return cls(path, {re.sub("[ -]", "_", str(name).lower()): value for name, value in found.items()}, body)
 
     @cached_property

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from brain.transfer import times
-from brain.transfer.items import Item, Note, Notice, Options, Skipped
+from brain.transfer.items import File, Item, Note, Notice, Options, Skipped
 from brain.transfer.sources import folders, git, rules
 from brain.transfer.sources.crosslinks import Targets
 from brain.transfer.sources.document import Document
@@ -62,10 +62,11 @@ def read_files(paths: list[Path], root: Path, options: Options) -> Iterator[Item
             if not re.search(r"(?m)^[^#\s]", document.body):
                 continue
         if folders.is_rule_file(path):
-            yield from rules.read(place, key, document.body, shared)
+            yield from rules.read(base, place, key, document.body, shared)
         else:
             links = [(kind, keys[later], keys[earlier]) for kind, later, earlier in targets.links(document)]
-            yield Note(place, key, shared | document.fields(), links=list(dict.fromkeys(links)), text=document.body)
+            file = File(base, f"{document.front}{document.body}")
+            yield Note(place, key, shared | document.fields(), links=list(dict.fromkeys(links)), file=file)
 
 
 def _stated_time(document: Document, options: Options) -> datetime | None:

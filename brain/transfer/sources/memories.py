@@ -125,7 +125,7 @@ def _from_mem0(place: str, record: Record, options: Options) -> Iterator[Note]:
     # Each user's memories are about another person, so they do not share a project.
     yield Note(
         place,
-        f"mem0:{record.get('id') or record['memory']} {fields.get('timestamp')}",
+        f"mem0:{record.get('id') or record['memory']} {record.get('created_at')}",
         fields,
         str(record.get("user_id") or ""),
     )

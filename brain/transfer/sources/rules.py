@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
-from brain.transfer.items import Bullets, Item, Note
+from brain.transfer.items import Bullets, File, Item, Note
 from wakeiq import limits
 
 
-def read(place: str, key: str, body: str, shared: dict[str, Any]) -> Iterator[Item]:
+def read(root: Path, place: str, key: str, body: str, shared: dict[str, Any]) -> Iterator[Item]:
     sections: list[tuple[str, list[str]]] = [("", [])]
     bullets: list[tuple[str, dict[str, Any] | str]] = []
     in_code, bullet = False, None
@@ -32,5 +33,5 @@ def read(place: str, key: str, body: str, shared: dict[str, Any]) -> Iterator[It
             seen[title] += 1
             content = f"{title}\n\n{text}".strip()
             fields = shared | {"content": content, "source": "rules", "action_type": "decision"}
-            yield Note(f"{place}, {title}", f"{key}#{title}#{seen[title]}", fields, text=content, rule_file=key)
+            yield Note(f"{place}, {title}", f"{key}#{title}#{seen[title]}", fields, file=File(root, content, key))
     yield Bullets(place, bullets, rule_file=key)

@@ -18,7 +18,7 @@ from wakeiq.text.files import open_text
 
 _COLUMNS = {
     "observed_at": "observedat timestamp time date datetime when",
-    "entity": "entity name metric series host hostname server instance region service env symbol ticker sensor device",
+    "entity": "entity name metric series",
     "observation_type": "observationtype type kind",
     "value": "value",
     "unit": "unit units",
@@ -28,6 +28,9 @@ _COLUMNS = {
     "project": "project",
 }
 _ROLES = {spelling: role for role, spellings in _COLUMNS.items() for spelling in spellings.split()}
+# These name the entity too, if they hold words.
+_LABELS = frozenset("host hostname server instance region service env symbol ticker sensor device".split())
+_REMARKS = frozenset("note notes comment comments description remark".split())
 _NO_VALUE = frozenset(("", "-", "–", "n/a", "na", "nan", "null", "none", "#n/a", "#value!", "#div/0!", "#ref!"))
 _DIGITS = re.compile(r"\d[\d.,]*\d")
 _VERSION = re.compile(r"v\d+(?:\.\d+)+|\d+\.\d\d?\.\d+")
@@ -98,6 +101,10 @@ def _layout(path: Path) -> _Layout:
     if not found:
         raise Refused(f"{path.name} has no header with a time column. Expected, for example: observed_at,entity,value")
     layout = max(found, key=lambda entry: entry[:2])[2]
+    first_row = next((cells for _, cells in _lines(path, layout)), None)
+    for column, heading in enumerate(layout.headings):
+        if heading.lower() in _LABELS and first_row and ("value" in layout.roles or first_row[column][:1].isalpha()):
+            layout.roles[column] = "entity"
     for role in set(layout.roles) - {None, "observed_at", "entity"}:
         if layout.roles.count(role) > 1:
             raise Refused(f"{path.name} has two columns that could be the {role}. Remove or rename one.")
@@ -153,7 +160,9 @@ def _values(cells: list[str], layout: _Layout, default_entity: str) -> Iterator[
 def _refuse_mixed_series(path: Path, layout: _Layout) -> None:
     """Rows of one time that differ in a column of words are about different things, which must not share a series."""
     first_rows: dict[tuple[str, ...], list[str]] = {}
-    unnamed = [place for place, role in enumerate(layout.roles) if not role and layout.headings[place]]
+    unnamed = [
+        place for place, (name, role) in enumerate(layout.columns) if name and not role and name.lower() not in _REMARKS
+    ]
     keyed = [place for place, role in enumerate(layout.roles) if role in ("observed_at", "entity", "project")]
     for place, cells in _lines(path, layout) if unnamed else ():
         key = tuple(cells[column] for column in keyed)
