@@ -16,17 +16,7 @@ _EDITABLE = ("content", "section", "helpful_count", "harmful_count")
 
 
 class BulletForm(OperationForm):
-    def __init__(self, *arguments: Any, **named: Any) -> None:
-        super().__init__(*arguments, **named)
-        # Each field carries what it showed, so that only this person's changes are sent.
-        for field in self.fields.values():
-            field.show_hidden_initial = True
-
     def operation_arguments(self, changed: dict[str, Any]) -> Arguments:
-        shown = self.data.get("initial-content", self.instance.content).replace("\r\n", "\n")
-        if "content" in changed and shown != self.instance.content.replace("\r\n", "\n"):
-            self.data = {**self.data.dict(), "initial-content": self.instance.content}  # type: ignore[attr-defined]
-            raise Refused(f"Someone changed this bullet meanwhile. It now says: {self.instance.content}")
         delta = {"operation": "UPDATE", "bullet_id": self.instance.uid, "updates": changed}
         return ace_update_playbook.arguments.parse(
             {"context_id": str(self.instance.playbook), "delta_operations": [delta]}

@@ -5,7 +5,7 @@ from wakeiq import llm
 from wakeiq.jobs import job
 
 
-@job(every=timedelta(minutes=10))
+@job(every=timedelta(minutes=1))
 def review_bullets() -> None:
     """Embeds new bullets and looks for duplicates among them. A configured LLM settles the plain ones."""
     suggesting.work_through_pending()

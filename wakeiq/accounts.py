@@ -53,6 +53,8 @@ def revoke_token(caller: Caller, name: str, member_name: str = "") -> None:
     whose = {"member__user__username": member_name} if member_name else {"member_id": caller.member_id}
     with db.writing():
         if not tokens(caller).filter(name=name, **whose).delete()[0]:
+            if other := tokens(caller).filter(name=name).first():
+                raise NotFound(f"The token `{name}` is {other.member.user}'s. Add --user {other.member.user}.")
             raise NotFound(f"No token is named `{name}`.{nearest(name, (token.name for token in tokens(caller)))}")
         audit.record(caller, "revoke token", name)
 

@@ -13,6 +13,7 @@ from wakeiq import db
 from wakeiq.arguments import Arguments
 from wakeiq.errors import Refused
 from wakeiq.models import Project
+from wakeiq.replies import clip
 
 admin.site.site_header = admin.site.site_title = "WakeIQ admin"
 admin.site.index_title = "Curation"
@@ -50,6 +51,11 @@ class ScopedAdmin(admin.ModelAdmin):
     def log_change(self, request: Any, obj: Any, message: Any) -> Any:
         """Versions and revisions are the history. Django's own log would keep text after it was erased."""
 
+    def changelist_view(self, request: Any, *arguments: Any, **named: Any) -> HttpResponse:
+        if "%00" in request.META.get("QUERY_STRING", ""):
+            raise Refused("A filter cannot hold a NUL character.")
+        return super().changelist_view(request, *arguments, **named)
+
     def changeform_view(self, request: Any, *arguments: Any, **named: Any) -> HttpResponse:
         with db.writing() if request.method == "POST" else nullcontext():
             return super().changeform_view(request, *arguments, **named)
@@ -84,11 +90,25 @@ class ProjectAdmin(ScopedAdmin):
 class OperationForm(forms.ModelForm):
     """Checks the changed fields with an operation's input schema, and saves nothing by itself."""
 
+    def __init__(self, *arguments: Any, **named: Any) -> None:
+        super().__init__(*arguments, **named)
+        # Each field carries what it showed, so that only this person's changes are sent.
+        for field in self.fields.values():
+            field.show_hidden_initial = True
+
     def operation_arguments(self, changed: dict[str, Any]) -> Arguments:
         raise NotImplementedError
 
+    def _refuse_to_undo_an_edit(self) -> None:
+        current = self.instance.content
+        shown = self.data.get("initial-content", current)
+        if "content" in self.changed_data and shown.split() != current.split():
+            self.data = {**self.data.dict(), "initial-content": current}  # type: ignore[attr-defined]
+            raise Refused(f"Someone changed this meanwhile. It now says: {clip(current, 500)}")
+
     def clean(self) -> dict[str, Any] | None:
         try:
+            self._refuse_to_undo_an_edit()
             self.arguments = self.operation_arguments({name: self.cleaned_data.get(name) for name in self.changed_data})
         except Refused as error:
             raise forms.ValidationError(str(error)) from None

@@ -27,7 +27,8 @@ def add(workspace: Workspace, name: str, role: str, password: str | None = None)
     user.set_password(password)
     _validate(user, password)
     with db.writing():
-        if User.objects.filter(username__iexact=user.username).exists():
+        # Folded here, since SQLite knows the case of ASCII only.
+        if user.username.casefold() in map(str.casefold, User.objects.values_list("username", flat=True)):
             raise Conflict(f"The name `{user.username}` is taken.")
         user.save()
         return Member.objects.create(user=user, workspace=workspace, role=_role(role))

@@ -7,15 +7,17 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from brain.operations.opening import get_context, update_context
+from brain.operations.opening import Detail, get_context, update_context
 from brain.pages.context_list import add_context
 from contexts import drawing, lookup
 from contexts.models import ActionType, Context
 from contexts.operations.upkeep import erase_context
 from contexts.operations.why import get_causal_graph, settle_inferred_link
+from wakeiq.pages import edits
 from wakeiq.pages.shell import Actions, PageRequest, page, posted, submit
 
-_EDITABLE = ("content", "summary", "rationale", "tags", "action_type")
+_EDITABLE = ("content", "summary", "rationale", "action_type")
+_LISTS = ("tags", "dependencies", "supersedes", "assumes")
 _GRAPH_NODES = 25
 _VERSIONS_SHOWN = 20
 
@@ -27,9 +29,9 @@ def context_page(request: PageRequest, snapshot_id: str) -> HttpResponse:
     def update(message: str, **changes: Any) -> str:
         return " ".join([message, *update_context(caller, snapshot_id=snapshot_id, **changes).notes])
 
-    def relink() -> str:
-        typed = posted(request, "caused_by", "dependencies", "supersedes", "assumes")
-        return update("Saved.", **{name: value or [] for name, value in typed.items()})
+    def change(current: dict[str, str]) -> str:
+        typed = edits.changed(request, current)
+        return update("Saved.", **{name: value or ([] if name in _LISTS else "") for name, value in typed.items()})
 
     def settle() -> str:
         settle_inferred_link(caller, snapshot_id=snapshot_id, **posted(request, "target_id", "verdict"))
@@ -41,8 +43,8 @@ def context_page(request: PageRequest, snapshot_id: str) -> HttpResponse:
         return redirect(f"/contexts?{urlencode({'project': context.project.name})}")
 
     actions: Actions = {
-        "edit": lambda: update("Saved.", **_edits(request, context)),
-        "relink": relink,
+        "edit": lambda: change(_wording(context)),
+        "relink": lambda: change(_stated(get_context(caller, snapshot_id=snapshot_id))),
         "review": lambda: update("Marked as reviewed.", reviewed=True),
         "pin": lambda: update("Pinned.", pinned=True),
         "unpin": lambda: update("Unpinned.", pinned=False),
@@ -62,12 +64,9 @@ def context_page(request: PageRequest, snapshot_id: str) -> HttpResponse:
         context.project,
         context=detail,
         tags=", ".join(detail.tags),
-        stated={
-            "assumes": "\n".join(premise.text for premise in detail.premises),
-            "caused_by": ", ".join(one.id for one in detail.causes if one.kind == "caused_by"),
-            "dependencies": ", ".join(one.id for one in detail.causes if one.kind != "caused_by"),
-            "supersedes": ", ".join(one.id for one in detail.supersedes),
-        },
+        stated=_stated(detail),
+        edit_marks=edits.marks(request, _wording(context)),
+        relink_marks=edits.marks(request, _stated(detail)),
         drawing=drawing.lay_out(graph) if graph.edges else None,
         graph_is_cut=bool(graph.notes),
         edits=_history(context),
@@ -75,25 +74,30 @@ def context_page(request: PageRequest, snapshot_id: str) -> HttpResponse:
     )
 
 
-def _edits(request: PageRequest, context: Context) -> dict[str, Any]:
-    """Only what the person changed: a form alters line breaks, and would split a tag with a comma in it."""
-    shown = {name: getattr(context, name) for name in _EDITABLE} | {"tags": ", ".join(context.tags)}
-    typed = posted(request, *_EDITABLE)
-    changed = {name: value for name, value in typed.items() if value != shown[name].replace("\r\n", "\n")}
-    return changed | ({"tags": []} if changed.get("tags") == "" else {})
+def _wording(context: Context) -> dict[str, str]:
+    return {name: getattr(context, name) for name in _EDITABLE} | {"tags": ", ".join(context.tags)}
+
+
+def _stated(detail: Detail) -> dict[str, str]:
+    return {
+        "assumes": "\n".join(premise.text for premise in detail.premises),
+        "caused_by": ", ".join(one.id for one in detail.causes if one.kind == "caused_by"),
+        "dependencies": ", ".join(one.id for one in detail.causes if one.kind != "caused_by"),
+        "supersedes": ", ".join(one.id for one in detail.supersedes),
+    }
 
 
 def _history(context: Context) -> list[dict[str, Any]]:
     """Each edit, newest first, with the fields that it changed."""
-    edits = []
+    history = []
     newer: Any = context
     for version in context.versions.order_by("-id")[:_VERSIONS_SHOWN]:
         pairs = {name: (getattr(version, name), getattr(newer, name)) for name in ("content", "summary", "rationale")}
         pairs["tags"] = (", ".join(version.tags), ", ".join(newer.tags))
         if "summary" in context.derived:  # it would only repeat the content's change
             del pairs["summary"]
-        edits.append(
+        history.append(
             {"version": version, "changes": [(name, *pair) for name, pair in pairs.items() if pair[0] != pair[1]]}
         )
         newer = version
-    return edits
+    return history

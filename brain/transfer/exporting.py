@@ -5,10 +5,12 @@ import io
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from django.db.models import Q
+
 from brain.prediction import usage
 from brain.transfer import dumping
 from contexts import accesses
-from contexts.models import Context
+from contexts.models import STATED, Context, Link
 from timeline.models import Observation
 from wakeiq import projects
 from wakeiq.access import Caller
@@ -28,6 +30,13 @@ _CSV_COLUMNS = [
     "confidence",
     "chat_id",
 ]
+
+
+def links_left_out(caller: Caller, project_name: str) -> int:
+    """An export of one project cannot hold its stated links with others."""
+    project = projects.find(caller, project_name)
+    crossing = Q(context__project=project) ^ Q(target__project=project)
+    return Link.objects.filter(crossing, caller.reach("context__project__"), kind__in=STATED).count()
 
 
 def run(caller: Caller, path: Path, project_name: str = "", on_progress: Progress = lambda count: None) -> None:

@@ -1,4 +1,4 @@
-"""What a loaded row needs beyond its fields: caches, and peace with what the workspace held before."""
+"""What a loaded row needs beyond its fields: caches, links that fit, and settled states."""
 
 from typing import Any
 
@@ -37,17 +37,6 @@ def adopt_settings(caller: Caller, settings: dict[str, Any]) -> None:
         with db.writing():
             Workspace.objects.filter(id=caller.workspace_id).update(**own.model_dump())
             AlertSettings.objects.update_or_create(alerts.model_dump(), workspace_id=caller.workspace_id)
-
-
-def before_matching(table: Table, rows: list[Any], caller: Caller) -> None:
-    for row in rows if table.name in ("project_name", "entity") else ():
-        if table.name == "project_name":
-            row.workspace_id = caller.workspace_id
-        elif Entity.objects.filter(project_id=row.project_id, key=row.key).exclude(
-            type__in=row.value_types, unit=row.unit, merged_into=None
-        ):
-            row.name = f"{row.name[:180]} (imported)"  # a namesake that measures something else
-            row.key = projects.key_of(row.name)
 
 
 def store(table: Table, rows: list[Any], report: Report) -> list[Any]:

@@ -1,14 +1,19 @@
 """Import a file or folder, in batches. What is there already is recognised, so a rerun finishes the job."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from brain.transfer import loading, notes, readings, sources
 from brain.transfer.items import Bullets, Note, Notice, Options, Reading, Report, Skipped
 from playbooks import importing as bullets
 from wakeiq import db, limits
 from wakeiq.access import Caller
-from wakeiq.errors import Refused
+from wakeiq.config import config
+from wakeiq.errors import Conflict, Refused
 from wakeiq.project_operations import InProject
 
 _BATCH = 500
@@ -22,15 +27,30 @@ def run(caller: Caller, path: Path, options: Options, report: Report) -> None:
     if path.stat().st_size > limits.IMPORT_BYTES:
         raise Refused(f"{path.name} is larger than the limit of 2 GiB. Split it.")
     try:
-        if loading.is_export(path):
-            return loading.load(caller, path, options, report)
-        source = sources.recognise(path, options)
-        report.source = source.name
-        return _take(caller, source, options, report)
+        with _alone(caller):
+            if loading.is_export(path):
+                return loading.load(caller, path, options, report)
+            source = sources.recognise(path, options)
+            report.source = source.name
+            return _take(caller, source, options, report)
     except UnicodeDecodeError as error:
         raise Refused(
             f"{path.name} is not {error.encoding} all the way through. Save it as UTF-8, and import it again."
         ) from None
+
+
+@contextmanager
+def _alone(caller: Caller) -> Iterator[None]:
+    """Two imports of one file would each take the other's rows for new ones."""
+    name, busy = f"import-{caller.workspace_id}", Conflict("Another import is running. Try again when it has ended.")
+    try:
+        lock = FileLock(config.data_dir / f"{name}.lock").acquire(timeout=0)
+    except Timeout:
+        raise busy from None
+    with lock, db.exclusively(name) as is_ours:
+        if not is_ours:
+            raise busy
+        yield
 
 
 def _take(caller: Caller, source: sources.Source, options: Options, report: Report) -> None:

@@ -12,6 +12,7 @@ from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError
 
 from brain.transfer import fitting
+from brain.transfer.held import Held
 from brain.transfer.items import Options, Report
 from brain.transfer.tables import FORMAT, REFERRED_TO, TABLES, VERSION, Table
 from contexts.models import Context
@@ -20,6 +21,7 @@ from wakeiq.access import Caller
 from wakeiq.arguments import storable
 from wakeiq.errors import Refused
 from wakeiq.models import Project, ProjectName
+from wakeiq.replies import counted
 from wakeiq.text.files import open_text
 
 _BY_NAME = {table.name: table for table in TABLES}
@@ -43,9 +45,12 @@ def _records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
                 raise Refused(f"Line {number} of {path.name} is damaged. Nothing was imported.") from None
 
 
-def _check(path: Path, options: Options) -> dict[str, Any]:
-    """Read it all once, so that a cut or damaged file is refused before anything is stored."""
-    records = _records(path)
+def _check(path: Path, options: Options) -> tuple[dict[str, Any], dict[Any, list[str]]]:
+    """Read it all once, so that a cut or damaged file is refused before anything is stored.
+
+    Returns its first line, and each project's names by its number.
+    """
+    records, names = _records(path), defaultdict(list)
     header, last, counts = next(records)[1], dict[str, Any](), defaultdict[str, int](int)
     if header.get("version") != VERSION:
         raise Refused(f"{path.name} was exported by a newer WakeIQ. Upgrade this one.")
@@ -53,19 +58,21 @@ def _check(path: Path, options: Options) -> dict[str, Any]:
         if last.get("table") not in (*_BY_NAME, "end"):
             raise Refused(f"Line {number} of {path.name} is of no known table. Nothing was imported.")
         counts[last["table"]] += 1
+        if last["table"] == "project_name":
+            names[str(last.get("project"))].append(str(last.get("key")))
     if last != {"table": "end", "rows": sum(counts.values()) - 1}:
         raise Refused(f"{path.name} is incomplete: it does not end as an export does. Nothing was imported.")
     if options.project and counts["project"] > 1:
         raise Refused(
             f"{path.name} holds {counts['project']} projects, so --project cannot apply. Merge them afterwards."
         )
-    return header
+    return header, names
 
 
 def load(caller: Caller, path: Path, options: Options, report: Report) -> None:
-    header = _check(path, options)
+    header, names = _check(path, options)
     report.source = "WakeIQ export"
-    loader = _Loader(caller, options, report)
+    loader = _Loader(caller, options, report, names)
     if not options.dry_run:
         fitting.adopt_settings(caller, header.get("settings") or {})
     for name, records in groupby(_records(path), lambda entry: entry[1].get("table")):
@@ -78,13 +85,17 @@ def load(caller: Caller, path: Path, options: Options, report: Report) -> None:
                     f"A {name} from line {batch[0][0]} of {path.name} on is damaged ({type(error).__name__})."
                 ) from None
             report.on_progress(len(batch))
+    if differing := loader.held.differing:
+        rows = counted(differing, "context or bullet", "contexts or bullets")
+        report.on_notice(f"{path.name}: left {rows} as they are here, not as in the file")
     if not options.dry_run:
         fitting.settle(caller, projects.by_ids(set(loader.ids[Project])), loader.shared_entities)
 
 
 class _Loader:
-    def __init__(self, caller: Caller, options: Options, report: Report) -> None:
-        self.caller, self.options, self.report = caller, options, report
+    def __init__(self, caller: Caller, options: Options, report: Report, names: dict[Any, list[str]]) -> None:
+        self.caller, self.options, self.report, self._names = caller, options, report, names
+        self.held = Held(caller, report)
         # By a row's number in the export: its id here. Eight bytes a row.
         self.ids: dict[Any, array] = {model: array("q", [0]) for model in REFERRED_TO}
         self.shared_entities: list[int] = []
@@ -93,12 +104,13 @@ class _Loader:
     def take(self, table: Table, records: list[dict[str, Any]]) -> None:
         rows = [self._row(table, storable(record, set())) for record in records]
         if table.model is Project:
-            rows = [self._project(self.options.project or row.name) for row in rows]
+            numbered = enumerate(rows, len(self.ids[Project]))
+            rows = [self._project(row.name, self._names[str(number)]) for number, row in numbered]
             # A project that was just made holds its own name already.
             self._last_id_before[ProjectName] = fitting.last_id(ProjectName)
         elif table.name != "project_name" or not self.options.project:
-            fitting.before_matching(table, rows, self.caller)
-            fresh = self._not_held(table, rows)
+            self.held.fit(table, rows)
+            fresh = self.held.still_to_add(table, rows, self._not_held(table, rows))
             self.shared_entities += [row.id for row in rows if row.id] if table.name == "entity" else []
             if not self.options.dry_run:
                 fresh = fitting.store(table, fresh, self.report)
@@ -108,8 +120,12 @@ class _Loader:
         if table.model in self.ids:
             self.ids[table.model].extend(row.id or 0 for row in rows)
 
-    def _project(self, name: str) -> Project:
-        exists = projects.lookup(self.caller, name, whole_name=True)
+    def _project(self, name: str, earlier_names: list[str]) -> Project:
+        """One that was renamed since the last import is still the same project."""
+        name, *others = [self.options.project] if self.options.project else [name, *earlier_names]
+        exists = next(
+            filter(None, (projects.lookup(self.caller, one, whole_name=True) for one in (name, *others))), None
+        )
         self.report.projects.add(exists.name if exists else name)
         return exists or (Project() if self.options.dry_run else projects.create(self.caller, name))
 

@@ -40,7 +40,7 @@ _ENTITY_CACHES = ("revision", "first_keyword", "last_keyword", "unexamined", "ex
 TABLES = [
     Table("project", wakeiq.Project, "", ("name",), ("revision", "epoch", "deleted")),
     Table("project_name", wakeiq.ProjectName, "project__", ("key",), order=("project_id", "key")),
-    Table("context", contexts.Context, "project__", ("uid", "project"), _CONTEXT_CACHES),
+    Table("context", contexts.Context, "project__", ("uid",), _CONTEXT_CACHES),
     Table("link", contexts.Link, "context__project__", ("context", "kind", "target"), only=~Q(kind="inferred")),
     Table("version", contexts.Version, "context__project__", ("context", "replaced_at")),
     Table("entity", timeline.Entity, "project__", ("project", "key"), _ENTITY_CACHES, only=Q(merged_into=None)),

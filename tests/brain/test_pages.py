@@ -24,6 +24,19 @@ def test_saving_an_untouched_form_changes_nothing(agent, person):
     assert agent.get_context(snapshot_id=saved)["versions"] == []
 
 
+def test_the_admin_sends_only_what_was_changed(agent, person):
+    saved = agent.save("Limit is 100")
+    shown = {"content": "Limit is 100", "summary": "Limit is 100", "action_type": "conversation", "tags": '["limit"]'}
+    agent.update_context(snapshot_id=saved, content="Limit is 500")
+    form = shown | {f"initial-{name}": value for name, value in shown.items()} | {"pinned": "on"}
+    url = f"/admin/contexts/context/{Context.objects.get(uid=saved).id}/change/"
+    assert "Someone changed this" in person.post(url, form | {"content": "Limit is 200"}).text
+    person.post(url, form)
+    context = agent.get_context(snapshot_id=saved)
+    assert (context["content"], context["pinned"]) == ("Limit is 500", True)
+    assert person.get("/admin/contexts/context/?project=%00").status_code == 422
+
+
 def test_a_failing_job_is_shown_until_it_succeeds(person):
     def full_disk():
         raise OSError("No space left on device")

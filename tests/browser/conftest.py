@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -26,7 +27,11 @@ def page(browser, team):
         page = context.new_page()
         page.set_default_timeout(15_000)
         # Chromium logs a refused form's status as an error.
-        page.on("console", lambda line: line.type == "error" and "422" not in line.text and problems.append(line.text))
+        refusal = re.compile("status of (409|422)")
+        page.on(
+            "console",
+            lambda line: line.type == "error" and not refusal.search(line.text) and problems.append(line.text),
+        )
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.on("request", lambda request: origin in request.url or problems.append(request.url))
         page.on("dialog", lambda dialog: dialog.accept() if dialog.type == "confirm" else problems.append("alert"))

@@ -74,3 +74,26 @@ def test_settings_make_a_token_set_the_zone_and_rename(page, agent):
     page.get_by_role("button", name="Rename project").click()
     expect(page.get_by_text("store (also shop)")).to_be_visible()
     assert "13:00:00+01:00" in agent.text("load_context")
+
+
+def test_a_form_never_undoes_a_colleagues_edit(page, agent):
+    saved = agent.save("Limit is 100\nrequests", tags=["api"])
+
+    def edit_meanwhile(label, typed, theirs):
+        page.goto(f"/contexts/{saved}")
+        page.get_by_text("Edit", exact=True).click()
+        form = page.locator("form:has([value=edit])")
+        form.get_by_label(label).fill(typed)
+        agent.update_context(snapshot_id=saved, content=theirs)
+        form.get_by_role("button").click()
+        page.wait_for_load_state()
+
+    edit_meanwhile("Tags", "limits", "Limit is 500")
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    context = agent.get_context(snapshot_id=saved)
+    assert (context["content"], context["summary"], context["tags"]) == ("Limit is 500", "Limit is 500", ["limits"])
+    edit_meanwhile("Content", "Limit is 600", "Limit is 700")
+    expect(page.get_by_role("alert")).to_contain_text("Limit is 700")
+    page.get_by_role("button", name="Save changes").click()
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    assert agent.get_context(snapshot_id=saved)["summary"] == "Limit is 600"

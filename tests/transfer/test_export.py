@@ -7,7 +7,8 @@ import pytest
 from django.apps import apps
 
 from brain import demo
-from brain.transfer import exporting, tables
+from brain.transfer import exporting, importing, tables
+from brain.transfer.items import Options, Report
 from tests.doors import eventually
 from timeline.jobs import perceive
 from wakeiq.errors import Refused
@@ -71,6 +72,56 @@ def test_a_later_export_joins_what_is_there(team, agent, new_team, bring, tmp_pa
     assert other.agent.detect_change(entity="cpu")["change"]["current_value"] == "30"
     assert other.agent.get_entity_history(entity="disk (imported)")["summary"]["high"] == 70
     assert other.agent.edit("A third")["version"] == len(other.agent.bullets()) == 3
+
+
+def test_an_old_export_undoes_nothing_that_was_done_since(team, agent, new_team, bring, tmp_path):
+    kept = agent.save("Use Postgres")
+    later = agent.save("Use Vite 5", supersedes=[kept], assumes=["node < 20"])
+    agent.observe("lat", "10 ms")
+    exported(team, old := tmp_path / "a.jsonl")
+    bring(old, into=(other := new_team()))
+    other.agent.update_context(snapshot_id=later, supersedes=[], assumes=["node < 24"])
+    other.agent.observe("latency", "0.5 s")
+    other.agent.rest("POST", "/entities/merge", project="shop", entity="lat", into="latency")
+    assert not bring(old, into=other).added.total()
+    assert set(other.agent.load()) == {kept, later}
+    assert [one["text"] for one in other.agent.get_context(snapshot_id=later)["premises"]] == ["node < 24"]
+
+
+def test_a_newer_export_adds_only_what_is_new(team, agent, new_team, bring, tmp_path):
+    saved, (bullet,), other = agent.save("First text"), agent.add("Deploy on Friday"), new_team()
+    other.agent.observe("lat", "0.5 s")
+    exported(team, path := tmp_path / "a.jsonl")
+    bring(path, into=other)
+    agent.update_context(snapshot_id=saved, content="Second text")
+    agent.edit({"operation": "UPDATE", "bullet_id": bullet, "updates": "Never deploy on Friday"})
+    agent.observe("lat", "30 ms")
+    agent.rest("POST", "/projects/rename", project="shop", name="store")
+    exported(team, path)
+    assert "left 2 contexts or bullets as they are here" in bring(path, into=other, project="").notices[0]
+    assert other.agent.rest("GET", "/projects")["projects"] == [{"name": "shop", "aliases": ["store"]}]
+    assert other.agent.get_context(snapshot_id=saved)["versions"] == []
+    assert other.agent.ace_get_playbook(context_id="shop")["metadata"]["version"] == 1
+    assert other.agent.detect_change(entity="lat")["change"]["current_value"] == "0.03"
+
+
+def test_one_import_at_a_time(team, bring, tmp_path):
+    def import_again(count):
+        with pytest.raises(Refused, match="Another import"):
+            bring(path)
+        refused.append(count)
+
+    (path := tmp_path / "a.md").write_text("A note")
+    refused = []
+    importing.run(team.caller, path, Options(team.caller.zone), Report(on_skip=print, on_progress=import_again))
+    assert refused
+
+
+def test_an_export_of_one_project_counts_the_links_that_it_leaves(team, agent):
+    own = agent.save("Here")
+    agent.save("Also here", caused_by=own)
+    agent.save("Elsewhere", caused_by=own, project="other")
+    assert exporting.links_left_out(team.caller, "shop") == 1
 
 
 def test_a_cut_export_is_refused_before_anything_is_stored(team, agent, new_team, bring, tmp_path):

@@ -76,9 +76,9 @@ def diff(before: str, after: str) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def act(context: Any, action: str) -> str:
+def act(context: Any, action: str, more: dict[str, str] | None = None) -> str:
     """The hidden fields of a form that `submit` handles."""
-    hidden = {"csrfmiddlewaretoken": context["csrf_token"], "action": action}
+    hidden = {"csrfmiddlewaretoken": context["csrf_token"], "action": action, **(more or {})}
     return format_html_join("", '<input type="hidden" name="{}" value="{}">', hidden.items())
 
 

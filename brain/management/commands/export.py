@@ -5,6 +5,7 @@ from django.core.management.base import CommandParser
 
 from brain.transfer import exporting
 from wakeiq.management import base
+from wakeiq.replies import counted
 
 
 class Command(base.Command):
@@ -16,6 +17,9 @@ class Command(base.Command):
         base.add_user_option(parser)
 
     def handle(self, path: Path, project: str, user: str | None, **options: Any) -> None:
+        caller = base.caller_named(user)
         with base.progress("Exporting") as advance:
-            exporting.run(base.caller_named(user), path, project, advance)
+            exporting.run(caller, path, project, advance)
+        if project and (lost := exporting.links_left_out(caller, project)):
+            self.stderr.write(f"Left out {counted(lost, 'link')} with other projects. Without --project they are kept.")
         self.stdout.write(f"Wrote {path}")
