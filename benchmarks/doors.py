@@ -161,11 +161,13 @@ def _operation(scene: Scene, operation: Any) -> Iterator[tuple[str, float]]:
     def over_rest(arguments: dict[str, Any]) -> None:
         scene.client.rest(operation.method, operation.path.format(**arguments), **arguments)
 
-    if operation.toolset:
-        yield f"MCP `{operation.name}`", _typical(lambda given: scene.client.tool(operation.name, **given), fresh)
-    yield f"REST `{operation.name}`", _typical(over_rest, fresh)
-    if operation.effect != "reads" and operation.name not in _LAST:
-        scene.client.await_index(PROJECT)
+    def over_mcp(arguments: dict[str, Any]) -> None:
+        scene.client.tool(operation.name, **arguments)
+
+    for door, call in [("MCP", over_mcp)] * bool(operation.toolset) + [("REST", over_rest)]:
+        yield f"{door} `{operation.name}`", _typical(call, fresh)
+        if operation.effect != "reads" and operation.name not in _LAST:
+            scene.client.await_index(PROJECT)
 
 
 def _pages(server: Server, scene: Scene) -> Iterator[tuple[str, float]]:
