@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
+from urllib.parse import quote
 
 from benchmarks import corpus, embedded
 from benchmarks.corpus import PROJECT
@@ -172,10 +173,13 @@ def _operation(scene: Scene, operation: Any) -> Iterator[tuple[str, float]]:
 
 def _pages(server: Server, scene: Scene) -> Iterator[tuple[str, float]]:
     browser = server.browser()
+
+    def address(page: str) -> str:
+        path = page.format(query=quote(corpus.question(scene.chance)), snapshot_id=scene.ids[0])
+        return f"{path}{'&' if '?' in path else '?'}project={PROJECT}"
+
     for page in _PAGES.split():
-        path = page.format(query="billing+cache+timeouts", snapshot_id=scene.ids[0])
-        path += f"{'&' if '?' in path else '?'}project={PROJECT}"
-        yield f"page `{page}`", _typical(partial(browser.send, "GET"), partial(str, path))
+        yield f"page `{page}`", _typical(partial(browser.send, "GET"), partial(address, page))
 
 
 def _commands(server: Server, scene: Scene) -> Iterator[tuple[str, float]]:

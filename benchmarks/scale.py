@@ -112,7 +112,8 @@ def hook(cache: Path) -> None:
         questions, client = [corpus.question(_chance) for _ in range(30)], server.client()
         whole = median_ms(lambda prompt: run(command, json.dumps(event | {"prompt": prompt})), questions)
         bare = median_ms(run, [f'{sys.executable} -c "import json, http.client"'] * 30)
-        search = median_ms(lambda query: client.tool("search_context", project=PROJECT, query=query), questions)
+        others = [corpus.question(_chance) for _ in range(30)]
+        search = median_ms(lambda query: client.tool("search_context", project=PROJECT, query=query), others)
         print(f"prompt hook: {whole} ms; bare Python: {bare} ms; one search: {search} ms")
 
 
@@ -123,7 +124,9 @@ def projects(cache: Path) -> None:
             client.save_all(name, [{"content": corpus.note(_chance)} for _ in range(10)])
         client.await_index(names[-1])
         for sweep in (1, 2):
-            taken = median_ms(lambda name: client.tool("search_context", project=name, query="billing cache"), names)
+            taken = median_ms(
+                lambda name: client.tool("search_context", project=name, query=corpus.question(_chance)), names
+            )
             print(f"sweep {sweep} over 1,000 projects: {taken} ms a search, {server.resident_mb()} MB resident")
         client.headers["Authorization"] = "Bearer benchmark"
         print(

@@ -62,7 +62,7 @@ def examine(playbook: Playbook, bullets: Sequence[Bullet], by_words: Nominations
             vector = made[bullet.id].vector if bullet.id in made and made[bullet.id].familiarity >= 2 else None
             alike = lookalikes(held, bullet.content, vector, bullet.id) | (by_words or {}).get(bullet.id, {})
             pairs |= {(max(bullet.id, other), min(bullet.id, other)): similarity for other, similarity in alike.items()}
-    with db.writing():
+    with db.writing_what_can_be_redone():  # the bullets stay pending until it has been stored
         return _store(playbook, bullets, pairs, stored, model.name if model else "")
 
 

@@ -67,6 +67,20 @@ def writing() -> Iterator[None]:
 
 
 @contextmanager
+def writing_what_can_be_redone() -> Iterator[None]:
+    """A transaction that does not wait for the disk. A power cut may lose it, whole, but nothing else."""
+    relaxes = IS_SQLITE and not connection.in_atomic_block
+    try:
+        if relaxes:
+            run("PRAGMA synchronous=NORMAL")
+        with writing():
+            yield
+    finally:
+        if relaxes:
+            run("PRAGMA synchronous=FULL")
+
+
+@contextmanager
 def snapshot() -> Iterator[None]:
     """Long reading that sees one moment, and keeps no writer waiting."""
     if IS_SQLITE:

@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 
 from playbooks import formats, tfidf
 from playbooks.models import Bullet
+from playbooks.operations.changing import ace_update_playbook
 from tests.doors import ToolRefused, eventually
+from wakeiq import db
 
 
 def test_a_repeat_merges_with_both_counters_and_its_id_still_resolves(agent):
@@ -210,3 +212,10 @@ def test_merging_projects_joins_their_playbooks(agent):
     assert len(agent.bullets("store")) == 2
     agent.rest("POST", "/playbook/undo", context_id="shop", number=2)
     assert list(agent.bullets()) == ["Rule of shop"]
+
+
+def test_commits_are_durable_again_after_the_search_for_duplicates(team):
+    if not db.IS_SQLITE:
+        pytest.skip("only SQLite's commits are relaxed")
+    ace_update_playbook(team.caller, context_id="shop", delta_operations=[{"operation": "ADD", "bullet": "Be brief"}])
+    assert db.rows("PRAGMA synchronous") == [(2,)]

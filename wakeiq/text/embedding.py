@@ -9,6 +9,7 @@ import time
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
 
@@ -41,6 +42,8 @@ class Model(Protocol):
     size: int
 
     def embed(self, texts: list[str]) -> list[Embedding]: ...
+
+    def __hash__(self) -> int: ...
 
 
 def sign_bits(vectors: np.ndarray) -> np.ndarray:
@@ -144,9 +147,14 @@ def current(*, wait: bool = False) -> Model | None:
 def embed_one(model: Model, text: str) -> Embedding | None:
     """For a request, which goes on by words alone if the model is a service that does not answer."""
     try:
-        return model.embed([text])[0]
+        return _lately_embedded(model, text)
     except Unavailable:
         return None
+
+
+@lru_cache(maxsize=128)  # one task is often primed, searched for and then reported on
+def _lately_embedded(model: Model, text: str) -> Embedding:
+    return model.embed([text])[0]
 
 
 def notices() -> list[str]:
