@@ -102,7 +102,7 @@ class OperationForm(forms.ModelForm):
     def _refuse_to_undo_an_edit(self) -> None:
         current = self.instance.content
         shown = self.data.get("initial-content", current)
-        if "content" in self.changed_data and shown.split() != current.split():
+        if "content" in self.changed_data and shown.replace("\r\n", "\n") != current.replace("\r\n", "\n"):
             self.data = {**self.data.dict(), "initial-content": current}  # type: ignore[attr-defined]
             raise Refused(f"Someone changed this meanwhile. It now says: {clip(current, 500)}")
 

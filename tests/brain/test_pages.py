@@ -34,6 +34,8 @@ def test_the_admin_sends_only_what_was_changed(agent, person):
     person.post(url, form)
     context = agent.get_context(snapshot_id=saved)
     assert (context["content"], context["pinned"]) == ("Limit is 500", True)
+    respaced = form | {"initial-content": "Limit  is 500", "content": "Limit is 200"}
+    assert "Someone changed this" in person.post(url, respaced).text
     assert person.get("/admin/contexts/context/?project=%00").status_code == 422
 
 
