@@ -4,7 +4,7 @@ from datetime import datetime
 
 from contexts import cards, search
 from contexts.cards import Card
-from contexts.excerpts import excerpts
+from contexts.excerpts import quote
 from contexts.question import Question
 from wakeiq.models import Project
 
@@ -32,7 +32,6 @@ def clear_matches(project: Project, text: str, now: datetime) -> list[Card]:
     bar = max([1, *(_NEAR_THE_BEST * clarity(hit, question) for hit in hits)])
     if not (clear := [hit for hit in hits if clarity(hit, question) >= bar]):
         return []
-    found, passages = cards.by_ids(hit.id for hit in clear), excerpts({hit.id: hit.passage for hit in clear}, question)
-    for card in found:
-        card.passage = passages.get(card.pk)
+    found = cards.by_ids(hit.id for hit in clear)
+    quote(found, {hit.id: hit.passage for hit in clear}, question)
     return found

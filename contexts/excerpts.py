@@ -4,6 +4,7 @@ import json
 import re
 
 from contexts import searchable
+from contexts.cards import Card
 from contexts.question import Question
 from wakeiq import db
 from wakeiq.replies import clip
@@ -14,8 +15,8 @@ EXCERPT_CHARS = 450
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+|(?<=。)|\n+")
 
 
-def excerpts(passage_of: dict[int, int], question: Question) -> dict[int, str]:
-    """For each context's id, from the passage of that number."""
+def quote(cards: list[Card], passage_of: dict[int, int], question: Question) -> None:
+    """Give each card that has none an excerpt, from the passage that `passage_of` names for it."""
     condition, parameters = db.one_of("id", passage_of)
     found = db.rows(
         f"SELECT id, {', '.join(searchable.TEXT_FIELDS)} FROM contexts_context WHERE {condition}", parameters
@@ -27,7 +28,8 @@ def excerpts(passage_of: dict[int, int], question: Question) -> dict[int, str]:
         else:
             text = searchable.text_from(content, summary, rationale, *map(json.loads, lists))
             chosen[context_id] = _excerpt(text, passage_of[context_id], set(question.terms))
-    return chosen
+    for card in cards:
+        card.passage = card.passage or chosen.get(card.pk)
 
 
 def _excerpt(text: str, passage: int, wanted: set[int]) -> str:

@@ -57,7 +57,8 @@ def withdraw(caller: Caller, name: str, rule_files: set[str], rules: set[str], *
 
 def _held(caller: Caller, name: str) -> list[Bullet]:
     project = projects.lookup(caller, name)
-    return list(Bullet.objects.filter(playbook__project=project)) if project else []
+    bullets = Bullet.objects.filter(playbook__project=project).only("uid", "section", "content", "retired", "extra")
+    return list(bullets) if project else []
 
 
 def _apply(caller: Caller, name: str, deltas: list[Delta], note: str) -> None:

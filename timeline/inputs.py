@@ -1,14 +1,14 @@
 """What a caller can say about an observation, and about alerts."""
 
-from datetime import UTC, datetime, time, timedelta
+from datetime import time, timedelta
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from timeline import quantities
 from timeline.models import NUMERIC_TYPES
 from wakeiq import limits
-from wakeiq.arguments import Arguments, Lowered, Name, Start
+from wakeiq.arguments import Arguments, Lowered, Name, Start, not_in_the_future
 from wakeiq.project_operations import InProject
 
 # A value from the future would stay the current one, whatever is seen meanwhile.
@@ -34,15 +34,8 @@ class NewObservation(Arguments):
     source: Name = ""
     confidence: Annotated[float, Field(ge=0, le=1)] = 1
     chat_id: Name = ""
-    observed_at: Start | None = None
+    observed_at: Annotated[Start, not_in_the_future(_CLOCK_SLACK)] | None = None
     expires_at: Start | None = None
-
-    @field_validator("observed_at")
-    @classmethod
-    def _has_happened(cls, moment: datetime) -> datetime:
-        if moment > datetime.now(UTC) + _CLOCK_SLACK:
-            raise ValueError(f"{moment:%Y-%m-%d %H:%M} UTC is in the future; give its time zone, or leave it out")
-        return moment
 
     @model_validator(mode="after")
     def _read_the_number(self) -> Self:

@@ -179,10 +179,13 @@ def _moment(end: int) -> BeforeValidator:
     return BeforeValidator(read)
 
 
-def _not_in_the_future(moment: datetime) -> datetime:
-    if moment > datetime.now(UTC) + _CLOCK_SLACK:
-        raise ValueError(f"{moment:%Y-%m-%d} is more than a day in the future; leave it out to use the present")
-    return moment
+def not_in_the_future(slack: timedelta) -> AfterValidator:
+    def check(moment: datetime) -> datetime:
+        if moment > datetime.now(UTC) + slack:
+            raise ValueError(f"{moment:%Y-%m-%d %H:%M} UTC is in the future; give its time zone, or leave it out")
+        return moment
+
+    return AfterValidator(check)
 
 
 def _one_line(text: str) -> str:
@@ -210,4 +213,4 @@ Count = Annotated[int, Field(ge=0, le=2**31 - 1)]
 # A time with no zone is in the workspace's. A day counts from its start, or as an end, to its last moment.
 Start = Annotated[datetime, _moment(0), _AsText]
 End = Annotated[datetime, _moment(1), _AsText]
-Past = Annotated[Start, AfterValidator(_not_in_the_future)]
+Past = Annotated[Start, not_in_the_future(_CLOCK_SLACK)]

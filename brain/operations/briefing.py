@@ -9,7 +9,7 @@ from brain.models import Briefing
 from brain.prediction import predicting, usage
 from contexts import cards, listing, lookup, wording
 from contexts.cards import Card
-from contexts.excerpts import excerpts
+from contexts.excerpts import quote
 from contexts.question import Question
 from contexts.search import Filters
 from playbooks import books, picking
@@ -95,9 +95,7 @@ def _brief(caller: Caller, project: Project, args: PrimeContext) -> Brief:
     cut = [state for state, found in (("needs_review", flagged), ("pinned", pinned)) if len(found) > _MOST]
     pinned, flagged = pinned[:_MOST], flagged[:_MOST]
     # A summary is only a text's opening, which may say the opposite of its end.
-    passages = excerpts({card.pk: 0 for card in predicted.cards[:_QUOTED]}, question)
-    for card in predicted.cards:
-        card.passage = passages.get(card.pk)
+    quote(predicted.cards, {card.pk: 0 for card in predicted.cards[:_QUOTED]}, question)
     playbook = books.of_project(project)
     bullets = picking.pick(playbook, question.terms, question.embedding, _MOST_BULLETS, "briefing") if playbook else []
     shown = " ".join(card.summary for card in (*flagged, *pinned, *predicted.cards))

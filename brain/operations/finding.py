@@ -10,7 +10,7 @@ from brain.modes import Mode
 from brain.prediction import predicting
 from contexts import cards, listing, search
 from contexts.cards import Card
-from contexts.excerpts import excerpts
+from contexts.excerpts import quote
 from contexts.inputs import Action, Tags
 from contexts.question import Question
 from contexts.search import Filters, State
@@ -109,9 +109,9 @@ def search_context(caller: Caller, args: SearchContext) -> Found:
     question = Question.read(args.query, (args.as_of or timezone.now()).astimezone(caller.zone))
     hits = {hit.id: hit for hit in search.search(within, question, args.filters(), args.limit)}
     found = cards.by_ids(hits, args.as_of)
-    passages = excerpts({hit.id: hit.passage for hit in hits.values()}, question)
+    quote(found, {hit.id: hit.passage for hit in hits.values()}, question)
     for card in found:
-        card.score, card.passage = round(hits[card.pk].score, 3), card.passage or passages.get(card.pk)
+        card.score = round(hits[card.pk].score, 3)
     return Found(
         project=within[0].name if args.project else None,
         personality_mode=mode,

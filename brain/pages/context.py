@@ -57,16 +57,17 @@ def context_page(request: PageRequest, snapshot_id: str) -> HttpResponse:
     if response := submit(request, actions):
         return response
     detail = get_context(caller, snapshot_id=snapshot_id)
+    wording, stated = _wording(context), _stated(detail)
     graph = get_causal_graph(caller, snapshot_id=snapshot_id, limit=_GRAPH_NODES)
     return page(
         request,
         "contexts/detail.html",
         context.project,
         context=detail,
-        tags=", ".join(detail.tags),
-        stated=_stated(detail),
-        edit_marks=edits.marks(request, _wording(context)),
-        relink_marks=edits.marks(request, _stated(detail)),
+        tags=wording["tags"],
+        stated=stated,
+        edit_marks=edits.marks(request, wording),
+        relink_marks=edits.marks(request, stated),
         drawing=drawing.lay_out(graph) if graph.edges else None,
         graph_is_cut=bool(graph.notes),
         edits=_history(context),

@@ -53,10 +53,11 @@ class Taker:
                 continue
             digest = _digest(note, new)
             moved, twin = self._same_text(project, note, new, digest) if project and key not in held else (None, None)
+            if same := moved or twin:
+                self._files_found.add(same.uid)
             if own := held.get(key) or moved:
                 self._follow(own, note, new, digest, has_moved=bool(moved))
             elif twin or key in drafts:
-                self._files_found.update([twin.uid] if twin else ())
                 self.report.known += 1
             else:
                 draft = drafts[key] = saving.draft(self.caller, new)
@@ -73,9 +74,11 @@ class Taker:
 
     def withdraw_dropped_sections(self, project_name: str, rule_files: set[str]) -> None:
         """An agent must not be given a rule that its file no longer has. Such sections go to the trash."""
-        project, origins = projects.lookup(self.caller, project_name), set(map(_fingerprint, rule_files))
-        sections = project.contexts.filter(source="rules", trashed_at=None).exclude(fingerprint="") if project else None
-        for uid, metadata in list(sections.values_list("uid", "metadata")) if sections is not None else ():
+        if not (project := projects.lookup(self.caller, project_name)):
+            return
+        origins = set(map(_fingerprint, rule_files))
+        sections = project.contexts.filter(source="rules", trashed_at=None).exclude(fingerprint="")
+        for uid, metadata in list(sections.values_list("uid", "metadata")):
             if metadata.get("rule_file") in origins and uid not in self._files_found:
                 self.report.withdrawn += 1
                 # With no key, it is imported afresh should it come back.
@@ -147,15 +150,13 @@ class Taker:
 
     def _follow(self, held: _Held, note: Note, new: NewContext, digest: str, *, has_moved: bool) -> None:
         """Keep a context in step with its source."""
-        uid, held_digest = held
-        self._files_found.update([uid] if note.file else ())
-        is_changed = digest != held_digest
+        is_changed = digest != held.digest
         self.report.updated += is_changed
         self.report.known += not is_changed
         if is_changed or has_moved:
             given = new.model_dump(include=_FOLLOWING_THE_SOURCE, exclude_defaults=True) if is_changed else {}
             origin = {"fingerprint": _fingerprint(note.key), "import_digest": digest, "metadata": new.metadata}
-            self._change(ContextChanges(snapshot_id=uid, **given), files=new.files, **origin)
+            self._change(ContextChanges(snapshot_id=held.uid, **given), files=new.files, **origin)
 
     def _change(self, changes: ContextChanges, **columns: object) -> None:
         if not self.options.dry_run:

@@ -46,7 +46,8 @@ def read_log(folder: Path) -> Iterator[Item]:
         identity = f"git:{at} {author} {message.partition(chr(10))[0][:200]}"
         alike[identity] += 1
         key = keys[commit] = f"{identity} #{alike[identity]}"
-        undone = [one for named in _REVERTS.findall(message) for one in _brought_by(folder, named) if one in keys]
+        named = ([one] if one in keys else _brought_by(folder, one) for one in _REVERTS.findall(message))
+        undone = [one for commits in named for one in commits if one in keys]
         fields = {
             "content": message and f"{message}\n\ncommit {commit[:12]}",
             "summary": message.partition("\n")[0][:200],
@@ -60,11 +61,11 @@ def read_log(folder: Path) -> Iterator[Item]:
 
 
 def _brought_by(folder: Path, commit: str) -> list[str]:
-    """The commit's full hash or, for a merge, those of its branch. Nothing if it is gone."""
+    """The full hash of a short one or, for a merge, those of its branch. Nothing if it is gone."""
     try:
         return [fields[0] for fields in _log(folder, f"--format={_COMMIT}%H{_FIELD}", f"{commit}^1..{commit}")]
     except Refused:
-        return [commit]  # the first commit has no parent
+        return []
 
 
 def first_committed(root: Path, paths: list[str]) -> dict[str, str]:

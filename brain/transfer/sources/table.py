@@ -1,6 +1,6 @@
 """CSV of observations: a row for each value, or a column for each entity.
 
-The file is read twice. The first pass settles the order of its dates and its decimal mark from all of its rows.
+Before anything is taken, all of its rows are read to settle the order of its dates and its decimal mark.
 """
 
 import csv
