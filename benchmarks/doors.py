@@ -210,7 +210,7 @@ def _commands(server: Server, scene: Scene) -> Iterator[tuple[str, float]]:
 
 
 def measure(server: Server, only: list[str]) -> Iterator[tuple[str, float]]:
-    from wakeiq.operations import all_operations
+    from wakeiq.api.operations import all_operations
 
     scene = Scene(server.client())
     chosen = [one for one in all_operations().values() if not only or one.name in only]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import django
 
 if TYPE_CHECKING:
-    from wakeiq.access import Caller
+    from wakeiq.accounts.access import Caller
 
 
 def start() -> "Caller":
@@ -17,8 +17,8 @@ def start() -> "Caller":
     atexit.register(shutil.rmtree, folder)
     os.environ.update(WAKEIQ_DATA_DIR=folder, DJANGO_SETTINGS_MODULE="wakeiq.settings", DATABASE_URL="", TZ="UTC")
     django.setup()
-    from wakeiq import installation
     from wakeiq.management.base import caller_named
+    from wakeiq.storage import installation
 
     installation.prepare()
     return caller_named(None)

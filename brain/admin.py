@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from brain.operations.opening import update_context
 from contexts.models import Context, Link, Version
 from wakeiq.admin import OperationForm, ProjectFilter, ScopedAdmin
-from wakeiq.arguments import Arguments
+from wakeiq.api.arguments import Arguments
 from wakeiq.templatetags.wakeiq import moment
 
 

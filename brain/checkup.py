@@ -13,13 +13,15 @@ from brain.operations.finding import search_context
 from brain.operations.saving import save_context
 from contexts import searchable
 from contexts.models import Context
-from wakeiq import backups, db, installation, jobs, llm, projects
+from wakeiq import llm, projects
 from wakeiq.client.connection import Connection
 from wakeiq.config import config
 from wakeiq.errors import Refused
+from wakeiq.index import embedding
+from wakeiq.jobs import schedule
 from wakeiq.management.base import caller_named
 from wakeiq.models import Project
-from wakeiq.text import embedding
+from wakeiq.storage import backups, db, installation
 
 _LEAST_FREE_MB = 200
 _SAMPLE = 500
@@ -68,10 +70,10 @@ def index() -> str:
 
 
 def background_jobs() -> str:
-    for job, run in jobs.health():
+    for job, run in schedule.health():
         if run and run.is_failing:
             raise Refused(f"{job.name} failed: {run.error} It is tried again every few minutes.")
-    return jobs.check_broker() if config.uses_redis else "none is failing"
+    return schedule.check_broker() if config.uses_redis else "none is failing"
 
 
 def backup() -> str:

@@ -18,8 +18,9 @@ from playbooks.operations.loop import ace_curate, ace_generate, ace_reflect
 from timeline import perception
 from timeline.models import Alert, Delivery
 from timeline.operations.writing import add_observations
-from wakeiq import db, projects
-from wakeiq.access import Caller
+from wakeiq import projects
+from wakeiq.accounts.access import Caller
+from wakeiq.storage import db
 
 PROJECT = "demo (sample data)"
 

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field
 
 from brain.premises import conditions
 from contexts.inputs import NewContext
-from wakeiq.arguments import Lines
+from wakeiq.api.arguments import Lines
 
 
 def _readable(premises: list[str]) -> list[str]:

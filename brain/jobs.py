@@ -8,8 +8,8 @@ from brain import patterns
 from brain.models import Use
 from brain.prediction import learning, usage
 from contexts.models import Context
-from wakeiq import background
-from wakeiq.jobs import job, last_success
+from wakeiq.jobs import background
+from wakeiq.jobs.schedule import job, last_success
 from wakeiq.models import Project
 
 

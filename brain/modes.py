@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from contexts import wording
 from contexts.cards import Card
-from wakeiq.arguments import Lowered
-from wakeiq.replies import Layout
+from wakeiq.api.arguments import Lowered
+from wakeiq.api.replies import Layout
 
 Mode = Annotated[Literal["historian", "prophet", "archaeologist", "minimalist", "auditor"], Lowered]
 

@@ -13,9 +13,10 @@ from brain.regularities import Moment
 from contexts import searchable
 from contexts.index import ProjectIndex
 from contexts.question import Question
-from wakeiq import db, projects
-from wakeiq.columns import top
+from wakeiq import projects
+from wakeiq.index.columns import top
 from wakeiq.models import Project
+from wakeiq.storage import db
 
 _NEWEST_CONTEXTS = 10_000
 _TAGS_READ = 12

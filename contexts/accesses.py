@@ -8,8 +8,9 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from contexts import revisions
-from wakeiq import background, db
+from wakeiq.jobs import background
 from wakeiq.models import Project
+from wakeiq.storage import db
 
 _WRITE_AFTER_SECONDS = 1.0
 

@@ -10,8 +10,8 @@ from pydantic_core import from_json
 
 from contexts import accesses, decay
 from contexts.models import Version
-from wakeiq import db
-from wakeiq.operations import Record
+from wakeiq.api.operations import Record
+from wakeiq.storage import db
 
 FIELDS = """c.id, c.uid, p.name, c.summary, c.timestamp, c.tags, c.action_type, c.rationale, c.source, c.author_type,
     c.pinned, c.superseded_at, c.pruned_at, c.trashed_at, c.last_accessed_at, c.access_count, c.review_reason"""

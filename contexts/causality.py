@@ -8,8 +8,8 @@ from django.utils import timezone
 from contexts import cards, links
 from contexts.cards import Card
 from contexts.models import CAUSAL, STATED, LinkKind
-from wakeiq import db
-from wakeiq.access import Caller
+from wakeiq.accounts.access import Caller
+from wakeiq.storage import db
 
 SHOWN = (*STATED, LinkKind.INFERRED)
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from contexts.models import ActionType
-from wakeiq.replies import clip
+from wakeiq.api.replies import clip
 from wakeiq.text.terms import STOP_WORDS
 
 SUMMARY_CHARS = 200

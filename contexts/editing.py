@@ -5,8 +5,9 @@ from django.utils import timezone
 from contexts import accesses, links, lookup, saving, searchable
 from contexts.inputs import ContextChanges
 from contexts.models import CAUSAL, Context, LinkKind, Version, graph_changed
-from wakeiq import db, projects
-from wakeiq.access import Caller
+from wakeiq import projects
+from wakeiq.accounts.access import Caller
+from wakeiq.storage import db
 
 VERSIONED = ("content", "summary", "rationale", "tags")
 

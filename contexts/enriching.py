@@ -4,8 +4,10 @@ from pydantic import BaseModel, Field
 
 from contexts import revisions, searchable
 from contexts.models import ActionType, Context
-from wakeiq import background, db, llm
-from wakeiq.replies import clip
+from wakeiq import llm
+from wakeiq.api.replies import clip
+from wakeiq.jobs import background
+from wakeiq.storage import db
 
 PENDING, DONE = "pending", "done"
 _READ_CHARS = 6000

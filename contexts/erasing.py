@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from contexts import links
 from contexts.models import CAUSAL, Context, Link, LinkKind, erasing, graph_changed
-from wakeiq import db, projects
+from wakeiq import projects
 from wakeiq.models import Project
+from wakeiq.storage import db
 
 _BATCH = 100
 

@@ -6,8 +6,8 @@ import re
 from contexts import searchable
 from contexts.cards import Card
 from contexts.question import Question
-from wakeiq import db
-from wakeiq.replies import clip
+from wakeiq.api.replies import clip
+from wakeiq.storage import db
 from wakeiq.text.passages import passage_ends
 from wakeiq.text.terms import term_ids
 

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wakeiq import caches, db
-from wakeiq.columns import Columns
+from wakeiq.index import caches, embedding, postings
+from wakeiq.index.columns import Columns
+from wakeiq.index.vectors import Vectors
 from wakeiq.models import Project
-from wakeiq.text import embedding, postings
-from wakeiq.text.vectors import Vectors
+from wakeiq.storage import db
 
 SESSION_GAP_SECONDS = 30 * 60
 NEVER = np.inf

@@ -5,8 +5,10 @@ from collections import defaultdict
 
 from contexts import inference, revisions, searchable
 from contexts.models import Context, Passage
-from wakeiq import background, db, hot_rows, projects
-from wakeiq.text import embedding, vectors
+from wakeiq import projects
+from wakeiq.index import embedding, vectors
+from wakeiq.jobs import background
+from wakeiq.storage import db, hot_rows
 from wakeiq.text.passages import passages
 
 _BATCH = 64

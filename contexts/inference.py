@@ -7,10 +7,10 @@ import numpy as np
 from contexts import index, searchable
 from contexts.links import kinds_sql
 from contexts.models import CAUSAL, Context, Link, LinkKind
-from wakeiq import db, hot_rows
-from wakeiq.columns import top
+from wakeiq.index import postings
+from wakeiq.index.columns import top
 from wakeiq.models import Project
-from wakeiq.text import postings
+from wakeiq.storage import db, hot_rows
 
 MOST_LINKS = 5
 _SHORTLIST = 40

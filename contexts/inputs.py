@@ -5,7 +5,19 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from pydantic.alias_generators import to_snake
 
-from wakeiq.arguments import Arguments, Content, Line, Lines, Lowered, Metadata, Name, Names, Paragraph, Past, from_json
+from wakeiq.api.arguments import (
+    Arguments,
+    Content,
+    Line,
+    Lines,
+    Lowered,
+    Metadata,
+    Name,
+    Names,
+    Paragraph,
+    Past,
+    from_json,
+)
 
 _ACTION_ALIASES = {"implementation": "file_edit", "refactor": "file_edit"}
 _IN_METADATA = ("action_type", "rationale", "caused_by")

@@ -3,8 +3,10 @@ from datetime import timedelta
 from django.utils import timezone
 
 from contexts import accesses, enriching, indexing, pruning
-from wakeiq import background, caches, llm
-from wakeiq.jobs import job
+from wakeiq import llm
+from wakeiq.index import caches
+from wakeiq.jobs import background
+from wakeiq.jobs.schedule import job
 from wakeiq.models import Project
 
 # Long enough for a burst of saves to be embedded together, rather than compete with each other.

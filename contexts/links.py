@@ -6,9 +6,9 @@ from datetime import datetime
 
 from contexts import revisions
 from contexts.models import STATED, Context, Link, LinkKind
-from wakeiq import db
 from wakeiq.errors import Refused
 from wakeiq.models import Workspace
+from wakeiq.storage import db
 
 
 def kinds_sql(kinds: Iterable[str]) -> str:

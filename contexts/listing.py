@@ -7,9 +7,9 @@ import numpy as np
 from contexts import accesses, cards, index
 from contexts.cards import Card
 from contexts.search import Filters
-from wakeiq import db
-from wakeiq.columns import top
+from wakeiq.index.columns import top
 from wakeiq.models import Project
+from wakeiq.storage import db
 
 # A place in the newest-first order: the timestamp and id of the last context seen.
 Place = tuple[datetime, int]

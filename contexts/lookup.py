@@ -3,9 +3,9 @@
 from collections.abc import Collection
 
 from contexts.models import Context
-from wakeiq import db
-from wakeiq.access import Caller
+from wakeiq.accounts.access import Caller
 from wakeiq.errors import NotFound
+from wakeiq.storage import db
 
 
 def _unknown(uid: str) -> NotFound:

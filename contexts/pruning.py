@@ -10,9 +10,9 @@ from django.db.models import Q
 from contexts import accesses, decay, erasing, index, revisions
 from contexts.links import kinds_sql
 from contexts.models import CAUSAL, ActionType, Context
-from wakeiq import db
-from wakeiq.columns import top
+from wakeiq.index.columns import top
 from wakeiq.models import Project
+from wakeiq.storage import db
 
 NEWEST_SPARED = 20
 

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 
-from wakeiq.text import embedding
+from wakeiq.index import embedding
+from wakeiq.index.embedding import Embedding
 from wakeiq.text.dates import named_periods
-from wakeiq.text.embedding import Embedding
 from wakeiq.text.terms import term_ids
 
 _MOST_TERMS = 200

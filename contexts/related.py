@@ -4,10 +4,10 @@ import numpy as np
 
 from contexts import index
 from contexts.models import Context
-from wakeiq import db
-from wakeiq.columns import top
-from wakeiq.operations import Record
-from wakeiq.text import postings
+from wakeiq.api.operations import Record
+from wakeiq.index import postings
+from wakeiq.index.columns import top
+from wakeiq.storage import db
 
 _MOST = 3
 _PROBE_TERMS = 10

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from contexts.models import Context
-from wakeiq import db, projects
+from wakeiq import projects
+from wakeiq.storage import db
 
 
 def revise(context_ids: Iterable[int]) -> dict[int, list[int]]:

@@ -10,9 +10,10 @@ from django.utils import timezone
 from contexts import accesses, describing, enriching, links, lookup, searchable
 from contexts.inputs import NewContext
 from contexts.models import CAUSAL, Context, Link, LinkKind
-from wakeiq import db, hot_rows, llm, projects
-from wakeiq.access import Caller
+from wakeiq import llm, projects
+from wakeiq.accounts.access import Caller
 from wakeiq.models import Project
+from wakeiq.storage import db, hot_rows
 
 REPEAT_WINDOW = timedelta(minutes=10)
 # Starts the fingerprint of an imported context, which outlasts edits so that importing again adds nothing.

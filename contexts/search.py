@@ -12,7 +12,7 @@ import numpy as np
 from contexts import index, searchable, signals
 from contexts.question import Question
 from contexts.signals import Candidates
-from wakeiq.columns import top
+from wakeiq.index.columns import top
 from wakeiq.models import Project
 
 WEIGHTS_FILE = Path(__file__).with_name("search_weights.json")

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Sequence
 
 from contexts.models import Context
-from wakeiq.text import postings
+from wakeiq.index import postings
 from wakeiq.text.passages import passages
 from wakeiq.text.terms import term_ids
 

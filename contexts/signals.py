@@ -10,10 +10,10 @@ import numpy as np
 from contexts import searchable
 from contexts.index import NO_SLOT, ProjectIndex
 from contexts.question import Question
-from wakeiq import db
-from wakeiq.columns import ranges, top
+from wakeiq.index.columns import ranges, top
+from wakeiq.index.vectors import differing_bits
+from wakeiq.storage import db
 from wakeiq.text.terms import term_ids
-from wakeiq.text.vectors import differing_bits
 
 SHORTLIST = 70
 _LEADERS = 12  # whose neighbouring turns join the shortlist

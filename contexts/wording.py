@@ -1,7 +1,7 @@
 """How a context reads in an agent's reply."""
 
 from contexts.cards import Card
-from wakeiq.replies import Layout, clip
+from wakeiq.api.replies import Layout, clip
 
 _RATIONALE_CHARS = 300
 

@@ -42,8 +42,8 @@ def _arguments(schema: dict) -> str:
 
 
 def page() -> str:
-    from wakeiq.mcp.tools import DEFAULT_TOOLSETS, TOOLSETS
-    from wakeiq.operations import all_operations, flat_schema
+    from wakeiq.api.mcp.tools import DEFAULT_TOOLSETS, TOOLSETS
+    from wakeiq.api.operations import all_operations, flat_schema
 
     operations = sorted(all_operations().values(), key=lambda one: one.name)
     groups = {toolset: [one for one in operations if one.toolset == toolset] for toolset in TOOLSETS}

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from playbooks.models import Bullet, Playbook, Revision, Trajectory
 from playbooks.operations.changing import ace_update_playbook
 from wakeiq.admin import OperationForm, ProjectFilter, ScopedAdmin
-from wakeiq.arguments import Arguments
+from wakeiq.api.arguments import Arguments
 from wakeiq.errors import Refused
 
 _EDITABLE = ("content", "section", "helpful_count", "harmful_count")

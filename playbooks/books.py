@@ -1,10 +1,11 @@
 """Find a playbook by its name, which is its project's."""
 
 from playbooks.models import Playbook
-from wakeiq import hot_rows, projects
-from wakeiq.access import Caller
+from wakeiq import projects
+from wakeiq.accounts.access import Caller
 from wakeiq.errors import NotFound, nearest
 from wakeiq.models import Project
+from wakeiq.storage import hot_rows
 
 
 def of_project(project: Project) -> Playbook | None:

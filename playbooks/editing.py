@@ -8,11 +8,11 @@ from django.utils import timezone
 
 from playbooks.inputs import Delta, NewBullet
 from playbooks.models import DEFAULT_SECTION, Bullet, BulletVector, Playbook, Revision, Suggestion
-from playbooks.sameness import meaning_key
-from wakeiq import db, hot_rows
+from wakeiq.api.operations import Record
+from wakeiq.api.replies import clip
 from wakeiq.errors import Conflict, NotFound, Refused
-from wakeiq.operations import Record
-from wakeiq.replies import clip
+from wakeiq.storage import db, hot_rows
+from wakeiq.text.sameness import meaning_key
 
 COUNTERS = ("helpful_count", "harmful_count")
 # The fields that revisions record, as they stand for a bullet that does not exist yet.

@@ -10,9 +10,10 @@ from playbooks.formats import Entry
 from playbooks.inputs import Delta, NewBullet
 from playbooks.jobs import review_bullets
 from playbooks.models import DEFAULT_SECTION, Bullet
-from wakeiq import db, limits, projects
-from wakeiq.access import Caller
+from wakeiq import limits, projects
+from wakeiq.accounts.access import Caller
 from wakeiq.errors import Refused
+from wakeiq.storage import db
 from wakeiq.text.masking import mask
 
 

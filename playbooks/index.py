@@ -8,11 +8,11 @@ from contextlib import contextmanager
 import numpy as np
 
 from playbooks.models import Playbook, votes_show_harm
-from wakeiq import caches, db
-from wakeiq.columns import Columns, top
-from wakeiq.text import embedding, postings
+from wakeiq.index import caches, embedding, postings
+from wakeiq.index.columns import Columns, top
+from wakeiq.index.vectors import Vectors
+from wakeiq.storage import db
 from wakeiq.text.terms import term_ids
-from wakeiq.text.vectors import Vectors
 
 _CHANGES = """SELECT b.id, b.content, b.retired, b.helpful_count, b.harmful_count, v.embedded_with, v.vector
     FROM playbooks_bullet b LEFT JOIN playbooks_bulletvector v ON v.bullet_id = b.id

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from wakeiq import limits
-from wakeiq.arguments import Arguments, Count, Lowered, Metadata, Name, Start, from_json
-from wakeiq.operations import UNLISTED
+from wakeiq.api.arguments import Arguments, Count, Lowered, Metadata, Name, Start, from_json
+from wakeiq.api.operations import UNLISTED
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.BULLET_CHARS)]
 BulletId = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\s\[\]]{1,100}$")]

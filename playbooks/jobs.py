@@ -2,7 +2,7 @@ from datetime import timedelta
 
 from playbooks import settling, suggesting
 from wakeiq import llm
-from wakeiq.jobs import job
+from wakeiq.jobs.schedule import job
 
 
 @job(every=timedelta(minutes=1))

@@ -16,9 +16,9 @@ from playbooks.models import WITHHELD, Playbook, Revision, Trajectory
 from playbooks.operations.changing import ace_update_playbook, dismiss_suggestion, import_playbook, undo_revision
 from playbooks.operations.reading import ace_export_playbook, list_playbooks, matching
 from wakeiq import limits
+from wakeiq.api.replies import counted
 from wakeiq.errors import Refused
 from wakeiq.pages.shell import Actions, PageRequest, page, posted, submit
-from wakeiq.replies import counted
 from wakeiq.text.files import decoded
 
 _PAGE = 50

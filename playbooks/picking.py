@@ -6,9 +6,9 @@ import numpy as np
 
 from playbooks import index
 from playbooks.models import Bullet, Playbook
-from wakeiq import db, hot_rows
-from wakeiq.columns import top
-from wakeiq.text.embedding import Embedding
+from wakeiq.index.columns import top
+from wakeiq.index.embedding import Embedding
+from wakeiq.storage import db, hot_rows
 
 _ENOUGH_WORDS, _ENOUGH_MEANING = 0.25, 0.35
 _USEFULNESS = 0.6  # its weight beside a match, which runs to about 1.5

@@ -4,7 +4,9 @@ from playbooks import books, roles
 from playbooks.editing import Editor
 from playbooks.inputs import Delta
 from playbooks.models import Suggestion
-from wakeiq import background, db, projects
+from wakeiq import projects
+from wakeiq.jobs import background
+from wakeiq.storage import db
 
 _PER_RUN = 50
 

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from django.db.models import Q, QuerySet
 
-from playbooks import index, sameness, tfidf
+from playbooks import index, tfidf
 from playbooks.models import Bullet, Playbook, Suggestion
-from wakeiq import background, db, hot_rows, projects
+from wakeiq import projects
 from wakeiq.config import config
-from wakeiq.text import embedding, vectors
+from wakeiq.index import embedding, vectors
+from wakeiq.jobs import background
+from wakeiq.storage import db, hot_rows
+from wakeiq.text import sameness
 from wakeiq.text.terms import term_ids
 
 AT_ONCE = 50  # bullets; more are examined in the background

@@ -13,11 +13,12 @@ from hypothesis import HealthCheck, settings
 
 from tests.doors import Agent, Installation, eventually, missing
 from tests.receivers import LlmServer, Receiver
-from wakeiq import accounts, installation
-from wakeiq.access import caller_for_user
+from wakeiq.accounts import tokens
+from wakeiq.accounts.access import caller_for_user
 from wakeiq.config import config
+from wakeiq.index import embedding
 from wakeiq.models import Workspace
-from wakeiq.text import embedding
+from wakeiq.storage import installation
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -59,7 +60,7 @@ class Team:
     def __init__(self, port):
         number = next(_numbers)
         self.port = port
-        self.member = accounts.create_workspace(f"team-{number}", f"owner-{number}")
+        self.member = tokens.create_workspace(f"team-{number}", f"owner-{number}")
         self.set(time_zone="UTC")
         self.agent = self.token("agent")
 
@@ -71,11 +72,11 @@ class Team:
         Workspace.objects.filter(id=self.member.workspace_id).update(**values)
 
     def token(self, name, **reach):
-        return Agent(self.port, accounts.create_token(self.caller, accounts.NewToken(name=name, **reach)))
+        return Agent(self.port, tokens.create_token(self.caller, tokens.NewToken(name=name, **reach)))
 
     def signed_in(self):
         client = Client()
-        client.get(accounts.sign_in_path(self.member.user))
+        client.get(tokens.sign_in_path(self.member.user))
         return client
 
 

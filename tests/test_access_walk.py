@@ -13,8 +13,8 @@ from websockets.sync.client import connect
 from brain.transfer import exporting
 from tests.doors import Agent, eventually
 from timeline.jobs import perceive
-from wakeiq import accounts, members
-from wakeiq.operations import all_operations
+from wakeiq.accounts import members, tokens
+from wakeiq.api.operations import all_operations
 
 SECRET = "xyzzy"
 PUBLIC = {"login", "login/<secret>", "invite/<secret>", "admin/login/", "metrics"}
@@ -134,7 +134,7 @@ def page_routes(resolver=None, prefix=""):
 def test_pages(team, new_team, victim, person, tmp_path):
     before, own = snapshot(team, tmp_path), {}
     viewer = Client()
-    viewer.get(accounts.sign_in_path(members.add(team.member.workspace, f"viewer-{team.member.id}", "viewer").user))
+    viewer.get(tokens.sign_in_path(members.add(team.member.workspace, f"viewer-{team.member.id}", "viewer").user))
     outsider = new_team().signed_in()
     form = {name: value for name, value in victim.items() if isinstance(value, str | int)} | {
         "confirm": "vault",

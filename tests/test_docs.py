@@ -11,9 +11,9 @@ import pytest
 from docs import generate_tools
 from tests.doors import WAKEIQ, commit, missing
 from wakeiq import cli
+from wakeiq.api.mcp.tools import tools
 from wakeiq.config import Config
-from wakeiq.jobs import all_jobs
-from wakeiq.mcp.tools import tools
+from wakeiq.jobs.schedule import all_jobs
 
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"
@@ -108,7 +108,9 @@ def test_every_setting_command_and_job_is_documented():
     assert set(re.findall(r"^\| `([A-Z_]+)` \|", reference, re.MULTILINE)) == settings | {"WAKEIQ_URL", "WAKEIQ_TOKEN"}
 
     sources = {path.stem: path for path in ROOT.glob("*/management/commands/[a-z]*.py")}
-    sources |= {command: ROOT / f"wakeiq/client/{module}.py" for command, module in cli._LIGHT.items()}
+    sources |= {
+        command: ROOT / f"wakeiq/client/{module.replace('.', '/')}.py" for command, module in cli._LIGHT.items()
+    }
     assert set(re.findall(r"^\| `wakeiq (\w+)", reference, re.MULTILINE)) == sources.keys()
     for command, source in sources.items():
         rows = "".join(re.findall(rf"^\| `wakeiq {command}\b.*", reference, re.MULTILINE))

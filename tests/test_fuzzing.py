@@ -7,10 +7,10 @@ import schemathesis
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from wakeiq.api.mcp.tools import tools
+from wakeiq.api.operations import all_operations
+from wakeiq.api.rest import api
 from wakeiq.errors import FAILED
-from wakeiq.mcp.tools import tools
-from wakeiq.operations import all_operations
-from wakeiq.rest import api
 
 AWKWARD = [
     "",

@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 
 from timeline import change, entities, quantities
 from timeline.models import DEFAULT_WINDOW_HOURS, Entity, Observation
-from wakeiq import db
+from wakeiq.api.replies import clip
 from wakeiq.models import Project
-from wakeiq.replies import clip
+from wakeiq.storage import db
 from wakeiq.text.terms import term_ids
 
 HEADING = "[Temporal Observations]"

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from django.db.models import Max, Min
 
 from timeline.models import Entity, Observation
-from wakeiq import db
+from wakeiq.storage import db
 
 MINUTE, HOUR, DAY = SPANS = (60, 3600, 86_400)
 

@@ -6,8 +6,8 @@ from typing import Literal
 from timeline import buckets, quantities
 from timeline.models import Entity
 from timeline.recording import same_state
-from wakeiq import db
-from wakeiq.operations import Record
+from wakeiq.api.operations import Record
+from wakeiq.storage import db
 
 Reading = tuple[float, datetime]
 

@@ -8,9 +8,10 @@ from django.db.models import F
 from timeline import buckets, entities, quantities, recording
 from timeline.models import Entity, Observation, values_changed
 from timeline.novelty import MEMORY, Detector
-from wakeiq import db, projects
+from wakeiq import projects
 from wakeiq.errors import Refused
 from wakeiq.models import Project
+from wakeiq.storage import db
 
 
 def retract(observation: Observation) -> None:

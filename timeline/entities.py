@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from django.db.models import QuerySet
 
 from timeline.models import Entity
-from wakeiq import db, hot_rows
 from wakeiq.errors import NotFound, nearest
 from wakeiq.models import Project
 from wakeiq.projects import key_of
+from wakeiq.storage import db, hot_rows
 from wakeiq.text.terms import term_ids
 
 _GENERIC = frozenset(

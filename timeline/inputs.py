@@ -8,8 +8,8 @@ from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 from timeline import quantities
 from timeline.models import NUMERIC_TYPES
 from wakeiq import limits
-from wakeiq.arguments import Arguments, Lowered, Name, Start, not_in_the_future
-from wakeiq.project_operations import InProject
+from wakeiq.api.arguments import Arguments, Lowered, Name, Start, not_in_the_future
+from wakeiq.projects.operations import InProject
 
 # A value from the future would stay the current one, whatever is seen meanwhile.
 _CLOCK_SLACK = timedelta(minutes=15)

@@ -4,8 +4,8 @@ from django.utils import timezone
 
 from timeline import judging, outbox, perception, thinning
 from timeline.models import Entity
-from wakeiq import background
-from wakeiq.jobs import job
+from wakeiq.jobs import background
+from wakeiq.jobs.schedule import job
 
 PERCEPTION_DELAY_SECONDS = 1.0
 

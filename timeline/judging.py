@@ -3,8 +3,9 @@
 from pydantic import BaseModel
 
 from timeline.models import Alert, Delivery
-from wakeiq import db, llm
-from wakeiq.replies import clip
+from wakeiq import llm
+from wakeiq.api.replies import clip
+from wakeiq.storage import db
 
 _RECENT_VALUES = 20
 _INSTRUCTIONS = (

@@ -6,11 +6,11 @@ from zoneinfo import ZoneInfo
 from django.utils import timezone
 
 from timeline.models import Alert, AlertSettings, Delivery, Message
-from wakeiq import db
-from wakeiq.access import digest
+from wakeiq.accounts.access import digest
 from wakeiq.config import config
-from wakeiq.installation import FIRST_WORKSPACE
 from wakeiq.models import Workspace
+from wakeiq.storage import db
+from wakeiq.storage.installation import FIRST_WORKSPACE
 
 _DIGEST_LINES = 25
 _FIRST_RETRY, _LONGEST_RETRY = timedelta(seconds=5), timedelta(hours=1)

@@ -7,8 +7,9 @@ from timeline import change, quantities
 from timeline.models import DEFAULT_WINDOW_HOURS, Alert, Entity, Observation
 from timeline.novelty import SHORT_HISTORY
 from timeline.recording import same_state
-from wakeiq import db, projects
-from wakeiq.replies import clip
+from wakeiq import projects
+from wakeiq.api.replies import clip
+from wakeiq.storage import db
 
 _WINDOW = timedelta(hours=DEFAULT_WINDOW_HOURS)
 _NEWEST_READ = 2000

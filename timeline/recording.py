@@ -12,9 +12,10 @@ from timeline import buckets, entities, quantities
 from timeline.inputs import NewObservation
 from timeline.models import NUMERIC_TYPES, Entity, values_changed
 from timeline.novelty import Detector
-from wakeiq import db, hot_rows, projects
+from wakeiq import projects
 from wakeiq.errors import Refused
 from wakeiq.models import Project
+from wakeiq.storage import db, hot_rows
 
 LIFE = timedelta(days=30)
 # A version from the repository's files outranks one that a command printed, which depends on the shell it ran in.

@@ -9,11 +9,11 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from wakeiq import db
-from wakeiq.arguments import Arguments
+from wakeiq.api.arguments import Arguments
+from wakeiq.api.replies import clip
 from wakeiq.errors import Refused
 from wakeiq.models import Project
-from wakeiq.replies import clip
+from wakeiq.storage import db
 
 admin.site.site_header = admin.site.site_title = "WakeIQ admin"
 admin.site.index_title = "Curation"

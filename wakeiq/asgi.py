@@ -29,11 +29,13 @@ from starlette.routing import Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from wakeiq import background, db, jobs, limits, live
+from wakeiq import limits, live
+from wakeiq.api.mcp.server import McpApp
 from wakeiq.config import config
 from wakeiq.errors import BODY_TOO_LARGE
-from wakeiq.mcp.server import McpApp
-from wakeiq.text import embedding
+from wakeiq.index import embedding
+from wakeiq.jobs import background, schedule
+from wakeiq.storage import db
 
 _UPLOADS = "/settings/data"
 
@@ -103,9 +105,9 @@ class Application:
     async def _running(self, app: Any) -> AsyncIterator[None]:
         live.attach(asyncio.get_running_loop())
         background.start()
-        embedding.start_loading(then=jobs.resume_pending)
+        embedding.start_loading(then=schedule.resume_pending)
         if not config.uses_redis:
-            jobs.start_schedule()
+            schedule.start_schedule()
         try:
             async with self.mcp.sessions.run():
                 yield

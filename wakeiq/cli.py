@@ -39,7 +39,7 @@ Teams
 _LIGHT = {
     "hook": "hook",
     "mcp": "bridge",
-    "connect": "connect",
+    "connect": "setup.connect",
     "observe": "observe",
     "status": "control",
     "stop": "control",

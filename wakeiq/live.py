@@ -7,9 +7,10 @@ from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from channels.layers import get_channel_layer
 from django.http import QueryDict
 
-from wakeiq import background, db
-from wakeiq.access import caller_for_user
+from wakeiq.accounts.access import caller_for_user
+from wakeiq.jobs import background
 from wakeiq.models import Project
+from wakeiq.storage import db
 
 # A burst of changes makes one message.
 _GATHER_SECONDS = 0.5

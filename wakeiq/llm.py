@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from wakeiq.arguments import storable
+from wakeiq.api.arguments import storable
 from wakeiq.config import config
 from wakeiq.errors import Unavailable
 

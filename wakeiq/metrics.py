@@ -7,11 +7,12 @@ from django.http import HttpRequest, HttpResponse
 from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, CollectorRegistry, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
-from wakeiq import caches, db
-from wakeiq.access import caller_for_header
+from wakeiq.accounts.access import caller_for_header
 from wakeiq.config import config
 from wakeiq.errors import Refused
+from wakeiq.index import caches
 from wakeiq.models import JobRun, Workspace
+from wakeiq.storage import db
 
 SECONDS = Histogram(
     "wakeiq_operation_seconds",

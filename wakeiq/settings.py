@@ -130,7 +130,7 @@ AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = False
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
-AXES_LOCKOUT_CALLABLE = "wakeiq.pages.sign_in.locked_out"
+AXES_LOCKOUT_CALLABLE = "wakeiq.views.sign_in.locked_out"
 SILENCED_SYSTEM_CHECKS = ["axes.W006"]
 OAUTH2_PROVIDER = {
     "SCOPES": {"read": "Read and search what is stored", "write": "Save and change it"},

@@ -7,9 +7,10 @@ from django.urls import path
 from django.utils.module_loading import module_has_submodule
 
 from wakeiq import metrics
+from wakeiq.api.rest import api
 from wakeiq.config import config
-from wakeiq.pages import members, settings, shell, sign_in
-from wakeiq.rest import api
+from wakeiq.pages import shell
+from wakeiq.views import members, settings, sign_in
 
 # Here rather than at start-up, so that short commands skip it. Only our own apps: other admins know no workspaces.
 for package in ("wakeiq", "timeline", "playbooks", "brain"):
@@ -32,6 +33,6 @@ for app in apps.get_app_configs():
     if module_has_submodule(app.module, "page_urls"):
         urlpatterns += import_module(f"{app.name}.page_urls").urlpatterns
 if config.public_url:
-    urlpatterns += import_module("wakeiq.oauth").urlpatterns
+    urlpatterns += import_module("wakeiq.accounts.oauth").urlpatterns
 
 handler404 = shell.not_found

@@ -16,13 +16,14 @@ from playbooks import books, picking
 from playbooks.operations.reading import BulletEntry, entries
 from timeline import block, entities
 from timeline.models import Entity
-from wakeiq import db, projects
-from wakeiq.access import Caller
-from wakeiq.arguments import Limit, Lines, Name, Query
+from wakeiq import projects
+from wakeiq.accounts.access import Caller
+from wakeiq.api.arguments import Limit, Lines, Name, Query
+from wakeiq.api.operations import Result, operation
+from wakeiq.api.replies import Layout, clip
 from wakeiq.models import Project
-from wakeiq.operations import Result, operation
-from wakeiq.project_operations import InProject
-from wakeiq.replies import Layout, clip
+from wakeiq.projects.operations import InProject
+from wakeiq.storage import db
 from wakeiq.text.masking import mask
 
 _MOST, _MOST_BULLETS, _MOST_OBSERVED, _QUOTED = 10, 5, 5, 3

@@ -15,14 +15,14 @@ from contexts.inputs import Action, Tags
 from contexts.question import Question
 from contexts.search import Filters, State
 from wakeiq import projects
-from wakeiq.access import Caller
-from wakeiq.arguments import Arguments, End, Limit, Lowered, Name, Query, Start
-from wakeiq.cursors import Cursor, cursor_at
+from wakeiq.accounts.access import Caller
+from wakeiq.api.arguments import Arguments, End, Limit, Lowered, Name, Query, Start
+from wakeiq.api.cursors import Cursor, cursor_at
+from wakeiq.api.operations import UNLISTED, Result, operation
+from wakeiq.api.replies import Layout
 from wakeiq.errors import Refused
+from wakeiq.index import embedding
 from wakeiq.models import Project
-from wakeiq.operations import UNLISTED, Result, operation
-from wakeiq.replies import Layout
-from wakeiq.text import embedding
 
 
 class Narrowed(Arguments):

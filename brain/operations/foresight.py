@@ -10,13 +10,14 @@ from brain.models import Pattern, Use, UseKind
 from brain.prediction import learning, usage
 from contexts import cards, lookup
 from contexts.related import Mention
-from wakeiq import db, projects
-from wakeiq.access import Caller
-from wakeiq.arguments import Line, Name, Names, Query
+from wakeiq import projects
+from wakeiq.accounts.access import Caller
+from wakeiq.api.arguments import Line, Name, Names, Query
+from wakeiq.api.operations import Record, Result, operation
+from wakeiq.api.replies import Layout, counted
 from wakeiq.errors import NotFound
-from wakeiq.operations import Record, Result, operation
-from wakeiq.project_operations import InProject
-from wakeiq.replies import Layout, counted
+from wakeiq.projects.operations import InProject
+from wakeiq.storage import db
 
 
 class RecordUse(InProject):

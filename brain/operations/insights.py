@@ -9,11 +9,12 @@ from brain.models import Learning
 from brain.prediction import hit_rate, predicting, usage
 from brain.prediction.hit_rate import HitRate
 from contexts.operations.upkeep import MemoryStats, Ranked, Top, memory_stats, ranked_text
-from wakeiq import jobs, projects
-from wakeiq.access import Caller
-from wakeiq.operations import Result, operation
-from wakeiq.project_operations import InProject
-from wakeiq.replies import counted
+from wakeiq import projects
+from wakeiq.accounts.access import Caller
+from wakeiq.api.operations import Result, operation
+from wakeiq.api.replies import counted
+from wakeiq.jobs import schedule
+from wakeiq.projects.operations import InProject
 
 _NO_USES = "No briefing has been followed by a use yet. Call prime_context before a task, and record_use after it."
 
@@ -101,7 +102,11 @@ def get_memory_health(caller: Caller, args: InProject) -> Health:
         f"Review {counted(flagged, 'context')}: prime_context lists them.": flagged,
         f"Give {counted(unexplained, 'decision')} a rationale with update_context.": unexplained,
         _NO_USES: stats.total and not rates.briefings,
-        **{f"The job {job.name} is failing: {run.error}": True for job, run in jobs.health() if run and run.is_failing},
+        **{
+            f"The job {job.name} is failing: {run.error}": True
+            for job, run in schedule.health()
+            if run and run.is_failing
+        },
     }
     return Health(
         **dict(stats),

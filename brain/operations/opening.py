@@ -14,12 +14,13 @@ from contexts.inputs import ContextChanges, OfContext
 from contexts.jobs import follow_up
 from contexts.models import Context
 from contexts.operations.why import Reasoning, link_blocks, reasoning
-from wakeiq import db, hot_rows, limits
-from wakeiq.access import Caller
-from wakeiq.arguments import Count
+from wakeiq import limits
+from wakeiq.accounts.access import Caller
+from wakeiq.api.arguments import Count
+from wakeiq.api.operations import Record, Result, operation
+from wakeiq.api.replies import Layout, clip, counted
 from wakeiq.errors import NotFound, Refused
-from wakeiq.operations import Record, Result, operation
-from wakeiq.replies import Layout, clip, counted
+from wakeiq.storage import db, hot_rows
 
 _NOTICE_CHARS = 130
 

@@ -13,12 +13,13 @@ from contexts import saving
 from contexts.jobs import follow_up
 from contexts.related import Mention, related
 from contexts.saving import Draft
-from wakeiq import db, limits, projects
-from wakeiq.access import Caller
-from wakeiq.arguments import from_json
-from wakeiq.operations import Record, Result, operation
-from wakeiq.project_operations import InProject
-from wakeiq.replies import Layout
+from wakeiq import limits, projects
+from wakeiq.accounts.access import Caller
+from wakeiq.api.arguments import from_json
+from wakeiq.api.operations import Record, Result, operation
+from wakeiq.api.replies import Layout
+from wakeiq.projects.operations import InProject
+from wakeiq.storage import db
 
 
 class SaveContext(AssumingContext, InProject):

@@ -12,12 +12,13 @@ from brain.operations.saving import save_context
 from contexts import wording
 from timeline.operations.writing import add_observations, extract_observations
 from timeline.recording import FROM_COMMAND, FROM_MANIFEST
-from wakeiq import db, projects
-from wakeiq.access import Caller
-from wakeiq.arguments import Content, Line, Name, Past, Query
-from wakeiq.operations import Result, operation
-from wakeiq.project_operations import InProject
-from wakeiq.replies import Layout
+from wakeiq import projects
+from wakeiq.accounts.access import Caller
+from wakeiq.api.arguments import Content, Line, Name, Past, Query
+from wakeiq.api.operations import Result, operation
+from wakeiq.api.replies import Layout
+from wakeiq.projects.operations import InProject
+from wakeiq.storage import db
 
 _BRIEFING_CHARS, _RECALL_CHARS = 4000, 2000
 _SUMMARY_SOURCE = "compaction"

@@ -12,10 +12,10 @@ from brain.operations.saving import save_context
 from contexts.models import ActionType
 from contexts.operations.upkeep import empty_trash, memory_stats
 from contexts.search import State
+from wakeiq.api.replies import counted
 from wakeiq.errors import Refused
 from wakeiq.models import Project
 from wakeiq.pages.shell import Actions, Failure, PageRequest, asked, chosen_project, page, posted, submit
-from wakeiq.replies import counted
 
 _FILTERS = ("tags", "since", "until", "as_of", "action_type", "state", "personality_mode")
 _PAGE = 30

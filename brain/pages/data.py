@@ -10,11 +10,11 @@ from django.http import FileResponse, HttpResponse
 
 from brain.transfer import exporting, importing
 from brain.transfer.items import Options, Report
-from wakeiq import backups
-from wakeiq.arguments import Arguments, Name
+from wakeiq.api.arguments import Arguments, Name
 from wakeiq.errors import Forbidden, Refused
 from wakeiq.models import Workspace
 from wakeiq.pages.shell import PageRequest, page, posted, submit
+from wakeiq.storage import backups
 
 _SKIPS_SHOWN = 200
 

@@ -6,8 +6,9 @@ from django.http import HttpResponse
 from contexts import cards
 from playbooks.models import WITHHELD, Bullet, Suggestion
 from timeline.operations.curation import list_alerts, mark_alerts_seen
-from wakeiq import db, jobs
+from wakeiq.jobs import schedule
 from wakeiq.pages.shell import PageRequest, page, submit
+from wakeiq.storage import db
 
 _RECENT = 20
 
@@ -38,5 +39,5 @@ def overview_page(request: PageRequest) -> HttpResponse:
         alerts=list_alerts(request.caller, unseen_only=True, limit=10).alerts,
         lookalikes=pairs.values_list("bullet__playbook__project__name").annotate(n=Count("id")).order_by("-n")[:10],
         withheld=harmful.values_list("playbook__project__name").annotate(n=Count("id")).order_by("-n")[:10],
-        failing_jobs=[(job, run) for job, run in jobs.health() if run and run.is_failing],
+        failing_jobs=[(job, run) for job, run in schedule.health() if run and run.is_failing],
     )

@@ -8,10 +8,10 @@ from brain.operations.briefing import prime_context
 from brain.operations.finding import search_context
 from brain.prediction import usage
 from contexts import cards
+from wakeiq.api.operations import Operation
+from wakeiq.api.replies import Layout
 from wakeiq.models import Project
-from wakeiq.operations import Operation
 from wakeiq.pages.shell import PageRequest, chosen_project, page
-from wakeiq.replies import Layout
 
 _RECENT_BRIEFINGS = 8
 

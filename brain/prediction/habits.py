@@ -3,7 +3,7 @@
 import numpy as np
 
 from brain.prediction.history import History
-from wakeiq.columns import Columns, top
+from wakeiq.index.columns import Columns, top
 
 _HALF_LIVES = {"used_just_now": 3, "used_lately": 20, "used_often": 200}  # in sessions
 _FADING_EPISODES = 400

@@ -10,12 +10,12 @@ import numpy as np
 from brain.models import UseKind
 from brain.prediction.usage import KEPT
 from contexts.index import SESSION_GAP_SECONDS
-from wakeiq import caches, db
-from wakeiq.columns import Columns
+from wakeiq.index import caches, embedding, postings
+from wakeiq.index.columns import Columns
+from wakeiq.index.vectors import Vectors
 from wakeiq.models import Project
-from wakeiq.text import embedding, postings
+from wakeiq.storage import db
 from wakeiq.text.terms import term_ids
-from wakeiq.text.vectors import Vectors
 
 _MOST_TASK_TERMS = 200
 

@@ -5,9 +5,9 @@ from collections import defaultdict
 from datetime import date, tzinfo
 from statistics import mean
 
-from wakeiq import db
+from wakeiq.api.operations import Record
 from wakeiq.models import Project
-from wakeiq.operations import Record
+from wakeiq.storage import db
 
 _NEWEST_USES = 1000
 

@@ -9,8 +9,8 @@ from brain.models import Learning
 from brain.prediction import history, predicting, signals, usage
 from brain.prediction.signals import AGAINST, REASONS, Situation
 from contexts import index
-from wakeiq import db
 from wakeiq.models import Project
+from wakeiq.storage import db
 
 FEWEST_EPISODES = 20
 _MOST_EPISODES = 600

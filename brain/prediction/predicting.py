@@ -19,10 +19,10 @@ from contexts.cards import Card
 from contexts.models import CAUSAL
 from contexts.question import Question
 from contexts.search import Filters
-from wakeiq import db
-from wakeiq.access import Caller
-from wakeiq.columns import top
+from wakeiq.accounts.access import Caller
+from wakeiq.index.columns import top
 from wakeiq.models import Project
+from wakeiq.storage import db
 
 DEFAULTS_FILE = Path(__file__).with_name("default_weights.json")
 DEFAULT_WEIGHTS: dict[str, float] = json.loads(DEFAULTS_FILE.read_text())

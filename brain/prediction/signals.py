@@ -8,7 +8,7 @@ import numpy as np
 from brain.prediction.habits import Habits
 from brain.prediction.history import History
 from contexts.index import ProjectIndex
-from wakeiq.columns import ranges, top
+from wakeiq.index.columns import ranges, top
 
 _BY_HABIT, _BY_MATCH, _BY_TIME = 70, 40, 12
 _PRUNED_NEEDS_MEANING = 0.4

@@ -9,10 +9,12 @@ from django.utils import timezone
 
 from brain.models import Briefing, Use, UseKind
 from contexts.index import SESSION_GAP_SECONDS
-from wakeiq import background, db, hot_rows, projects
-from wakeiq.access import Caller
+from wakeiq import projects
+from wakeiq.accounts.access import Caller
+from wakeiq.index import embedding, vectors
+from wakeiq.jobs import background
 from wakeiq.models import Project
-from wakeiq.text import embedding, vectors
+from wakeiq.storage import db, hot_rows
 
 KEPT = 5000  # of a project's newest uses, and of its briefings
 _WRITE_AFTER_SECONDS = 1.0

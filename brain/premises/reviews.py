@@ -13,7 +13,7 @@ from django.db.models import Q
 from brain.models import Flag, Premise
 from contexts import links, revisions
 from contexts.models import CAUSAL, STATED, ActionType, Context, LinkKind
-from wakeiq import db, hot_rows
+from wakeiq.storage import db, hot_rows
 
 _REASONS_SHOWN = 2
 _ELSEWHERE = "It follows from a context in another project that no longer holds."

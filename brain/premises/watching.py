@@ -14,10 +14,10 @@ from contexts.models import Context
 from timeline import block, entities, perception
 from timeline.extraction.found import other_names, usual_name
 from timeline.models import DEFAULT_WINDOW_HOURS, Alert, Entity
-from wakeiq import db, hot_rows
+from wakeiq.api.replies import counted
 from wakeiq.models import Project
 from wakeiq.projects import key_of
-from wakeiq.replies import counted
+from wakeiq.storage import db, hot_rows
 
 
 def assume(context: Context, texts: Sequence[str]) -> list[str]:

@@ -11,9 +11,9 @@ from django.db.models import QuerySet
 from brain.transfer.tables import FORMAT, REFERRED_TO, SETTINGS, TABLES, VERSION, Table
 from contexts.models import Context
 from timeline import outbox
-from wakeiq import db
-from wakeiq.access import Caller
+from wakeiq.accounts.access import Caller
 from wakeiq.models import Project, Workspace
+from wakeiq.storage import db
 
 
 def lines(caller: Caller, project: Project | None, on_progress: Callable[[int], object]) -> Iterator[str]:

@@ -13,10 +13,10 @@ from contexts import accesses
 from contexts.models import STATED, Context, Link
 from timeline.models import Observation
 from wakeiq import projects
-from wakeiq.access import Caller
+from wakeiq.accounts.access import Caller
+from wakeiq.api.replies import Layout
 from wakeiq.errors import Refused
 from wakeiq.models import Project
-from wakeiq.replies import Layout
 
 Progress = Callable[[int], object]
 _CSV_COLUMNS = [

@@ -13,14 +13,15 @@ from contexts.jobs import follow_up
 from contexts.models import STATED, Link, LinkKind
 from playbooks.jobs import review_bullets
 from playbooks.models import Playbook, Revision
-from playbooks.sameness import meaning_key
 from timeline import curating, entities
 from timeline.inputs import AlertLimits
 from timeline.models import AlertSettings, Entity, Observation
-from wakeiq import db, hot_rows, projects
-from wakeiq.access import Caller
+from wakeiq import projects
+from wakeiq.accounts.access import Caller
 from wakeiq.models import Project, Workspace
-from wakeiq.workspace_settings import WorkspaceSettings
+from wakeiq.projects.workspace_settings import WorkspaceSettings
+from wakeiq.storage import db, hot_rows
+from wakeiq.text.sameness import meaning_key
 
 
 def last_id(model: type[Model]) -> int:

@@ -9,7 +9,7 @@ from playbooks.models import Bullet, Revision
 from timeline import entities, quantities
 from timeline.models import Entity
 from wakeiq import projects
-from wakeiq.access import Caller
+from wakeiq.accounts.access import Caller
 from wakeiq.models import Change, Project
 
 _NUMBERS = {"observation": ("number",), "bucket": ("total", "low", "high")}

@@ -10,11 +10,12 @@ from filelock import FileLock, Timeout
 from brain.transfer import loading, notes, readings, sources
 from brain.transfer.items import Bullets, Note, Notice, Options, Reading, Report, Skipped
 from playbooks import importing as bullets
-from wakeiq import db, limits
-from wakeiq.access import Caller
+from wakeiq import limits
+from wakeiq.accounts.access import Caller
 from wakeiq.config import config
 from wakeiq.errors import Conflict, Refused
-from wakeiq.project_operations import InProject
+from wakeiq.projects.operations import InProject
+from wakeiq.storage import db
 
 _BATCH = 500
 

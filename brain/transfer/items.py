@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from playbooks.formats import Entry
-from wakeiq.replies import counted
+from wakeiq.api.replies import counted
 
 
 @dataclass(frozen=True, slots=True)

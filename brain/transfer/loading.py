@@ -16,12 +16,13 @@ from brain.transfer.held import Held
 from brain.transfer.items import Options, Report
 from brain.transfer.tables import FORMAT, REFERRED_TO, TABLES, VERSION, Table
 from contexts.models import Context
-from wakeiq import db, projects
-from wakeiq.access import Caller
-from wakeiq.arguments import storable
+from wakeiq import projects
+from wakeiq.accounts.access import Caller
+from wakeiq.api.arguments import storable
+from wakeiq.api.replies import counted
 from wakeiq.errors import Refused
 from wakeiq.models import Project, ProjectName
-from wakeiq.replies import counted
+from wakeiq.storage import db
 from wakeiq.text.files import open_text
 
 _BY_NAME = {table.name: table for table in TABLES}

@@ -8,10 +8,11 @@ from contexts import editing, links, saving
 from contexts.inputs import ContextChanges, NewContext
 from contexts.jobs import follow_up
 from contexts.models import STATED, Context, Link, LinkKind, graph_changed
-from wakeiq import db, projects
-from wakeiq.access import Caller
+from wakeiq import projects
+from wakeiq.accounts.access import Caller
 from wakeiq.errors import Refused
 from wakeiq.models import Project
+from wakeiq.storage import db
 
 _FOLLOWING_THE_SOURCE = {"content", "summary", "rationale", "tags"}
 _HALF = 16

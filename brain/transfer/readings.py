@@ -11,10 +11,11 @@ from timeline.buckets import DAY
 from timeline.inputs import NewObservation
 from timeline.jobs import perceive
 from timeline.models import Entity, Observation
-from wakeiq import db, projects
-from wakeiq.access import Caller
+from wakeiq import projects
+from wakeiq.accounts.access import Caller
 from wakeiq.errors import Refused
 from wakeiq.models import Project
+from wakeiq.storage import db
 
 
 class Taker:

@@ -7,16 +7,17 @@ from contexts import accesses, cards, decay, enriching, erasing, index, indexing
 from contexts.cards import Card
 from contexts.inputs import OfContext
 from contexts.jobs import follow_up
-from wakeiq import db, projects
-from wakeiq.access import Caller
-from wakeiq.arguments import Limit
-from wakeiq.columns import top
+from wakeiq import projects
+from wakeiq.accounts.access import Caller
+from wakeiq.api.arguments import Limit
+from wakeiq.api.operations import Result, operation
+from wakeiq.api.replies import Layout
 from wakeiq.errors import Conflict
+from wakeiq.index import embedding
+from wakeiq.index.columns import top
 from wakeiq.models import Project
-from wakeiq.operations import Result, operation
-from wakeiq.project_operations import InProject
-from wakeiq.replies import Layout
-from wakeiq.text import embedding
+from wakeiq.projects.operations import InProject
+from wakeiq.storage import db
 
 _SAMPLE = 20
 

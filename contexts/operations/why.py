@@ -10,13 +10,14 @@ from contexts import cards, causality, links, lookup, wording
 from contexts.cards import Card
 from contexts.inputs import OfContext
 from contexts.models import CAUSAL, STATED, Link, LinkKind, graph_changed
-from wakeiq import db, projects
-from wakeiq.access import Caller
-from wakeiq.arguments import Arguments, Limit, Lowered, Name
+from wakeiq import projects
+from wakeiq.accounts.access import Caller
+from wakeiq.api.arguments import Arguments, Limit, Lowered, Name
+from wakeiq.api.operations import Record, Result, operation
+from wakeiq.api.replies import Layout, counted
 from wakeiq.errors import NotFound
-from wakeiq.operations import Record, Result, operation
-from wakeiq.project_operations import InProject
-from wakeiq.replies import Layout, counted
+from wakeiq.projects.operations import InProject
+from wakeiq.storage import db
 
 
 class Linked(Record):

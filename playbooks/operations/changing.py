@@ -10,12 +10,13 @@ from playbooks.editing import Applied, Editor
 from playbooks.inputs import AsList, Delta, InPlaybook
 from playbooks.jobs import review_bullets
 from playbooks.operations.reading import SuggestionEntry, suggestion_entries
-from wakeiq import db, limits, llm
-from wakeiq.access import Caller
-from wakeiq.arguments import RowId
+from wakeiq import limits, llm
+from wakeiq.accounts.access import Caller
+from wakeiq.api.arguments import RowId
+from wakeiq.api.operations import Result, operation
+from wakeiq.api.replies import Layout, clip
 from wakeiq.errors import Conflict, NotFound, Unavailable
-from wakeiq.operations import Result, operation
-from wakeiq.replies import Layout, clip
+from wakeiq.storage import db
 
 
 class UpdatePlaybook(InPlaybook):

@@ -8,19 +8,21 @@ from typing import Annotated, Any, Self
 from django.utils import timezone
 from pydantic import BeforeValidator, Field, model_validator
 
-from playbooks import books, index, roles, sameness, suggesting
+from playbooks import books, index, roles, suggesting
 from playbooks.editing import Editor
 from playbooks.inputs import AsList, Delta, InPlaybook, Insight, NewBullet, Text
 from playbooks.models import Bullet, Playbook, Trajectory
 from playbooks.operations.changing import Updated, finish, updated_text
 from playbooks.operations.reading import BulletEntry, entries, matching
-from wakeiq import db, hot_rows, limits, llm
-from wakeiq.access import Caller
-from wakeiq.arguments import Content, Name, Names, Paragraph, Query
+from wakeiq import limits, llm
+from wakeiq.accounts.access import Caller
+from wakeiq.api.arguments import Content, Name, Names, Paragraph, Query
+from wakeiq.api.operations import Record, Result, operation
+from wakeiq.api.replies import Layout, clip, counted
 from wakeiq.errors import NotFound, Refused
-from wakeiq.operations import Record, Result, operation
-from wakeiq.replies import Layout, clip, counted
-from wakeiq.text import embedding
+from wakeiq.index import embedding
+from wakeiq.storage import db, hot_rows
+from wakeiq.text import sameness
 
 _MOST_BULLETS, _BULLET_BUDGET = 20, 6000
 # The first of these in an outcome decides: "success, no errors" and "failed after two passes" are both plain.

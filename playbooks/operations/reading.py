@@ -9,13 +9,13 @@ from pydantic import AliasChoices, Field
 from playbooks import books, formats, picking, suggesting
 from playbooks.inputs import InPlaybook
 from playbooks.models import Bullet, Playbook, Suggestion
-from wakeiq.access import Caller
-from wakeiq.arguments import Arguments, Limit, Lowered, Name, Query
-from wakeiq.arguments import Count as Offset
+from wakeiq.accounts.access import Caller
+from wakeiq.api.arguments import Arguments, Limit, Lowered, Name, Query
+from wakeiq.api.arguments import Count as Offset
+from wakeiq.api.operations import Record, Result, operation
+from wakeiq.api.replies import Layout, counted
 from wakeiq.errors import nearest
-from wakeiq.operations import Record, Result, operation
-from wakeiq.replies import Layout, counted
-from wakeiq.text import embedding
+from wakeiq.index import embedding
 from wakeiq.text.terms import term_ids
 
 _MOST_MATCHES = 50

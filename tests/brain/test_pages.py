@@ -1,7 +1,7 @@
 from django.test import Client
 
 from contexts.models import Context
-from wakeiq.jobs import Job
+from wakeiq.jobs.schedule import Job
 
 
 def test_pages_need_a_sign_in(port):

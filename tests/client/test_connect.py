@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.doors import git
-from wakeiq.client import toml_tables
-from wakeiq.client.jsonc import Document
+from wakeiq.client.setup import toml_tables
+from wakeiq.client.setup.jsonc import Document
 
 THEIRS = """{
   // Keep this comment.

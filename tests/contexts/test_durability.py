@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from tests.doors import ToolRefused, eventually
-from wakeiq import db
+from wakeiq.storage import db
 
 WRITER = """
 import sys, django

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from brain.operations.finding import search_context
 from tests.doors import ago, ids
-from wakeiq.columns import top
+from wakeiq.index.columns import top
 
 NOTES = [
     "Deploys go through Buildkite, and a rollback takes one click",

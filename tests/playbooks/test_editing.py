@@ -9,7 +9,7 @@ from playbooks import formats, tfidf
 from playbooks.models import Bullet
 from playbooks.operations.changing import ace_update_playbook
 from tests.doors import ToolRefused, eventually
-from wakeiq import db
+from wakeiq.storage import db
 
 
 def test_a_repeat_merges_with_both_counters_and_its_id_still_resolves(agent):

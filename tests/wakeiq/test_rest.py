@@ -1,7 +1,7 @@
 import json
 
 from tests.doors import Agent, ago, ids
-from wakeiq.operations import all_operations
+from wakeiq.api.operations import all_operations
 
 
 def test_a_context_lives_its_whole_life_over_rest(agent):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wakeiq.replies import Layout
+from wakeiq.api.replies import Layout
 from wakeiq.text.dates import named_periods
 from wakeiq.text.diffs import word_diff
 from wakeiq.text.masking import mask

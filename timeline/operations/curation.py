@@ -8,12 +8,13 @@ from pydantic import Field
 from timeline import curating, entities, quantities
 from timeline.inputs import OfEntity, Percent
 from timeline.models import Alert, Entity, Observation
-from wakeiq import db, projects
-from wakeiq.access import Caller
-from wakeiq.arguments import Arguments, Limit, Line, Name, RowId
-from wakeiq.cursors import Cursor, cursor_at
+from wakeiq import projects
+from wakeiq.accounts.access import Caller
+from wakeiq.api.arguments import Arguments, Limit, Line, Name, RowId
+from wakeiq.api.cursors import Cursor, cursor_at
+from wakeiq.api.operations import Record, Result, operation
 from wakeiq.errors import NotFound, Refused
-from wakeiq.operations import Record, Result, operation
+from wakeiq.storage import db
 
 
 class Retract(Arguments):

@@ -13,14 +13,15 @@ from timeline.change import Change
 from timeline.inputs import OfEntity, Percent
 from timeline.models import DEFAULT_THRESHOLD_PCT, DEFAULT_WINDOW_HOURS, Entity
 from timeline.operations.writing import Observed
-from wakeiq import db, projects
-from wakeiq.access import Caller
-from wakeiq.arguments import End, Limit, Name, Query, Start
-from wakeiq.cursors import Cursor, cursor_at
+from wakeiq import projects
+from wakeiq.accounts.access import Caller
+from wakeiq.api.arguments import End, Limit, Name, Query, Start
+from wakeiq.api.cursors import Cursor, cursor_at
+from wakeiq.api.operations import UNLISTED, Record, Result, operation
+from wakeiq.api.replies import Layout, counted
 from wakeiq.errors import Refused
-from wakeiq.operations import UNLISTED, Record, Result, operation
-from wakeiq.project_operations import InProject
-from wakeiq.replies import Layout, counted
+from wakeiq.projects.operations import InProject
+from wakeiq.storage import db
 
 _OBSERVED = [name for name in Observed.model_fields if name != "entity"]
 _MOST_MATCHES = 100

@@ -15,13 +15,14 @@ from timeline.extraction.found import Found
 from timeline.inputs import NewObservation
 from timeline.jobs import PERCEPTION_DELAY_SECONDS, perceive
 from timeline.recording import Point
-from wakeiq import db, limits, projects
-from wakeiq.access import Caller
-from wakeiq.arguments import Content, Line, Name, from_json
+from wakeiq import limits, projects
+from wakeiq.accounts.access import Caller
+from wakeiq.api.arguments import Content, Line, Name, from_json
+from wakeiq.api.operations import UNLISTED, Record, Result, operation
+from wakeiq.api.replies import Layout, clip
 from wakeiq.errors import Conflict
-from wakeiq.operations import UNLISTED, Record, Result, operation
-from wakeiq.project_operations import InProject
-from wakeiq.replies import Layout, clip
+from wakeiq.projects.operations import InProject
+from wakeiq.storage import db
 
 _EARLIEST_LOG, _A_DAY = datetime(1970, 1, 1, tzinfo=UTC), timedelta(days=1)
 

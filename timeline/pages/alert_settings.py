@@ -6,10 +6,10 @@ from timeline import outbox
 from timeline.inputs import AlertLimits
 from timeline.jobs import perceive
 from timeline.models import AlertSettings, Message
-from wakeiq import db
 from wakeiq.errors import Refused, Unavailable
 from wakeiq.models import Workspace
 from wakeiq.pages.shell import PageRequest, page, posted, submit
+from wakeiq.storage import db
 
 
 def alerts_page(request: PageRequest) -> HttpResponse:

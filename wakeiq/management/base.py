@@ -7,10 +7,11 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from wakeiq import background, db, installation
-from wakeiq.access import Caller, caller_for_member
+from wakeiq.accounts.access import Caller, caller_for_member
 from wakeiq.errors import NotFound, Refused, nearest
+from wakeiq.jobs import background
 from wakeiq.models import Member, Role
+from wakeiq.storage import db, installation
 
 
 class Command(BaseCommand):

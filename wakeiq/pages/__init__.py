@@ -1,1 +1,1 @@
-"""The page shell, sign-in and settings."""
+"""What every page shares: the shell, forms and charts."""

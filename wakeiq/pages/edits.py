@@ -4,9 +4,9 @@ import zlib
 
 from django.http import HttpRequest
 
+from wakeiq.api.replies import clip
 from wakeiq.errors import Conflict
 from wakeiq.pages.shell import posted
-from wakeiq.replies import clip
 
 
 def _mark(text: str) -> str:

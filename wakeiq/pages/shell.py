@@ -11,12 +11,13 @@ from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from wakeiq import __version__, db, live, projects
-from wakeiq.access import Caller, caller_for_user
+from wakeiq import __version__, live, projects
+from wakeiq.accounts.access import Caller, caller_for_user
 from wakeiq.config import config
 from wakeiq.errors import Refused
+from wakeiq.index import embedding
 from wakeiq.models import Project
-from wakeiq.text import embedding
+from wakeiq.storage import db
 
 Actions = Mapping[str, Callable[[], str | HttpResponse]]
 

@@ -1,1 +1,1 @@
-"""Text plumbing shared by every app: terms, passages, vectors, dates and masking."""
+"""Text handling that every app shares: terms, passages, dates, masking and sameness."""

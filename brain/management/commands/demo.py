@@ -6,8 +6,8 @@ from brain import demo
 from wakeiq import projects
 from wakeiq.config import config
 from wakeiq.errors import Refused
+from wakeiq.index import embedding
 from wakeiq.management import base
-from wakeiq.text import embedding
 
 
 class Command(base.Command):

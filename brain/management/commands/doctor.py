@@ -1,10 +1,10 @@
 from typing import Any
 
 from brain import checkup
-from wakeiq import db
+from wakeiq.api.replies import counted
 from wakeiq.errors import Refused
 from wakeiq.management import base
-from wakeiq.replies import counted
+from wakeiq.storage import db
 
 
 class Command(base.Command):

@@ -4,8 +4,8 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from brain.transfer import exporting
+from wakeiq.api.replies import counted
 from wakeiq.management import base
-from wakeiq.replies import counted
 
 
 class Command(base.Command):

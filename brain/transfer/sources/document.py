@@ -11,7 +11,7 @@ import yaml
 
 from brain.transfer.sources import folders
 from wakeiq import limits
-from wakeiq.replies import clip
+from wakeiq.api.replies import clip
 from wakeiq.text.files import decoded
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)

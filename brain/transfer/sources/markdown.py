@@ -6,14 +6,14 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from brain.transfer import times
 from brain.transfer.items import File, Item, Note, Notice, Options, Skipped
 from brain.transfer.sources import folders, git, rules
 from brain.transfer.sources.crosslinks import Targets
 from brain.transfer.sources.document import Document
+from wakeiq.api.replies import counted
 from wakeiq.client.repository import Repository
 from wakeiq.errors import Refused
-from wakeiq.replies import counted
+from wakeiq.text import times
 
 _UNREADABLE = (ValueError, OSError, Refused)
 _INDEX_LINE = re.compile(r"(?m)^[-*] +\[[^\]\n]*\]\([^)\n]*\.md\).*\n?")

@@ -9,11 +9,11 @@ from typing import Any, TextIO
 
 import ijson
 
-from brain.transfer import times
 from brain.transfer.items import Bullets, Item, Note, Options, Skipped
 from playbooks import formats
 from wakeiq import limits
 from wakeiq.errors import Refused
+from wakeiq.text import times
 from wakeiq.text.files import open_text
 
 Record = dict[str, Any]

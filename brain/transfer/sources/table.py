@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from brain.transfer import times
 from brain.transfer.items import Item, Notice, Options, Reading, Skipped
 from timeline import quantities
 from wakeiq.errors import Refused
+from wakeiq.text import times
 from wakeiq.text.files import open_text
 
 _COLUMNS = {

@@ -7,12 +7,12 @@ from datetime import UTC
 from pathlib import Path
 from typing import Any
 
-from brain.transfer import times
 from brain.transfer.items import Item, Note, Skipped
 from contexts.inputs import read_action
 from contexts.models import ActionType
-from wakeiq.arguments import from_json
+from wakeiq.api.arguments import from_json
 from wakeiq.errors import Refused
+from wakeiq.text import times
 
 _LIFTED = ("actionType", "action_type", "rationale", "causedBy", "caused_by", "dependencies")
 

@@ -1,7 +1,7 @@
 import threading
 from typing import Any
 
-from wakeiq import background, jobs
+from wakeiq.jobs import background, schedule
 from wakeiq.management import base
 
 
@@ -9,7 +9,7 @@ class Command(base.Command):
     help = "Put scheduled jobs on Redis, with Celery's scheduler. Start one."
 
     def handle(self, **options: Any) -> None:
-        jobs.require_broker()
+        schedule.require_broker()
         background.start()
-        jobs.start_schedule()
+        schedule.start_schedule()
         threading.Event().wait()

@@ -2,11 +2,12 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from wakeiq import db, members
-from wakeiq.access import caller_for_member
-from wakeiq.installation import FIRST_WORKSPACE
+from wakeiq.accounts import members
+from wakeiq.accounts.access import caller_for_member
 from wakeiq.management import base
 from wakeiq.models import Member, Role, Workspace
+from wakeiq.storage import db
+from wakeiq.storage.installation import FIRST_WORKSPACE
 
 
 class Command(base.Command):

@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from wakeiq import backups, installation
 from wakeiq.management import base
+from wakeiq.storage import backups, installation
 
 
 class Command(base.Command):

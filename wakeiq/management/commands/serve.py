@@ -8,12 +8,13 @@ from typing import Any
 import uvicorn
 from django.core.management.base import CommandParser
 
-from wakeiq import accounts, db
+from wakeiq.accounts import tokens
 from wakeiq.client import local
 from wakeiq.config import config
 from wakeiq.errors import Refused
-from wakeiq.installation import only_server
 from wakeiq.management import base
+from wakeiq.storage import db
+from wakeiq.storage.installation import only_server
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
@@ -52,7 +53,7 @@ class Command(base.Command):
 
     def _greet(self, url: str) -> None:
         owner = base.member_named(None).user
-        sign_in = "wakeiq login" if owner.last_login else f"{url}{accounts.sign_in_path(owner)}  (works once)"
+        sign_in = "wakeiq login" if owner.last_login else f"{url}{tokens.sign_in_path(owner)}  (works once)"
         self.stdout.write(
             f"WakeIQ is at {url}, with its data in {config.data_dir}\n\n"
             f"  Sign in:           {sign_in}\n"

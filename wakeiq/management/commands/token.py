@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from wakeiq import accounts
-from wakeiq.access import digest
+from wakeiq.accounts import tokens
+from wakeiq.accounts.access import digest
 from wakeiq.management import base
 
 
@@ -27,15 +27,15 @@ class Command(base.Command):
     def handle(self, action: str, user: str | None, **options: Any) -> None:
         caller = base.caller_named(user)
         if action == "create":
-            new = accounts.NewToken.parse({name: options[name] for name in accounts.NewToken.model_fields})
+            new = tokens.NewToken.parse({name: options[name] for name in tokens.NewToken.model_fields})
             held = sys.stdin.read().strip() if options["keep"] else ""
-            works = accounts.tokens(caller).filter(name=new.name, digest=digest(held)).exists()
-            self.stdout.write(held if works else accounts.create_token(caller, new, replace=options["replace"]))
+            works = tokens.tokens(caller).filter(name=new.name, digest=digest(held)).exists()
+            self.stdout.write(held if works else tokens.create_token(caller, new, replace=options["replace"]))
         elif action == "revoke":
-            accounts.revoke_token(caller, options["name"])
+            tokens.revoke_token(caller, options["name"])
             self.stdout.write(f"Revoked {options['name']}.")
         else:
-            for token in accounts.tokens(caller):
+            for token in tokens.tokens(caller):
                 rights = "read-only" if token.read_only else "read-write"
                 created = token.created_at.astimezone(caller.zone)
                 self.stdout.write(f"{token.name}\t{rights}\t{token.project or 'all projects'}\t{created:%Y-%m-%d}")

@@ -1,0 +1,115 @@
+"""Who is calling, and what they may reach. Every door goes through these functions."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django.db.models import Q, QuerySet
+from django.utils.module_loading import import_string
+
+from wakeiq.accounts import throttle
+from wakeiq.config import config
+from wakeiq.errors import Forbidden
+from wakeiq.models import Member, Project, Role
+from wakeiq.storage import db
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    workspace_id: int
+    member_id: int
+    name: str
+    zone: ZoneInfo
+    can_write: bool
+    # A signed-in owner, or the operator at the command line. Tokens never manage.
+    can_manage: bool = False
+    only_project_id: int | None = None
+    is_owners: bool = False  # an owner, or an owner's token
+
+    def require_write(self) -> None:
+        if not self.can_write:
+            raise Forbidden(f"`{self.name}` may only read. Use a token or account that may write.")
+
+    def require_manage(self) -> None:
+        if not self.can_manage:
+            raise Forbidden("Only an owner of the workspace can do this.")
+
+    def require_owners_reach(self) -> None:
+        self.require_whole_workspace()
+        if not self.is_owners:
+            raise Forbidden("Only an owner of the workspace, or an owner's token, can do this.")
+
+    def require_whole_workspace(self) -> None:
+        if self.only_project_id:
+            raise Forbidden(f"`{self.name}` reaches one project only. Use a token for the whole workspace.")
+
+    def reach(self, path: str = "project__") -> Q:
+        """A filter for rows in the caller's projects. `path` leads from the model to its project."""
+        within = Q(**{f"{path}workspace_id": self.workspace_id, f"{path}deleted": False})
+        return within & Q(**{f"{path}id": self.only_project_id}) if self.only_project_id else within
+
+    def reach_sql(self, alias: str) -> str:
+        """The same filter in SQL, for a project table joined as `alias`."""
+        within = f"{alias}.workspace_id = {self.workspace_id:d} AND NOT {alias}.deleted"
+        return f"{within} AND {alias}.id = {self.only_project_id:d}" if self.only_project_id else within
+
+    def projects(self) -> QuerySet[Project]:
+        return Project.objects.filter(self.reach("")).order_by("name")
+
+
+def digest(secret: str) -> str:
+    # Secrets are long and random, so a fast hash is enough.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def caller_for_member(member: Member) -> Caller:
+    return Caller(
+        member.workspace_id,
+        member.id,
+        member.user.get_username(),
+        ZoneInfo(member.workspace.time_zone),
+        can_write=member.role != Role.VIEWER,
+        can_manage=member.role == Role.OWNER,
+        is_owners=member.role == Role.OWNER,
+    )
+
+
+def caller_for_user(user: Any) -> Caller | None:
+    member = Member.objects.select_related("workspace", "user").filter(user_id=user.pk, user__is_active=True).first()
+    return caller_for_member(member) if member else None
+
+
+def caller_for_header(authorization: str, *, for_mcp: bool = False) -> Caller | None:
+    """The caller behind an Authorization header. Never cached, so that revoking works at once."""
+    scheme, _, secret = authorization.partition(" ")
+    if scheme.lower() != "bearer":
+        return None
+    secret = secret.strip()
+    hashed = digest(secret)
+    found = db.rows(
+        """SELECT w.id, m.id, t.name, w.time_zone, t.read_only, m.role, t.project_id FROM wakeiq_token t
+        JOIN wakeiq_member m ON m.id = t.member_id JOIN wakeiq_workspace w ON w.id = m.workspace_id
+        WHERE t.digest = %s""",
+        [hashed],
+    )
+    if not found:
+        # An OAuth token is issued for the MCP route alone.
+        caller = (
+            import_string("wakeiq.accounts.oauth.caller_for_token")(secret) if for_mcp and config.public_url else None
+        )
+        if caller:
+            throttle.count(hashed)
+        return caller
+    throttle.count(hashed)
+    workspace_id, member_id, name, zone, read_only, role, project_id = found[0]
+    can_write = not read_only and role != Role.VIEWER
+    return Caller(
+        workspace_id,
+        member_id,
+        name,
+        ZoneInfo(zone),
+        can_write,
+        only_project_id=project_id,
+        is_owners=role == Role.OWNER,
+    )

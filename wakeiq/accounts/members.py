@@ -1,0 +1,103 @@
+"""Who is in a workspace: invitations, roles and passwords."""
+
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth import password_validation
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from wakeiq.accounts import audit
+from wakeiq.accounts.access import Caller, digest
+from wakeiq.errors import Conflict, NotFound, Refused
+from wakeiq.models import Invitation, Member, Role, Workspace
+from wakeiq.storage import db
+
+INVITATION_LIFE = timedelta(days=7)
+
+
+def of(caller: Caller) -> QuerySet[Member]:
+    return Member.objects.filter(workspace_id=caller.workspace_id).select_related("user").order_by("user__username")
+
+
+def add(workspace: Workspace, name: str, role: str, password: str | None = None) -> Member:
+    """With no password the member signs in by `wakeiq login`."""
+    user = User(username=name.strip(), is_staff=True)  # the admin has its own checks, by workspace and role
+    user.set_password(password)
+    _validate(user, password)
+    with db.writing():
+        # Folded here, since SQLite knows the case of ASCII only.
+        if user.username.casefold() in map(str.casefold, User.objects.values_list("username", flat=True)):
+            raise Conflict(f"The name `{user.username}` is taken.")
+        user.save()
+        return Member.objects.create(user=user, workspace=workspace, role=_role(role))
+
+
+def set_password(user: User, password: str) -> None:
+    _validate(user, password)
+    user.set_password(password)
+    with db.writing():
+        user.save(update_fields=["password"])
+
+
+def invite(caller: Caller, role: str) -> str:
+    caller.require_manage()
+    secret = secrets.token_urlsafe(24)
+    with db.writing():
+        expires_at = timezone.now() + INVITATION_LIFE
+        Invitation.objects.create(
+            by_id=caller.member_id, role=_role(role), digest=digest(secret), expires_at=expires_at
+        )
+        audit.record(caller, "invite", role)
+    return f"/invite/{secret}"
+
+
+def open_invitations() -> QuerySet[Invitation]:
+    return Invitation.objects.filter(expires_at__gt=timezone.now(), by__role=Role.OWNER).select_related("by__workspace")
+
+
+def invitation_for(secret: str) -> Invitation:
+    if found := open_invitations().filter(digest=digest(secret)).first():
+        return found
+    raise NotFound("That invitation has been used, withdrawn, or has expired. Ask for a new one.")
+
+
+def accept(secret: str, name: str, password: str) -> Member:
+    invitation = invitation_for(secret)
+    with db.writing():
+        if not invitation.delete()[0]:
+            invitation_for(secret)
+        return add(invitation.by.workspace, name, invitation.role, password)
+
+
+def change(caller: Caller, name: str, role: str | None) -> None:
+    """With no role the member is removed, and their tokens and sessions end."""
+    caller.require_manage()
+    with db.writing():
+        Workspace.objects.select_for_update(no_key=not db.IS_SQLITE).get(id=caller.workspace_id)
+        if not (member := of(caller).filter(user__username=name).first()):
+            raise NotFound(f"No member is named `{name}`.")
+        if role != Role.OWNER and not of(caller).filter(role=Role.OWNER).exclude(id=member.id).exists():
+            raise Refused("A workspace needs an owner. Make someone else one first.")
+        audit.record(caller, f"make {role}" if role else "remove member", name)
+        if role:
+            of(caller).filter(id=member.id).update(role=_role(role))
+        else:
+            member.user.delete()
+
+
+def _role(role: str) -> str:
+    if role not in Role.values:
+        raise Refused(f"A role is one of {', '.join(Role.values)}.")
+    return role
+
+
+def _validate(user: User, password: str | None) -> None:
+    try:
+        user.clean_fields(exclude=["password"])
+        if password is not None:
+            password_validation.validate_password(password, user)
+    except ValidationError as error:
+        raise Refused(" ".join(error.messages)) from None

@@ -1,0 +1,76 @@
+"""The briefing as an MCP prompt and as a resource for each project."""
+
+from typing import Any
+from urllib.parse import quote, unquote
+
+from mcp import types
+from mcp.shared.exceptions import MCPError
+
+from wakeiq.api.mcp import tools
+from wakeiq.api.replies import Layout
+from wakeiq.errors import Refused
+from wakeiq.storage import db
+
+_PREFIX = "wakeiq://briefing/"
+_ABOUT = "What to know before working on a project: decisions to review, likely contexts, strategies and observations."
+_MARKDOWN = "text/markdown"
+
+
+async def _text(context: Any, arguments: dict[str, str]) -> str:
+    caller = context.request.scope["caller"]
+    try:
+        return await db.in_thread(tools.tools()["prime_context"].answer, caller, arguments, Layout(caller.zone))
+    except Refused as error:
+        raise MCPError(types.INVALID_PARAMS, str(error)) from None
+
+
+async def _list_prompts(context: Any, params: Any) -> types.ListPromptsResult:
+    arguments = [
+        types.PromptArgument(name="project", description="The project's name", required=True),
+        types.PromptArgument(name="task", description="What you are about to do"),
+    ]
+    return types.ListPromptsResult(prompts=[types.Prompt(name="briefing", description=_ABOUT, arguments=arguments)])
+
+
+async def _get_prompt(context: Any, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+    if params.name != "briefing":
+        raise MCPError(types.INVALID_PARAMS, "The only prompt is `briefing`.")
+    content = types.TextContent(text=await _text(context, params.arguments or {}))
+    return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
+
+
+async def _list_resources(context: Any, params: Any) -> types.ListResourcesResult:
+    names: list[str] = await db.in_thread(
+        list, context.request.scope["caller"].projects().values_list("name", flat=True)[:200]
+    )
+    return types.ListResourcesResult(
+        resources=[
+            types.Resource(
+                uri=_PREFIX + quote(name, safe=""), name=f"Briefing for {name}", description=_ABOUT, mime_type=_MARKDOWN
+            )
+            for name in names
+        ]
+    )
+
+
+async def _list_templates(context: Any, params: Any) -> types.ListResourceTemplatesResult:
+    template = types.ResourceTemplate(uri_template=f"{_PREFIX}{{project}}", name="briefing", description=_ABOUT)
+    return types.ListResourceTemplatesResult(resource_templates=[template])
+
+
+async def _read_resource(context: Any, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+    if not params.uri.startswith(_PREFIX):
+        raise MCPError(types.INVALID_PARAMS, f"Resources are named {_PREFIX}PROJECT.")
+    text = await _text(context, {"project": unquote(params.uri.removeprefix(_PREFIX))})
+    return types.ReadResourceResult(
+        contents=[types.TextResourceContents(uri=params.uri, text=text, mime_type=_MARKDOWN)]
+    )
+
+
+HANDLERS: dict[str, Any] = {
+    "on_list_prompts": _list_prompts,
+    "on_get_prompt": _get_prompt,
+    "on_list_resources": _list_resources,
+    "on_list_resource_templates": _list_templates,
+    "on_read_resource": _read_resource,
+}

@@ -1,0 +1,123 @@
+"""The protocol, by the official SDK, behind a check of the bearer token."""
+
+import json
+from typing import Any
+
+from django.conf import settings
+from mcp import types
+from mcp.server import ServerRequestContext
+from mcp.server.lowlevel.server import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import RequestBodyLimitMiddleware, TransportSecuritySettings
+from mcp.shared.exceptions import MCPError
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.types import Message, Receive, Scope, Send
+
+from wakeiq import __version__, limits
+from wakeiq.accounts.access import Caller, caller_for_header
+from wakeiq.api.mcp import briefing, tools
+from wakeiq.config import config
+from wakeiq.errors import NEEDS_TOKEN, Refused
+from wakeiq.storage import db
+
+Context = ServerRequestContext[Any, Request]
+_DISCOVERY = f' resource_metadata="{config.public_url}/.well-known/oauth-protected-resource/mcp"'
+_CHALLENGE = f"Bearer{_DISCOVERY if config.public_url else ''}"
+
+
+async def _list_tools(context: Context, params: Any) -> types.ListToolsResult:
+    assert context.request
+    try:
+        return types.ListToolsResult.model_validate({"tools": tools.listing(context.request.query_params)})
+    except Refused as error:
+        raise MCPError(types.INVALID_PARAMS, str(error)) from None
+
+
+async def _call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+    assert context.request
+    caller, options = context.request.scope["caller"], context.request.query_params
+    result = await db.in_thread(tools.call, caller, params.name, params.arguments or {}, options)
+    return types.CallToolResult.model_validate(result)
+
+
+class McpApp:
+    """An ASGI app. `sessions.run()` must be open while it serves."""
+
+    def __init__(self) -> None:
+        server = Server(
+            "wakeiq",
+            version=__version__,
+            instructions=tools.INSTRUCTIONS,
+            get_tool_input_schema=lambda name: tools.definition(name)["inputSchema"] if name in tools.tools() else None,
+            on_list_tools=_list_tools,
+            on_call_tool=_call_tool,
+            **briefing.HANDLERS,
+        )
+        server.middleware.clear()  # tracing, which nothing here collects
+        hosts = [f"{host}{port}" for host in settings.ALLOWED_HOSTS for port in ("", ":*")]
+        origins = [f"{scheme}://{host}" for host in hosts for scheme in ("http", "https")]
+        security = TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)
+        self.sessions = StreamableHTTPSessionManager(
+            server, stateless=True, json_response=True, security_settings=security
+        )
+        self._limited = RequestBodyLimitMiddleware(self._serve, limits.BODY_BYTES)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._limited(scope, receive, send)
+
+    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        try:
+            unread = [{"type": "http.request", "body": await request.body()}]
+            outcome = await db.in_thread(_admit, request, unread[0]["body"])
+        except ClientDisconnect:
+            return None
+        except Refused as error:
+            outcome = JSONResponse({"detail": str(error)}, error.status)
+        if isinstance(outcome, Response):
+            return await outcome(scope, receive, send)
+
+        async def receive_again() -> Message:
+            return unread.pop() if unread else await receive()
+
+        return await self.sessions.handle_request({**scope, "caller": outcome}, receive_again, send)
+
+
+def _admit(request: Request, body: bytes) -> Caller | Response:
+    """The caller for the SDK to serve, or the whole answer."""
+    caller = caller_for_header(request.headers.get("authorization", ""), for_mcp=True)
+    if not caller:
+        return JSONResponse({"detail": NEEDS_TOKEN}, 401, {"WWW-Authenticate": _CHALLENGE})
+    # For the revisions with a handshake the SDK builds a session around every request, which takes longer than
+    # most tools. A plain call needs none. Anything else, and anything out of the ordinary, is the SDK's to judge.
+    match _is_plain(request) and _parsed(body):
+        case {
+            "jsonrpc": "2.0",
+            "id": int() | str() as request_id,
+            "method": "tools/call",
+            "params": {"name": str(name), "arguments": dict(arguments)},
+        }:
+            result = tools.call(caller, name, arguments, request.query_params)
+            reply = json.dumps({"jsonrpc": "2.0", "id": request_id, "result": result})
+            return Response(reply, media_type="application/json")
+    return caller
+
+
+def _is_plain(request: Request) -> bool:
+    headers = request.headers
+    return (
+        request.method == "POST"
+        and headers.get("mcp-protocol-version") in HANDSHAKE_PROTOCOL_VERSIONS
+        and headers.get("content-type") == "application/json"
+        and "application/json" in headers.get("accept", "")
+        and "origin" not in headers
+    )
+
+
+def _parsed(body: bytes) -> Any:
+    try:
+        return json.loads(body)
+    except (ValueError, RecursionError):
+        return None

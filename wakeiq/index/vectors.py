@@ -1,0 +1,64 @@
+"""Vectors in memory: one bit a dimension to scan, one byte to be exact."""
+
+import numpy as np
+
+from wakeiq.index.columns import Columns
+from wakeiq.index.embedding import sign_bits
+
+_WORD_BYTES_HELD = 16 * 2**20
+
+
+def to_bytes(vector: np.ndarray) -> bytes:
+    return np.round(vector * (127 / (np.abs(vector).max() or 1))).astype(np.int8).tobytes()
+
+
+def differing_bits(lanes: list[np.ndarray] | np.ndarray, bits: np.ndarray) -> np.ndarray:
+    """Hamming distances. `lanes` holds the first 64 bits of every vector, then the next 64, and so on."""
+    total = np.bitwise_count(lanes[0] ^ bits[0]).astype(np.uint16)
+    for lane, part in zip(lanes[1:], bits[1:], strict=True):
+        total += np.bitwise_count(lane ^ part)
+    return total
+
+
+class Vectors:
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._lanes = [f"lane{number}" for number in range(-(-size // 64))]
+        # `row` is the passage's id in the database, or 0 while it has no vector.
+        self.table = Columns(
+            row=np.int64, exact=(np.int8, (size,)), scale=np.float32, **dict.fromkeys(self._lanes, np.uint64)
+        )
+        # By row. Words take several times the room of vectors, so the rest are read when a search wants them.
+        self.word_bits: dict[int, bytes] = {}
+        self._word_bytes = 0
+        self._cosine_by_distance = np.cos(np.linspace(0, np.pi, size + 1), dtype=np.float32)
+
+    @property
+    def nbytes(self) -> int:
+        return self.table.nbytes + self._word_bytes
+
+    @property
+    def has_room_for_words(self) -> bool:
+        return self._word_bytes < _WORD_BYTES_HELD
+
+    def hold_words(self, row: int, bits: bytes | None) -> None:
+        if bits is not None and self.has_room_for_words:
+            self.word_bits[row] = bytes(bits)
+            self._word_bytes += len(bits) + 120
+
+    def put(self, passages: np.ndarray, rows: list[int], stored: list[bytes]) -> None:
+        exact = np.frombuffer(b"".join(stored), np.int8).reshape(len(stored), self.size)
+        self.table.row[passages] = rows
+        self.table.exact[passages] = exact
+        self.table.scale[passages] = 1 / np.maximum(np.linalg.norm(exact.astype(np.float32), axis=1), 1)
+        for name, lane in zip(self._lanes, sign_bits(exact).T, strict=True):
+            getattr(self.table, name)[passages] = lane
+
+    def rough_cosines(self, vector: np.ndarray) -> np.ndarray:
+        """An estimate for every passage. It means nothing for those with no vector."""
+        lanes = [getattr(self.table, name) for name in self._lanes]
+        return self._cosine_by_distance.take(differing_bits(lanes, sign_bits(vector[None])[0]))
+
+    def at(self, passages: np.ndarray) -> np.ndarray:
+        """Unit vectors, and zeros where there is none."""
+        return self.table.exact[passages] * self.table.scale[passages, None]

@@ -1,0 +1,1 @@
+"""Work that runs off a request: the schedule, its threads, and upkeep."""

@@ -1,0 +1,1 @@
+"""The database: transactions, quick rows, backups and the data folder."""
