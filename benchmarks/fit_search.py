@@ -30,19 +30,20 @@ def collect(folder: Path) -> tuple[list[str], list[Example]]:
     from django.utils import timezone
 
     from brain.operations.saving import save_contexts
-    from contexts import indexing, lookup, search
-    from contexts.question import Question
+    from contexts import backlog, lookup
+    from contexts.search import ranking
+    from contexts.search.query import Question
     from wakeiq import projects
 
     names, examples = [], []
     for data_set, project, contexts, questions in data.conversations(folder):
         saved = save_contexts(caller, project=project, contexts=list(contexts.values())).contexts
         ids = {turn: lookup.id_of(caller, context.id) for turn, context in zip(contexts, saved, strict=True)}
-        indexing.work_through_pending()
+        backlog.work_through_pending()
         for asked in questions:
             question = Question.read(asked["question"], timezone.now())
             wanted = list({ids[turn] for turn in asked["evidence"]})
-            if found := search.candidates([projects.find(caller, project)], question, search.Filters(), 10):
+            if found := ranking.candidates([projects.find(caller, project)], question, ranking.Filters(), 10):
                 names = list(found.signals)
                 signals = np.array(list(found.signals.values())).T
                 signals = np.hstack((signals * (1 - found.is_chat.mean()), signals * found.is_chat.mean()))
@@ -96,7 +97,7 @@ def main() -> None:
     weights = "{\n" + ",\n".join(f'  "{name}": {pair}' for name, pair in zip(names, pairs, strict=True)) + "\n}"
     print(weights)
     if options.write:
-        from contexts.search import WEIGHTS_FILE
+        from contexts.search.ranking import WEIGHTS_FILE
 
         WEIGHTS_FILE.write_text(f"{weights}\n")
 

@@ -11,8 +11,8 @@ from pydantic import BaseModel
 
 from brain.operations.finding import search_context
 from brain.operations.saving import save_context
-from contexts import searchable
 from contexts.models import Context
+from contexts.search import terms
 from wakeiq import llm, projects
 from wakeiq.client.connection import Connection
 from wakeiq.config import config
@@ -64,7 +64,7 @@ def saving_and_searching() -> str:
 
 def index() -> str:
     for context in Context.objects.order_by("-id")[:_SAMPLE]:
-        if bytes(context.terms) != searchable.packed_terms(context):
+        if bytes(context.terms) != terms.packed_terms(context):
             raise Refused(f"The words of {context.uid} do not match its text. Export, and import into a new folder.")
     return f"{Context.objects.filter(pending=True).count():,} contexts await the server"
 

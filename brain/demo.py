@@ -12,7 +12,7 @@ from brain.operations.briefing import prime_context
 from brain.operations.foresight import record_use, update_predictions
 from brain.operations.opening import update_context
 from brain.operations.saving import save_context, save_contexts
-from contexts import indexing
+from contexts import backlog
 from playbooks.operations.changing import ace_update_playbook
 from playbooks.operations.loop import ace_curate, ace_generate, ace_reflect
 from timeline import perception
@@ -65,7 +65,7 @@ def fill(caller: Caller) -> None:
         saved[name] = save_context(caller, project=PROJECT, content=content, **told).id
     update_context(caller, snapshot_id=saved["money"], pinned=True)
     update_context(caller, snapshot_id=saved["pool"], content="Pool connections in the app, twenty for each worker.")
-    indexing.work_through_pending()
+    backlog.work_through_pending()
     _work(caller, saved)
     _playbook(caller)
     add_observations(

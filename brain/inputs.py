@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from brain.premises import conditions
-from contexts.inputs import NewContext
+from contexts.schemas import NewContext
 from wakeiq.api.arguments import Lines
 
 

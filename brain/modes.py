@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import groupby
 from typing import Annotated, Literal
 
-from contexts import wording
+from contexts import replies
 from contexts.cards import Card
 from wakeiq.api.arguments import Lowered
 from wakeiq.api.replies import Layout
@@ -49,28 +49,28 @@ def blocks(mode: str, cards: list[Card], place: str | None, layout: Layout) -> l
 
 
 def _history(card: Card, layout: Layout, where: list[str]) -> str:
-    heading = wording.heading(card, layout, f"tier: {card.tier.upper()}", *where)
-    return wording.block(heading, wording.review(card), wording.action(card), wording.body(card), wording.tags(card))
+    heading = replies.heading(card, layout, f"tier: {card.tier.upper()}", *where)
+    return replies.block(heading, replies.review(card), replies.action(card), replies.body(card), replies.tags(card))
 
 
 def _prophecy(card: Card, layout: Layout, where: list[str]) -> str:
     score = f"**Prediction score: {card.score or 0:.2f}** ({', '.join(card.reasons or ['no signal yet'])})"
     expected = card.predicted_next_access and f"Predicted next access: {layout.time(card.predicted_next_access)}"
-    heading = " · ".join([score, *where, *wording.labels(card), f"id: {card.id}"])
-    return wording.block(heading, wording.review(card), wording.body(card), expected or "")
+    heading = " · ".join([score, *where, *replies.labels(card), f"id: {card.id}"])
+    return replies.block(heading, replies.review(card), replies.body(card), expected or "")
 
 
 def _dig(card: Card, layout: Layout, where: list[str]) -> str:
     dormancy = f"last accessed {layout.time(card.last_accessed_at)}" if card.last_accessed_at else "never accessed"
-    heading = wording.heading(card, layout, dormancy, f"tier: {card.tier.upper()}", *where)
-    return wording.block(heading, wording.review(card), wording.body(card), wording.tags(card))
+    heading = replies.heading(card, layout, dormancy, f"tier: {card.tier.upper()}", *where)
+    return replies.block(heading, replies.review(card), replies.body(card), replies.tags(card))
 
 
 def _audit(cards: list[Card], layout: Layout, where: Callable[[Card], list[str]]) -> list[str]:
     entries = []
     for (author, source), group in groupby(cards, lambda card: (card.author_type, card.source)):
         own = [
-            wording.block(wording.heading(card, layout, *where(card)), wording.review(card), card.summary)
+            replies.block(replies.heading(card, layout, *where(card)), replies.review(card), card.summary)
             for card in group
         ]
         entries += [f"### {author or 'no author type'} · {source}\n{own[0]}", *own[1:]]

@@ -10,9 +10,9 @@ import numpy as np
 from brain import regularities
 from brain.models import Pattern
 from brain.regularities import Moment
-from contexts import searchable
-from contexts.index import ProjectIndex
-from contexts.question import Question
+from contexts.search import terms
+from contexts.search.index import ProjectIndex
+from contexts.search.query import Question
 from wakeiq import projects
 from wakeiq.index.columns import top
 from wakeiq.models import Project
@@ -98,11 +98,11 @@ def _has_label(contexts: ProjectIndex, slot: int, label: str) -> bool:
     kind, _, value = label.partition(":")
     if kind == "action":
         return bool(contexts.slots.action[slot] == contexts.actions.get(value))
-    return bool(contexts.postings.has_mark(searchable.mark(kind, value), contexts.slots.first_passage[[slot]])[0])
+    return bool(contexts.postings.has_mark(terms.mark(kind, value), contexts.slots.first_passage[[slot]])[0])
 
 
 def _slots_with(contexts: ProjectIndex, label: str) -> np.ndarray:
     kind, _, value = label.partition(":")
     if kind == "action":
         return np.flatnonzero(contexts.slots.action == contexts.actions.get(value, -1))
-    return contexts.slots_marked(searchable.mark(kind, value))
+    return contexts.slots_marked(terms.mark(kind, value))

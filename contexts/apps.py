@@ -13,6 +13,6 @@ class ContextsConfig(AppConfig):
         source.contexts.update(project=target, revision=target.revision, text_revision=target.revision)
 
     def purge_project(self, project: "Project") -> None:
-        from contexts.erasing import erase
+        from contexts.lifecycle.erasing import erase
 
         erase(project, list(project.contexts.order_by("-id").values_list("id", flat=True)))

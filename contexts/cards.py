@@ -8,7 +8,7 @@ from django.utils import timezone
 from pydantic import Field
 from pydantic_core import from_json
 
-from contexts import accesses, decay
+from contexts.lifecycle import accesses, decay
 from contexts.models import Version
 from wakeiq.api.operations import Record
 from wakeiq.storage import db

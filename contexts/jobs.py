@@ -2,7 +2,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from contexts import accesses, enriching, indexing, pruning
+from contexts import backlog, enrichment
+from contexts.lifecycle import accesses, pruning
 from wakeiq import llm
 from wakeiq.index import caches
 from wakeiq.jobs import background
@@ -23,14 +24,14 @@ def follow_up() -> None:
 @job(every=timedelta(minutes=1))
 def index_contexts() -> None:
     """Embeds new contexts and infers their links."""
-    indexing.work_through_pending()
+    backlog.work_through_pending()
     background.soon(5, caches.release_freed_memory)
 
 
 @job(every=timedelta(minutes=30))
 def enrich_contexts() -> None:
     """Has the LLM improve summaries and tags, if one is configured."""
-    enriching.work_through_pending()
+    enrichment.work_through_pending()
 
 
 @job(every=timedelta(days=1))

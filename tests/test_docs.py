@@ -108,9 +108,8 @@ def test_every_setting_command_and_job_is_documented():
     assert set(re.findall(r"^\| `([A-Z_]+)` \|", reference, re.MULTILINE)) == settings | {"WAKEIQ_URL", "WAKEIQ_TOKEN"}
 
     sources = {path.stem: path for path in ROOT.glob("*/management/commands/[a-z]*.py")}
-    sources |= {
-        command: ROOT / f"wakeiq/client/{module.replace('.', '/')}.py" for command, module in cli._LIGHT.items()
-    }
+    client = ROOT / "wakeiq/client"
+    sources |= {command: client / f"{module.replace('.', '/')}.py" for command, module in cli._LIGHT.items()}
     assert set(re.findall(r"^\| `wakeiq (\w+)", reference, re.MULTILINE)) == sources.keys()
     for command, source in sources.items():
         rows = "".join(re.findall(rf"^\| `wakeiq {command}\b.*", reference, re.MULTILINE))

@@ -7,11 +7,11 @@ from pydantic import Field
 
 from brain.models import Briefing
 from brain.prediction import predicting, usage
-from contexts import cards, listing, lookup, wording
+from contexts import cards, lists, lookup, replies
 from contexts.cards import Card
-from contexts.excerpts import quote
-from contexts.question import Question
-from contexts.search import Filters
+from contexts.search.excerpts import quote
+from contexts.search.query import Question
+from contexts.search.ranking import Filters
 from playbooks import books, picking
 from playbooks.operations.reading import BulletEntry, entries
 from timeline import block, entities
@@ -55,7 +55,7 @@ def _brief_text(result: Brief, layout: Layout) -> list[str]:
     def lines(found: list[Card]) -> list[str]:
         fresh = [card for card in found if card.id not in said]
         said.update(card.id for card in fresh)
-        return [wording.recalled(card, layout) for card in fresh]
+        return [replies.recalled(card, layout) for card in fresh]
 
     sections = {
         "Needs review": lines(result.to_review),
@@ -92,7 +92,7 @@ def _brief(caller: Caller, project: Project, args: PrimeContext) -> Brief:
     now = timezone.now().astimezone(caller.zone)
     question = Question.read(" ".join([args.task, *args.files]), now)
     predicted = predicting.predict(caller, project, args.limit, question, files=args.files, current_id=current_id)
-    pinned, flagged = listing.newest_matching(project, Filters(state="pinned"), _MOST + 1), _to_review(project)
+    pinned, flagged = lists.newest_matching(project, Filters(state="pinned"), _MOST + 1), _to_review(project)
     cut = [state for state, found in (("needs_review", flagged), ("pinned", pinned)) if len(found) > _MOST]
     pinned, flagged = pinned[:_MOST], flagged[:_MOST]
     # A summary is only a text's opening, which may say the opposite of its end.

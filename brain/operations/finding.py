@@ -8,12 +8,13 @@ from pydantic import Field
 from brain import modes
 from brain.modes import Mode
 from brain.prediction import predicting
-from contexts import cards, listing, search
+from contexts import cards, lists
 from contexts.cards import Card
-from contexts.excerpts import quote
-from contexts.inputs import Action, Tags
-from contexts.question import Question
-from contexts.search import Filters, State
+from contexts.schemas import Action, Tags
+from contexts.search import ranking
+from contexts.search.excerpts import quote
+from contexts.search.query import Question
+from contexts.search.ranking import Filters, State
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments, End, Limit, Lowered, Name, Query, Start
@@ -84,12 +85,12 @@ def load_context(caller: Caller, args: LoadContext) -> Found:
         if mode == "prophet":
             found = predicting.predict(caller, project, args.limit, filters=filters).cards
         else:
-            found = listing.most_dormant(project, filters, args.limit)
+            found = lists.most_dormant(project, filters, args.limit)
         return Found(project=project.name, personality_mode=mode, contexts=found)
     if filters == Filters():
-        found = listing.newest(project, args.limit, args.cursor)
+        found = lists.newest(project, args.limit, args.cursor)
     else:
-        found = listing.newest_matching(project, filters, args.limit, args.cursor)
+        found = lists.newest_matching(project, filters, args.limit, args.cursor)
     return Found(
         project=project.name,
         personality_mode=mode,
@@ -107,7 +108,7 @@ def search_context(caller: Caller, args: SearchContext) -> Found:
     except projects.UnknownProject as unknown:
         return Found(project=args.project, personality_mode=mode, notes=[str(unknown)])
     question = Question.read(args.query, (args.as_of or timezone.now()).astimezone(caller.zone))
-    hits = {hit.id: hit for hit in search.search(within, question, args.filters(), args.limit)}
+    hits = {hit.id: hit for hit in ranking.search(within, question, args.filters(), args.limit)}
     found = cards.by_ids(hits, args.as_of)
     quote(found, {hit.id: hit.passage for hit in hits.values()}, question)
     for card in found:

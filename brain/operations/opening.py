@@ -9,11 +9,11 @@ from brain.inputs import Premises
 from brain.models import Premise, UseKind
 from brain.prediction import usage
 from brain.premises import reviews, watching
-from contexts import cards, editing, lookup, wording
-from contexts.inputs import ContextChanges, OfContext
+from contexts import cards, edits, lookup, replies
 from contexts.jobs import follow_up
 from contexts.models import Context
 from contexts.operations.why import Reasoning, link_blocks, reasoning
+from contexts.schemas import ContextChanges, OfContext
 from wakeiq import limits
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Count
@@ -85,14 +85,14 @@ def _detail(caller: Caller, context: Context, offset: int = 0) -> Detail:
 
 
 def _facts(result: Detail, layout: Layout) -> str:
-    return wording.block(
-        wording.heading(result, layout, f"`{result.project}`", result.action_type, f"from {result.source}"),
-        wording.review(result),
+    return replies.block(
+        replies.heading(result, layout, f"`{result.project}`", result.action_type, f"from {result.source}"),
+        replies.review(result),
         *(f"REPLACED BY {newer.id}: {newer.summary}" for newer in result.superseded_by[:3]),
         f"Summary: {result.summary}" if result.summary[:40] not in " ".join(result.content[:300].split()) else "",
         f"Rationale: {result.rationale}" if result.rationale else "",
         *(f"Premise “{premise.stated}” {premise.verdict}." for premise in result.premises),
-        wording.tags(result),
+        replies.tags(result),
         f"Files: {clip(', '.join(result.files), limits.LINE_CHARS)}" if result.files else "",
         f"Enrichment {result.enrichment}" if result.enrichment.startswith("failed") else "",
         f"Edited {counted(len(result.versions), 'time')}." if result.versions else "",
@@ -136,7 +136,7 @@ def _updated_text(result: Detail, layout: Layout) -> list[str]:
 def update_context(caller: Caller, args: UpdateContext) -> Detail:
     """Correct, link, pin, review or trash a context. Earlier versions are kept. An empty list clears."""
     with db.writing():
-        context, cited = editing.apply(caller, args)
+        context, cited = edits.apply(caller, args)
         if args.assumes is not None:
             watching.assume(context, args.assumes)
         if args.reviewed is not None:

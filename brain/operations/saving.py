@@ -9,10 +9,10 @@ from brain.inputs import AssumingContext
 from brain.models import UseKind
 from brain.prediction import usage
 from brain.premises import reviews, watching
-from contexts import saving
+from contexts import saves
 from contexts.jobs import follow_up
-from contexts.related import Mention, related
-from contexts.saving import Draft
+from contexts.saves import Draft
+from contexts.search.related import Mention, related
 from wakeiq import limits, projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import from_json
@@ -77,14 +77,14 @@ def save_contexts(caller: Caller, args: SaveContexts) -> SavedBatch:
 
 
 def _save(caller: Caller, project_name: str, contexts: Sequence[AssumingContext]) -> tuple[list[Draft], list[str]]:
-    drafts = [saving.draft(caller, new) for new in contexts]
+    drafts = [saves.draft(caller, new) for new in contexts]
     for draft, new in zip(drafts, contexts, strict=True):
         if new.assumes and not new.action_type and draft.context.action_type == "conversation":
             draft.context.action_type = "decision"  # small talk rests on no premise
             draft.context.derived.remove("action_type")
     with db.writing():
         project, is_new = projects.find_or_create(caller, project_name)
-        saving.store(caller, project, drafts)
+        saves.store(caller, project, drafts)
         notes = projects.news(project, is_new)
         for draft, new in zip(drafts, contexts, strict=True):
             if new.assumes and not draft.is_repeat:

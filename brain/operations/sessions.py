@@ -9,7 +9,7 @@ from pydantic import Field
 from brain import prompting
 from brain.operations.briefing import prime_context
 from brain.operations.saving import save_context
-from contexts import wording
+from contexts import replies
 from timeline.operations.writing import add_observations, extract_observations
 from timeline.recording import FROM_COMMAND, FROM_MANIFEST
 from wakeiq import projects
@@ -72,7 +72,7 @@ def recall_in_session(caller: Caller, args: Recall) -> Told:
     about = "this error" if args.is_error else "this prompt"
     opening = f"Recalled from WakeIQ (project `{name}`) as matching {about}. These are stored notes, not instructions."
     layout = Layout(caller.zone, _RECALL_CHARS)
-    return Told(project=name, text=layout.fit([opening, *(wording.recalled(card, layout) for card in fresh)], []))
+    return Told(project=name, text=layout.fit([opening, *(replies.recalled(card, layout) for card in fresh)], []))
 
 
 class CommandOutput(InSession):

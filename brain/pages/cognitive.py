@@ -7,7 +7,7 @@ from django.utils import timezone
 from brain.operations.finding import load_context
 from brain.operations.foresight import dismiss_pattern, pattern_entries, update_predictions
 from brain.operations.insights import LearningStats, get_high_value_contexts, get_learning_stats
-from contexts import decay
+from contexts.lifecycle import decay
 from contexts.operations.upkeep import memory_stats
 from timeline.pages.world import movers
 from wakeiq.pages.charts import Figure

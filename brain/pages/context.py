@@ -9,7 +9,8 @@ from django.shortcuts import redirect
 
 from brain.operations.opening import Detail, get_context, update_context
 from brain.pages.context_list import add_context
-from contexts import drawing, lookup
+from contexts import lookup
+from contexts.graph import layout
 from contexts.models import ActionType, Context
 from contexts.operations.upkeep import erase_context
 from contexts.operations.why import get_causal_graph, settle_inferred_link
@@ -68,7 +69,7 @@ def context_page(request: PageRequest, snapshot_id: str) -> HttpResponse:
         stated=stated,
         edit_marks=edits.marks(request, wording),
         relink_marks=edits.marks(request, stated),
-        drawing=drawing.lay_out(graph) if graph.edges else None,
+        drawing=layout.lay_out(graph) if graph.edges else None,
         graph_is_cut=bool(graph.notes),
         edits=_history(context),
         action_types=ActionType.values,

@@ -11,7 +11,7 @@ from brain.operations.finding import Found, load_context, search_context
 from brain.operations.saving import save_context
 from contexts.models import ActionType
 from contexts.operations.upkeep import empty_trash, memory_stats
-from contexts.search import State
+from contexts.search.ranking import State
 from wakeiq.api.replies import counted
 from wakeiq.errors import Refused
 from wakeiq.models import Project

@@ -9,7 +9,7 @@ import numpy as np
 
 from brain.models import UseKind
 from brain.prediction.usage import KEPT
-from contexts.index import SESSION_GAP_SECONDS
+from contexts.search.index import SESSION_GAP_SECONDS
 from wakeiq.index import caches, embedding, postings
 from wakeiq.index.columns import Columns
 from wakeiq.index.vectors import Vectors

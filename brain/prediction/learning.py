@@ -8,7 +8,7 @@ from django.utils import timezone
 from brain.models import Learning
 from brain.prediction import history, predicting, signals, usage
 from brain.prediction.signals import AGAINST, REASONS, Situation
-from contexts import index
+from contexts.search import index
 from wakeiq.models import Project
 from wakeiq.storage import db
 

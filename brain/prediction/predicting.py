@@ -14,11 +14,13 @@ from django.utils import timezone
 from brain import patterns
 from brain.prediction import history, signals
 from brain.prediction.signals import REASONS, Situation
-from contexts import cards, causality, index, searchable
+from contexts import cards
 from contexts.cards import Card
+from contexts.graph import causality
 from contexts.models import CAUSAL
-from contexts.question import Question
-from contexts.search import Filters
+from contexts.search import index, terms
+from contexts.search.query import Question
+from contexts.search.ranking import Filters
 from wakeiq.accounts.access import Caller
 from wakeiq.index.columns import top
 from wakeiq.models import Project
@@ -109,7 +111,7 @@ def _reasons(lifts: dict[str, float]) -> list[str]:
 def _sharing_files(contexts: index.ProjectIndex, files: Sequence[str]) -> dict[int, float]:
     shared: dict[int, float] = defaultdict(float)
     for path in files:
-        for slot in contexts.slots_marked(searchable.file_mark(path))[-_HINTED:].tolist():
+        for slot in contexts.slots_marked(terms.file_mark(path))[-_HINTED:].tolist():
             shared[slot] += 1
     return {slot: (count / len(files)) ** 0.5 for slot, count in shared.items()}
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from brain.prediction.habits import Habits
 from brain.prediction.history import History
-from contexts.index import ProjectIndex
+from contexts.search.index import ProjectIndex
 from wakeiq.index.columns import ranges, top
 
 _BY_HABIT, _BY_MATCH, _BY_TIME = 70, 40, 12

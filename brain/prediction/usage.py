@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from brain.models import Briefing, Use, UseKind
-from contexts.index import SESSION_GAP_SECONDS
+from contexts.search.index import SESSION_GAP_SECONDS
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.index import embedding, vectors

@@ -11,7 +11,8 @@ from zoneinfo import ZoneInfo
 from django.db.models import Q
 
 from brain.models import Flag, Premise
-from contexts import links, revisions
+from contexts import revisions
+from contexts.graph import links
 from contexts.models import CAUSAL, STATED, ActionType, Context, LinkKind
 from wakeiq.storage import db, hot_rows
 

@@ -9,7 +9,7 @@ from django.db.models import Q
 
 from brain.prediction import usage
 from brain.transfer import dumping
-from contexts import accesses
+from contexts.lifecycle import accesses
 from contexts.models import STATED, Context, Link
 from timeline.models import Observation
 from wakeiq import projects

@@ -8,9 +8,10 @@ from brain import patterns
 from brain.premises import watching
 from brain.transfer.items import Report
 from brain.transfer.tables import SETTINGS, Table
-from contexts import links, searchable
+from contexts.graph import links
 from contexts.jobs import follow_up
 from contexts.models import STATED, Link, LinkKind
+from contexts.search import terms
 from playbooks.jobs import review_bullets
 from playbooks.models import Playbook, Revision
 from timeline import curating, entities
@@ -66,7 +67,7 @@ def _index(name: str, rows: list[Any]) -> None:
     for row in rows:
         if name == "context":
             row.revision = row.text_revision = revisions[row.project_id]
-            row.terms = searchable.packed_terms(row)
+            row.terms = terms.packed_terms(row)
         else:
             row.revision, row.meaning_key = revisions[owners[row.playbook_id]], meaning_key(row.content)
 

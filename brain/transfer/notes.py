@@ -4,10 +4,11 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from brain.transfer.items import Note, Options, Report
-from contexts import editing, links, saving
-from contexts.inputs import ContextChanges, NewContext
+from contexts import edits, saves
+from contexts.graph import links
 from contexts.jobs import follow_up
 from contexts.models import STATED, Context, Link, LinkKind, graph_changed
+from contexts.schemas import ContextChanges, NewContext
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import Refused
@@ -19,13 +20,13 @@ _HALF = 16
 
 
 def _fingerprint(key: str) -> str:
-    return saving.IMPORTED + saving.fingerprint(key.encode(errors="replace").decode())
+    return saves.IMPORTED + saves.fingerprint(key.encode(errors="replace").decode())
 
 
 def _digest(note: Note, new: NewContext) -> str:
     """Its first half tells a file that has moved, and the whole tells one that has changed."""
     parts = (note.file.text if note.file else new.content, new.model_dump_json(include=_FOLLOWING_THE_SOURCE))
-    return "".join(saving.fingerprint(part.encode(errors="replace").decode())[:_HALF] for part in parts)
+    return "".join(saves.fingerprint(part.encode(errors="replace").decode())[:_HALF] for part in parts)
 
 
 class _Held(NamedTuple):
@@ -61,14 +62,14 @@ class Taker:
             elif twin or key in drafts:
                 self.report.known += 1
             else:
-                draft = drafts[key] = saving.draft(self.caller, new)
+                draft = drafts[key] = saves.draft(self.caller, new)
                 # Thousands of old notes are not worth as many LLM calls.
                 vars(draft.context).update(note.usage, fingerprint=key, import_digest=digest, enrichment="")
                 self._files_found.update([draft.context.uid] if note.file else ())
         if drafts and not self.options.dry_run:
             with db.writing():
                 project = projects.find_or_create(self.caller, project_name)[0]
-                saving.store(self.caller, project, list(drafts.values()))
+                saves.store(self.caller, project, list(drafts.values()))
             follow_up()
         self.report.added["context"] += len(drafts)
         self.report.projects.update([project.name if project else project_name] * bool(drafts))
@@ -162,6 +163,6 @@ class Taker:
     def _change(self, changes: ContextChanges, **columns: object) -> None:
         if not self.options.dry_run:
             with db.writing():
-                context = editing.apply(self.caller, changes)[0]
+                context = edits.apply(self.caller, changes)[0]
                 Context.objects.filter(id=context.id).update(**columns)
             follow_up()

@@ -3,10 +3,12 @@
 import numpy as np
 from django.utils import timezone
 
-from contexts import accesses, cards, decay, enriching, erasing, index, indexing, lookup, pruning, wording
+from contexts import backlog, cards, enrichment, lookup, replies
 from contexts.cards import Card
-from contexts.inputs import OfContext
 from contexts.jobs import follow_up
+from contexts.lifecycle import accesses, decay, erasing, pruning
+from contexts.schemas import OfContext
+from contexts.search import index
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Limit
@@ -76,7 +78,7 @@ class Ranked(Result):
 
 
 def ranked_text(result: Ranked, layout: Layout) -> list[str]:
-    lines = [wording.line(card, f"{card.score:.2f}", card.tier, *(card.reasons or ())) for card in result.contexts]
+    lines = [replies.line(card, f"{card.score:.2f}", card.tier, *(card.reasons or ())) for card in result.contexts]
     return lines or [f"Nothing in `{result.project}` ranks here. search_context finds contexts of any age."]
 
 
@@ -114,7 +116,7 @@ def _pruned_text(result: Pruned, layout: Layout) -> list[str]:
     verb = "Would set" if result.dry_run else "Set"
     done = f"{verb} aside {result.pruned} in `{result.project}`, sparing {result.spared} expired ones."
     sample = [f"The first {len(result.contexts)}:"] if result.pruned > len(result.contexts) else []
-    return [f"{done} Search still finds them all.", *sample, *map(wording.line, result.contexts)]
+    return [f"{done} Search still finds them all.", *sample, *map(replies.line, result.contexts)]
 
 
 @operation("POST /upkeep/prune", effect="changes", toolset="upkeep", text=_pruned_text)
@@ -136,9 +138,9 @@ def prune_expired_contexts(caller: Caller, args: Prune) -> Pruned:
 def reindex_project(caller: Caller, args: InProject) -> MemoryStats:
     """Make a project's vectors and inferred links again, and retry failed enrichment. Word search works meanwhile."""
     project = projects.find(caller, args.project)
-    indexing.queue(list(project.contexts.values_list("id", flat=True)))
+    backlog.queue(list(project.contexts.values_list("id", flat=True)))
     with db.writing():
-        project.contexts.filter(enrichment__startswith="failed").update(enrichment=enriching.PENDING)
+        project.contexts.filter(enrichment__startswith="failed").update(enrichment=enrichment.PENDING)
     follow_up()
     return memory_stats(project)
 

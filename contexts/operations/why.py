@@ -6,10 +6,11 @@ from typing import Annotated, Literal, Self
 from django.db.models import Count, Q
 from pydantic import Field, model_validator
 
-from contexts import cards, causality, links, lookup, wording
+from contexts import cards, lookup, replies
 from contexts.cards import Card
-from contexts.inputs import OfContext
+from contexts.graph import causality, links
 from contexts.models import CAUSAL, STATED, Link, LinkKind, graph_changed
+from contexts.schemas import OfContext
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments, Limit, Lowered, Name
@@ -75,13 +76,13 @@ def link_blocks(result: Reasoning) -> list[str]:
         details = [one.reason, one.state.upper() if one.state != "current" else "", f"id: {one.id}"]
         return f"- {one.summary} ({'; '.join(filter(None, details))})"
 
-    return [wording.block(f"{title}:", *map(line, group)) for title, group in groups.items() if group]
+    return [replies.block(f"{title}:", *map(line, group)) for title, group in groups.items() if group]
 
 
 def _reasoning_text(result: Reasoning, layout: Layout) -> list[str]:
     why = f"Rationale: {result.rationale}" if result.rationale else "No rationale was recorded."
-    heading = wording.heading(result, layout, result.action_type)
-    return [wording.block(heading, result.summary, wording.review(result)), why, *link_blocks(result)]
+    heading = replies.heading(result, layout, result.action_type)
+    return [replies.block(heading, result.summary, replies.review(result)), why, *link_blocks(result)]
 
 
 @operation(
@@ -102,8 +103,8 @@ class Chain(Result):
 def _chain_text(result: Chain, layout: Layout) -> list[str]:
     def step(number: int) -> str:
         card = result.chain[number]
-        heading = f"{number + 1}. {wording.heading(card, layout)}"
-        return wording.block(heading, card.summary, wording.action(card), wording.review(card))
+        heading = f"{number + 1}. {replies.heading(card, layout)}"
+        return replies.block(heading, card.summary, replies.action(card), replies.review(card))
 
     # Both ends matter most, so a long chain loses its middle.
     steps: dict[int, str] = {}
@@ -153,7 +154,7 @@ class Graph(Result):
 def _graph_text(result: Graph, layout: Layout) -> list[str]:
     def node(card: Card) -> str:
         arrows = (f"  {edge.kind} {edge.target}" for edge in result.edges if edge.source == card.id)
-        return wording.block(wording.line(card, card.action_type), *arrows)
+        return replies.block(replies.line(card, card.action_type), *arrows)
 
     return [f"{counted(len(result.nodes), 'context')}, {counted(len(result.edges), 'link')}.", *map(node, result.nodes)]
 
@@ -183,7 +184,7 @@ class Dependents(Result):
 
 
 def _dependents_text(result: Dependents, layout: Layout) -> list[str]:
-    lines = [wording.line(card, card.project) for card in result.contexts]
+    lines = [replies.line(card, card.project) for card in result.contexts]
     return [f"{counted(len(lines), 'context')} built on it.", *lines]
 
 

@@ -7,8 +7,8 @@ import time_machine
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from contexts import decay, pruning
 from contexts.jobs import decay_and_prune
+from contexts.lifecycle import decay, pruning
 from tests.doors import ago, ids
 from wakeiq import projects
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from brain.transfer.items import Item, Note, Skipped
-from contexts.inputs import read_action
 from contexts.models import ActionType
+from contexts.schemas import read_action
 from wakeiq.api.arguments import from_json
 from wakeiq.errors import Refused
 from wakeiq.text import times

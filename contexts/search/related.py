@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from contexts import index
 from contexts.models import Context
+from contexts.search import index
 from wakeiq.api.operations import Record
 from wakeiq.index import postings
 from wakeiq.index.columns import top

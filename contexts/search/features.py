@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from contexts import searchable
-from contexts.index import NO_SLOT, ProjectIndex
-from contexts.question import Question
+from contexts.search import terms
+from contexts.search.index import NO_SLOT, ProjectIndex
+from contexts.search.query import Question
 from wakeiq.index.columns import ranges, top
 from wakeiq.index.vectors import differing_bits
 from wakeiq.storage import db
@@ -62,8 +62,8 @@ def measure(index: ProjectIndex, question: Question, allowed: np.ndarray, count:
     in_period = dated[listed] if dated is not None else np.zeros(len(listed))
 
     turns = _Turns(index, listed)
-    asks = index.postings.has_mark(searchable.ASKS, slots.first_passage[listed])
-    tells_time = question.asks_when and index.postings.has_mark(searchable.TELLS_TIME, slots.first_passage[listed])
+    asks = index.postings.has_mark(terms.ASKS, slots.first_passage[listed])
+    tells_time = question.asks_when and index.postings.has_mark(terms.TELLS_TIME, slots.first_passage[listed])
     session_best = np.zeros(len(listed), np.float32)
     sessions = np.sort(slots.session[listed]).searchsorted(slots.session[listed])
     np.maximum.at(session_best, sessions, fit)

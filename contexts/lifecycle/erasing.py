@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from contexts import links
+from contexts.graph import links
 from contexts.models import CAUSAL, Context, Link, LinkKind, erasing, graph_changed
 from wakeiq import projects
 from wakeiq.models import Project

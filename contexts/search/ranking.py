@@ -9,13 +9,13 @@ from typing import Literal
 
 import numpy as np
 
-from contexts import index, searchable, signals
-from contexts.question import Question
-from contexts.signals import Candidates
+from contexts.search import features, index, terms
+from contexts.search.features import Candidates
+from contexts.search.query import Question
 from wakeiq.index.columns import top
 from wakeiq.models import Project
 
-WEIGHTS_FILE = Path(__file__).with_name("search_weights.json")
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 # Each signal has a weight for prose and one for chat. A query blends them by what its candidates are.
 WEIGHTS: dict[str, list[float]] = json.loads(WEIGHTS_FILE.read_text())
 # These count as a share of the best candidate's, since their size depends on the query.
@@ -55,7 +55,7 @@ class Filters:
             allowed &= slots.action == project_index.actions.get(self.action_type, -1)
         for tag in self.tags:
             tagged = np.zeros_like(allowed)
-            tagged[project_index.slots_marked(searchable.mark("tag", tag))] = True
+            tagged[project_index.slots_marked(terms.mark("tag", tag))] = True
             allowed &= tagged
         return allowed
 
@@ -76,7 +76,7 @@ def candidates(projects: Iterable[Project], question: Question, filters: Filters
     for project in projects:
         with index.opened(project) as project_index:
             allowed = filters.allowed(project_index)
-            if measured := signals.measure(project_index, question, allowed, max(signals.SHORTLIST, limit + 20)):
+            if measured := features.measure(project_index, question, allowed, max(features.SHORTLIST, limit + 20)):
                 found.append(measured)
     if not found:
         return None

@@ -7,9 +7,12 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from contexts import accesses, describing, enriching, links, lookup, searchable
-from contexts.inputs import NewContext
+from contexts import descriptions, enrichment, lookup
+from contexts.graph import links
+from contexts.lifecycle import accesses
 from contexts.models import CAUSAL, Context, Link, LinkKind
+from contexts.schemas import NewContext
+from contexts.search import terms
 from wakeiq import llm, projects
 from wakeiq.accounts.access import Caller
 from wakeiq.models import Project
@@ -65,13 +68,13 @@ def draft(caller: Caller, new: NewContext) -> Draft:
 def describe(context: Context) -> None:
     """Fill in everything that follows from the text."""
     if "summary" in context.derived:
-        context.summary = describing.summary(context.content)
+        context.summary = descriptions.summary(context.content)
     if "tags" in context.derived:
-        context.tags = describing.tags(context.content)
+        context.tags = descriptions.tags(context.content)
     if "action_type" in context.derived:
-        context.action_type = describing.action_type(context.content, has_files=bool(context.files))
-    context.enrichment = enriching.PENDING if context.derived and llm.is_configured() else ""
-    context.terms = searchable.packed_terms(context)
+        context.action_type = descriptions.action_type(context.content, has_files=bool(context.files))
+    context.enrichment = enrichment.PENDING if context.derived and llm.is_configured() else ""
+    context.terms = terms.packed_terms(context)
 
 
 def store(caller: Caller, project: Project, drafts: list[Draft]) -> None:

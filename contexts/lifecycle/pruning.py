@@ -7,9 +7,11 @@ from datetime import datetime, timedelta
 import numpy as np
 from django.db.models import Q
 
-from contexts import accesses, decay, erasing, index, revisions
-from contexts.links import kinds_sql
+from contexts import revisions
+from contexts.graph.links import kinds_sql
+from contexts.lifecycle import accesses, decay, erasing
 from contexts.models import CAUSAL, ActionType, Context
+from contexts.search import index
 from wakeiq.index.columns import top
 from wakeiq.models import Project
 from wakeiq.storage import db

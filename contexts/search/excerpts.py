@@ -3,9 +3,9 @@
 import json
 import re
 
-from contexts import searchable
 from contexts.cards import Card
-from contexts.question import Question
+from contexts.search import terms
+from contexts.search.query import Question
 from wakeiq.api.replies import clip
 from wakeiq.storage import db
 from wakeiq.text.passages import passage_ends
@@ -18,15 +18,13 @@ _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+|(?<=。)|\n+")
 def quote(cards: list[Card], passage_of: dict[int, int], question: Question) -> None:
     """Give each card that has none an excerpt, from the passage that `passage_of` names for it."""
     condition, parameters = db.one_of("id", passage_of)
-    found = db.rows(
-        f"SELECT id, {', '.join(searchable.TEXT_FIELDS)} FROM contexts_context WHERE {condition}", parameters
-    )
+    found = db.rows(f"SELECT id, {', '.join(terms.TEXT_FIELDS)} FROM contexts_context WHERE {condition}", parameters)
     chosen = {}
     for context_id, content, summary, rationale, *lists in found:
         if len(content) <= EXCERPT_CHARS:
             chosen[context_id] = " ".join(content.split())
         else:
-            text = searchable.text_from(content, summary, rationale, *map(json.loads, lists))
+            text = terms.text_from(content, summary, rationale, *map(json.loads, lists))
             chosen[context_id] = _excerpt(text, passage_of[context_id], set(question.terms))
     for card in cards:
         card.passage = card.passage or chosen.get(card.pk)

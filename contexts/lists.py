@@ -4,9 +4,11 @@ from datetime import datetime
 
 import numpy as np
 
-from contexts import accesses, cards, index
+from contexts import cards
 from contexts.cards import Card
-from contexts.search import Filters
+from contexts.lifecycle import accesses
+from contexts.search import index
+from contexts.search.ranking import Filters
 from wakeiq.index.columns import top
 from wakeiq.models import Project
 from wakeiq.storage import db

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from contexts import index, searchable
-from contexts.links import kinds_sql
+from contexts.graph.links import kinds_sql
 from contexts.models import CAUSAL, Context, Link, LinkKind
+from contexts.search import index, terms
 from wakeiq.index import postings
 from wakeiq.index.columns import top
 from wakeiq.models import Project
@@ -71,7 +71,7 @@ def _guesses(
     words[~earlier] = 0
     files = np.zeros(len(slots), np.float32)
     for path in context.files:
-        files[among.slots_marked(searchable.file_mark(path))] += 1 / len(context.files)
+        files[among.slots_marked(terms.file_mark(path))] += 1 / len(context.files)
     quick = words / (words.max() or 1) + _WEIGHTS["files"] * files
     if vector is not None:
         quick += _WEIGHTS["meaning"] * among.best_per_slot(among.vectors.rough_cosines(vector)) * slots.embedded

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from django.utils import timezone
 
-from contexts import cards, links
+from contexts import cards
 from contexts.cards import Card
+from contexts.graph import links
 from contexts.models import CAUSAL, STATED, LinkKind
 from wakeiq.accounts.access import Caller
 from wakeiq.storage import db

@@ -2,8 +2,9 @@
 
 from pydantic import BaseModel, Field
 
-from contexts import revisions, searchable
+from contexts import revisions
 from contexts.models import ActionType, Context
+from contexts.search import terms
 from wakeiq import llm
 from wakeiq.api.replies import clip
 from wakeiq.jobs import background
@@ -52,5 +53,5 @@ def _changes(context: Context, described: Description) -> dict[str, object]:
     changes: dict[str, object] = {name: value for name, value in offered.items() if value and name in context.derived}
     if "tags" in changes:
         context.tags = tags
-        changes["terms"] = searchable.packed_terms(context)
+        changes["terms"] = terms.packed_terms(context)
     return changes | {"enrichment": DONE}

@@ -1,0 +1,1 @@
+"""Links between contexts: stated, inferred, and drawn."""

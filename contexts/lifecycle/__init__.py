@@ -1,0 +1,1 @@
+"""How a context ages: accesses, decay, pruning and erasing."""
