@@ -15,9 +15,9 @@ from brain.operations.saving import save_context, save_contexts
 from contexts import backlog
 from playbooks.operations.changing import ace_update_playbook
 from playbooks.operations.loop import ace_curate, ace_generate, ace_reflect
-from timeline import perception
+from timeline.alerts import rules
 from timeline.models import Alert, Delivery
-from timeline.operations.writing import add_observations
+from timeline.operations.observations import add_observations
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.storage import db
@@ -72,7 +72,7 @@ def fill(caller: Caller) -> None:
         caller, project=PROJECT, observations=[_row("node", "state", "22.11.0", now - timedelta(hours=20))]
     )
     with db.writing():  # sample alerts are for the dashboard, never for a real channel
-        perception.examine_all(now)
+        rules.examine_all(now)
         Alert.objects.filter(entity__project=projects.find(caller, PROJECT)).update(delivery=Delivery.SHOWN)
 
 

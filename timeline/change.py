@@ -5,7 +5,7 @@ from typing import Literal
 
 from timeline import buckets, quantities
 from timeline.models import Entity
-from timeline.recording import same_state
+from timeline.recorder import same_state
 from wakeiq.api.operations import Record
 from wakeiq.storage import db
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from timeline import buckets
 from timeline.models import Entity
-from timeline.recording import same_state
+from timeline.recorder import same_state
 from wakeiq.storage import db
 
 _GAP = 12  # times the usual spacing, from which a pause is drawn as a gap

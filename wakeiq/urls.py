@@ -1,10 +1,8 @@
 from importlib import import_module
 
-from django.apps import apps
 from django.contrib import admin
 from django.contrib.auth.decorators import login_not_required
-from django.urls import path
-from django.utils.module_loading import module_has_submodule
+from django.urls import include, path
 
 from wakeiq import metrics
 from wakeiq.api.rest import api
@@ -28,10 +26,10 @@ urlpatterns = [
     path("admin", shell.to_admin),
     path("admin/login/", sign_in.login_page),
     path("admin/", admin.site.urls),
+    path("", include("timeline.urls")),
+    path("", include("playbooks.page_urls")),
+    path("", include("brain.page_urls")),
 ]
-for app in apps.get_app_configs():
-    if module_has_submodule(app.module, "page_urls"):
-        urlpatterns += import_module(f"{app.name}.page_urls").urlpatterns
 if config.public_url:
     urlpatterns += import_module("wakeiq.accounts.oauth").urlpatterns
 

@@ -14,7 +14,7 @@ from contexts.search.query import Question
 from contexts.search.ranking import Filters
 from playbooks import books, picking
 from playbooks.operations.reading import BulletEntry, entries
-from timeline import block, entities
+from timeline import context_block, entities
 from timeline.models import Entity
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
@@ -107,7 +107,7 @@ def _brief(caller: Caller, project: Project, args: PrimeContext) -> Brief:
         to_review=flagged,
         notes=[f"There are more: load_context with state={state} lists them all." for state in cut],
         bullets=entries([bullet for bullet in bullets if bullet.content not in shown]),
-        observations=[block.line(entity, now) for entity in _observed(project, args.task, now)],
+        observations=[context_block.line(entity, now) for entity in _observed(project, args.task, now)],
         parts=predicted.parts,
         project_id=project.id,
         most_recent=predicted.most_recent,
@@ -123,7 +123,7 @@ def _to_review(project: Project) -> list[Card]:
 def _observed(project: Project, task: str, now: datetime) -> list[Entity]:
     """What the task names; with no task, what has changed lately."""
     if task.strip():
-        return block.relevant(project, task)[:_MOST_OBSERVED]
+        return context_block.relevant(project, task)[:_MOST_OBSERVED]
     lately = f"""project_id = %s AND merged_into_id IS NULL AND NOT muted AND previous_at IS NOT NULL
         AND changed_at > %s ORDER BY has_premise DESC, is_version, changed_at DESC LIMIT {_MOST_OBSERVED}"""
     return entities.where(lately, [project.id, db.stamp(now - timedelta(days=1))])

@@ -10,8 +10,8 @@ from brain import prompting
 from brain.operations.briefing import prime_context
 from brain.operations.saving import save_context
 from contexts import replies
-from timeline.operations.writing import add_observations, extract_observations
-from timeline.recording import FROM_COMMAND, FROM_MANIFEST
+from timeline.operations.observations import add_observations, extract_observations
+from timeline.recorder import FROM_COMMAND, FROM_MANIFEST
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Content, Line, Name, Past, Query

@@ -9,7 +9,7 @@ from brain.operations.foresight import dismiss_pattern, pattern_entries, update_
 from brain.operations.insights import LearningStats, get_high_value_contexts, get_learning_stats
 from contexts.lifecycle import decay
 from contexts.operations.upkeep import memory_stats
-from timeline.pages.world import movers
+from timeline.views.world import movers
 from wakeiq.pages.charts import Figure
 from wakeiq.pages.shell import PageRequest, chosen_project, page, posted, submit
 

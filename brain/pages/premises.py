@@ -6,7 +6,7 @@ from django.shortcuts import render
 from brain.models import Flag
 from contexts import cards
 from timeline import entities
-from timeline.inputs import OfEntity
+from timeline.schemas import OfEntity
 from wakeiq import projects
 from wakeiq.pages.shell import PageRequest
 

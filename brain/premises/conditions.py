@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from timeline import quantities
 from timeline.models import Entity
-from timeline.recording import same_state
+from timeline.recorder import same_state
 
 Status = Literal["holds", "broken", "unobserved", "incomparable"]
 

@@ -11,7 +11,8 @@ from brain.models import Premise
 from brain.premises import conditions, reviews
 from brain.premises.conditions import Condition
 from contexts.models import Context
-from timeline import block, entities, perception
+from timeline import context_block, entities
+from timeline.alerts import rules
 from timeline.extraction.found import other_names, usual_name
 from timeline.models import DEFAULT_WINDOW_HOURS, Alert, Entity
 from wakeiq.api.replies import counted
@@ -91,7 +92,9 @@ def _judge(project: Project, premises: list[Premise]) -> list[Premise]:
             # A review lasts as long as the episode: while a state keeps its value, or a number stays out of bounds.
             premise.episode = f"{entity.changed_at} {entity.value[:100]}"
         if before != (premise.entity_id, premise.status, premise.episode):
-            premise.seen, premise.seen_at = (block.shown_value(entity), entity.changed_at) if entity else ("", None)
+            premise.seen, premise.seen_at = (
+                (context_block.shown_value(entity), entity.changed_at) if entity else ("", None)
+            )
             hot_rows.update(premise)
             turned.append(premise)
     return turned
@@ -117,4 +120,4 @@ def _alert(entity: Entity, broken: list[Premise]) -> None:
         affected = Context.objects.filter(flags__premise__in=broken).distinct().count()
         quoted = ", ".join(dict.fromkeys(f"“{premise.text}”" for premise in broken[:3]))
         text = f"{entity.name} is now {broken[0].seen}, which breaks {quoted}: {counted(affected, 'context')} to review"
-        perception.raise_alert(entity, perception.Finding("premise", text, entity.changed_at))
+        rules.raise_alert(entity, rules.Finding("premise", text, entity.changed_at))

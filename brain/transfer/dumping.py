@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from brain.transfer.tables import FORMAT, REFERRED_TO, SETTINGS, TABLES, VERSION, Table
 from contexts.models import Context
-from timeline import outbox
+from timeline.alerts import outbox
 from wakeiq.accounts.access import Caller
 from wakeiq.models import Project, Workspace
 from wakeiq.storage import db

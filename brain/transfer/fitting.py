@@ -14,9 +14,9 @@ from contexts.models import STATED, Link, LinkKind
 from contexts.search import terms
 from playbooks.jobs import review_bullets
 from playbooks.models import Playbook, Revision
-from timeline import curating, entities
-from timeline.inputs import AlertLimits
+from timeline import corrections, entities
 from timeline.models import AlertSettings, Entity, Observation
+from timeline.schemas import AlertLimits
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.models import Project, Workspace
@@ -92,7 +92,7 @@ def settle(caller: Caller, loaded: list[Project], shared_entity_ids: list[int]) 
     ):
         with db.writing():
             projects.next_revision(entity.project)
-            curating.reconcile(entity)
+            corrections.reconcile(entity)
     for project in loaded:
         with db.writing():
             projects.next_epoch(project)

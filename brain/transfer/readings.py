@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from django.db.models import Max
 
 from brain.transfer.items import Options, Reading, Report
-from timeline import entities, recording
+from timeline import entities, recorder
 from timeline.buckets import DAY
-from timeline.inputs import NewObservation
 from timeline.jobs import perceive
 from timeline.models import Entity, Observation
+from timeline.schemas import NewObservation
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import Refused
@@ -38,7 +38,7 @@ class Taker:
         if fresh and not self.options.dry_run:
             with db.writing():
                 project = projects.find_or_create(self.caller, project_name)[0]
-                recording.record(project, [new for _, new in fresh], "import", misfits)
+                recorder.record(project, [new for _, new in fresh], "import", misfits)
             perceive.enqueue(1)
         for row, why in misfits.items():
             self.report.skip(fresh[row][0], why)

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.doors import ToolRefused, ago
-from timeline import entities, quantities, series, thinning
-from timeline.novelty import Detector
+from timeline import entities, expiry, quantities, series
+from timeline.alerts.novelty import Detector
 from wakeiq import projects
 
 
@@ -147,7 +147,7 @@ def test_expiry_thins_and_never_blanks(team, agent):
     agent.observe_all("api", ["up", "up", "down", "down", "up", "up"], "state")
     for days, cpu, api in ((29, 6, 6), (31, 1, 4)):
         for name in ("cpu", "api"):
-            thinning.thin(entity_of(team, name), datetime.now(UTC) + timedelta(days))
+            expiry.thin(entity_of(team, name), datetime.now(UTC) + timedelta(days))
         assert (len(values(agent, "cpu")), len(values(agent, "api"))) == (cpu, api)
     history = agent.get_entity_history(entity="cpu")
     assert history["summary"] == {"count": 6, "low": 10, "mean": 40, "high": 90, "unit": ""}

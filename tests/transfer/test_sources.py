@@ -7,7 +7,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.doors import ago, commit, git, ids
-from timeline import thinning
+from timeline import expiry
 from timeline.models import Entity
 from wakeiq.errors import Refused
 
@@ -227,6 +227,6 @@ def test_importing_again_after_thinning_counts_nothing_twice(team, bring, tmp_pa
     (table := tmp_path / "readings.csv").write_text(CLEAN)
     bring(table)
     entity = Entity.objects.get(project__workspace=team.member.workspace)
-    thinning.thin(entity, datetime.now(UTC) + timedelta(days=999))
+    expiry.thin(entity, datetime.now(UTC) + timedelta(days=999))
     report = bring(table)
     assert (report.added.total(), report.known, len(report.skips)) == (0, 1, 1)

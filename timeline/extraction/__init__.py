@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from timeline.block import HEADING
+from timeline.context_block import HEADING
 from timeline.extraction import prose, tools
 from timeline.extraction.found import Found
 

@@ -1,3 +1,3 @@
-from timeline.operations import curation, reading, writing
+from timeline.operations import curation, history, observations
 
-__all__ = ["curation", "reading", "writing"]
+__all__ = ["curation", "history", "observations"]

@@ -5,9 +5,9 @@ from datetime import datetime
 from django.db.models import QuerySet
 from pydantic import Field
 
-from timeline import curating, entities, quantities
-from timeline.inputs import OfEntity, Percent
+from timeline import corrections, entities, quantities
 from timeline.models import Alert, Entity, Observation
+from timeline.schemas import OfEntity, Percent
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments, Limit, Line, Name, RowId
@@ -27,7 +27,7 @@ def retract_observation(caller: Caller, args: Retract) -> Result:
     own = Observation.objects.filter(caller.reach("entity__project__"), id=args.observation_id)
     if not (observation := own.select_related("entity__project").first()):
         raise NotFound(f"No observation has the id {args.observation_id}.")
-    curating.retract(observation)
+    corrections.retract(observation)
     return Result()
 
 
@@ -90,7 +90,7 @@ def merge_entities(caller: Caller, args: MergeEntities) -> Result:
     project = projects.find(caller, args.project)
     with db.writing():
         projects.next_revision(project)
-        curating.merge(entities.find(project, args.entity), entities.find(project, args.into), project)
+        corrections.merge(entities.find(project, args.entity), entities.find(project, args.into), project)
     return Result()
 
 
@@ -98,7 +98,7 @@ def merge_entities(caller: Caller, args: MergeEntities) -> Result:
 def delete_entity(caller: Caller, args: OfEntity) -> Result:
     """Erase an entity with its whole history and its alerts."""
     project = projects.find(caller, args.project)
-    curating.delete(entities.find(project, args.entity), project)
+    corrections.delete(entities.find(project, args.entity), project)
     db.scrub()
     return Result()
 

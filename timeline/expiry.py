@@ -4,7 +4,7 @@ from datetime import datetime
 
 from timeline import buckets
 from timeline.models import Entity
-from timeline.recording import same_state
+from timeline.recorder import same_state
 from wakeiq.storage import db
 
 _BATCH = 2000

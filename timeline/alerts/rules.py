@@ -4,9 +4,9 @@ from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 
 from timeline import change, quantities
+from timeline.alerts.novelty import SHORT_HISTORY
 from timeline.models import DEFAULT_WINDOW_HOURS, Alert, Entity, Observation
-from timeline.novelty import SHORT_HISTORY
-from timeline.recording import same_state
+from timeline.recorder import same_state
 from wakeiq import projects
 from wakeiq.api.replies import clip
 from wakeiq.storage import db

@@ -2,10 +2,10 @@
 
 from django.http import HttpResponse
 
-from timeline import outbox
-from timeline.inputs import AlertLimits
+from timeline.alerts import outbox
 from timeline.jobs import perceive
 from timeline.models import AlertSettings, Message
+from timeline.schemas import AlertLimits
 from wakeiq.errors import Refused, Unavailable
 from wakeiq.models import Workspace
 from wakeiq.pages.shell import PageRequest, page, posted, submit

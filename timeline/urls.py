@@ -1,6 +1,6 @@
 from django.urls import path
 
-from timeline.pages import alert_settings, world
+from timeline.views import alert_settings, world
 
 urlpatterns = [
     path("world-model", world.world_page, name="world"),

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from django.db.models import F
 
-from timeline import buckets, entities, quantities, recording
+from timeline import buckets, entities, quantities, recorder
+from timeline.alerts.novelty import MEMORY, Detector
 from timeline.models import Entity, Observation, values_changed
-from timeline.novelty import MEMORY, Detector
 from wakeiq import projects
 from wakeiq.errors import Refused
 from wakeiq.models import Project
@@ -103,7 +103,7 @@ def _merges(entity: Entity, namesake: Entity, project: Project) -> bool:
 
 
 def _rework(entity: Entity, project: Project) -> None:
-    recording.reread_current(entity)
+    recorder.reread_current(entity)
     numbers = entity.observations.filter(retracted=False).exclude(number=None).order_by("-observed_at", "-id")
     if entity.number is None and not entity.buckets.exists():  # a mistaken unit goes with its last value
         entity.unit = ""

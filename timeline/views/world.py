@@ -9,13 +9,13 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
-from timeline import block, change, entities, quantities
+from timeline import change, context_block, entities, quantities
 from timeline.change import Change
 from timeline.models import DEFAULT_WINDOW_HOURS, Entity
 from timeline.operations.curation import delete_entity, list_alerts, merge_entities, retract_observation, watch_entity
-from timeline.operations.reading import get_entity_history
-from timeline.operations.writing import add_observation
-from timeline.pages import drawing
+from timeline.operations.history import get_entity_history
+from timeline.operations.observations import add_observation
+from timeline.views import charts
 from wakeiq import projects
 from wakeiq.models import Project
 from wakeiq.pages.shell import Actions, PageRequest, asked, chosen_project, page, posted, submit
@@ -76,9 +76,9 @@ def _first_seen(project: Project) -> datetime:
 def _row(entity: Entity, start: datetime, end: datetime) -> dict[str, Any]:
     return {
         "entity": entity,
-        "value": block.shown_value(entity),
-        "sparkline": drawing.sparkline(entity, start, end) if entity.is_numeric else "",
-        "lane": drawing.lane(entity, start, end) if entity.type == "state" else [],
+        "value": context_block.shown_value(entity),
+        "sparkline": charts.sparkline(entity, start, end) if entity.is_numeric else "",
+        "lane": charts.lane(entity, start, end) if entity.type == "state" else [],
     }
 
 
@@ -113,9 +113,9 @@ def _entity_page(
         "timeline/entity.html",
         project,
         entity=entity,
-        value=block.shown_value(entity),
+        value=context_block.shown_value(entity),
         change=change.measure(entity, end, DEFAULT_WINDOW_HOURS),
-        chart=drawing.chart(entity, alerts, start, end, caller.zone)
+        chart=charts.chart(entity, alerts, start, end, caller.zone)
         if entity.type not in ("event", "mention")
         else None,
         alerts=alerts[:10],

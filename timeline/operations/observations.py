@@ -8,13 +8,13 @@ from typing import Annotated
 from django.utils import timezone
 from pydantic import BeforeValidator, Field
 
-from timeline import following, recording
-from timeline.block import HEADING
-from timeline.extraction import extract
+from timeline import recorder
+from timeline.context_block import HEADING
+from timeline.extraction import continuity, extract
 from timeline.extraction.found import Found
-from timeline.inputs import NewObservation
 from timeline.jobs import PERCEPTION_DELAY_SECONDS, perceive
-from timeline.recording import Point
+from timeline.recorder import Point
+from timeline.schemas import NewObservation
 from wakeiq import limits, projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Content, Line, Name, from_json
@@ -49,7 +49,7 @@ def _store(
 ) -> tuple[str, list[Point], list[str]]:
     with db.writing():
         project, is_new = projects.find_or_create(caller, project_name)
-        points = recording.record(project, news, caller.name, skipped)
+        points = recorder.record(project, news, caller.name, skipped)
     perceive.enqueue(PERCEPTION_DELAY_SECONDS)
     return project.name, points, projects.news(project, is_new)
 
@@ -136,7 +136,7 @@ def extract_observations(caller: Caller, args: Extract) -> Extracted:
     if not found:
         return Extracted(project=args.project, observations=[])
     if held := projects.lookup(caller, args.project):
-        found = following.fitted(held, found, args.text)
+        found = continuity.fitted(held, found, args.text)
     news = [_as_observation(caller, one, args) for one in found]
     skipped: dict[int, str] = {}
     project, points, notes = _store(caller, args.project, news, skipped)

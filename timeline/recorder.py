@@ -9,9 +9,9 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from timeline import buckets, entities, quantities
-from timeline.inputs import NewObservation
+from timeline.alerts.novelty import Detector
 from timeline.models import NUMERIC_TYPES, Entity, values_changed
-from timeline.novelty import Detector
+from timeline.schemas import NewObservation
 from wakeiq import projects
 from wakeiq.errors import Refused
 from wakeiq.models import Project

@@ -7,12 +7,12 @@ from typing import Annotated
 from django.utils import timezone
 from pydantic import Field
 
-from timeline import block, buckets, change, entities, quantities
-from timeline.block import HEADING
+from timeline import buckets, change, context_block, entities, quantities
 from timeline.change import Change
-from timeline.inputs import OfEntity, Percent
+from timeline.context_block import HEADING
 from timeline.models import DEFAULT_THRESHOLD_PCT, DEFAULT_WINDOW_HOURS, Entity
-from timeline.operations.writing import Observed
+from timeline.operations.observations import Observed
+from timeline.schemas import OfEntity, Percent
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import End, Limit, Name, Query, Start
@@ -181,7 +181,7 @@ def detect_change(caller: Caller, args: DetectChange) -> Detected:
         project=project.name,
         entity=entity.name,
         change=moved if moved and moved.passes(args.threshold_pct) else None,
-        current=block.line(entity, now) if entity.observed_at else "",
+        current=context_block.line(entity, now) if entity.observed_at else "",
     )
 
 
@@ -203,9 +203,11 @@ class Block(Result):
 )
 def format_for_context(caller: Caller, args: FormatForContext) -> Block:
     """A short block of the current values that a message is about, in its language."""
-    language = block.language_named(args.language) if args.language else block.language_of(args.message)
+    language = context_block.language_named(args.language) if args.language else context_block.language_of(args.message)
     if not language:
-        raise Refused(f"`language` must be one of {', '.join(block.LANGUAGES)}. Leave it out to go by the message.")
-    found = block.relevant(projects.find(caller, args.project), args.message, args.chat_id)
-    lines = [block.line(entity, timezone.now(), language) for entity in found]
+        raise Refused(
+            f"`language` must be one of {', '.join(context_block.LANGUAGES)}. Leave it out to go by the message."
+        )
+    found = context_block.relevant(projects.find(caller, args.project), args.message, args.chat_id)
+    lines = [context_block.line(entity, timezone.now(), language) for entity in found]
     return Block(text="\n".join([HEADING, *lines]) if lines else "", language=language)

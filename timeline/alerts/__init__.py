@@ -1,0 +1,1 @@
+"""Which moves are worth attention, and telling people of them."""
