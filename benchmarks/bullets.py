@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks import corpus
 from benchmarks.server import median_ms, running
-from playbooks.tfidf import similar_pairs
+from playbooks.duplicates.tfidf import similar_pairs
 
 
 def _stored_bytes(database: sqlite3.Connection, tables: str) -> int:

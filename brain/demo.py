@@ -13,7 +13,7 @@ from brain.operations.foresight import record_use, update_predictions
 from brain.operations.opening import update_context
 from brain.operations.saving import save_context, save_contexts
 from contexts import backlog
-from playbooks.operations.changing import ace_update_playbook
+from playbooks.operations.changes import ace_update_playbook
 from playbooks.operations.loop import ace_curate, ace_generate, ace_reflect
 from timeline.alerts import rules
 from timeline.models import Alert, Delivery

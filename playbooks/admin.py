@@ -7,7 +7,7 @@ from django.contrib import admin
 from django.db.models import QuerySet
 
 from playbooks.models import Bullet, Playbook, Revision, Trajectory
-from playbooks.operations.changing import ace_update_playbook
+from playbooks.operations.changes import ace_update_playbook
 from wakeiq.admin import OperationForm, ProjectFilter, ScopedAdmin
 from wakeiq.api.arguments import Arguments
 from wakeiq.errors import Refused

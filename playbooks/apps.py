@@ -10,6 +10,6 @@ class PlaybooksConfig(AppConfig):
     name = "playbooks"
 
     def merge_project(self, source: "Project", target: "Project") -> None:
-        from playbooks.moving import move_all
+        from playbooks.merges import move_all
 
         move_all(source, target)

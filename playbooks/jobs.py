@@ -1,6 +1,6 @@
 from datetime import timedelta
 
-from playbooks import settling, suggesting
+from playbooks.duplicates import finder, settling
 from wakeiq import llm
 from wakeiq.jobs.schedule import job
 
@@ -8,6 +8,6 @@ from wakeiq.jobs.schedule import job
 @job(every=timedelta(minutes=1))
 def review_bullets() -> None:
     """Embeds new bullets and looks for duplicates among them. A configured LLM settles the plain ones."""
-    suggesting.work_through_pending()
+    finder.work_through_pending()
     if llm.is_configured():
         settling.settle_duplicates()

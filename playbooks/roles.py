@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from playbooks.inputs import Delta, Insight
 from playbooks.models import Bullet, Trajectory
+from playbooks.schemas import Delta, Insight
 from wakeiq import llm
 from wakeiq.errors import Refused
 

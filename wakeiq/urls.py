@@ -27,7 +27,7 @@ urlpatterns = [
     path("admin/login/", sign_in.login_page),
     path("admin/", admin.site.urls),
     path("", include("timeline.urls")),
-    path("", include("playbooks.page_urls")),
+    path("", include("playbooks.urls")),
     path("", include("brain.page_urls")),
 ]
 if config.public_url:

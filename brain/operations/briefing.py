@@ -12,8 +12,8 @@ from contexts.cards import Card
 from contexts.search.excerpts import quote
 from contexts.search.query import Question
 from contexts.search.ranking import Filters
-from playbooks import books, picking
-from playbooks.operations.reading import BulletEntry, entries
+from playbooks import books, selection
+from playbooks.operations.contents import BulletEntry, entries
 from timeline import context_block, entities
 from timeline.models import Entity
 from wakeiq import projects
@@ -98,7 +98,9 @@ def _brief(caller: Caller, project: Project, args: PrimeContext) -> Brief:
     # A summary is only a text's opening, which may say the opposite of its end.
     quote(predicted.cards, {card.pk: 0 for card in predicted.cards[:_QUOTED]}, question)
     playbook = books.of_project(project)
-    bullets = picking.pick(playbook, question.terms, question.embedding, _MOST_BULLETS, "briefing") if playbook else []
+    bullets = (
+        selection.pick(playbook, question.terms, question.embedding, _MOST_BULLETS, "briefing") if playbook else []
+    )
     shown = " ".join(card.summary for card in (*flagged, *pinned, *predicted.cards))
     return Brief(
         project=project.name,

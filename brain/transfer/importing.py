@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from brain.transfer import loading, notes, readings, sources
 from brain.transfer.items import Bullets, Note, Notice, Options, Reading, Report, Skipped
-from playbooks import importing as bullets
+from playbooks import imports as bullets
 from wakeiq import limits
 from wakeiq.accounts.access import Caller
 from wakeiq.config import config

@@ -1,3 +1,3 @@
-from playbooks.operations import changing, loop, reading
+from playbooks.operations import changes, contents, loop
 
-__all__ = ["changing", "loop", "reading"]
+__all__ = ["changes", "contents", "loop"]

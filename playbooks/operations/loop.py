@@ -8,12 +8,13 @@ from typing import Annotated, Any, Self
 from django.utils import timezone
 from pydantic import BeforeValidator, Field, model_validator
 
-from playbooks import books, index, roles, suggesting
-from playbooks.editing import Editor
-from playbooks.inputs import AsList, Delta, InPlaybook, Insight, NewBullet, Text
+from playbooks import books, index, roles
+from playbooks.duplicates import finder
+from playbooks.editor import Editor
 from playbooks.models import Bullet, Playbook, Trajectory
-from playbooks.operations.changing import Updated, finish, updated_text
-from playbooks.operations.reading import BulletEntry, entries, matching
+from playbooks.operations.changes import Updated, finish, updated_text
+from playbooks.operations.contents import BulletEntry, entries, matching
+from playbooks.schemas import AsList, Delta, InPlaybook, Insight, NewBullet, Text
 from wakeiq import limits, llm
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Content, Name, Names, Paragraph, Query
@@ -275,5 +276,5 @@ def _lookalikes(playbook: Playbook, text: str) -> list[Bullet]:
     model = embedding.current(wait=True)
     meaning = embedding.embed_one(model, text) if model else None
     with index.opened(playbook) as held:
-        found = suggesting.lookalikes(held, text, meaning.vector if meaning else None)
+        found = finder.lookalikes(held, text, meaning.vector if meaning else None)
     return list(Bullet.objects.filter(id__in=found))

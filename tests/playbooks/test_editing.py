@@ -5,9 +5,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from playbooks import formats, tfidf
+from playbooks import formats
+from playbooks.duplicates import tfidf
 from playbooks.models import Bullet
-from playbooks.operations.changing import ace_update_playbook
+from playbooks.operations.changes import ace_update_playbook
 from tests.doors import ToolRefused, eventually
 from wakeiq.storage import db
 

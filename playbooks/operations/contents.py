@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal
 from django.db.models import Count, Q
 from pydantic import AliasChoices, Field
 
-from playbooks import books, formats, picking, suggesting
-from playbooks.inputs import InPlaybook
+from playbooks import books, formats, selection
+from playbooks.duplicates import finder
 from playbooks.models import Bullet, Playbook, Suggestion
+from playbooks.schemas import InPlaybook
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments, Limit, Lowered, Name, Query
 from wakeiq.api.arguments import Count as Offset
@@ -69,7 +70,9 @@ def suggestion_entries(suggestions: list[Suggestion]) -> list[SuggestionEntry]:
 
 def matching(playbook: Playbook, query: str, count: int, purpose: Literal["task", "search"]) -> list[Bullet]:
     model, terms = embedding.current(wait=True), list(dict.fromkeys(term_ids(query, as_query=True)))
-    return picking.pick(playbook, terms, embedding.embed_one(model, query) if model and terms else None, count, purpose)
+    return selection.pick(
+        playbook, terms, embedding.embed_one(model, query) if model and terms else None, count, purpose
+    )
 
 
 def _live(playbook: Playbook) -> list[Bullet]:
@@ -171,7 +174,7 @@ class Suggestions(Result):
 @operation("GET /playbook/suggestions")
 def list_suggestions(caller: Caller, args: Paged) -> Suggestions:
     """Pairs of bullets that may repeat or contradict each other, oldest first."""
-    found = suggesting.open_suggestions(books.find(caller, args.context_id)).filter(id__gt=args.cursor)
+    found = finder.open_suggestions(books.find(caller, args.context_id)).filter(id__gt=args.cursor)
     page = list(found.order_by("id")[: args.limit])
     return Suggestions(
         suggestions=suggestion_entries(page), next_cursor=page[-1].id if len(page) == args.limit else None

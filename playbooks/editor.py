@@ -6,8 +6,8 @@ from typing import Any
 from django.db.models import Q
 from django.utils import timezone
 
-from playbooks.inputs import Delta, NewBullet
 from playbooks.models import DEFAULT_SECTION, Bullet, BulletVector, Playbook, Revision, Suggestion
+from playbooks.schemas import Delta, NewBullet
 from wakeiq.api.operations import Record
 from wakeiq.api.replies import clip
 from wakeiq.errors import Conflict, NotFound, Refused

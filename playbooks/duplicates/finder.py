@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from django.db.models import Q, QuerySet
 
-from playbooks import index, tfidf
+from playbooks import index
+from playbooks.duplicates import tfidf
 from playbooks.models import Bullet, Playbook, Suggestion
 from wakeiq import projects
 from wakeiq.config import config

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from playbooks import books
-from playbooks.editing import Editor
+from playbooks.editor import Editor
 from playbooks.formats import Entry
-from playbooks.inputs import Delta, NewBullet
 from playbooks.jobs import review_bullets
 from playbooks.models import DEFAULT_SECTION, Bullet
+from playbooks.schemas import Delta, NewBullet
 from wakeiq import limits, projects
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import Refused

@@ -1,9 +1,9 @@
 """Let the configured LLM settle suggested duplicates. A conflict is always a person's to settle."""
 
 from playbooks import books, roles
-from playbooks.editing import Editor
-from playbooks.inputs import Delta
+from playbooks.editor import Editor
 from playbooks.models import Suggestion
+from playbooks.schemas import Delta
 from wakeiq import projects
 from wakeiq.jobs import background
 from wakeiq.storage import db

@@ -5,11 +5,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from playbooks import books, formats, importing, suggesting
-from playbooks.editing import Applied, Editor
-from playbooks.inputs import AsList, Delta, InPlaybook
+from playbooks import books, formats, imports
+from playbooks.duplicates import finder
+from playbooks.editor import Applied, Editor
 from playbooks.jobs import review_bullets
-from playbooks.operations.reading import SuggestionEntry, suggestion_entries
+from playbooks.operations.contents import SuggestionEntry, suggestion_entries
+from playbooks.schemas import AsList, Delta, InPlaybook
 from wakeiq import limits, llm
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import RowId
@@ -33,10 +34,10 @@ class Updated(Result):
 def finish(editor: Editor, applied: list[Applied], notes: list[str]) -> Updated:
     """After the commit: look for lookalikes of what was added or reworded."""
     playbook, suggestions = editor.playbook, []
-    in_background = len(editor.reworded) > suggesting.AT_ONCE
+    in_background = len(editor.reworded) > finder.AT_ONCE
     try:
         if editor.reworded and not in_background:
-            suggestions = suggesting.examine(playbook, editor.reworded)
+            suggestions = finder.examine(playbook, editor.reworded)
     except Unavailable:  # the change itself is stored, so the call must not look as if it failed
         in_background = True
     if in_background or (suggestions and llm.is_configured()):
@@ -109,7 +110,7 @@ def dismiss_suggestion(caller: Caller, args: DismissSuggestion) -> Result:
     """Keep both bullets. To keep one, apply a MERGE or DELETE delta instead."""
     playbook = books.find(caller, args.context_id)
     with db.writing():
-        if not suggesting.open_suggestions(playbook).filter(id=args.suggestion_id).update(dismissed=True):
+        if not finder.open_suggestions(playbook).filter(id=args.suggestion_id).update(dismissed=True):
             raise NotFound("That suggestion is not open.")
     return Result()
 
@@ -127,4 +128,4 @@ class Imported(Result):
 @operation("POST /playbook/import", effect="adds")
 def import_playbook(caller: Caller, args: ImportPlaybook) -> Imported:
     """Add a file's bullets. Those already there are left as they are."""
-    return Imported(**asdict(importing.take(caller, args.context_id, formats.read(args.text.lstrip("\ufeff")))))
+    return Imported(**asdict(imports.take(caller, args.context_id, formats.read(args.text.lstrip("\ufeff")))))

@@ -11,10 +11,11 @@ from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
-from playbooks import books, suggesting
+from playbooks import books
+from playbooks.duplicates import finder
 from playbooks.models import WITHHELD, Playbook, Revision, Trajectory
-from playbooks.operations.changing import ace_update_playbook, dismiss_suggestion, import_playbook, undo_revision
-from playbooks.operations.reading import ace_export_playbook, list_playbooks, matching
+from playbooks.operations.changes import ace_update_playbook, dismiss_suggestion, import_playbook, undo_revision
+from playbooks.operations.contents import ace_export_playbook, list_playbooks, matching
 from wakeiq import limits
 from wakeiq.api.replies import counted
 from wakeiq.errors import Refused
@@ -71,7 +72,7 @@ def editor_page(request: PageRequest, name: str) -> HttpResponse:
     )
     live = playbook.bullets.filter(retired=False)
     harmful = playbook.bullets.filter(WITHHELD)
-    suggestions = suggesting.open_suggestions(playbook)
+    suggestions = finder.open_suggestions(playbook)
     listed: dict[str, Any] = {
         "bullets": _bullets(request, playbook),
         "review": suggestions,

@@ -1,0 +1,1 @@
+"""Bullets that may repeat or contradict each other."""

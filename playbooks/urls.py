@@ -1,0 +1,8 @@
+from django.urls import path
+
+from playbooks import views
+
+urlpatterns = [
+    path("playbooks", views.shelf_page),
+    path("playbooks/<path:name>", views.editor_page, name="playbook"),
+]
