@@ -25,7 +25,7 @@ def collect(folder: Path) -> dict[str, Any]:
     caller = embedded.start()
     from brain.operations.briefing import prime_context
     from brain.operations.foresight import record_use
-    from brain.operations.saving import save_context
+    from brain.operations.saves import save_context
     from brain.prediction import learning
     from contexts import backlog
     from wakeiq import projects
@@ -51,7 +51,7 @@ def main() -> None:
     parser.add_argument("--write", action="store_true", help="replace the weights that ship")
     options = parser.parse_args()
     examples = collect(options.data)
-    from brain.prediction import learning, predicting
+    from brain.prediction import learning, predictor
     from brain.prediction.signals import REASONS
 
     nothing = np.zeros(len(REASONS))
@@ -60,11 +60,11 @@ def main() -> None:
         recall = np.mean([one.shares[np.argsort(-one.signals @ weights)[:10]].sum() for one in own])
         print(f"{name}: recall@10 {recall:.3f} on commits with a known file, by weights from the other histories")
     fitted = learning.fit([one for own in examples.values() for one in own], nothing).round(2).tolist()
-    kept = {name: predicting.DEFAULT_WEIGHTS[name] for name in _BY_JUDGEMENT}
+    kept = {name: predictor.DEFAULT_WEIGHTS[name] for name in _BY_JUDGEMENT}
     text = json.dumps(dict(zip(REASONS, fitted, strict=True)) | kept, indent=2)
     print(text)
     if options.write:
-        predicting.DEFAULTS_FILE.write_text(f"{text}\n")
+        predictor.DEFAULTS_FILE.write_text(f"{text}\n")
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ def collect(folder: Path) -> tuple[list[str], list[Example]]:
     caller = embedded.start()
     from django.utils import timezone
 
-    from brain.operations.saving import save_contexts
+    from brain.operations.saves import save_contexts
     from contexts import backlog, lookup
     from contexts.search import ranking
     from contexts.search.query import Question

@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import QuerySet
 
-from brain.operations.opening import update_context
+from brain.operations.context import update_context
 from contexts.models import Context, Link, Version
 from wakeiq.admin import OperationForm, ProjectFilter, ScopedAdmin
 from wakeiq.api.arguments import Arguments

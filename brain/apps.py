@@ -16,13 +16,13 @@ class BrainConfig(AppConfig):
         from contexts.models import erasing, graph_changed
         from timeline.models import values_changed
 
-        values_changed.connect(_lazily("brain.premises.watching.on_values_changed"), weak=False)
-        erasing.connect(_lazily("brain.premises.watching.on_erasing"), weak=False)
-        graph_changed.connect(_lazily("brain.premises.reviews.on_graph_changed"), weak=False)
+        values_changed.connect(_lazily("brain.reviews.premises.on_values_changed"), weak=False)
+        erasing.connect(_lazily("brain.reviews.premises.on_erasing"), weak=False)
+        graph_changed.connect(_lazily("brain.reviews.flags.on_graph_changed"), weak=False)
 
     def merge_project(self, source: "Project", target: "Project") -> None:
         """Weights and patterns are not moved: they are learned again from the joint history."""
-        from brain.premises.watching import rejudge
+        from brain.reviews.premises import rejudge
 
         source.briefings.update(project=target)
         source.uses.update(project=target)

@@ -9,9 +9,9 @@ from django.db.models import F
 from django.utils import timezone
 
 from brain.operations.briefing import prime_context
+from brain.operations.context import update_context
 from brain.operations.foresight import record_use, update_predictions
-from brain.operations.opening import update_context
-from brain.operations.saving import save_context, save_contexts
+from brain.operations.saves import save_context, save_contexts
 from contexts import backlog
 from playbooks.operations.changes import ace_update_playbook
 from playbooks.operations.loop import ace_curate, ace_generate, ace_reflect

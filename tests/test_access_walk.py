@@ -10,7 +10,7 @@ from django.urls import URLResolver, get_resolver
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from brain.transfer import exporting
+from brain.transfer import exports
 from tests.doors import Agent, eventually
 from timeline.jobs import perceive
 from wakeiq.accounts import members, tokens
@@ -70,7 +70,7 @@ def victim(team, agent):
 
 def snapshot(team, tmp_path):
     """What is stored, but for the accesses that any read leaves."""
-    exporting.run(team.caller, tmp_path / "now.jsonl", "vault")
+    exports.run(team.caller, tmp_path / "now.jsonl", "vault")
     return re.sub(r'"(access_count|last_accessed_at)": [^,]+', "", (tmp_path / "now.jsonl").read_text())
 
 

@@ -28,7 +28,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("", include("timeline.urls")),
     path("", include("playbooks.urls")),
-    path("", include("brain.page_urls")),
+    path("", include("brain.urls")),
 ]
 if config.public_url:
     urlpatterns += import_module("wakeiq.accounts.oauth").urlpatterns

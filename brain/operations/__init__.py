@@ -1,3 +1,3 @@
-from brain.operations import briefing, finding, foresight, insights, opening, saving, sessions
+from brain.operations import briefing, context, foresight, hooks, insights, saves, search
 
-__all__ = ["briefing", "finding", "foresight", "insights", "opening", "saving", "sessions"]
+__all__ = ["briefing", "context", "foresight", "hooks", "insights", "saves", "search"]

@@ -6,7 +6,7 @@ from django.utils import timezone
 from pydantic import Field
 
 from brain.models import Briefing
-from brain.prediction import predicting, usage
+from brain.prediction import predictor, usage
 from contexts import cards, lists, lookup, replies
 from contexts.cards import Card
 from contexts.search.excerpts import quote
@@ -91,7 +91,7 @@ def _brief(caller: Caller, project: Project, args: PrimeContext) -> Brief:
     current_id = lookup.id_of(caller, args.current_snapshot_id) if args.current_snapshot_id else None
     now = timezone.now().astimezone(caller.zone)
     question = Question.read(" ".join([args.task, *args.files]), now)
-    predicted = predicting.predict(caller, project, args.limit, question, files=args.files, current_id=current_id)
+    predicted = predictor.predict(caller, project, args.limit, question, files=args.files, current_id=current_id)
     pinned, flagged = lists.newest_matching(project, Filters(state="pinned"), _MOST + 1), _to_review(project)
     cut = [state for state, found in (("needs_review", flagged), ("pinned", pinned)) if len(found) > _MOST]
     pinned, flagged = pinned[:_MOST], flagged[:_MOST]

@@ -6,7 +6,7 @@ from datetime import datetime
 from django.db.models import Count
 
 from brain.models import Learning
-from brain.prediction import hit_rate, predicting, usage
+from brain.prediction import hit_rate, predictor, usage
 from brain.prediction.hit_rate import HitRate
 from contexts.operations.upkeep import MemoryStats, Ranked, Top, memory_stats, ranked_text
 from wakeiq import projects
@@ -23,7 +23,7 @@ _NO_USES = "No briefing has been followed by a use yet. Call prime_context befor
 def get_high_value_contexts(caller: Caller, args: Top) -> Ranked:
     """The contexts most likely to be needed next, whatever the task."""
     project = projects.find(caller, args.project)
-    return Ranked(project=project.name, contexts=predicting.predict(caller, project, args.limit).cards)
+    return Ranked(project=project.name, contexts=predictor.predict(caller, project, args.limit).cards)
 
 
 class PropagationStats(Result):
@@ -40,7 +40,7 @@ def get_propagation_stats(caller: Caller, args: InProject) -> PropagationStats:
     """What prediction has to go on, and the reasons behind its top twenty."""
     usage.flush()
     project = projects.find(caller, args.project)
-    predicted = predicting.predict(caller, project, 20).cards
+    predicted = predictor.predict(caller, project, 20).cards
     return PropagationStats(
         project=project.name,
         briefings=project.briefings.count(),
@@ -75,7 +75,7 @@ def get_learning_stats(caller: Caller, args: InProject) -> LearningStats:
         project=project.name,
         **overall.model_dump(exclude={"day"}),
         **{name: getattr(state, name) for name in ("fitted_at", "adopted_at", "old_score", "new_score")},
-        weights=predicting.weights_of(project),
+        weights=predictor.weights_of(project),
         by_day=by_day[-60:],
         notes=[] if overall.briefings else [_NO_USES],
     )

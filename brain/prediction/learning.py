@@ -6,7 +6,7 @@ import numpy as np
 from django.utils import timezone
 
 from brain.models import Learning
-from brain.prediction import history, predicting, signals, usage
+from brain.prediction import history, predictor, signals, usage
 from brain.prediction.signals import AGAINST, REASONS, Situation
 from contexts.search import index
 from wakeiq.models import Project
@@ -89,8 +89,8 @@ def refit(project: Project) -> Outcome:
     outcome, changes = Outcome(len(examples)), {}
     if len(examples) >= FEWEST_EPISODES:
         split = round(len(examples) * (1 - _HELD_BACK))
-        current = predicting.as_array(predicting.weights_of(project))
-        new = fit(examples[:split], predicting.as_array(predicting.DEFAULT_WEIGHTS))
+        current = predictor.as_array(predictor.weights_of(project))
+        new = fit(examples[:split], predictor.as_array(predictor.DEFAULT_WEIGHTS))
         old_score, new_score = (round(score(examples[split:], weights), 4) for weights in (current, new))
         outcome = Outcome(len(examples), old_score, new_score, adopted=new_score > old_score)
         if outcome.adopted:

@@ -1,6 +1,6 @@
 import pytest
 
-from brain.transfer import importing
+from brain.transfer import imports
 from brain.transfer.items import Options, Report
 
 
@@ -13,7 +13,7 @@ def bring(team, tmp_path):
             (source := tmp_path / source).write_bytes(content if isinstance(content, bytes) else content.encode())
         skips, notices = [], []
         report = Report(on_skip=skips.append, on_notice=notices.append)
-        importing.run(into.caller, source, Options(into.caller.zone, **{"project": "shop"} | options), report)
+        imports.run(into.caller, source, Options(into.caller.zone, **{"project": "shop"} | options), report)
         report.skips, report.notices = skips, notices
         return report
 

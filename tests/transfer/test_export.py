@@ -7,7 +7,8 @@ import pytest
 from django.apps import apps
 
 from brain import demo
-from brain.transfer import exporting, importing, tables
+from brain.transfer import exports, imports
+from brain.transfer.archive import tables
 from brain.transfer.items import Options, Report
 from tests.doors import eventually
 from timeline.jobs import perceive
@@ -15,7 +16,7 @@ from wakeiq.errors import Refused
 
 
 def exported(team, path):
-    exporting.run(team.caller, path)
+    exports.run(team.caller, path)
     return path.read_text()
 
 
@@ -113,7 +114,7 @@ def test_one_import_at_a_time(team, bring, tmp_path):
 
     (path := tmp_path / "a.md").write_text("A note")
     refused = []
-    importing.run(team.caller, path, Options(team.caller.zone), Report(on_skip=print, on_progress=import_again))
+    imports.run(team.caller, path, Options(team.caller.zone), Report(on_skip=print, on_progress=import_again))
     assert refused
 
 
@@ -121,7 +122,7 @@ def test_an_export_of_one_project_counts_the_links_that_it_leaves(team, agent):
     own = agent.save("Here")
     agent.save("Also here", caused_by=own)
     agent.save("Elsewhere", caused_by=own, project="other")
-    assert exporting.links_left_out(team.caller, "shop") == 1
+    assert exports.links_left_out(team.caller, "shop") == 1
 
 
 def test_a_cut_export_is_refused_before_anything_is_stored(team, agent, new_team, bring, tmp_path):

@@ -1,6 +1,6 @@
 from typing import Any
 
-from brain import checkup
+from brain import doctor
 from wakeiq.api.replies import counted
 from wakeiq.errors import Refused
 from wakeiq.management import base
@@ -13,14 +13,14 @@ class Command(base.Command):
 
     def handle(self, **options: Any) -> None:
         faults = 0
-        for check in checkup.CHECKS:
+        for check in doctor.CHECKS:
             try:
                 with db.explained_errors():
                     verdict, found = "ok   ", check()
             except (Refused, OSError) as error:
                 verdict, found, faults = "WRONG", str(error), faults + 1
             self.stdout.write(f"{verdict} {check.__name__.replace('_', ' ')}: {found}")
-            if verdict == "WRONG" and check is checkup.database:
+            if verdict == "WRONG" and check is doctor.database:
                 break
         if faults:
             raise Refused(f"{counted(faults, 'thing')} to mend.")

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from brain.transfer import exporting
+from brain.transfer import exports
 from wakeiq.api.replies import counted
 from wakeiq.management import base
 
@@ -19,7 +19,7 @@ class Command(base.Command):
     def handle(self, path: Path, project: str, user: str | None, **options: Any) -> None:
         caller = base.caller_named(user)
         with base.progress("Exporting") as advance:
-            exporting.run(caller, path, project, advance)
-        if project and (lost := exporting.links_left_out(caller, project)):
+            exports.run(caller, path, project, advance)
+        if project and (lost := exports.links_left_out(caller, project)):
             self.stderr.write(f"Left out {counted(lost, 'link')} with other projects. Without --project they are kept.")
         self.stdout.write(f"Wrote {path}")

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from brain.transfer import importing
+from brain.transfer import imports
 from brain.transfer.items import Options, Report
 from wakeiq.errors import Refused
 from wakeiq.management import base
@@ -41,7 +41,7 @@ class Command(base.Command):
         )
         try:
             with base.progress("Importing") as report.on_progress:
-                importing.run(caller, path, options, report)
+                imports.run(caller, path, options, report)
         except KeyboardInterrupt:
             raise CommandError(
                 f"Stopped. {report.summary(options.dry_run)} Run it again to finish.", returncode=130

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from brain.inputs import AssumingContext
 from brain.models import UseKind
 from brain.prediction import usage
-from brain.premises import reviews, watching
+from brain.reviews import flags, premises
+from brain.schemas import AssumingContext
 from contexts import saves
 from contexts.jobs import follow_up
 from contexts.saves import Draft
@@ -88,12 +88,12 @@ def _save(caller: Caller, project_name: str, contexts: Sequence[AssumingContext]
         notes = projects.news(project, is_new)
         for draft, new in zip(drafts, contexts, strict=True):
             if new.assumes and not draft.is_repeat:
-                notes += watching.assume(draft.context, new.assumes)
+                notes += premises.assume(draft.context, new.assumes)
         if any(draft.links for draft in drafts):
             cited, replaced = (
                 {one for draft in drafts for one in getattr(draft, name)} for name in ("cited", "replaced")
             )
-            reviews.after_saving(cited, replaced)
+            flags.after_saving(cited, replaced)
     for draft in drafts:
         if draft.cited:
             usage.note_implied(caller, UseKind.CITED, draft.cited, draft.context.timestamp)

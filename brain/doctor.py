@@ -9,8 +9,8 @@ from datetime import timedelta
 from django.utils import timezone
 from pydantic import BaseModel
 
-from brain.operations.finding import search_context
-from brain.operations.saving import save_context
+from brain.operations.saves import save_context
+from brain.operations.search import search_context
 from contexts.models import Context
 from contexts.search import terms
 from wakeiq import llm, projects

@@ -6,9 +6,9 @@ from typing import Annotated
 from django.utils import timezone
 from pydantic import Field
 
-from brain import prompting
+from brain.briefing import prompts
 from brain.operations.briefing import prime_context
-from brain.operations.saving import save_context
+from brain.operations.saves import save_context
 from contexts import replies
 from timeline.operations.observations import add_observations, extract_observations
 from timeline.recorder import FROM_COMMAND, FROM_MANIFEST
@@ -66,7 +66,7 @@ def recall_in_session(caller: Caller, args: Recall) -> Told:
     """Only what clearly matches a prompt or an error, and has not been given in this session."""
     name = projects.name_for_repository(caller, args.project)
     project = projects.lookup(caller, name)
-    found = prompting.clear_matches(project, args.text, timezone.now().astimezone(caller.zone)) if project else []
+    found = prompts.clear_matches(project, args.text, timezone.now().astimezone(caller.zone)) if project else []
     if not (fresh := [card for card in found if card.id not in args.given]):
         return Told(project=name)
     about = "this error" if args.is_error else "this prompt"

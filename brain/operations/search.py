@@ -5,9 +5,9 @@ from typing import Annotated
 from django.utils import timezone
 from pydantic import Field
 
-from brain import modes
-from brain.modes import Mode
-from brain.prediction import predicting
+from brain.briefing import modes
+from brain.briefing.modes import Mode
+from brain.prediction import predictor
 from contexts import cards, lists
 from contexts.cards import Card
 from contexts.schemas import Action, Tags
@@ -83,7 +83,7 @@ def load_context(caller: Caller, args: LoadContext) -> Found:
         if args.cursor:
             raise Refused(f"The {mode} mode has no further pages. Raise `limit`, or leave out `cursor`.")
         if mode == "prophet":
-            found = predicting.predict(caller, project, args.limit, filters=filters).cards
+            found = predictor.predict(caller, project, args.limit, filters=filters).cards
         else:
             found = lists.most_dormant(project, filters, args.limit)
         return Found(project=project.name, personality_mode=mode, contexts=found)
@@ -128,7 +128,7 @@ def _reordered(caller: Caller, args: SearchContext, found: list[Card], within: l
         passages, predicted = {card.pk: card.passage for card in found}, []
         for project in within:
             if own := [card.pk for card in found if card.project == project.name]:
-                predicted += predicting.predict(caller, project, len(own), filters=args.filters(), among=own).cards
+                predicted += predictor.predict(caller, project, len(own), filters=args.filters(), among=own).cards
         for card in predicted:
             card.passage = passages[card.pk]
         return sorted(predicted, key=lambda card: -(card.score or 0))

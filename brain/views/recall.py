@@ -5,7 +5,7 @@ from typing import Any
 from django.http import HttpResponse
 
 from brain.operations.briefing import prime_context
-from brain.operations.finding import search_context
+from brain.operations.search import search_context
 from brain.prediction import usage
 from contexts import cards
 from wakeiq.api.operations import Operation

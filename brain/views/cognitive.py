@@ -4,9 +4,9 @@ import numpy as np
 from django.http import HttpResponse
 from django.utils import timezone
 
-from brain.operations.finding import load_context
 from brain.operations.foresight import dismiss_pattern, pattern_entries, update_predictions
 from brain.operations.insights import LearningStats, get_high_value_contexts, get_learning_stats
+from brain.operations.search import load_context
 from contexts.lifecycle import decay
 from contexts.operations.upkeep import memory_stats
 from timeline.views.world import movers

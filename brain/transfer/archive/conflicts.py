@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from brain.transfer.archive.tables import Table
 from brain.transfer.items import Report
-from brain.transfer.tables import Table
 from contexts.models import Context
 from playbooks.models import Bullet, Revision
 from timeline import entities, quantities

@@ -7,8 +7,8 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from brain.operations.opening import Detail, get_context, update_context
-from brain.pages.context_list import add_context
+from brain.operations.context import Detail, get_context, update_context
+from brain.views.context_list import add_context
 from contexts import lookup
 from contexts.graph import layout
 from contexts.models import ActionType, Context

@@ -6,9 +6,9 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from brain.modes import Mode
-from brain.operations.finding import Found, load_context, search_context
-from brain.operations.saving import save_context
+from brain.briefing.modes import Mode
+from brain.operations.saves import save_context
+from brain.operations.search import Found, load_context, search_context
 from contexts.models import ActionType
 from contexts.operations.upkeep import empty_trash, memory_stats
 from contexts.search.ranking import State

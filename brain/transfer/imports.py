@@ -7,7 +7,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from brain.transfer import loading, notes, readings, sources
+from brain.transfer import notes, readings, sources
+from brain.transfer.archive import loader
 from brain.transfer.items import Bullets, Note, Notice, Options, Reading, Report, Skipped
 from playbooks import imports as bullets
 from wakeiq import limits
@@ -29,8 +30,8 @@ def run(caller: Caller, path: Path, options: Options, report: Report) -> None:
         raise Refused(f"{path.name} is larger than the limit of 2 GiB. Split it.")
     try:
         with _alone(caller):
-            if loading.is_export(path):
-                return loading.load(caller, path, options, report)
+            if loader.is_export(path):
+                return loader.load(caller, path, options, report)
             source = sources.recognise(path, options)
             report.source = source.name
             return _take(caller, source, options, report)

@@ -5,9 +5,9 @@ from typing import Any
 from django.db.models import Max, Model
 
 from brain import patterns
-from brain.premises import watching
+from brain.reviews import premises
+from brain.transfer.archive.tables import SETTINGS, Table
 from brain.transfer.items import Report
-from brain.transfer.tables import SETTINGS, Table
 from contexts.graph import links
 from contexts.jobs import follow_up
 from contexts.models import STATED, Link, LinkKind
@@ -98,7 +98,7 @@ def settle(caller: Caller, loaded: list[Project], shared_entity_ids: list[int]) 
             projects.next_epoch(project)
             replacing = Link.objects.filter(context__project=project, kind=LinkKind.SUPERSEDES)
             links.settle_supersession(replacing.values_list("target_id", flat=True))
-            watching.rejudge(project, list(project.premises.all()))
+            premises.rejudge(project, list(project.premises.all()))
             project.entities.filter(examined_id=0, unexamined=False).update(examined_id=last_id(Observation))
             if latest := Revision.objects.filter(playbook__project=project).aggregate(last=Max("number"))["last"]:
                 Playbook.objects.filter(project=project, version__lt=latest).update(version=latest)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from brain.pages import cognitive, context, context_list, data, overview, premises, recall
+from brain.views import cognitive, context, context_list, data, overview, premises, recall
 
 urlpatterns = [
     path("", overview.overview_page, name="overview"),

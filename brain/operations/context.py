@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic import Field
 
-from brain.inputs import Premises
 from brain.models import Premise, UseKind
 from brain.prediction import usage
-from brain.premises import reviews, watching
+from brain.reviews import flags, premises
+from brain.schemas import Premises
 from contexts import cards, edits, lookup, replies
 from contexts.jobs import follow_up
 from contexts.models import Context
@@ -138,9 +138,9 @@ def update_context(caller: Caller, args: UpdateContext) -> Detail:
     with db.writing():
         context, cited = edits.apply(caller, args)
         if args.assumes is not None:
-            watching.assume(context, args.assumes)
+            premises.assume(context, args.assumes)
         if args.reviewed is not None:
-            reviews.mark_reviewed(context, args.reviewed)
+            flags.mark_reviewed(context, args.reviewed)
     usage.note_implied(caller, UseKind.CITED, cited)
     follow_up()
     return _detail(caller, context)

@@ -7,9 +7,9 @@ from datetime import datetime, tzinfo
 
 import numpy as np
 
-from brain import regularities
 from brain.models import Pattern
-from brain.regularities import Moment
+from brain.patterns import regularities
+from brain.patterns.regularities import Moment
 from contexts.search import terms
 from contexts.search.index import ProjectIndex
 from contexts.search.query import Question

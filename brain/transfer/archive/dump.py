@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from brain.transfer.tables import FORMAT, REFERRED_TO, SETTINGS, TABLES, VERSION, Table
+from brain.transfer.archive.tables import FORMAT, REFERRED_TO, SETTINGS, TABLES, VERSION, Table
 from contexts.models import Context
 from timeline.alerts import outbox
 from wakeiq.accounts.access import Caller

@@ -8,7 +8,7 @@ from pathlib import Path
 from django.db.models import Q
 
 from brain.prediction import usage
-from brain.transfer import dumping
+from brain.transfer.archive import dump
 from contexts.lifecycle import accesses
 from contexts.models import STATED, Context, Link
 from timeline.models import Observation
@@ -41,7 +41,7 @@ def links_left_out(caller: Caller, project_name: str) -> int:
 
 def run(caller: Caller, path: Path, project_name: str = "", on_progress: Progress = lambda count: None) -> None:
     """The file appears whole or not at all."""
-    writer = {".jsonl": dumping.lines, ".md": _markdown, ".csv": _csv}.get(path.suffix.lower())
+    writer = {".jsonl": dump.lines, ".md": _markdown, ".csv": _csv}.get(path.suffix.lower())
     if not writer:
         raise Refused("End the file's name in .jsonl (everything), .md (current contexts) or .csv (observations).")
     project = projects.find(caller, project_name) if project_name else None

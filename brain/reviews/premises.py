@@ -8,8 +8,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from brain.models import Premise
-from brain.premises import conditions, reviews
-from brain.premises.conditions import Condition
+from brain.reviews import conditions, flags
+from brain.reviews.conditions import Condition
 from contexts.models import Context
 from timeline import context_block, entities
 from timeline.alerts import rules
@@ -44,7 +44,7 @@ def assume(context: Context, texts: Sequence[str]) -> list[str]:
     hot_rows.insert(new)
     _judge(context.project, new)
     _mark_entities([*released, *(premise.entity_id for premise in new)])
-    reviews.resync([context.id])
+    flags.resync([context.id])
     return [f"The premise “{premise.text}” {premise.verdict}." for premise in new if premise.status != "holds"]
 
 
@@ -61,7 +61,7 @@ def on_values_changed(project: Project, entities: Iterable[Entity], **signal: An
 def rejudge(project: Project, premises: list[Premise]) -> None:
     turned = _judge(project, premises)
     _mark_entities([premise.entity_id for premise in turned])
-    reviews.resync({premise.context_id for premise in turned})
+    flags.resync({premise.context_id for premise in turned})
     by_entity: dict[Entity, list[Premise]] = {}
     for premise in turned:
         if premise.entity and premise.status == "broken" and premise.flags.exists():

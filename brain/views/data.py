@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from django.http import FileResponse, HttpResponse
 
-from brain.transfer import exporting, importing
+from brain.transfer import exports, imports
 from brain.transfer.items import Options, Report
 from wakeiq.api.arguments import Arguments, Name
 from wakeiq.errors import Forbidden, Refused
@@ -76,7 +76,7 @@ def _import(request: PageRequest) -> dict[str, Any]:
         # Notes go together, so that their links are found.
         for path in [folder] if len(paths) > 1 and all(path.suffix == ".md" for path in paths) else paths:
             report = Report(on_skip=remark, on_notice=remark)
-            importing.run(request.caller, path, options, report)
+            imports.run(request.caller, path, options, report)
             summaries.append(report.summary(asked.dry_run))
     return {"summaries": summaries, "skips": skips, "skips_are_cut": len(skips) == _SKIPS_SHOWN}
 
@@ -85,5 +85,5 @@ def _export(request: PageRequest) -> Any:
     asked = Download.parse(posted(request, *Download.model_fields))
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         path = Path(folder, f"wakeiq.{asked.format}")
-        exporting.run(request.caller, path, asked.project)
+        exports.run(request.caller, path, asked.project)
         return FileResponse(path.open("rb"), as_attachment=True)

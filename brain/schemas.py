@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from brain.premises import conditions
+from brain.reviews import conditions
 from contexts.schemas import NewContext
 from wakeiq.api.arguments import Lines
 

@@ -11,10 +11,10 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError
 
-from brain.transfer import fitting
-from brain.transfer.held import Held
+from brain.transfer.archive import completion
+from brain.transfer.archive.conflicts import Held
+from brain.transfer.archive.tables import FORMAT, REFERRED_TO, TABLES, VERSION, Table
 from brain.transfer.items import Options, Report
-from brain.transfer.tables import FORMAT, REFERRED_TO, TABLES, VERSION, Table
 from contexts.models import Context
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
@@ -75,7 +75,7 @@ def load(caller: Caller, path: Path, options: Options, report: Report) -> None:
     report.source = "WakeIQ export"
     loader = _Loader(caller, options, report, names)
     if not options.dry_run:
-        fitting.adopt_settings(caller, header.get("settings") or {})
+        completion.adopt_settings(caller, header.get("settings") or {})
     for name, records in groupby(_records(path), lambda entry: entry[1].get("table")):
         for batch in db.write_batches(records, _BATCH) if name in _BY_NAME else ():
             try:
@@ -90,7 +90,7 @@ def load(caller: Caller, path: Path, options: Options, report: Report) -> None:
         rows = counted(differing, "context or bullet", "contexts or bullets")
         report.on_notice(f"{path.name}: left {rows} as they are here, not as in the file")
     if not options.dry_run:
-        fitting.settle(caller, projects.by_ids(set(loader.ids[Project])), loader.shared_entities)
+        completion.settle(caller, projects.by_ids(set(loader.ids[Project])), loader.shared_entities)
 
 
 class _Loader:
@@ -100,7 +100,7 @@ class _Loader:
         # By a row's number in the export: its id here. Eight bytes a row.
         self.ids: dict[Any, array] = {model: array("q", [0]) for model in REFERRED_TO}
         self.shared_entities: list[int] = []
-        self._last_id_before = {table.model: fitting.last_id(table.model) for table in TABLES}
+        self._last_id_before = {table.model: completion.last_id(table.model) for table in TABLES}
 
     def take(self, table: Table, records: list[dict[str, Any]]) -> None:
         rows = [self._row(table, storable(record, set())) for record in records]
@@ -108,13 +108,13 @@ class _Loader:
             numbered = enumerate(rows, len(self.ids[Project]))
             rows = [self._project(row.name, self._names[str(number)]) for number, row in numbered]
             # A project that was just made holds its own name already.
-            self._last_id_before[ProjectName] = fitting.last_id(ProjectName)
+            self._last_id_before[ProjectName] = completion.last_id(ProjectName)
         elif table.name != "project_name" or not self.options.project:
             self.held.fit(table, rows)
             fresh = self.held.still_to_add(table, rows, self._not_held(table, rows))
             self.shared_entities += [row.id for row in rows if row.id] if table.name == "entity" else []
             if not self.options.dry_run:
-                fresh = fitting.store(table, fresh, self.report)
+                fresh = completion.store(table, fresh, self.report)
             if table.name in _REPORTED:
                 self.report.added[table.name] += len(fresh)
                 self.report.known += len(rows) - len(fresh)

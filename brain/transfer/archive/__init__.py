@@ -1,0 +1,1 @@
+"""The lossless export: writing it, and reading it back."""
