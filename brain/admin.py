@@ -55,7 +55,6 @@ class ContextAdmin(ScopedAdmin):
 
 @admin.register(Link)
 class LinkAdmin(ScopedAdmin):
-    path_to_project = "context__project__"
     list_display = fields = ("context", "kind", "target", "reason")
     list_filter = [ProjectFilter, "kind"]
     list_select_related = ["context", "target"]
@@ -63,6 +62,5 @@ class LinkAdmin(ScopedAdmin):
 
 @admin.register(Version)
 class VersionAdmin(ScopedAdmin):
-    path_to_project = "context__project__"
     list_display = ["summary", "context", "replaced_by"]
     list_filter = [ProjectFilter]

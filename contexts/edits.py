@@ -77,7 +77,7 @@ def _relink(caller: Caller, context: Context, changes: ContextChanges) -> set[in
         # Links into projects that the caller cannot see are not theirs to clear; but there is one cause only.
         existing = context.links.filter(kind=kind)
         if not (kind == LinkKind.CAUSED_BY and wanted):
-            existing = existing.filter(caller.reach("target__project__"))
+            existing = existing.filter(Context.reach(caller, "target__"))
         added = wanted - set(existing.values_list("target_id", flat=True))
         existing.exclude(target_id__in=wanted).delete()
         links.add(context, kind, added)

@@ -2,6 +2,7 @@
 
 import base64
 import secrets
+from typing import Self
 
 from django.db import models
 from django.db.models import F, Q
@@ -9,6 +10,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from wakeiq import limits
+from wakeiq.accounts.reach import ProjectRow, ProjectRows
 from wakeiq.models import Project
 
 # For apps above this one, inside the transaction and with `context_ids`: before contexts are erased, and after
@@ -28,7 +30,24 @@ class ActionType(models.TextChoices):
     RESEARCH = "research"
 
 
-class Context(models.Model):
+class ContextQuerySet(ProjectRows["Context"]):
+    def kept(self) -> Self:
+        """Not in the trash."""
+        return self.filter(trashed_at=None)
+
+    def current(self) -> Self:
+        """What holds now: neither in the trash nor superseded."""
+        return self.kept().filter(superseded_at=None)
+
+    def listed(self) -> Self:
+        """What a plain list shows: current, and not set aside by pruning."""
+        return self.current().filter(pruned_at=None)
+
+    def needing_review(self) -> Self:
+        return self.current().exclude(review_reason="")
+
+
+class Context(ProjectRow):
     project = models.ForeignKey(Project, models.CASCADE, related_name="contexts", db_index=False)
     uid = models.CharField("id", max_length=64, default=new_uid)
     timestamp = models.DateTimeField()
@@ -72,6 +91,8 @@ class Context(models.Model):
     metadata = models.JSONField(default=dict, blank=True)
     content = models.TextField()
 
+    objects = ContextQuerySet.as_manager()
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["uid", "project"], name="context_uid")]
         indexes = [
@@ -99,8 +120,10 @@ CAUSAL = (LinkKind.CAUSED_BY, LinkKind.DEPENDS_ON)
 STATED = (*CAUSAL, LinkKind.SUPERSEDES)
 
 
-class Link(models.Model):
+class Link(ProjectRow):
     """From a context to one that it follows from or replaces."""
+
+    belongs_to = "context"
 
     context = models.ForeignKey(Context, models.CASCADE, related_name="links", db_index=False)
     target = models.ForeignKey(Context, models.CASCADE, related_name="backlinks", db_index=False)
@@ -116,8 +139,10 @@ class Link(models.Model):
         indexes = [models.Index(fields=["target", "kind", "context"], name="link_backwards")]
 
 
-class Version(models.Model):
+class Version(ProjectRow):
     """What a context said until an edit replaced it."""
+
+    belongs_to = "context"
 
     context = models.ForeignKey(Context, models.CASCADE, related_name="versions")
     replaced_at = models.DateTimeField()
@@ -128,8 +153,10 @@ class Version(models.Model):
     content = models.TextField()
 
 
-class Passage(models.Model):
+class Passage(ProjectRow):
     """The vectors of one passage, from the model in its context's `embedded_with`. They can be rebuilt."""
+
+    belongs_to = "context"
 
     context = models.ForeignKey(Context, models.CASCADE, related_name="passages")
     position = models.PositiveIntegerField()

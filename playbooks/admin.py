@@ -25,7 +25,6 @@ class BulletForm(OperationForm):
 
 @admin.register(Bullet)
 class BulletAdmin(ScopedAdmin):
-    path_to_project = "playbook__project__"
     form = BulletForm
     list_display = ["__str__", "playbook", "section", "helpful_count", "harmful_count"]
     list_filter = [ProjectFilter, "section"]
@@ -67,13 +66,11 @@ class PlaybookAdmin(ScopedAdmin):
 
 @admin.register(Revision)
 class RevisionAdmin(ScopedAdmin):
-    path_to_project = "playbook__project__"
     list_display = ["playbook", "number", "author", "note", "undone"]
     list_filter = [ProjectFilter]
 
 
 @admin.register(Trajectory)
 class TrajectoryAdmin(ScopedAdmin):
-    path_to_project = "playbook__project__"
     list_display = ["uid", "playbook", "outcome"]
     list_filter = [ProjectFilter]

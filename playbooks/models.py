@@ -8,6 +8,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from wakeiq import limits
+from wakeiq.accounts.reach import ProjectRow
 from wakeiq.models import Project
 
 DEFAULT_SECTION = "General"
@@ -29,7 +30,7 @@ def new_trajectory_id() -> str:
     return f"t-{secrets.token_hex(8)}"
 
 
-class Playbook(models.Model):
+class Playbook(ProjectRow):
     """It has its project's name, and so its aliases and access rules too."""
 
     project = models.OneToOneField(Project, models.CASCADE, related_name="playbook")
@@ -42,7 +43,9 @@ class Playbook(models.Model):
         return self.project.name
 
 
-class Bullet(models.Model):
+class Bullet(ProjectRow):
+    belongs_to = "playbook"
+
     playbook = models.ForeignKey(Playbook, models.CASCADE, related_name="bullets", db_index=False)
     uid = models.CharField("id", max_length=100, default=new_bullet_id)
     section = models.CharField(max_length=limits.NAME_CHARS, default=DEFAULT_SECTION)
@@ -78,15 +81,19 @@ class Bullet(models.Model):
         return votes_show_harm(self.helpful_count, self.harmful_count)
 
 
-class BulletVector(models.Model):
+class BulletVector(ProjectRow):
     """It can be rebuilt."""
+
+    belongs_to = "bullet"
 
     bullet = models.OneToOneField(Bullet, models.CASCADE, related_name="vector")
     embedded_with = models.CharField(max_length=100)
     vector = models.BinaryField()
 
 
-class Revision(models.Model):
+class Revision(ProjectRow):
+    belongs_to = "playbook"
+
     playbook = models.ForeignKey(Playbook, models.CASCADE, related_name="revisions", db_index=False)
     number = models.BigIntegerField()
     at = models.DateTimeField(default=timezone.now)
@@ -101,8 +108,10 @@ class Revision(models.Model):
         constraints = [models.UniqueConstraint(fields=["playbook", "number"], name="revision_once")]
 
 
-class Suggestion(models.Model):
+class Suggestion(ProjectRow):
     """Two bullets that may repeat or contradict each other."""
+
+    belongs_to = "bullet"
 
     bullet = models.ForeignKey(Bullet, models.CASCADE, related_name="suggestions", db_index=False)
     earlier = models.ForeignKey(Bullet, models.CASCADE, related_name="+")
@@ -116,7 +125,9 @@ class Suggestion(models.Model):
         constraints = [models.UniqueConstraint(fields=["bullet", "earlier"], name="suggestion_once")]
 
 
-class Trajectory(models.Model):
+class Trajectory(ProjectRow):
+    belongs_to = "playbook"
+
     playbook = models.ForeignKey(Playbook, models.CASCADE, related_name="trajectories")
     uid = models.CharField(max_length=40, default=new_trajectory_id, db_index=True)
     created_at = models.DateTimeField(default=timezone.now)

@@ -15,6 +15,5 @@ class EntityAdmin(ScopedAdmin):
 
 @admin.register(Alert)
 class AlertAdmin(ScopedAdmin):
-    path_to_project = "entity__project__"
     list_display = fields = ("text", "entity", "reason", "delivery", "seen")
     list_filter = [ProjectFilter, "delivery"]

@@ -8,6 +8,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from wakeiq import limits
+from wakeiq.accounts.reach import ProjectRow
 from wakeiq.models import Project, Workspace
 
 NUMERIC_TYPES = ("price", "metric")
@@ -18,7 +19,7 @@ DEFAULT_WINDOW_HOURS = 24
 values_changed = Signal()
 
 
-class Entity(models.Model):
+class Entity(ProjectRow):
     project = models.ForeignKey(Project, models.CASCADE, related_name="entities", db_index=False)
     key = models.TextField()
     name = models.CharField(max_length=limits.NAME_CHARS)
@@ -78,8 +79,10 @@ class Entity(models.Model):
         return NUMERIC_TYPES if self.is_numeric else (self.type,)
 
 
-class Observation(models.Model):
+class Observation(ProjectRow):
     """Only ever added, retracted, or thinned out once expired."""
+
+    belongs_to = "entity"
 
     entity = models.ForeignKey(Entity, models.CASCADE, related_name="observations", db_index=False)
     observed_at = models.DateTimeField()
@@ -105,8 +108,10 @@ class Observation(models.Model):
         ]
 
 
-class Bucket(models.Model):
+class Bucket(ProjectRow):
     """An entity's numbers over one minute, hour or day. Days outlive their observations."""
+
+    belongs_to = "entity"
 
     entity = models.ForeignKey(Entity, models.CASCADE, related_name="buckets", db_index=False)
     seconds = models.PositiveIntegerField()
@@ -127,7 +132,9 @@ class Delivery(models.TextChoices):
     SHOWN = "shown", "shown here only"
 
 
-class Alert(models.Model):
+class Alert(ProjectRow):
+    belongs_to = "entity"
+
     entity = models.ForeignKey(Entity, models.CASCADE, related_name="alerts")
     raised_at = models.DateTimeField(default=timezone.now, db_index=True)
     observed_at = models.DateTimeField()

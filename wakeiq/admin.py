@@ -23,12 +23,11 @@ admin.site.disable_action("delete_selected")
 class ScopedAdmin(admin.ModelAdmin):
     """Read-only, unless a subclass passes its changes to an operation."""
 
-    path_to_project = "project__"
     show_full_result_count = False
     list_per_page = 50
 
     def get_queryset(self, request: Any) -> QuerySet:
-        return super().get_queryset(request).filter(request.caller.reach(self.path_to_project))
+        return super().get_queryset(request).filter(self.model.reach(request.caller))
 
     def has_module_permission(self, request: Any) -> bool:
         return hasattr(request, "caller")
@@ -74,7 +73,7 @@ class ProjectFilter(admin.SimpleListFilter):
     title = parameter_name = "project"
 
     def lookups(self, request: Any, model_admin: Any) -> list[tuple[str, str]]:
-        self.path = model_admin.path_to_project
+        self.path = model_admin.model.path_to_project()
         return [(name, name) for name in request.caller.projects().values_list("name", flat=True)]
 
     def queryset(self, request: Any, queryset: QuerySet) -> QuerySet:
@@ -83,7 +82,6 @@ class ProjectFilter(admin.SimpleListFilter):
 
 @admin.register(Project)
 class ProjectAdmin(ScopedAdmin):
-    path_to_project = ""
     fields = search_fields = ordering = ("name",)
 
 

@@ -1,11 +1,18 @@
 """Who may reach what: workspaces, members, projects and tokens. And the health of jobs."""
 
+from typing import TYPE_CHECKING
+
 from django.conf import settings
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 from tzlocal import get_localzone_name
 
 from wakeiq import limits
+from wakeiq.accounts.reach import ProjectRow
+
+if TYPE_CHECKING:
+    from wakeiq.accounts.access import Caller
 
 
 def machine_time_zone() -> str:
@@ -56,7 +63,7 @@ class Change(models.Model):
     target = models.TextField(blank=True)
 
 
-class Project(models.Model):
+class Project(ProjectRow):
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="projects")
     name = models.CharField(max_length=limits.NAME_CHARS)
     # Rises with every change, so that each process can bring its indexes up to date.
@@ -69,8 +76,17 @@ class Project(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @classmethod
+    def reach(cls, caller: "Caller", path: str = "") -> Q:
+        within = Q(**{f"{path}workspace_id": caller.workspace_id, f"{path}deleted": False})
+        return within & Q(**{f"{path}id": caller.only_project_id}) if caller.only_project_id else within
 
-class ProjectName(models.Model):
+    @classmethod
+    def path_to_project(cls) -> str:
+        return ""
+
+
+class ProjectName(ProjectRow):
     """A name that leads to a project: its current one, or an earlier one kept as an alias."""
 
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+")

@@ -7,10 +7,11 @@ from django.db import models
 from django.utils import timezone
 
 from wakeiq import limits
+from wakeiq.accounts.reach import ProjectRow
 from wakeiq.models import Project
 
 
-class Briefing(models.Model):
+class Briefing(ProjectRow):
     project = models.ForeignKey(Project, models.CASCADE, related_name="briefings")
     at = models.DateTimeField(default=timezone.now)
     caller = models.CharField(max_length=limits.NAME_CHARS)
@@ -28,7 +29,7 @@ class UseKind(models.TextChoices):
     UNHELPFUL = "unhelpful"
 
 
-class Use(models.Model):
+class Use(ProjectRow):
     project = models.ForeignKey(Project, models.CASCADE, related_name="uses")
     at = models.DateTimeField(default=timezone.now)
     kind = models.CharField(max_length=10, choices=UseKind)
@@ -40,7 +41,7 @@ class Use(models.Model):
     task_vector = models.BinaryField(default=b"")
 
 
-class Learning(models.Model):
+class Learning(ProjectRow):
     """A project's own weights, as plain numbers, and how the last fit went."""
 
     project = models.OneToOneField(Project, models.CASCADE, related_name="learning")
@@ -52,7 +53,7 @@ class Learning(models.Model):
     new_score = models.FloatField(null=True)
 
 
-class Pattern(models.Model):
+class Pattern(ProjectRow):
     project = models.ForeignKey(Project, models.CASCADE, related_name="patterns")
     type = models.CharField(max_length=12)
     # Labels such as "action:file_edit", "tag:oauth" or "weekday:0".

@@ -4,10 +4,13 @@ from django.db import models
 
 from contexts.models import Context
 from timeline.models import Entity
+from wakeiq.accounts.reach import ProjectRow
 from wakeiq.models import Project
 
 
-class Premise(models.Model):
+class Premise(ProjectRow):
+    belongs_to = "context"
+
     context = models.ForeignKey(Context, models.CASCADE, related_name="premises")
     project = models.ForeignKey(Project, models.CASCADE, related_name="premises")
     text = models.TextField()
@@ -36,8 +39,10 @@ class Premise(models.Model):
         }[self.status]
 
 
-class Flag(models.Model):
+class Flag(ProjectRow):
     """One reason why a context needs review: its origin's premise broke, or its origin was superseded."""
+
+    belongs_to = "origin"
 
     context = models.ForeignKey(Context, models.CASCADE, related_name="flags")
     origin = models.ForeignKey(Context, models.CASCADE, related_name="flags_raised")

@@ -36,7 +36,7 @@ def links_left_out(caller: Caller, project_name: str) -> int:
     """An export of one project cannot hold its stated links with others."""
     project = projects.find(caller, project_name)
     crossing = Q(context__project=project) ^ Q(target__project=project)
-    return Link.objects.filter(crossing, caller.reach("context__project__"), kind__in=STATED).count()
+    return Link.objects.within(caller).filter(crossing, kind__in=STATED).count()
 
 
 def run(caller: Caller, path: Path, project_name: str = "", on_progress: Progress = lambda count: None) -> None:
@@ -70,7 +70,7 @@ def _markdown(caller: Caller, project: Project | None, on_progress: Progress) ->
 
 
 def _csv(caller: Caller, project: Project | None, on_progress: Progress) -> Iterator[str]:
-    rows = Observation.objects.filter(caller.reach("entity__project__"), retracted=False)
+    rows = Observation.objects.within(caller).filter(retracted=False)
     rows = (rows.filter(entity__project=project) if project else rows).order_by("entity_id", "observed_at", "id")
     yield _csv_line(_CSV_COLUMNS)
     for name, entity, at, kind, value, *rest in rows.values_list(

@@ -24,13 +24,10 @@ def overview_page(request: PageRequest) -> HttpResponse:
             ORDER BY timestamp DESC, id DESC LIMIT {_RECENT}
         ) ORDER BY c.timestamp DESC, c.id DESC LIMIT {_RECENT}"""
     )
-    pairs = Suggestion.objects.filter(
-        request.caller.reach("bullet__playbook__project__"),
-        dismissed=False,
-        bullet__retired=False,
-        earlier__retired=False,
+    pairs = Suggestion.objects.within(request.caller).filter(
+        dismissed=False, bullet__retired=False, earlier__retired=False
     )
-    harmful = Bullet.objects.filter(WITHHELD, request.caller.reach("playbook__project__"))
+    harmful = Bullet.objects.within(request.caller).filter(WITHHELD)
     return page(
         request,
         "overview.html",

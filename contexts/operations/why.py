@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from contexts import cards, lookup, replies
 from contexts.cards import Card
 from contexts.graph import causality, links
-from contexts.models import CAUSAL, STATED, Link, LinkKind, graph_changed
+from contexts.models import CAUSAL, STATED, Context, Link, LinkKind, graph_changed
 from contexts.schemas import OfContext
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
@@ -213,7 +213,7 @@ def get_causality_stats(caller: Caller, args: InProject) -> CausalityStats:
     actions = list(kept.annotate(Count("id"), explained=Count("id", filter=~Q(rationale=""))).order_by("action_type"))
     own = Link.objects.filter(context__project=project, context__trashed_at=None)
     if caller.only_project_id:  # links stay within a workspace, so others reach every target
-        own = own.filter(caller.reach("target__project__"))
+        own = own.filter(Context.reach(caller, "target__"))
     cause_of = dict(own.filter(kind=LinkKind.CAUSED_BY).values_list("context_id", "target_id"))
     return CausalityStats(
         project=project.name,

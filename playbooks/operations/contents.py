@@ -156,9 +156,9 @@ class Shelf(Result):
 @operation("GET /playbooks")
 def list_playbooks(caller: Caller, args: Arguments) -> Shelf:
     """The playbooks within reach."""
-    found = Playbook.objects.filter(caller.reach()).select_related("project").order_by("project__name")
-    found = found.annotate(size=Count("bullets", filter=Q(bullets__retired=False)))
-    return Shelf(playbooks=[Shelved(**vars(one), context_id=one.project.name, bullets=one.size) for one in found])
+    found = Playbook.objects.within(caller).select_related("project").order_by("project__name")
+    sized = found.annotate(size=Count("bullets", filter=Q(bullets__retired=False)))
+    return Shelf(playbooks=[Shelved(**vars(one), context_id=one.project.name, bullets=one.size) for one in sized])
 
 
 class Paged(InPlaybook):

@@ -24,7 +24,7 @@ class Retract(Arguments):
 @operation("POST /observations/{observation_id}/retract", effect="destroys")
 def retract_observation(caller: Caller, args: Retract) -> Result:
     """Take a wrong observation out of the history, the summaries and the current value."""
-    own = Observation.objects.filter(caller.reach("entity__project__"), id=args.observation_id)
+    own = Observation.objects.within(caller).filter(id=args.observation_id)
     if not (observation := own.select_related("entity__project").first()):
         raise NotFound(f"No observation has the id {args.observation_id}.")
     corrections.retract(observation)
@@ -131,7 +131,7 @@ class Alerts(Result):
 
 
 def _alerts(caller: Caller, args: OfAlerts) -> QuerySet[Alert]:
-    own = Alert.objects.filter(caller.reach("entity__project__"))
+    own = Alert.objects.within(caller)
     return own.filter(entity__project=projects.find(caller, args.project)) if args.project else own
 
 

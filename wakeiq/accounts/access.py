@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils.module_loading import import_string
 
 from wakeiq.accounts import throttle
@@ -44,18 +44,13 @@ class Caller:
         if self.only_project_id:
             raise Forbidden(f"`{self.name}` reaches one project only. Use a token for the whole workspace.")
 
-    def reach(self, path: str = "project__") -> Q:
-        """A filter for rows in the caller's projects. `path` leads from the model to its project."""
-        within = Q(**{f"{path}workspace_id": self.workspace_id, f"{path}deleted": False})
-        return within & Q(**{f"{path}id": self.only_project_id}) if self.only_project_id else within
-
     def reach_sql(self, alias: str) -> str:
         """The same filter in SQL, for a project table joined as `alias`."""
         within = f"{alias}.workspace_id = {self.workspace_id:d} AND NOT {alias}.deleted"
         return f"{within} AND {alias}.id = {self.only_project_id:d}" if self.only_project_id else within
 
     def projects(self) -> QuerySet[Project]:
-        return Project.objects.filter(self.reach("")).order_by("name")
+        return Project.objects.within(self).order_by("name")
 
 
 def digest(secret: str) -> str:

@@ -13,6 +13,7 @@ from typing import Any, TypeVar, overload
 
 from django.conf import settings
 from django.db import DatabaseError, InterfaceError, OperationalError, close_old_connections, connection, transaction
+from django.db.models import QuerySet
 
 from wakeiq.config import config
 from wakeiq.errors import Unavailable
@@ -144,6 +145,14 @@ def run(sql: str, parameters: Sequence[Any] = ()) -> None:
 def run_many(sql: str, parameter_rows: Sequence[Sequence[Any]]) -> None:
     with connection.cursor() as cursor:
         cursor.executemany(sql, parameter_rows)
+
+
+def condition(queryset: QuerySet) -> str:
+    """A queryset's filter as SQL, so that a hand-written query shares its rule. It may not join other tables."""
+    sql, parameters = queryset.query.get_compiler(connection=connection).compile(queryset.query.where)
+    if not all(isinstance(value, int) for value in parameters):
+        raise TypeError("Only numbers can be written into a condition.")
+    return sql % tuple(parameters)
 
 
 def numbers(values: Iterable[int]) -> str:

@@ -25,9 +25,9 @@ def lines(caller: Caller, project: Project | None, on_progress: Callable[[int], 
         numbers: dict[Any, dict[int, int]] = {model: {} for model in REFERRED_TO}
         count = 0
         for table in TABLES:
-            rows = table.model._default_manager.filter(caller.reach(table.to_project), table.only)
+            rows = table.model.objects.within(caller).filter(table.only)
             for record in _records(
-                table, rows.filter(**{f"{table.to_project}id": project.id}) if project else rows, numbers
+                table, rows.filter(**{f"{table.model.path_to_project()}id": project.id}) if project else rows, numbers
             ):
                 yield _line(record)
                 count += 1

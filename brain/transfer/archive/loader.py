@@ -148,9 +148,9 @@ class _Loader:
         if self._last_id_before[table.model]:
             columns = [table.model._meta.get_field(name).attname for name in table.identity]  # type: ignore[union-attr]
             among = {f"{column}__in": {getattr(row, column) for row in rows} for column in columns}
-            earlier = table.model._default_manager.filter(self.caller.reach(table.to_project), **among)
-            for row_id, *identity in earlier.filter(id__lte=self._last_id_before[table.model]).values_list(
-                "id", *columns
+            earlier = table.model.objects.within(self.caller).filter(**among)
+            for row_id, *identity in earlier.filter(pk__lte=self._last_id_before[table.model]).values_list(
+                "pk", *columns
             ):
                 held[tuple(identity)].append(row_id)
             for row in rows:

@@ -3,13 +3,14 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from django.db.models import Field, Model, Q
+from django.db.models import Field, Q
 
 from brain import models as brain
 from contexts import models as contexts
 from playbooks import models as playbooks
 from timeline import models as timeline
 from wakeiq import models as wakeiq
+from wakeiq.accounts.reach import ProjectRow
 
 FORMAT, VERSION = "wakeiq", 1
 
@@ -17,8 +18,7 @@ FORMAT, VERSION = "wakeiq", 1
 @dataclass(frozen=True)
 class Table:
     name: str
-    model: type[Model]
-    to_project: str
+    model: type[ProjectRow]
     # The fields by which an import knows that it has a row already.
     identity: tuple[str, ...]
     # Caches and counters, which the importing side makes anew.
@@ -38,36 +38,29 @@ _ENTITY_CACHES = ("revision", "first_keyword", "last_keyword", "unexamined", "ex
 
 # Each comes after those that it refers to.
 TABLES = [
-    Table("project", wakeiq.Project, "", ("name",), ("revision", "epoch", "deleted")),
-    Table("project_name", wakeiq.ProjectName, "project__", ("key",), order=("project_id", "key")),
-    Table("context", contexts.Context, "project__", ("uid",), _CONTEXT_CACHES),
-    Table("link", contexts.Link, "context__project__", ("context", "kind", "target"), only=~Q(kind="inferred")),
-    Table("version", contexts.Version, "context__project__", ("context", "replaced_at")),
-    Table("entity", timeline.Entity, "project__", ("project", "key"), _ENTITY_CACHES, only=Q(merged_into=None)),
-    Table("entity_alias", timeline.Entity, "project__", ("project", "key"), _ENTITY_CACHES, only=~Q(merged_into=None)),
-    Table("observation", timeline.Observation, "entity__project__", ("entity", "observed_at", "value", "source")),
-    Table("bucket", timeline.Bucket, "entity__project__", ("entity", "seconds", "start")),
-    Table("alert", timeline.Alert, "entity__project__", ("entity", "observed_at")),
-    Table("playbook", playbooks.Playbook, "project__", ("project",)),
-    Table(
-        "bullet", playbooks.Bullet, "playbook__project__", ("playbook", "uid"), ("revision", "pending", "meaning_key")
-    ),
-    Table("revision", playbooks.Revision, "playbook__project__", ("playbook", "at", "author")),
-    Table(
-        "suggestion", playbooks.Suggestion, "bullet__playbook__project__", ("bullet", "earlier"), only=Q(dismissed=True)
-    ),
-    Table("trajectory", playbooks.Trajectory, "playbook__project__", ("playbook", "uid")),
-    Table("premise", brain.Premise, "project__", ("context", "text")),
-    Table("flag", brain.Flag, "origin__project__", ("context", "origin", "episode", "reason")),
-    Table(
-        "briefing", brain.Briefing, "project__", ("project", "at", "caller"), context_lists=("offered", "most_recent")
-    ),
-    Table("use", brain.Use, "project__", ("project", "at", "kind"), context_lists=("used",)),
-    Table("learning", brain.Learning, "project__", ("project",), ("last_use_id",)),
+    Table("project", wakeiq.Project, ("name",), ("revision", "epoch", "deleted")),
+    Table("project_name", wakeiq.ProjectName, ("key",), order=("project_id", "key")),
+    Table("context", contexts.Context, ("uid",), _CONTEXT_CACHES),
+    Table("link", contexts.Link, ("context", "kind", "target"), only=~Q(kind="inferred")),
+    Table("version", contexts.Version, ("context", "replaced_at")),
+    Table("entity", timeline.Entity, ("project", "key"), _ENTITY_CACHES, only=Q(merged_into=None)),
+    Table("entity_alias", timeline.Entity, ("project", "key"), _ENTITY_CACHES, only=~Q(merged_into=None)),
+    Table("observation", timeline.Observation, ("entity", "observed_at", "value", "source")),
+    Table("bucket", timeline.Bucket, ("entity", "seconds", "start")),
+    Table("alert", timeline.Alert, ("entity", "observed_at")),
+    Table("playbook", playbooks.Playbook, ("project",)),
+    Table("bullet", playbooks.Bullet, ("playbook", "uid"), ("revision", "pending", "meaning_key")),
+    Table("revision", playbooks.Revision, ("playbook", "at", "author")),
+    Table("suggestion", playbooks.Suggestion, ("bullet", "earlier"), only=Q(dismissed=True)),
+    Table("trajectory", playbooks.Trajectory, ("playbook", "uid")),
+    Table("premise", brain.Premise, ("context", "text")),
+    Table("flag", brain.Flag, ("context", "origin", "episode", "reason")),
+    Table("briefing", brain.Briefing, ("project", "at", "caller"), context_lists=("offered", "most_recent")),
+    Table("use", brain.Use, ("project", "at", "kind"), context_lists=("used",)),
+    Table("learning", brain.Learning, ("project",), ("last_use_id",)),
     Table(
         "pattern",
         brain.Pattern,
-        "project__",
         ("project", "type", "given", "expect"),
         context_lists=("examples",),
         only=Q(dismissed=True),
