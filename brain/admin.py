@@ -25,7 +25,7 @@ class ContextAdmin(ScopedAdmin):
     list_filter = [ProjectFilter, "action_type", "pinned", ("trashed_at", admin.EmptyFieldListFilter)]
     search_fields = ["=uid", "summary", "content"]
     readonly_fields = ["uid", "project", "when", "source", "saved_by", "access_count"]
-    fields = ["content", "summary", "rationale", "tags", "action_type", "pinned", *readonly_fields]
+    fields = ["content", "summary", "rationale", "tags", "action_type", "pinned", *readonly_fields, "shown"]
     ordering = ["-id"]
     actions = ["trash", "restore"]
 

@@ -2,7 +2,7 @@
 
 import base64
 import secrets
-from typing import Self
+from typing import ClassVar, Self
 
 from django.db import models
 from django.db.models import F, Q
@@ -91,7 +91,7 @@ class Context(ProjectRow):
     metadata = models.JSONField(default=dict, blank=True)
     content = models.TextField()
 
-    objects = ContextQuerySet.as_manager()
+    objects: ClassVar = ContextQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["uid", "project"], name="context_uid")]

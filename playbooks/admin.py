@@ -31,7 +31,7 @@ class BulletAdmin(ScopedAdmin):
     list_select_related = ["playbook__project"]
     search_fields = ["=uid", "content"]
     readonly_fields = ["uid", "playbook"]
-    fields = [*_EDITABLE, *readonly_fields]
+    fields = [*_EDITABLE, *readonly_fields, "shown"]
     ordering = ["playbook", "id"]
     actions = ["merge", "retire"]
 

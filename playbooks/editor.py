@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from playbooks.models import DEFAULT_SECTION, Bullet, BulletVector, Playbook, Revision, Suggestion
 from playbooks.schemas import Delta, NewBullet
+from wakeiq.api import edit_guard
 from wakeiq.api.operations import Record
-from wakeiq.api.replies import clip
 from wakeiq.errors import Conflict, NotFound, Refused
 from wakeiq.storage import db, hot_rows
 from wakeiq.text.sameness import meaning_key
@@ -114,8 +114,8 @@ class Editor:
         if delta.bullet and delta.operation == "ADD":
             return self._add(delta.bullet, merging)
         bullet = self.resolve(delta.bullet_id or "")
-        if delta.expected_content is not None and delta.expected_content != bullet.content.replace("\r\n", "\n"):
-            raise Conflict(f"Someone changed this bullet meanwhile. It now says: {clip(bullet.content, 500)}")
+        if delta.expected_content is not None:
+            edit_guard.require_unchanged("bullet", edit_guard.mark(delta.expected_content), bullet.content)
         if delta.operation == "DELETE":
             self._set(bullet, retired=True)
         elif delta.operation == "VOTE":

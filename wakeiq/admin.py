@@ -10,9 +10,9 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from wakeiq.api.arguments import Arguments
-from wakeiq.api.replies import clip
 from wakeiq.errors import Refused
 from wakeiq.models import Project
+from wakeiq.pages.forms import EditForm
 from wakeiq.storage import db
 
 admin.site.site_header = admin.site.site_title = "WakeIQ admin"
@@ -85,29 +85,16 @@ class ProjectAdmin(ScopedAdmin):
     fields = search_fields = ordering = ("name",)
 
 
-class OperationForm(forms.ModelForm):
-    """Checks the changed fields with an operation's input schema, and saves nothing by itself."""
-
-    def __init__(self, *arguments: Any, **named: Any) -> None:
-        super().__init__(*arguments, **named)
-        # Each field carries what it showed, so that only this person's changes are sent.
-        for field in self.fields.values():
-            field.show_hidden_initial = True
+class OperationForm(EditForm, forms.ModelForm):
+    """Checks the changed fields with an operation's schema, and saves nothing by itself. List `shown` in `fields`."""
 
     def operation_arguments(self, changed: dict[str, Any]) -> Arguments:
         raise NotImplementedError
 
-    def _refuse_to_undo_an_edit(self) -> None:
-        current = self.instance.content
-        shown = self.data.get("initial-content", current)
-        if "content" in self.changed_data and shown.replace("\r\n", "\n") != current.replace("\r\n", "\n"):
-            self.data = {**self.data.dict(), "initial-content": current}  # type: ignore[attr-defined]
-            raise Refused(f"Someone changed this meanwhile. It now says: {clip(current, 500)}")
-
     def clean(self) -> dict[str, Any] | None:
+        cleaned = super().clean()
         try:
-            self._refuse_to_undo_an_edit()
-            self.arguments = self.operation_arguments({name: self.cleaned_data.get(name) for name in self.changed_data})
+            self.arguments = self.operation_arguments(self.edits)
         except Refused as error:
             raise forms.ValidationError(str(error)) from None
-        return super().clean()
+        return cleaned

@@ -1,6 +1,6 @@
 """Errors that a caller is meant to read. Each message says how to put the call right."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
 NEEDS_TOKEN = "Send `Authorization: Bearer <token>`. Make a token with `wakeiq token create NAME`."
@@ -10,6 +10,11 @@ FAILED = "WakeIQ failed on this call. Its log has the cause."
 
 class Refused(Exception):
     status = 422
+
+    def __init__(self, message: object, *, fields: Mapping[str, str] | None = None) -> None:
+        """`fields` says what is wrong with each argument, so that a form can show it beside that field."""
+        super().__init__(message)
+        self.fields = fields or {}
 
 
 class Forbidden(Refused):

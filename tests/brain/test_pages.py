@@ -1,6 +1,8 @@
+import pytest
 from django.test import Client
 
 from contexts.models import Context
+from tests import forms
 from wakeiq.jobs.schedule import Job
 
 
@@ -24,18 +26,30 @@ def test_saving_an_untouched_form_changes_nothing(agent, person):
     assert agent.get_context(snapshot_id=saved)["versions"] == []
 
 
+def admin_form(person, uid):
+    url = f"/admin/contexts/context/{Context.objects.get(uid=uid).id}/change/"
+    return url, forms.values(person.get(url), "#context_form")
+
+
 def test_the_admin_sends_only_what_was_changed(agent, person):
     saved = agent.save("Limit is 100")
-    shown = {"content": "Limit is 100", "summary": "Limit is 100", "action_type": "conversation", "tags": '["limit"]'}
+    url, form = admin_form(person, saved)
     agent.update_context(snapshot_id=saved, content="Limit is 500")
-    form = shown | {f"initial-{name}": value for name, value in shown.items()} | {"pinned": "on"}
-    url = f"/admin/contexts/context/{Context.objects.get(uid=saved).id}/change/"
-    assert "Someone changed this" in person.post(url, form | {"content": "Limit is 200"}).text
-    person.post(url, form)
+    person.post(url, form | {"pinned": "on"})
     context = agent.get_context(snapshot_id=saved)
     assert (context["content"], context["pinned"]) == ("Limit is 500", True)
-    respaced = form | {"initial-content": "Limit  is 500", "content": "Limit is 200"}
-    assert "Someone changed this" in person.post(url, respaced).text
+
+
+@pytest.mark.parametrize("theirs", ["Limit is 500", "Limit  is 100"])
+def test_the_admin_refuses_to_overwrite_a_colleagues_edit(agent, person, theirs):
+    saved = agent.save("Limit is 100")
+    url, form = admin_form(person, saved)
+    agent.update_context(snapshot_id=saved, content=theirs)
+    assert "Someone changed this" in person.post(url, form | {"content": "Limit is 200"}).text
+    assert agent.get_context(snapshot_id=saved)["content"] == theirs
+
+
+def test_the_admin_refuses_a_nul_in_a_filter(person):
     assert person.get("/admin/contexts/context/?project=%00").status_code == 422
 
 

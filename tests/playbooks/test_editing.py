@@ -9,6 +9,7 @@ from playbooks import formats
 from playbooks.duplicates import tfidf
 from playbooks.models import Bullet
 from playbooks.operations.changes import ace_update_playbook
+from tests import forms
 from tests.doors import ToolRefused, eventually
 from wakeiq.storage import db
 
@@ -130,8 +131,7 @@ def test_two_people_editing_at_once_lose_nothing(agent, person):
 def test_the_admin_writes_the_same_revisions(agent, person):
     agent.add({"content": "one", "helpful_count": 1}, {"content": "two", "helpful_count": 2}, "three")
     rows = list(Bullet.objects.order_by("-id").values_list("id", flat=True)[:3])[::-1]
-    shown = {"content": "one", "section": "General", "helpful_count": 1, "harmful_count": 0}
-    form = shown | {f"initial-{name}": value for name, value in shown.items()}
+    form = forms.values(person.get(f"/admin/playbooks/bullet/{rows[0]}/change/"), "#bullet_form")
     person.post("/admin/playbooks/bullet/", {"action": "merge", "_selected_action": rows[:2]})
     person.post(f"/admin/playbooks/bullet/{rows[0]}/change/", form | {"content": "uno"})
     assert (

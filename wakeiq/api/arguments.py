@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Annotated, Any, Self
 
+from django.utils.text import capfirst
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -68,7 +69,7 @@ class Arguments(BaseModel):
         except ValidationError as error:
             problems = error.errors(include_url=False)
             more = f" And {len(problems) - 5} more." if len(problems) > 5 else ""
-            raise Refused(" ".join(map(_explain, problems[:5])) + more) from None
+            raise Refused(" ".join(map(_explain, problems[:5])) + more, fields=_by_field(problems)) from None
         if kinds:
             parsed._masked = frozenset(kinds)
         return parsed
@@ -104,9 +105,23 @@ def _explain(problem: Mapping[str, Any]) -> str:
     place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"]).lstrip(".")
     if problem["type"] == "missing":
         return f"`{place}` is required."
-    why = "must not be empty" if problem["type"] == "string_too_short" else problem["msg"].removeprefix("Value error, ")
-    why = why.replace(" after validation", "").rstrip(".")
-    return f"`{place}`: {why}." if place else f"{why[0].upper()}{why[1:]}."
+    why = _why(problem)
+    return f"`{place}`: {why}." if place else f"{capfirst(why)}."
+
+
+def _by_field(problems: Sequence[Mapping[str, Any]]) -> dict[str, str]:
+    """By the innermost name, which is the one that a form's field has."""
+    found = {}
+    for problem in problems:
+        if names := [part for part in problem["loc"] if isinstance(part, str)]:
+            found[names[-1]] = f"{capfirst(_why(problem))}."
+    return found
+
+
+def _why(problem: Mapping[str, Any]) -> str:
+    if problem["type"] == "string_too_short":
+        return "must not be empty"
+    return problem["msg"].removeprefix("Value error, ").replace(" after validation", "").rstrip(".")
 
 
 def from_json(value: Any) -> Any:

@@ -17,6 +17,7 @@ from wakeiq.config import config
 from wakeiq.errors import Refused
 from wakeiq.index import embedding
 from wakeiq.models import Project
+from wakeiq.pages.forms import ActionForm
 from wakeiq.storage import db
 
 Actions = Mapping[str, Callable[[], str | HttpResponse]]
@@ -90,21 +91,27 @@ def page(request: PageRequest, template: str, project: Project | None = None, /,
     return render(request, template, shared | values, status=request.failure.status if request.failure else 200)
 
 
-def submit(request: PageRequest, actions: Actions) -> HttpResponse | None:
-    """Run the action that a posted form names. It returns what to tell the user, or a response of its own.
+def submit(request: PageRequest, buttons: Actions, *forms: ActionForm) -> HttpResponse | None:
+    """Save the form that was posted, or run the action that a lone button names.
 
     None means that the page should be drawn: nothing was posted, or it was refused and keeps what was typed.
     """
     if request.method != "POST":
         return None
     name = request.POST.get("action", "")
+    form = next((form for form in forms if form.is_bound), None)
+    if form and not form.is_valid():
+        request.failure = Failure(name, "", Refused.status, shown=True)
+        return None
     try:
-        if name not in actions:
+        if not form and name not in buttons:
             raise Refused("This page has no such action.")
         with db.explained_errors():
-            outcome = actions[name]()
+            outcome = form.save() if form else buttons[name]()
     except Refused as error:
-        request.failure = Failure(name, str(error), error.status)
+        if form:
+            form.refuse(error)
+        request.failure = Failure(name, str(error), error.status, shown=form is not None)
         return None
     if isinstance(outcome, str):
         messages.success(request, outcome)
