@@ -30,6 +30,12 @@ class ActionType(models.TextChoices):
     RESEARCH = "research"
 
 
+class Origin(models.TextChoices):
+    SAVED = "saved"
+    IMPORTED = "imported"
+    CAPTURED = "captured"
+
+
 class ContextQuerySet(ProjectRows["Context"]):
     def kept(self) -> Self:
         """Not in the trash."""
@@ -57,12 +63,15 @@ class Context(ProjectRow):
     session = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     author_type = models.CharField(max_length=20, blank=True)
     action_type = models.CharField(max_length=20, choices=ActionType)
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.SAVED)
     cross_project = models.BooleanField(default=False)
 
     pinned = models.BooleanField(default=False)
     superseded_at = models.DateTimeField(null=True, blank=True)
     pruned_at = models.DateTimeField(null=True, blank=True)
     trashed_at = models.DateTimeField(null=True, blank=True)
+    # When a person or an agent last changed it here. An import never undoes that.
+    edited_at = models.DateTimeField(null=True, blank=True)
     last_accessed_at = models.DateTimeField(null=True, blank=True)
     access_count = models.PositiveIntegerField(default=0)
     review_reason = models.TextField(blank=True)
@@ -77,8 +86,10 @@ class Context(ProjectRow):
     enrichment = models.CharField(max_length=200, blank=True)
     # Recognises a repeated call or a repeated import.
     fingerprint = models.CharField(max_length=32, blank=True)
-    # Of the text as it was imported, to tell a changed source from an edit made here.
+    # Of what was imported, to tell a changed source from an edit made here.
     import_digest = models.CharField(max_length=32, blank=True)
+    # Of all that its file said, by which the file is known again once it has moved.
+    file_digest = models.CharField(max_length=32, blank=True)
     # Which of summary, tags and action_type came from the text rather than the caller.
     derived = models.JSONField(default=list)
 

@@ -106,6 +106,17 @@ class Token(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
 
+class Erasure(models.Model):
+    """Says that something was erased, and nothing of what it said, so that no import brings it back."""
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+", db_index=False)
+    digest = models.CharField(max_length=32)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "digest"], name="erasure_once")]
+
+
 class JobRun(models.Model):
     """How a scheduled job last went. A machine that slept catches up from here."""
 

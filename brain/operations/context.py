@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any
 
+from django.utils import timezone
 from pydantic import Field
 
 from brain.models import Premise, UseKind
@@ -137,6 +138,7 @@ def update_context(caller: Caller, args: UpdateContext) -> Detail:
     """Correct, link, pin, review or trash a context. Earlier versions are kept. An empty list clears."""
     with db.writing():
         context, cited = edits.apply(caller, args)
+        Context.objects.filter(id=context.id).update(edited_at=timezone.now())
         if args.assumes is not None:
             premises.assume(context, args.assumes)
         if args.reviewed is not None:

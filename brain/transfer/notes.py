@@ -7,7 +7,7 @@ from brain.transfer.items import Note, Options, Report
 from contexts import edits, saves
 from contexts.graph import links
 from contexts.jobs import follow_up
-from contexts.models import STATED, Context, Link, LinkKind, graph_changed
+from contexts.models import STATED, Context, Link, LinkKind, Origin, graph_changed
 from contexts.schemas import ContextChanges, NewContext
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
@@ -16,22 +16,26 @@ from wakeiq.models import Project
 from wakeiq.storage import db
 
 _FOLLOWING_THE_SOURCE = {"content", "summary", "rationale", "tags"}
-_HALF = 16
+_DIGEST_CHARS = 16
 
 
 def _fingerprint(key: str) -> str:
     return saves.IMPORTED + saves.fingerprint(key.encode(errors="replace").decode())
 
 
-def _digest(note: Note, new: NewContext) -> str:
-    """Its first half tells a file that has moved, and the whole tells one that has changed."""
+class _Digests(NamedTuple):
+    file_digest: str  # tells a file that has moved
+    import_digest: str  # tells what has changed
+
+
+def _digest(note: Note, new: NewContext) -> _Digests:
     parts = (note.file.text if note.file else new.content, new.model_dump_json(include=_FOLLOWING_THE_SOURCE))
-    return "".join(saves.fingerprint(part.encode(errors="replace").decode())[:_HALF] for part in parts)
+    return _Digests(*(saves.fingerprint(part.encode(errors="replace").decode())[:_DIGEST_CHARS] for part in parts))
 
 
 class _Held(NamedTuple):
     uid: str
-    digest: str
+    digest: _Digests
 
 
 class Taker:
@@ -42,8 +46,12 @@ class Taker:
 
     def take(self, project_name: str, notes: list[Note]) -> None:
         project = projects.lookup(self.caller, project_name)
-        found = self._held([note.key for note in notes], "c.uid, c.import_digest", project) if project else []
-        held, drafts = {row[0]: _Held(*row[1:]) for row in found}, {}
+        found = (
+            self._held([note.key for note in notes], "c.uid, c.file_digest, c.import_digest", project)
+            if project
+            else []
+        )
+        held, drafts = {row[0]: _Held(row[1], _Digests(*row[2:])) for row in found}, {}
         for note in notes:
             key, rule_file = _fingerprint(note.key), note.file and note.file.rule_file
             self._files_found.update([held[key].uid] if note.file and key in held else ())
@@ -64,7 +72,9 @@ class Taker:
             else:
                 draft = drafts[key] = saves.draft(self.caller, new)
                 # Thousands of old notes are not worth as many LLM calls.
-                vars(draft.context).update(note.usage, fingerprint=key, import_digest=digest, enrichment="")
+                vars(draft.context).update(
+                    note.usage, **digest._asdict(), fingerprint=key, origin=Origin.IMPORTED, enrichment=""
+                )
                 self._files_found.update([draft.context.uid] if note.file else ())
         if drafts and not self.options.dry_run:
             with db.writing():
@@ -84,7 +94,9 @@ class Taker:
             if metadata.get("rule_file") in origins and uid not in self._files_found:
                 self.report.withdrawn += 1
                 # With no key, it is imported afresh should it come back.
-                self._change(ContextChanges(snapshot_id=uid, forget=True), fingerprint="", import_digest="")
+                self._change(
+                    ContextChanges(snapshot_id=uid, forget=True), fingerprint="", import_digest="", file_digest=""
+                )
 
     def link(self, notes: list[tuple[str, Note]]) -> None:
         keys = {key for _, note in notes for _, *ends in note.links for key in ends}
@@ -133,7 +145,7 @@ class Taker:
         return found
 
     def _same_text(
-        self, project: Project, note: Note, new: NewContext, digest: str
+        self, project: Project, note: Note, new: NewContext, digest: _Digests
     ) -> tuple[_Held | None, _Held | None]:
         """The context whose file has moved here, and one that says the very same from another file."""
         if not note.file:
@@ -141,23 +153,24 @@ class Taker:
         if project.id not in self._files_by_text:
             self._files_by_text[project.id] = defaultdict(list)
             imported = project.contexts.filter(source__in=["notes", "adr", "rules"])
-            for uid, held_digest, files in imported.values_list("uid", "import_digest", "files"):
-                self._files_by_text[project.id][held_digest[:_HALF]].append((_Held(uid, held_digest), files))
-        alike, root = self._files_by_text[project.id][digest[:_HALF]], note.file.root
+            for uid, files, *digests in imported.values_list("uid", "files", *_Digests._fields):
+                held_digest = _Digests(*digests)
+                self._files_by_text[project.id][held_digest.file_digest].append((_Held(uid, held_digest), files))
+        alike, root = self._files_by_text[project.id][digest.file_digest], note.file.root
         for held, files in alike:
             has_left = files == new.files or not any((root / name).exists() for name in files)
             if has_left and held.uid not in self._files_found:
                 return held, None
         return None, next((held for held, _ in alike if held.digest == digest), None)
 
-    def _follow(self, held: _Held, note: Note, new: NewContext, digest: str, *, has_moved: bool) -> None:
+    def _follow(self, held: _Held, note: Note, new: NewContext, digest: _Digests, *, has_moved: bool) -> None:
         """Keep a context in step with its source."""
         is_changed = digest != held.digest
         self.report.updated += is_changed
         self.report.known += not is_changed
         if is_changed or has_moved:
             given = new.model_dump(include=_FOLLOWING_THE_SOURCE, exclude_defaults=True) if is_changed else {}
-            origin = {"fingerprint": _fingerprint(note.key), "import_digest": digest, "metadata": new.metadata}
+            origin = {"fingerprint": _fingerprint(note.key), **digest._asdict(), "metadata": new.metadata}
             self._change(ContextChanges(snapshot_id=held.uid, **given), files=new.files, **origin)
 
     def _change(self, changes: ContextChanges, **columns: object) -> None:

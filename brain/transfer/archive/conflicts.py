@@ -10,7 +10,7 @@ from timeline import entities, quantities
 from timeline.models import Entity
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
-from wakeiq.models import Change, Project
+from wakeiq.models import Project
 
 _NUMBERS = {"observation": ("number",), "bucket": ("total", "low", "high")}
 _OF_A_CONTEXT = ("link", "version", "premise", "flag")
@@ -42,9 +42,8 @@ class Held:
         held = {row.id: row for row in rows if row.id}
         if table.name == "context" and held:
             self._compare(Context, held, self._changed_contexts, "id", ("content", "rationale"))
-            edits = Change.objects.filter(workspace_id=self.caller.workspace_id, action="update_context")
-            edited = set(edits.filter(target__in=[row.uid for row in held.values()]).values_list("target", flat=True))
-            self._changed_contexts.update(row.id for row in held.values() if row.uid in edited)
+            edited = Context.objects.filter(id__in=held).exclude(edited_at=None)
+            self._changed_contexts.update(edited.values_list("id", flat=True))
         elif table.name == "bullet" and held:
             self._bullets.update((row.playbook_id, row.uid) for row in held.values())
             state = ("content", "retired", "helpful_count", "harmful_count")

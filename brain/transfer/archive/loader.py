@@ -133,6 +133,8 @@ class _Loader:
     def _row(self, table: Table, record: dict[str, Any]) -> Any:
         values = {}
         for field in table.fields:
+            if field.name not in record:  # it came with a later version of the format
+                continue
             value = record[field.name]
             if field.is_relation:
                 values[field.attname] = value and self.ids[field.related_model][value]

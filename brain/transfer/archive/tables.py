@@ -83,5 +83,5 @@ NOT_EXPORTED = {
         wakeiq.Invitation,
         wakeiq.Change,
     ),
-    "the state of one server": (wakeiq.JobRun, timeline.Message),
+    "the state of one server": (wakeiq.JobRun, wakeiq.Erasure, timeline.Message),
 }
