@@ -18,7 +18,7 @@ VERSIONED = ("content", "summary", "rationale", "tags")
 def apply(caller: Caller, changes: ContextChanges) -> tuple[Context, set[int]]:
     """The changed context, and the ids of those that it newly cites."""
     with db.writing():
-        links.lock_graph(caller.workspace_id)
+        projects.lock_workspace(caller.workspace_id)
         revision = projects.next_revision(lookup.context(caller, changes.snapshot_id).project)
         context = lookup.context(caller, changes.snapshot_id)  # again, now that the project is locked
         context.revision = revision

@@ -101,7 +101,7 @@ class Taker:
     def link(self, notes: list[tuple[str, Note]]) -> None:
         keys = {key for _, note in notes for _, *ends in note.links for key in ends}
         with db.writing():
-            links.lock_graph(self.caller.workspace_id)
+            projects.lock_workspace(self.caller.workspace_id)
             found = self._held(list(keys), "c.id, c.project_id")
             anywhere = {key: context_id for key, context_id, _ in found}
             by_project = {(key, project_id): context_id for key, context_id, project_id in found}

@@ -7,7 +7,6 @@ from datetime import datetime
 from contexts import revisions
 from contexts.models import STATED, Context, Link, LinkKind
 from wakeiq.errors import Refused
-from wakeiq.models import Workspace
 from wakeiq.storage import db
 
 
@@ -28,13 +27,8 @@ def reachable(start_ids: Iterable[int], kinds: Iterable[str], *, descendants: bo
     )
 
 
-def lock_graph(workspace_id: int) -> None:
-    """Two edits that are harmless apart can close a cycle together, so edits of links take turns."""
-    Workspace.objects.select_for_update(no_key=not db.IS_SQLITE).get(id=workspace_id)
-
-
 def add(context: Context, kind: LinkKind, target_ids: Collection[int]) -> None:
-    """Link an existing context. Hold `lock_graph`."""
+    """Link an existing context. Hold the workspace's lock: two links that are harmless apart can close a cycle."""
     if context.id in target_ids or any(target == context.id for _, target in reachable(target_ids, STATED)):
         raise Refused(
             f"That would make a cycle: `{context.uid}` would follow from itself. "

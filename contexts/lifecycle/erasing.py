@@ -14,7 +14,7 @@ _BATCH = 100
 def erase(project: Project, context_ids: Iterable[int]) -> None:
     for batch in db.write_batches(context_ids, _BATCH):
         with db.writing():
-            links.lock_graph(project.workspace_id)
+            projects.lock_workspace(project.workspace_id)
             if not project.deleted:
                 projects.next_epoch(project)
             erasing.send(Context, context_ids=batch)

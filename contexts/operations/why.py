@@ -247,7 +247,7 @@ class Verdict(OfContext):
 def settle_inferred_link(caller: Caller, args: Verdict) -> Reasoning:
     """Confirm an inferred link, which makes it a stated dependency, or dismiss it for good."""
     with db.writing():
-        links.lock_graph(caller.workspace_id)
+        projects.lock_workspace(caller.workspace_id)
         context, target_id = lookup.context(caller, args.snapshot_id), lookup.id_of(caller, args.target_id)
         projects.next_revision(context.project)
         if not context.links.filter(target_id=target_id, kind=LinkKind.INFERRED).update(kind=LinkKind.DISMISSED):

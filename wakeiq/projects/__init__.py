@@ -34,6 +34,7 @@ def find(caller: Caller, name: str) -> Project:
 
 def find_or_create(caller: Caller, name: str) -> tuple[Project, bool]:
     """The project, and whether it is new. Call inside the transaction that writes to it."""
+    lock_workspace(caller.workspace_id)
     if project := lookup(caller, name):
         return project, False
     return create(caller, name), True
@@ -77,8 +78,14 @@ def by_ids(project_ids: Iterable[int]) -> list[Project]:
     return [Project.from_db("default", _FIELDS, row) for row in db.rows(f"{query} ORDER BY id")]
 
 
+def lock_workspace(workspace_id: int) -> None:
+    """Inside a transaction, before reading what it will act on: writers in a workspace take turns, as on SQLite."""
+    db.lock_until_commit("workspace", workspace_id)
+
+
 def next_revision(project: Project) -> int:
-    """Count a change. The row stays locked until the commit, so revisions become visible in order."""
+    """Count a change. The workspace stays locked until the commit, so revisions become visible in order."""
+    lock_workspace(project.workspace_id)
     changed = db.rows(
         "UPDATE wakeiq_project SET revision = revision + 1 WHERE id = %s AND NOT deleted RETURNING revision, epoch",
         [project.id],

@@ -108,6 +108,12 @@ def exclusively(name: str, *, wait: bool = False) -> Iterator[bool]:
             rows("SELECT pg_advisory_unlock(%s)", key)
 
 
+def lock_until_commit(kind: str, row_id: int) -> None:
+    """SQLite has one writer at a time anyway."""
+    if not IS_SQLITE:
+        rows("SELECT pg_advisory_xact_lock(%s, %s)", [zlib.crc32(kind.encode()) >> 1, row_id])
+
+
 def batches(items: Iterable[T], size: int = BATCH_ROWS) -> Iterator[list[T]]:
     iterator = iter(items)
     while batch := list(islice(iterator, size)):
