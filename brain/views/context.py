@@ -12,7 +12,7 @@ from brain.views.context_list import add_context
 from contexts import lookup
 from contexts.graph import layout
 from contexts.models import ActionType, Context
-from contexts.operations.upkeep import erase_context
+from contexts.operations.trash import erase_context
 from contexts.operations.why import get_causal_graph, settle_inferred_link
 from wakeiq.pages import edits
 from wakeiq.pages.shell import Actions, PageRequest, page, posted, submit

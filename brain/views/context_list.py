@@ -10,7 +10,8 @@ from brain.briefing.modes import Mode
 from brain.operations.saves import save_context
 from brain.operations.search import Found, load_context, search_context
 from contexts.models import ActionType
-from contexts.operations.upkeep import empty_trash, memory_stats
+from contexts.operations.trash import empty_trash
+from contexts.operations.upkeep import memory_stats
 from contexts.search.ranking import State
 from wakeiq.api.replies import counted
 from wakeiq.errors import Refused

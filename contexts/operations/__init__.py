@@ -1,3 +1,3 @@
-from contexts.operations import upkeep, why
+from contexts.operations import trash, upkeep, why
 
-__all__ = ["upkeep", "why"]
+__all__ = ["trash", "upkeep", "why"]

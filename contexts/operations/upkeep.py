@@ -1,20 +1,18 @@
-"""Tiers, relevance, pruning, re-indexing and erasing."""
+"""Tiers, relevance, pruning and re-indexing."""
 
 import numpy as np
 from django.utils import timezone
 
-from contexts import backlog, cards, enrichment, lookup, replies
+from contexts import backlog, cards, enrichment, replies
 from contexts.cards import Card
 from contexts.jobs import follow_up
-from contexts.lifecycle import accesses, decay, erasing, pruning
-from contexts.schemas import OfContext
+from contexts.lifecycle import accesses, decay, pruning
 from contexts.search import index
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Limit
 from wakeiq.api.operations import Result, operation
 from wakeiq.api.replies import Layout
-from wakeiq.errors import Conflict
 from wakeiq.index import embedding
 from wakeiq.index.columns import top
 from wakeiq.models import Project
@@ -143,26 +141,3 @@ def reindex_project(caller: Caller, args: InProject) -> MemoryStats:
         project.contexts.filter(enrichment__startswith="failed").update(enrichment=enrichment.PENDING)
     follow_up()
     return memory_stats(project)
-
-
-class Erased(Result):
-    erased: int
-
-
-@operation("DELETE /contexts/{snapshot_id}", effect="destroys")
-def erase_context(caller: Caller, args: OfContext) -> Erased:
-    """Remove a context for good, with its versions, links and vectors. It must be in the trash."""
-    context = lookup.context(caller, args.snapshot_id)
-    if not context.trashed_at:
-        raise Conflict("Only a context in the trash can be erased. Update it with forget=true first.")
-    erasing.erase(context.project, [context.id])
-    return Erased(erased=1)
-
-
-@operation("DELETE /trash", effect="destroys")
-def empty_trash(caller: Caller, args: InProject) -> Erased:
-    """Erase every context in a project's trash."""
-    project = projects.find(caller, args.project)
-    trashed = list(project.contexts.exclude(trashed_at=None).values_list("id", flat=True))
-    erasing.erase(project, trashed)
-    return Erased(erased=len(trashed))
