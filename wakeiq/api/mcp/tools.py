@@ -39,7 +39,11 @@ def tools() -> dict[str, Operation]:
 def definition(name: str) -> dict[str, Any]:
     operation = tools()[name]
     schema = _listed(flat_schema(operation.arguments, _LIMIT_KEYS))
-    hints = {"readOnlyHint": operation.effect == "reads", "destructiveHint": operation.effect == "destroys"}
+    hints = {
+        "readOnlyHint": operation.effect == "reads",
+        "destructiveHint": operation.effect == "destroys",
+        "openWorldHint": False,
+    }
     return {"name": name, "description": operation.description, "inputSchema": schema, "annotations": hints}
 
 
