@@ -6,8 +6,8 @@ urlpatterns = [
     path("", overview.overview_page, name="overview"),
     path("contexts", context_list.list_page, name="contexts"),
     path("contexts/<snapshot_id>", context.context_page, name="context"),
-    path("panels/resting", premises.resting_panel),
-    path("settings/data", data.data_page),
-    path("recall", recall.recall_page),
-    path("cognitive", cognitive.cognitive_page),
+    path("panels/resting", premises.resting_panel, name="resting"),
+    path("settings/data", data.data_page, name="data"),
+    path("recall", recall.recall_page, name="recall"),
+    path("cognitive", cognitive.cognitive_page, name="cognitive"),
 ]
