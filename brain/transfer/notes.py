@@ -47,7 +47,7 @@ class Taker:
     def take(self, project_name: str, notes: list[Note]) -> None:
         project = projects.lookup(self.caller, project_name)
         found = (
-            self._held([note.key for note in notes], "c.uid, c.file_digest, c.import_digest", project)
+            self._held([note.key for note in notes], ["uid", "file_digest", "import_digest"], project)
             if project
             else []
         )
@@ -102,7 +102,7 @@ class Taker:
         keys = {key for _, note in notes for _, *ends in note.links for key in ends}
         with db.writing():
             projects.lock_workspace(self.caller.workspace_id)
-            found = self._held(list(keys), "c.id, c.project_id")
+            found = self._held(list(keys), ["id", "project_id"])
             anywhere = {key: context_id for key, context_id, _ in found}
             by_project = {(key, project_id): context_id for key, context_id, project_id in found}
             changed, replaced = set(), set()
@@ -133,15 +133,11 @@ class Taker:
         self.report.added["link"] += 1
         return True
 
-    def _held(self, keys: list[str], columns: str, project: Project | None = None) -> list:
-        found = []
+    def _held(self, keys: list[str], columns: list[str], project: Project | None = None) -> list:
+        contexts = project.contexts if project else Context.objects.within(self.caller)
+        found: list = []
         for batch in db.batches(map(_fingerprint, keys)):
-            found += db.rows(
-                f"""SELECT c.fingerprint, {columns} FROM contexts_context c CROSS JOIN wakeiq_project p
-                WHERE p.id = c.project_id + 0 AND c.fingerprint IN ({",".join(["%s"] * len(batch))})
-                AND {self.caller.reach_sql("p")} {f"AND p.id + 0 = {project.id:d}" if project else ""}""",
-                batch,
-            )
+            found += contexts.filter(fingerprint__in=batch).values_list("fingerprint", *columns)
         return found
 
     def _same_text(
