@@ -4,25 +4,29 @@ import io
 from pathlib import Path
 from typing import TextIO
 
-from charset_normalizer import from_bytes
-
-from wakeiq.errors import Refused
+from bs4.dammit import UnicodeDammit
 
 _SAMPLE_BYTES = 2**20
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_BEYOND_ASCII = bytes(range(128, 256))
 
 
 def decoded(data: bytes) -> str:
-    return io.TextIOWrapper(io.BytesIO(data), _encoding(data)).read()
+    return io.StringIO(_read(data).unicode_markup, newline=None).read()
 
 
 def open_text(path: Path) -> TextIO:
     """For reading a line at a time. A later byte that does not fit raises UnicodeDecodeError."""
     with path.open("rb") as file:
-        return path.open(encoding=_encoding(file.read(_SAMPLE_BYTES) + file.readline(_SAMPLE_BYTES)))
+        sample = file.read(_SAMPLE_BYTES)
+    if len(sample) == _SAMPLE_BYTES:  # it may end in half a character
+        sample = sample.rstrip(_BEYOND_ASCII)
+    found = _read(sample or b" ")
+    text = path.open(encoding=found.detector.sniffed_encoding or found.original_encoding)
+    if found.detector.sniffed_encoding:
+        text.read(1)  # the byte order mark
+    return text
 
 
-def _encoding(sample: bytes) -> str:
-    if not (best := from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False).best()):
-        raise Refused("This is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return best.encoding.replace("utf_8", "utf_8_sig")
+def _read(data: bytes) -> UnicodeDammit:
+    """A byte order mark decides; else UTF-8, if it is valid."""
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
