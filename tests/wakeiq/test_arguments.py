@@ -65,3 +65,35 @@ def test_other_limits(agent):
         assert (status, "4 MiB" in text) == (413, True)
     rows = [{"content": "x"}] * 1001
     assert "1000" in agent.rest("POST", "/contexts/batch", 422, project="shop", contexts=rows)["detail"]
+
+
+def test_id_stands_for_snapshot_id(agent):
+    saved = agent.save("Carts are kept for a week")
+    result = agent.rpc("tools/call", {"name": "get_context", "arguments": {"id": saved}}, "format=json")["result"]
+    assert result["structuredContent"]["id"] == saved
+
+
+def test_project_stands_for_context_id(agent):
+    agent.add("Run the linter")
+    assert agent.rest("GET", "/playbook", project="shop")["context_id"] == "shop"
+
+
+def test_two_names_for_one_argument_must_agree(agent):
+    first, second = agent.save("Carts are kept for a week"), agent.save("Mail goes through a relay")
+    with pytest.raises(ToolRefused, match="given twice"):
+        agent.get_context(id=first, snapshot_id=second)
+
+
+@pytest.mark.parametrize(
+    "written", ["2026-03-19T14:00:00 01:00", "19.03.2026 13:00", "Thu, 19 Mar 2026 15:00 GMT+2", 1773925200]
+)
+def test_an_argument_takes_a_time_as_files_spell_it(agent, written):
+    saved = agent.save("Carts are kept for a week", timestamp=written)
+    assert agent.get_context(snapshot_id=saved)["timestamp"] == "2026-03-19T13:00:00Z"
+
+
+@pytest.mark.parametrize("day", ["2026-03-19", "19 March 2026", "19.03.2026", "2026年3月19日"])
+def test_a_day_as_an_end_lasts_until_midnight(agent, day):
+    saved = agent.save("Carts are kept for a week", timestamp="2026-03-19T23:30:00Z")
+    agent.save("Carts are kept for a month", timestamp="2026-03-20T00:30:00Z")
+    assert agent.search("carts", until=day) == [saved]

@@ -3,8 +3,8 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from typing import Annotated, Any, Self
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Annotated, Any, Literal, Self
 
 from django.utils.text import capfirst
 from pydantic import (
@@ -24,7 +24,7 @@ from pydantic.alias_generators import to_snake
 
 from wakeiq import limits
 from wakeiq.errors import Refused, nearest
-from wakeiq.text.dates import named_periods
+from wakeiq.text import times
 from wakeiq.text.masking import MASK, is_labelled_secret, mask
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -32,6 +32,8 @@ _DEEPEST = limits.METADATA_LEVELS + 4
 _EARLIEST = datetime(1900, 1, 1, tzinfo=UTC)
 _LATEST = datetime(9000, 1, 1, tzinfo=UTC)
 _CLOCK_SLACK = timedelta(days=1)
+# What agents write for an argument, where the schema has no field of that name.
+_SYNONYMS = {"id": "snapshot_id", "ids": "snapshot_ids", "project": "context_id"}
 
 
 class Arguments(BaseModel):
@@ -47,13 +49,19 @@ class Arguments(BaseModel):
         if not isinstance(raw, Mapping):
             return raw
         fields = cls.__pydantic_fields__
-        read = {}
+        read: dict[str, Any] = {}
         for given, value in raw.items():
             name = given if given in fields else to_snake(given[: limits.NAME_CHARS])
             if name not in fields:
-                raise ValueError(f"unknown argument `{given[: limits.NAME_CHARS]}`.{nearest(name, fields)}")
-            if value is not None and (value != "" or fields[name].is_required() or name in cls.clearable()):
-                read[name] = value
+                name = _SYNONYMS.get(name, name)
+            if name not in fields:
+                shown = given[: limits.NAME_CHARS]
+                raise ValueError(f"unknown argument `{shown}`.{nearest(to_snake(shown), fields)}")
+            if value is None or (value == "" and not fields[name].is_required() and name not in cls.clearable()):
+                continue
+            if name in _SYNONYMS.values() and read.get(name, value) != value:
+                raise ValueError(f"`{name}` is given twice, under two names and with different values")
+            read[name] = value
         return read
 
     @classmethod
@@ -162,31 +170,9 @@ def _within_metadata_limits(value: dict[str, Any]) -> dict[str, Any]:
     return value
 
 
-def _period(value: Any, zone: tzinfo) -> tuple[datetime, datetime]:
-    """The first and last moment of a time, a day or a phrase such as "last week"."""
-    text = str(value).strip()
-    try:
-        if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
-            day = date.fromisoformat(text)
-            return datetime.combine(day, time.min, zone), datetime.combine(day, time.max, zone)
-        # An unescaped + in a URL arrives as a space.
-        moment = datetime.fromisoformat(
-            re.sub(r"(?<=:\d\d)(\.\d+)? (\d\d:\d\d)$", r"\1+\2", text) if " " in text else text
-        )
-    except ValueError:
-        now = datetime.now(zone)
-        periods, rest = named_periods(text[: limits.NAME_CHARS], now)
-        if not periods or rest.strip():
-            raise ValueError(f"`{text[:40]}` is not a time; write it like 2026-03-09T14:30:00+01:00") from None
-        start, end = next((period for period in periods if period[0] <= now), periods[0])
-        return start, end - timedelta(microseconds=1)
-    moment = moment if moment.tzinfo else moment.replace(tzinfo=zone)
-    return moment, moment
-
-
-def _moment(end: int) -> BeforeValidator:
+def _moment(edge: Literal["first", "last"]) -> BeforeValidator:
     def read(value: Any, info: ValidationInfo) -> datetime:
-        moment = _period(value, info.context or UTC)[end]
+        moment: datetime = getattr(times.read_period(value, info.context or UTC), edge)
         if not _EARLIEST <= moment <= _LATEST:
             raise ValueError(f"the year {moment.year} is out of range")
         return moment.astimezone(UTC)
@@ -226,6 +212,6 @@ Limit = Annotated[int, Field(ge=1, le=limits.RESULTS)]
 RowId = Annotated[int, Field(ge=0, le=2**63 - 1)]
 Count = Annotated[int, Field(ge=0, le=2**31 - 1)]
 # A time with no zone is in the workspace's. A day counts from its start, or as an end, to its last moment.
-Start = Annotated[datetime, _moment(0), _AsText]
-End = Annotated[datetime, _moment(1), _AsText]
+Start = Annotated[datetime, _moment("first"), _AsText]
+End = Annotated[datetime, _moment("last"), _AsText]
 Past = Annotated[Start, not_in_the_future(_CLOCK_SLACK)]

@@ -1,57 +1,121 @@
-"""Times as files spell them. One that could mean two days is refused, never guessed."""
+"""Read a time, from an argument or a file. One that could mean two days is refused, never guessed."""
 
 import re
+import unicodedata
 import warnings
-from datetime import UTC, date, datetime, time, tzinfo
-from typing import Any
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from typing import Any, NamedTuple
 
 from dateutil import parser
 
-_ALL_NUMBERS = re.compile(r"(\d{1,2})([./-])(\d{1,2})\2(?:\d{4}|\d\d)\b")
+from wakeiq.text.dates import named_periods
+
+_LONGEST = 100
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_ALL_NUMBERS = re.compile(r"(?:[^\W\d]{2,10}\.?,? )?(\d{1,2})([./-]) ?(\d{1,2})\2 ?(?:\d{4}|\d\d)\b")
+_WITH_UNITS = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
 _EPOCH = re.compile(r"\d{9,10}(?:\.\d+)?|\d{12,13}")
+# An unescaped + in a URL arrives as a space.
+_OFFSET_WITHOUT_PLUS = re.compile(r"(?<=:\d\d)(\.\d+)? (\d\d:\d\d)$")
+# dateutil reads GMT+2 as POSIX does: two hours west.
+_NAMED_OFFSET = re.compile(r"(?i)\b(?:GMT|UTC) ?([+-][\d:]+)(?: \(.*\))?")
+
+
+class AmbiguousDate(ValueError):
+    def __init__(self, text: str) -> None:
+        super().__init__(f"the date `{text[:40]}` may have its day or its month first; give --date-order dmy or mdy")
+
+
+class Period(NamedTuple):
+    first: datetime
+    last: datetime
+
+
+def read(value: Any, zone: tzinfo, order: str | None = None) -> datetime:
+    """Raises ValueError. A time with no zone is in `zone`, and a day counts from its start."""
+    if isinstance(value, datetime):
+        moment = value
+    elif isinstance(value, date):
+        moment = datetime.combine(value, time())
+    else:
+        moment = _from_text(_plain(value), order)
+    return moment if moment.tzinfo else moment.replace(tzinfo=zone)
+
+
+def read_period(value: Any, zone: tzinfo) -> Period:
+    """As `read`, but a day, or a phrase such as "last week", stands for all of its moments."""
+    if isinstance(value, datetime):
+        moment = read(value, zone)
+        return Period(moment, moment)
+    text = _OFFSET_WITHOUT_PLUS.sub(r"\1+\2", _plain(value))
+    if period := _named_period(text, zone):
+        return period
+    try:
+        moment = read(text, zone)
+    except ValueError:
+        raise ValueError(f"`{text[:40]}` is not a time; write it like 2026-03-09T14:30:00+01:00") from None
+    is_day = moment.time() == time.min and not (":" in text or _EPOCH.fullmatch(text))
+    return Period(moment, datetime.combine(moment, time.max, moment.tzinfo) if is_day else moment)
 
 
 def order_shown_by(text: str) -> str | None:
     """dmy or mdy if the date can only be one, "either" if it matters and cannot be told, else None."""
-    if not (match := _ALL_NUMBERS.match(text.strip())):
+    if not (match := _ALL_NUMBERS.match(_plain(text))):
         return None
-    first, second = int(match[1]), int(match[3])
-    if first > 12 or (match[2] == "." and second <= 12):  # nobody writes the month first with dots
+    first, mark, second = int(match[1]), match[2], int(match[3])
+    if first > 12 or (mark == "." and second <= 12):  # nobody writes the month first with dots
         return "dmy"
-    return "mdy" if second > 12 else "either" if first != second else None
+    if second > 12:
+        return "mdy"
+    return "either" if first != second else None
 
 
-def read(value: Any, zone: tzinfo, order: str | None = None) -> datetime:
-    """Raises ValueError. A time with no zone is in `zone`."""
-    if isinstance(value, date):
-        moment = value if isinstance(value, datetime) else datetime.combine(value, time())
-    elif _EPOCH.fullmatch(text := str(value).strip()):
-        moment = datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e11 else 1), UTC)
-    else:
-        try:
-            moment = datetime.fromisoformat(text)
-        except ValueError:
-            moment = _spelled(text, order)
-    return moment if moment.tzinfo else moment.replace(tzinfo=zone)
+def _plain(value: Any) -> str:
+    """With ordinary digits and spaces."""
+    return " ".join(unicodedata.normalize("NFKC", str(value).strip()[:_LONGEST]).split())
+
+
+def _named_period(text: str, zone: tzinfo) -> Period | None:
+    if ":" in text or _ISO_DAY.fullmatch(text):
+        return None
+    now = datetime.now(zone)
+    periods, rest = named_periods(text, now)
+    if not periods or rest.strip():
+        return None
+    start, end = next((period for period in periods if period[0] <= now), periods[0])
+    return Period(start, end - timedelta(microseconds=1))
+
+
+def _from_text(text: str, order: str | None) -> datetime:
+    if _EPOCH.fullmatch(text):
+        number = float(text)
+        return datetime.fromtimestamp(number / 1000 if number > 1e11 else number, UTC)
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        return _spelled(text, order)
 
 
 def _spelled(text: str, order: str | None) -> datetime:
     shown = order_shown_by(text)
-    if shown == "either" and not order:
-        raise ValueError(f"the date `{text[:40]}` may have its day or its month first; give --date-order dmy or mdy")
-    day_first = bool(shown) and (order if shown == "either" else shown) == "dmy"
-    # dateutil reads GMT+2 as POSIX does: two hours west.
-    spelled = re.sub(r"(?i)\b(?:GMT|UTC) ?([+-][\d:]+)(?: \(.*\))?", r"\1", text)
+    if shown == "either":
+        if not order:
+            raise AmbiguousDate(text)
+        shown = order
+    not_a_date = ValueError(f"`{text[:40]}` is not a whole date; write it like 2026-03-09 or 2026-03-09T14:30:00Z")
+    if re.fullmatch(r"[\d,]+(?:\.\d+)?", text):  # dateutil finds a date in many a number
+        raise not_a_date
+    spelled = _WITH_UNITS.sub(r"\1-\2-\3 ", _NAMED_OFFSET.sub(r"\1", text))
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("error")  # dateutil only warns of a zone that it does not know
             # Whatever the text leaves out would be taken from the default, so two defaults must agree.
             one, other = (
-                parser.parse(spelled, default=datetime.combine(day, time()), dayfirst=day_first)
+                parser.parse(spelled, default=datetime.combine(day, time()), dayfirst=shown == "dmy")
                 for day in (date(2001, 1, 1), date(2002, 2, 2))
             )
-    except (ValueError, OverflowError, Warning):
-        one, other = datetime.min, datetime.max  # noqa: DTZ901
-    if one != other or (re.fullmatch(r"[\d.,]+", text) and not shown and not _ALL_NUMBERS.match(text)):
-        raise ValueError(f"`{text[:40]}` is not a whole date; write it like 2026-03-09 or 2026-03-09T14:30:00Z")
-    return one
+        if one.isoformat() == other.isoformat():  # which also refuses an offset of a day or more
+            return one
+    except (ValueError, ArithmeticError, Warning):
+        pass
+    raise not_a_date
