@@ -69,6 +69,15 @@ def relevant(project: Project, message: str, chat_id: str = "") -> list[Entity]:
     return entities.where(f"{shown} ORDER BY is_version, observed_at DESC LIMIT {MOST_ENTITIES}", [project.id])
 
 
+def for_task(project: Project, task: str, now: datetime, most: int = 5) -> list[Entity]:
+    """Those that a task names; with no task, those that changed within the last day."""
+    if task.strip():
+        return relevant(project, task)[:most]
+    lately = f"""project_id = %s AND merged_into_id IS NULL AND NOT muted AND previous_at IS NOT NULL
+        AND changed_at > %s ORDER BY has_premise DESC, is_version, changed_at DESC LIMIT {most:d}"""
+    return entities.where(lately, [project.id, db.stamp(now - timedelta(days=1))])
+
+
 def shown_value(entity: Entity) -> str:
     return quantities.show(entity.number, entity.unit) if entity.number is not None else _short(entity.value)
 
