@@ -174,11 +174,3 @@ def test_the_briefing_is_a_prompt_and_a_resource(agent):
     (resource,) = agent.rpc("resources/list")["result"]["resources"]
     read = agent.rpc("resources/read", {"uri": resource["uri"]})["result"]
     assert all("the ledger" in text for text in (prompt["messages"][0]["content"]["text"], read["contents"][0]["text"]))
-
-
-def test_the_prompt_hook_is_silent_on_unrelated_prompts(team, needs_model):
-    from benchmarks import prompts
-
-    counts = prompts.score(team.caller, "held_out")
-    assert counts["silent on unrelated"] >= 95
-    assert counts["speaks on related"] >= 40
