@@ -1,6 +1,6 @@
 UV ?= $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
 
-.PHONY: run test lint
+.PHONY: run test test-clients lint
 
 run: | $(UV)
 	$(UV) run --frozen --no-dev wakeiq serve $(ARGS)
@@ -8,6 +8,10 @@ run: | $(UV)
 test: | $(UV)
 	$(UV) run --frozen pytest $(ARGS)
 	TEST_POSTGRES=1 $(UV) run --frozen pytest $(ARGS) || [ $$? = 5 ]
+
+test-clients: | $(UV)
+	npm install --prefix tests/clients --no-package-lock --no-audit --no-fund
+	$(UV) run --frozen pytest tests/clients -n 2 $(ARGS)
 
 lint: | $(UV)
 	$(UV) lock --check
