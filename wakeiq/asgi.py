@@ -3,7 +3,9 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator
+from concurrent.futures import Executor
 from contextlib import asynccontextmanager, suppress
+from functools import cache
 from importlib import import_module
 from io import BytesIO
 from typing import Any, cast
@@ -31,6 +33,7 @@ from starlette.websockets import WebSocketClose
 
 from wakeiq import limits, live
 from wakeiq.api.mcp.server import McpApp
+from wakeiq.api.operations import all_operations
 from wakeiq.config import config
 from wakeiq.errors import BODY_TOO_LARGE
 from wakeiq.index import embedding
@@ -53,7 +56,7 @@ class ApiHandler(WSGIHandler):
         """Bodies here are small. Taking each whole needs one trip to a thread, where streaming needs four."""
         with suppress(ClientDisconnect):
             body: Any = BytesIO(await Request(scope, receive).body())
-            response = await db.in_thread(self._answer, build_environ(scope, body))
+            response = await db.in_thread(self._answer, build_environ(scope, body), writes=_writes(scope))
             await response(scope, receive, send)
 
     def _answer(self, environ: Any) -> Response:
@@ -61,13 +64,28 @@ class ApiHandler(WSGIHandler):
         return Response(answer.content, answer.status_code, answer.headers)
 
 
+@cache
+def _reading_routes() -> set[tuple[str, str]]:
+    return {(one.method, f"/api/v1{one.path}") for one in all_operations().values() if one.effect == "reads"}
+
+
+def _writes(scope: Scope) -> bool:
+    """Searches and most hooks are POSTs that only read."""
+    return scope["method"] not in ("GET", "HEAD") and (scope["method"], scope["path"]) not in _reading_routes()
+
+
+def _pages_on(threads: Executor) -> ASGIApp:
+    pages: Any = WSGIMiddleware(cast(Any, WSGIHandler()))
+    pages.executor = threads
+    return pages
+
+
 class Application:
     def __init__(self) -> None:
         self.mcp = McpApp()
         import_module(settings.ROOT_URLCONF)  # now, rather than during the first request
         self.api = ApiHandler().serve
-        self.pages: Any = WSGIMiddleware(cast(Any, WSGIHandler()))
-        self.pages.executor = db.threads
+        self.pages, self.forms = _pages_on(db.readers), _pages_on(db.writers)
         self.sockets = AuthMiddlewareStack(live.PageSocket.as_asgi())
         self.lifespan = Router(lifespan=self._running)
 
@@ -99,7 +117,9 @@ class Application:
             return self.mcp
         if "transfer-encoding" in headers:  # Django would read such a body as empty
             return _refusal(411, "Send the body with a Content-Length header.")
-        return self.api if path.startswith("/api/v1/") else self.pages
+        if path.startswith("/api/v1/"):
+            return self.api
+        return self.forms if _writes(scope) else self.pages
 
     @asynccontextmanager
     async def _running(self, app: Any) -> AsyncIterator[None]:

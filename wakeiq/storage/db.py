@@ -24,12 +24,15 @@ IS_SQLITE = not config.database_url
 BATCH_ROWS = 500
 
 # Each thread keeps its connection, which Django's own async handling would not.
-threads = ThreadPoolExecutor(20, thread_name_prefix="request")
+# Calls that write have threads of their own, so that however many wait for their turn, reads and hooks go on.
+readers = ThreadPoolExecutor(10, thread_name_prefix="reader")
+writers = ThreadPoolExecutor(16, thread_name_prefix="writer")
 # SQLite makes a waiting writer poll with growing sleeps. Writers in one process queue here instead.
 _write_turn = threading.Lock()
 
 
-async def in_thread(function: Callable[..., T], *arguments: Any) -> T:
+async def in_thread(function: Callable[..., T], *arguments: Any, writes: bool = False) -> T:
+    threads = writers if writes else readers
     return await asyncio.get_running_loop().run_in_executor(threads, with_connection, function, *arguments)
 
 
@@ -193,3 +196,18 @@ def scrub() -> None:
     if IS_SQLITE:
         with _write_turn:
             rows("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def checkpoint(wait_ms: int) -> bool:
+    """Move SQLite's log into the file and empty it. Writers wait meanwhile, so a reader soon makes it give up."""
+    if not IS_SQLITE:
+        return True
+    if not _write_turn.acquire(timeout=wait_ms / 1000):
+        return False
+    try:
+        run(f"PRAGMA busy_timeout={wait_ms:d}")
+        was_busy = rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
+        return not was_busy
+    finally:
+        _write_turn.release()
+        run(f"PRAGMA busy_timeout={int(settings.WRITE_TIMEOUT_SECONDS * 1000)}")
