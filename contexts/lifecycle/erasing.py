@@ -2,28 +2,45 @@
 
 from collections.abc import Iterable
 
+from django.db.models import QuerySet
+
 from contexts.graph import links
-from contexts.models import CAUSAL, Context, Link, LinkKind, erasing, graph_changed
+from contexts.models import CAUSAL, Context, Link, LinkKind, Origin, erasing, graph_changed
 from wakeiq import projects
 from wakeiq.models import Project
-from wakeiq.storage import db
+from wakeiq.storage import db, erasures
 
 _BATCH = 100
 
 
-def erase(project: Project, context_ids: Iterable[int]) -> None:
+def erase(project: Project, context_ids: Iterable[int], *, still_among: QuerySet[Context] | None = None) -> int:
+    """Returns how many went. One that has left `still_among` by the time of its transaction is spared."""
+    erasable = project.contexts.all() if still_among is None else still_among.filter(project=project)
+    count = 0
     for batch in db.write_batches(context_ids, _BATCH):
         with db.writing():
             projects.lock_workspace(project.workspace_id)
-            if not project.deleted:
-                projects.next_epoch(project)
-            erasing.send(Context, context_ids=batch)
-            replaced = _bridge_supersession(batch)
-            below = {child for child, _ in links.reachable(batch, CAUSAL, descendants=True)}
-            Context.objects.filter(id__in=batch).only("id").delete()
-            links.settle_supersession(replaced)
-            graph_changed.send(Context, context_ids=(below | replaced) - set(batch))
-    db.scrub()
+            if doomed := list(erasable.filter(id__in=batch).defer("content", "terms", "metadata")):
+                _erase_batch(project, doomed)
+        count += len(doomed)
+    erasures.scrub()
+    return count
+
+
+def _erase_batch(project: Project, contexts: list[Context]) -> None:
+    context_ids = [context.id for context in contexts]
+    if not project.deleted:  # else the project is remembered as a whole
+        projects.next_epoch(project)
+        erasures.remember(project.workspace_id, "context", [context.uid for context in contexts])
+        imported = [one.fingerprint for one in contexts if one.origin != Origin.SAVED and one.fingerprint]
+        erasures.remember_in(project, "import", imported)
+        erasures.remember_in(project, "file", [one.file_digest for one in contexts if one.file_digest])
+    erasing.send(Context, context_ids=context_ids)
+    replaced = _bridge_supersession(context_ids)
+    below = {child for child, _ in links.reachable(context_ids, CAUSAL, descendants=True)}
+    Context.objects.filter(id__in=context_ids).only("id").delete()
+    links.settle_supersession(replaced)
+    graph_changed.send(Context, context_ids=(below | replaced) - set(context_ids))
 
 
 def _bridge_supersession(context_ids: list[int]) -> set[int]:
