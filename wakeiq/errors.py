@@ -25,6 +25,10 @@ class NotFound(Refused):
     status = 404
 
 
+class UnknownProject(NotFound):
+    pass
+
+
 class Conflict(Refused):
     status = 409
 

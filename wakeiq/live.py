@@ -7,6 +7,7 @@ from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from channels.layers import get_channel_layer
 from django.http import QueryDict
 
+from wakeiq import queries
 from wakeiq.accounts.access import caller_for_user
 from wakeiq.jobs import background
 from wakeiq.models import Project
@@ -24,8 +25,8 @@ def attach(loop: asyncio.AbstractEventLoop | None) -> None:
 
 def edition(workspace_id: int) -> str:
     """Differs after any change. A page is drawn with it, so that its socket can tell what it missed."""
-    query = "SELECT COUNT(*), SUM(revision) FROM wakeiq_project WHERE workspace_id = %s"
-    return "{}.{}".format(*db.rows(query, [workspace_id])[0])
+    count, revisions = queries.count_projects_and_revisions(workspace_id)
+    return f"{count}.{revisions}"
 
 
 def announce(project: Project) -> None:

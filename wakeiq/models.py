@@ -1,5 +1,6 @@
 """Who may reach what: workspaces, members, projects and tokens. And the health of jobs."""
 
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 from django.conf import settings
@@ -64,17 +65,25 @@ class Change(models.Model):
 
 
 class Project(ProjectRow):
+    REST = timedelta(days=30)
+
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="projects")
     name = models.CharField(max_length=limits.NAME_CHARS)
     # Rises with every change, so that each process can bring its indexes up to date.
     revision = models.BigIntegerField(default=0)
     # Rises when rows vanish, which makes those indexes start over.
     epoch = models.BigIntegerField(default=0)
-    # A deleted project is out of reach at once, while its rows are removed in batches.
+    # A deleted project is out of reach at once.
     deleted = models.BooleanField(default=False)
+    # Set while it rests and can be brought back. Cleared when its rows begin to be erased.
+    deleted_at = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def rests_until(self) -> datetime | None:
+        return self.deleted_at + self.REST if self.deleted_at else None
 
     @classmethod
     def reach(cls, caller: "Caller", path: str = "") -> Q:
@@ -97,13 +106,41 @@ class ProjectName(ProjectRow):
         constraints = [models.UniqueConstraint(fields=["workspace", "key"], name="one_project_per_name")]
 
 
+class Checkout(models.Model):
+    """A working copy as a member's client once described it, and the project that it was given."""
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+")
+    member = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+", db_index=False)
+    name = models.TextField()
+    has_remote = models.BooleanField()
+    first_commit = models.CharField(max_length=64, blank=True)
+    clone = models.CharField(max_length=64, blank=True)
+    folder = models.CharField(max_length=64)
+    # A name rather than a row: it is given before the first save, and still leads there after a rename or a merge.
+    project_key = models.TextField()
+
+    class Meta:
+        indexes = [models.Index(fields=["member", "folder"], name="checkout_by_folder")]
+
+
 class Token(models.Model):
     member = models.ForeignKey(Member, models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=limits.NAME_CHARS)
     digest = models.CharField(max_length=64, unique=True)
     read_only = models.BooleanField(default=False)
+    can_destroy = models.BooleanField(default=True, db_default=True)
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def can_write(self) -> bool:
+        return not self.read_only and self.member.role != Role.VIEWER
+
+
+class UsedForm(models.Model):
+    """The digest of a secret that a form has made, so that sending the form again cannot revive it."""
+
+    digest = models.CharField(max_length=64, unique=True)
 
 
 class Erasure(models.Model):

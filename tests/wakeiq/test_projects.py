@@ -1,6 +1,12 @@
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from tests.doors import ToolRefused
+from wakeiq import projects
+from wakeiq.api.operations import all_operations
+from wakeiq.models import Project
 
 
 def names(agent):
@@ -75,3 +81,70 @@ def test_limited_tokens(team, agent):
         )
     assert reader.load() == [own]
     reader.rest("PATCH", f"/contexts/{own}", 403, forget=True)
+
+
+@pytest.mark.parametrize("name", ["blog", "store"])
+def test_an_old_or_short_name_changes_no_project(agent, name):
+    for project in ("blog", "acme/store", "wiki"):
+        agent.save(f"About {project}", project=project)
+    agent.rest("POST", "/projects/merge", project="blog", into="acme/store")
+    assert "leads to `acme/store`" in agent.rest("DELETE", "/projects", 404, project=name)["detail"]
+    agent.rest("POST", "/projects/merge", 404, project=name, into="wiki")
+    agent.rest("POST", "/projects/merge", 404, project="wiki", into=name)
+    agent.rest("POST", "/projects/rename", 404, project=name, name="other")
+    assert names(agent) == ["acme/store", "wiki"]
+
+
+def test_a_rename_takes_no_short_name_but_its_own(agent):
+    kept = agent.save("One", project="acme/api")
+    agent.save("Two")
+    agent.rest("POST", "/projects/rename", 409, project="shop", name="API")
+    agent.rest("POST", "/projects/rename", project="acme/api", name="api")
+    assert agent.load(project="api") == [kept]
+
+
+def test_a_deleted_project_comes_back_whole_with_its_tokens(team, agent):
+    saved, limited = agent.save("Carts expire nightly"), team.token("limited", project="shop")
+    agent.observe("depth", 3)
+    agent.add("Test the cart first")
+    agent.rest("POST", "/projects/rename", project="shop", name="Market")
+    agent.rest("DELETE", "/projects", project="market")
+    limited.rest("GET", "/projects", 401)
+    projects.purge_deleted()
+    assert [one["name"] for one in agent.rest("GET", "/projects/deleted")["projects"]] == ["Market"]
+    assert agent.rest("POST", "/projects/restore", project="market") == {"project": "Market", "notes": []}
+    assert limited.search("carts") == [saved]
+    assert list(agent.bullets()) == ["Test the cart first"]
+    assert len(agent.rest("GET", "/observations", project="shop", entity="depth")["observations"]) == 1
+    agent.rest("POST", "/projects/restore", 404, project="market")
+
+
+def test_a_restored_project_leaves_its_name_to_a_newer_one(agent):
+    saved = []
+    for content in ("First", "Second"):
+        saved.append(agent.save(content))
+        agent.rest("DELETE", "/projects", project="shop")
+    newest = agent.save("Third")
+    restored = [agent.rest("POST", "/projects/restore", project="shop")["project"] for _ in saved]
+    assert restored == ["shop-restored", "shop-restored-2"]
+    assert [agent.load(project=name) for name in ("shop", *restored)] == [[newest], saved[1:], saved[:1]]
+
+
+@pytest.mark.parametrize(("days", "is_kept"), [(29, True), (30, False)])
+def test_a_deleted_project_is_erased_after_thirty_days(team, agent, days, is_kept):
+    agent.save("Carts expire nightly")
+    agent.rest("DELETE", "/projects", project="shop")
+    own = Project.objects.filter(workspace=team.member.workspace)
+    own.update(deleted_at=timezone.now() - timedelta(days=days))
+    projects.purge_deleted()
+    assert own.exists() == is_kept
+
+
+def test_an_agents_token_writes_but_destroys_nothing(team):
+    agent = team.token("claude-code", can_destroy=False)
+    agent.update_context(snapshot_id=agent.save("Carts expire"), forget=True)
+    destructive = [one for one in all_operations().values() if one.effect == "destroys"]
+    assert {"delete_project", "merge_projects", "empty_trash"} <= {one.name for one in destructive}
+    for operation in destructive:
+        refusal = agent.rest(operation.method, operation.path.replace("{", "").replace("}", ""), 403)
+        assert "may not erase" in refusal["detail"]

@@ -8,11 +8,11 @@ from zoneinfo import ZoneInfo
 from django.db.models import QuerySet
 from django.utils.module_loading import import_string
 
+from wakeiq import queries
 from wakeiq.accounts import throttle
 from wakeiq.config import config
 from wakeiq.errors import Forbidden
 from wakeiq.models import Member, Project, Role
-from wakeiq.storage import db
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,11 +25,20 @@ class Caller:
     # A signed-in owner, or the operator at the command line. Tokens never manage.
     can_manage: bool = False
     only_project_id: int | None = None
-    is_owners: bool = False  # an owner, or an owner's token
+    role: str = Role.VIEWER  # the member's; a token of theirs may have fewer rights
+    can_destroy: bool = False
 
     def require_write(self) -> None:
         if not self.can_write:
             raise Forbidden(f"`{self.name}` may only read. Use a token or account that may write.")
+
+    def require_destroy(self) -> None:
+        self.require_write()
+        if not self.can_destroy:
+            raise Forbidden(
+                f"`{self.name}` may not erase, merge or delete. A person can do this in the dashboard, "
+                "or with a token that may."
+            )
 
     def require_manage(self) -> None:
         if not self.can_manage:
@@ -37,7 +46,7 @@ class Caller:
 
     def require_owners_reach(self) -> None:
         self.require_whole_workspace()
-        if not self.is_owners:
+        if self.role != Role.OWNER:
             raise Forbidden("Only an owner of the workspace, or an owner's token, can do this.")
 
     def require_whole_workspace(self) -> None:
@@ -66,7 +75,8 @@ def caller_for_member(member: Member) -> Caller:
         ZoneInfo(member.workspace.time_zone),
         can_write=member.role != Role.VIEWER,
         can_manage=member.role == Role.OWNER,
-        is_owners=member.role == Role.OWNER,
+        role=member.role,
+        can_destroy=member.role != Role.VIEWER,
     )
 
 
@@ -82,29 +92,26 @@ def caller_for_header(authorization: str, *, for_mcp: bool = False) -> Caller | 
         return None
     secret = secret.strip()
     hashed = digest(secret)
-    found = db.rows(
-        """SELECT w.id, m.id, t.name, w.time_zone, t.read_only, m.role, t.project_id FROM wakeiq_token t
-        JOIN wakeiq_member m ON m.id = t.member_id JOIN wakeiq_workspace w ON w.id = m.workspace_id
-        WHERE t.digest = %s""",
-        [hashed],
-    )
-    if not found:
-        # An OAuth token is issued for the MCP route alone.
-        caller = (
-            import_string("wakeiq.accounts.oauth.caller_for_token")(secret) if for_mcp and config.public_url else None
-        )
-        if caller:
-            throttle.count(hashed)
-        return caller
-    throttle.count(hashed)
-    workspace_id, member_id, name, zone, read_only, role, project_id = found[0]
-    can_write = not read_only and role != Role.VIEWER
+    if token := queries.token_rights(hashed):
+        caller = _caller_for_token(token)
+    elif for_mcp and config.public_url:  # an OAuth token is issued for the MCP route alone
+        caller = import_string("wakeiq.accounts.oauth.caller_for_token")(secret)
+    else:
+        return None
+    if caller:
+        throttle.count(hashed)
+    return caller
+
+
+def _caller_for_token(token: queries.TokenRights) -> Caller:
+    can_write = not token.read_only and token.role != Role.VIEWER
     return Caller(
-        workspace_id,
-        member_id,
-        name,
-        ZoneInfo(zone),
+        token.workspace_id,
+        token.member_id,
+        token.name,
+        ZoneInfo(token.time_zone),
         can_write,
-        only_project_id=project_id,
-        is_owners=role == Role.OWNER,
+        only_project_id=token.project_id,
+        role=token.role,
+        can_destroy=can_write and bool(token.can_destroy),
     )

@@ -22,6 +22,11 @@ def of(caller: Caller) -> QuerySet[Member]:
     return Member.objects.filter(workspace_id=caller.workspace_id).select_related("user").order_by("user__username")
 
 
+def create_workspace(name: str, owner_name: str) -> Member:
+    with db.writing():
+        return add(Workspace.objects.create(name=name), owner_name, Role.OWNER)
+
+
 def add(workspace: Workspace, name: str, role: str, password: str | None = None) -> Member:
     """With no password the member signs in by `wakeiq login`."""
     user = User(username=name.strip(), is_staff=True)  # the admin has its own checks, by workspace and role

@@ -50,7 +50,9 @@ def caller_for_token(secret: str) -> Caller | None:
     if not caller or not {"read", "write"} & set(scopes):
         return None
     name = " ".join(token.application.name.split())[:100] or "oauth"
-    return replace(caller, name=name, can_write=caller.can_write and "write" in scopes, can_manage=False)
+    return replace(
+        caller, name=name, can_write=caller.can_write and "write" in scopes, can_manage=False, can_destroy=False
+    )
 
 
 def applications_of(user: Any) -> Any:

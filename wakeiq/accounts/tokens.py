@@ -1,32 +1,24 @@
-"""Tokens and one-time sign-in links. Only their hashes are stored."""
+"""Tokens for agents and programs. Only their hashes are stored."""
 
-import secrets
-from datetime import timedelta
-
-from django.contrib.auth.models import User
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from wakeiq import projects
-from wakeiq.accounts import audit, members
+from wakeiq.accounts import audit, form_secrets, members, sign_in_links
 from wakeiq.accounts.access import Caller, digest
 from wakeiq.api.arguments import Arguments, Name
 from wakeiq.errors import Conflict, NotFound, nearest
-from wakeiq.models import Member, Role, SignInLink, Token, Workspace
+from wakeiq.models import Token
 from wakeiq.storage import db
 
-SIGN_IN_LIFE = timedelta(hours=1)
+create_workspace = members.create_workspace
+sign_in_path = sign_in_links.create
 
 
 class NewToken(Arguments):
     name: Name
     read_only: bool = False
+    can_destroy: bool = True
     project: Name | None = None
-
-
-def create_workspace(name: str, owner_name: str) -> Member:
-    with db.writing():
-        return members.add(Workspace.objects.create(name=name), owner_name, Role.OWNER)
 
 
 def tokens(caller: Caller) -> QuerySet[Token]:
@@ -35,19 +27,37 @@ def tokens(caller: Caller) -> QuerySet[Token]:
     return (found if caller.can_manage else found.filter(member_id=caller.member_id)).order_by("name")
 
 
-def create_token(caller: Caller, new: NewToken, *, replace: bool = False) -> str:
-    secret = f"wiq_{secrets.token_hex(24)}"
+def create_token(caller: Caller, new: NewToken, *, replace: bool = False, form_key: str = "") -> str:
+    secret = f"wiq_{form_secrets.secret_for(caller, form_key, 'token', new.model_dump())}"
+    same_name = Token.objects.filter(member_id=caller.member_id, name=new.name)
     with db.writing():
+        projects.lock_workspace(caller.workspace_id)
+        if form_key and form_secrets.is_repeat(secret, same_name):
+            return secret
         if replace:
-            Token.objects.filter(member_id=caller.member_id, name=new.name).delete()
-        if Token.objects.filter(member_id=caller.member_id, name=new.name).exists():
-            raise Conflict(f"A token named `{new.name}` exists. Revoke it first, or choose another name.")
-        project = projects.find_or_create(caller, new.project)[0] if new.project else None
+            same_name.delete()
+        if same_name.exists():
+            why = f"A token named `{new.name}` exists. Revoke it first, or choose another name."
+            raise Conflict(why, fields={"name": why})
         Token.objects.create(
-            member_id=caller.member_id, name=new.name, digest=digest(secret), read_only=new.read_only, project=project
+            member_id=caller.member_id,
+            name=new.name,
+            digest=digest(secret),
+            read_only=new.read_only or not caller.can_write,
+            can_destroy=new.can_destroy,
+            project=projects.find_or_create(caller, new.project)[0] if new.project else None,
         )
         audit.record(caller, "create token", new.name)
     return secret
+
+
+def keep_token(caller: Caller, new: NewToken, secret: str) -> bool:
+    """Whether the secret is that of a token of this name. It gains no right, but loses that to destroy if asked."""
+    kept = tokens(caller).filter(name=new.name, digest=digest(secret))
+    if not new.can_destroy:
+        with db.writing():
+            kept.update(can_destroy=False)
+    return kept.exists()
 
 
 def revoke_token(caller: Caller, name: str, member_name: str = "") -> None:
@@ -59,17 +69,3 @@ def revoke_token(caller: Caller, name: str, member_name: str = "") -> None:
                 raise NotFound(f"The token `{name}` is {other.member.user}'s. Add --user {other.member.user}.")
             raise NotFound(f"No token is named `{name}`.{nearest(name, (token.name for token in tokens(caller)))}")
         audit.record(caller, "revoke token", name)
-
-
-def sign_in_path(user: User, life: timedelta = SIGN_IN_LIFE) -> str:
-    secret = secrets.token_urlsafe(24)
-    with db.writing():
-        SignInLink.objects.filter(expires_at__lt=timezone.now()).delete()
-        SignInLink.objects.create(user=user, digest=digest(secret), expires_at=timezone.now() + life)
-    return f"/login/{secret}"
-
-
-def redeem_sign_in(secret: str) -> User | None:
-    with db.writing():
-        link = SignInLink.objects.filter(digest=digest(secret), expires_at__gt=timezone.now()).first()
-        return link.user if link and link.delete()[0] else None

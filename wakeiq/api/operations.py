@@ -26,7 +26,7 @@ from wakeiq.api.arguments import Arguments
 from wakeiq.api.replies import Layout
 from wakeiq.storage import db
 
-# The last two go into the record of who changed what.
+# The last two go into the record of who changed what. The last is refused to the tokens that agents get.
 Effect = Literal["reads", "adds", "changes", "destroys"]
 _TARGETS = ("snapshot_id", "project", "entity", "into", "name", "observation_id")
 Toolset = Literal["memory", "foresight", "playbooks", "timeline", "insights", "upkeep"]
@@ -79,6 +79,8 @@ class Operation(Generic[A, R]):
         writes = self.effect != "reads"
         if writes:
             caller.require_write()
+        if self.effect == "destroys":
+            caller.require_destroy()
         return self.arguments.parse(raw, caller.zone, masking=writes)
 
     def run(self, caller: Caller, args: A) -> R:
@@ -87,11 +89,8 @@ class Operation(Generic[A, R]):
             with db.explained_errors():
                 result = self.function(caller, args)
                 if self.effect in ("changes", "destroys") and not getattr(args, "dry_run", False):
-                    audit.record(
-                        caller,
-                        self.name,
-                        ", ".join(str(getattr(args, name)) for name in _TARGETS if hasattr(args, name)),
-                    )
+                    targets = [getattr(args, name, None) for name in _TARGETS]
+                    audit.record(caller, self.name, ", ".join(str(target) for target in targets if target))
             outcome = "ok"
         finally:
             metrics.SECONDS.labels(self.name, outcome).observe(time.perf_counter() - began)

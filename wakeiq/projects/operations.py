@@ -1,13 +1,29 @@
-"""List, rename, merge and delete projects."""
+"""List, rename, merge, delete and restore projects."""
+
+from datetime import datetime
+
+from pydantic import Field
 
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments, Name
 from wakeiq.api.operations import Record, Result, operation
+from wakeiq.errors import UnknownProject, nearest
+from wakeiq.models import Project
+from wakeiq.projects import deletion
+from wakeiq.projects.repositories import Identity
 
 
 class InProject(Arguments):
     project: Name
+
+
+class InRepository(InProject):
+    repository: Identity | None = Field(None, description="Without it, the name is all that counts.")
+
+
+class Restore(InProject):
+    id: int | None = Field(None, description="Which of several deleted projects of that name. The latest by default.")
 
 
 class Rename(InProject):
@@ -25,6 +41,17 @@ class ProjectEntry(Record):
 
 class ProjectList(Result):
     projects: list[ProjectEntry]
+
+
+class DeletedProject(Record):
+    id: int
+    name: str
+    deleted_at: datetime
+    rests_until: datetime
+
+
+class DeletedProjects(Result):
+    projects: list[DeletedProject]
 
 
 class ProjectResult(Result):
@@ -45,9 +72,10 @@ def list_projects(caller: Caller, args: Arguments) -> ProjectList:
 
 
 @operation("POST /projects/resolve")
-def resolve_project(caller: Caller, args: InProject) -> ProjectResult:
-    """The name to use for a repository's `owner/repo`. It joins a project that was begun as plain `repo`."""
-    return ProjectResult(project=projects.name_for_repository(caller, args.project))
+def resolve_project(caller: Caller, args: InRepository) -> ProjectResult:
+    """The name to use for a repository, given its remote's whole path or else its folder's name."""
+    match = projects.for_repository(caller, args.project, args.repository)
+    return ProjectResult(project=match.name, notes=match.notes)
 
 
 @operation("POST /projects/rename", effect="changes")
@@ -66,6 +94,30 @@ def merge_projects(caller: Caller, args: Merge) -> ProjectResult:
 
 @operation("DELETE /projects", effect="destroys")
 def delete_project(caller: Caller, args: InProject) -> ProjectResult:
-    """Erase a project and everything in it."""
+    """Delete a project, named by its present name in full. It can be restored for 30 days, and is then erased."""
     caller.require_owners_reach()
-    return ProjectResult(project=projects.delete(caller, args.project).name)
+    name = projects.delete(caller, args.project).name
+    return ProjectResult(project=name, notes=[f"It can be brought back for {Project.REST.days} days."])
+
+
+@operation("GET /projects/deleted")
+def list_deleted_projects(caller: Caller, args: Arguments) -> DeletedProjects:
+    """The deleted projects that can still be restored, the latest first."""
+    return DeletedProjects(projects=[DeletedProject.model_validate(one) for one in deletion.resting(caller)])
+
+
+@operation("POST /projects/restore", effect="changes")
+def restore_project(caller: Caller, args: Restore) -> ProjectResult:
+    """Bring back a deleted project, with everything in it and its tokens."""
+    resting = deletion.resting(caller)
+    for deleted in resting:
+        if projects.key_of(deleted.name) == projects.key_of(args.project) and args.id in (None, deleted.id):
+            name = projects.restore(caller, deleted.id).name
+            notes = (
+                []
+                if name == deleted.name
+                else [f"Another project has the name `{deleted.name}` now. You can merge them."]
+            )
+            return ProjectResult(project=name, notes=notes)
+    hint = nearest(args.project, (deleted.name for deleted in resting))
+    raise UnknownProject(f"No deleted project named `{args.project}` is left to bring back.{hint}")

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
-from wakeiq.accounts import members, tokens
+from wakeiq.accounts import members, sign_in_links
 from wakeiq.errors import Refused
 
 _BACKEND = "django.contrib.auth.backends.ModelBackend"
@@ -18,7 +18,7 @@ login_page = LoginView.as_view(template_name="login.html", next_page="/")
 @login_not_required
 @require_GET
 def use_link(request: HttpRequest, secret: str) -> HttpResponse:
-    if user := tokens.redeem_sign_in(secret):
+    if user := sign_in_links.redeem(secret):
         auth.login(request, user, _BACKEND)
     if request.user.is_authenticated:
         return redirect("/")

@@ -4,7 +4,6 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from wakeiq.accounts import tokens
-from wakeiq.accounts.access import digest
 from wakeiq.management import base
 
 
@@ -16,6 +15,9 @@ class Command(base.Command):
         create = actions.add_parser("create", help="print a new token; it cannot be shown again")
         create.add_argument("name")
         create.add_argument("--read-only", action="store_true")
+        create.add_argument(
+            "--no-destroy", dest="can_destroy", action="store_false", help="it may not erase, merge or delete"
+        )
         create.add_argument("--project", help="reach this project and its playbook only")
         create.add_argument("--replace", action="store_true", help="revoke a token of this name first")
         create.add_argument("--keep", action="store_true", help="print the token on stdin instead, if it still works")
@@ -29,13 +31,16 @@ class Command(base.Command):
         if action == "create":
             new = tokens.NewToken.parse({name: options[name] for name in tokens.NewToken.model_fields})
             held = sys.stdin.read().strip() if options["keep"] else ""
-            works = tokens.tokens(caller).filter(name=new.name, digest=digest(held)).exists()
+            works = held and tokens.keep_token(caller, new, held)
             self.stdout.write(held if works else tokens.create_token(caller, new, replace=options["replace"]))
         elif action == "revoke":
             tokens.revoke_token(caller, options["name"])
             self.stdout.write(f"Revoked {options['name']}.")
         else:
             for token in tokens.tokens(caller):
-                rights = "read-only" if token.read_only else "read-write"
+                rights = "read-write" if token.can_write else "read-only"
                 created = token.created_at.astimezone(caller.zone)
-                self.stdout.write(f"{token.name}\t{rights}\t{token.project or 'all projects'}\t{created:%Y-%m-%d}")
+                columns = [token.name, rights, str(token.project or "all projects"), f"{created:%Y-%m-%d}"]
+                if token.can_write and token.can_destroy:
+                    columns.append("may destroy")
+                self.stdout.write("\t".join(columns))

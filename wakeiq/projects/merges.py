@@ -1,0 +1,24 @@
+"""Merge one project into another."""
+
+from wakeiq.accounts.access import Caller
+from wakeiq.errors import Refused
+from wakeiq.models import Project
+from wakeiq.projects import app_hooks
+from wakeiq.projects.names import find_exactly
+from wakeiq.projects.revisions import lock_workspace, next_epoch, next_revision
+from wakeiq.storage import db
+
+
+def merge(caller: Caller, name: str, into: str) -> Project:
+    """Move everything into another project. Tokens limited to the old one end, since they would reach more."""
+    with db.writing():
+        lock_workspace(caller.workspace_id)
+        source, target = find_exactly(caller, name), find_exactly(caller, into)
+        if source.id == target.id:
+            raise Refused(f"`{name}` and `{into}` are the same project.", fields={"into": "Choose another project."})
+        next_revision(source)
+        next_epoch(target)
+        app_hooks.call("merge_project", source, target)
+        source.names.update(project=target)
+        source.delete()
+    return target
