@@ -7,9 +7,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from brain.transfer import notes, readings, sources
+from brain.transfer import sources
 from brain.transfer.archive import loader
 from brain.transfer.items import Bullets, Note, Notice, Options, Reading, Report, Skipped
+from brain.transfer.stores import notes, readings
 from playbooks import imports as bullets
 from wakeiq import limits
 from wakeiq.accounts.access import Caller

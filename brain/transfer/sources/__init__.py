@@ -7,7 +7,8 @@ from itertools import chain
 from pathlib import Path
 
 from brain.transfer.items import Bullets, Item, Options
-from brain.transfer.sources import folders, git, markdown, memories, table, wake
+from brain.transfer.sources import git, markdown, memories, table, wake
+from brain.transfer.sources.markdown import folders
 from playbooks import formats
 from wakeiq.client.repository import Repository
 from wakeiq.errors import Refused

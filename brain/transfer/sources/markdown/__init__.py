@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from brain.transfer.items import File, Item, Note, Notice, Options, Skipped
-from brain.transfer.sources import folders, git, rules
-from brain.transfer.sources.crosslinks import Targets
-from brain.transfer.sources.document import Document
+from brain.transfer.sources import git
+from brain.transfer.sources.markdown import folders, rules
+from brain.transfer.sources.markdown.document import Document
+from brain.transfer.sources.markdown.relations import Targets
 from wakeiq.api.replies import counted
 from wakeiq.client.repository import Repository
 from wakeiq.errors import Refused

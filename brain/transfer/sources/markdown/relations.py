@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from brain.transfer.sources import folders
-from brain.transfer.sources.document import Document
+from brain.transfer.sources.markdown import folders
+from brain.transfer.sources.markdown.document import Document
 
 _LINK = re.compile(r"\[\[([^\]|#\\\n]{1,200})[^\]\n]{0,200}\]\]|\]\(<?([^)\n#:>]{1,300}\.md)>?(?:#[^)\n]{0,200})?\)")
 # Only where the line is about the file itself. In prose, one thing replaces another all the time.

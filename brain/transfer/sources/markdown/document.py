@@ -9,7 +9,7 @@ from typing import Any
 import frontmatter
 import yaml
 
-from brain.transfer.sources import folders
+from brain.transfer.sources.markdown import folders
 from wakeiq import limits
 from wakeiq.api.replies import clip
 from wakeiq.text.files import decoded

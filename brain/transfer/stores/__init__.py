@@ -1,0 +1,1 @@
+"""Store what a source yields, once each however often it is imported."""
