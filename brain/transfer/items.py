@@ -70,6 +70,7 @@ class Options:
     dry_run: bool = False
     date_order: Literal["dmy", "mdy"] | None = None
     decimal: Literal[".", ","] | None = None
+    with_erased: bool = False
     upload_label: str = ""  # stands for the folder, which is another at each upload
 
 
@@ -86,6 +87,7 @@ class Report:
     updated: int = 0
     withdrawn: int = 0
     known: int = 0
+    erased: int = 0
     skipped: int = 0
 
     def skip(self, place: str, why: object) -> None:
@@ -101,6 +103,7 @@ class Report:
             "updated": self.updated,
             "withdrawn": self.withdrawn,
             "there already": self.known,
+            "left out as erased here (--with-erased takes them)": self.erased,
             "not taken": self.skipped,
         }
         rest = "".join(f"; {count:,} {what}" for what, count in others.items() if count)

@@ -28,12 +28,14 @@ class Command(base.Command):
         parser.add_argument("--dry-run", action="store_true", help="report, and store nothing")
         parser.add_argument("--date-order", choices=["dmy", "mdy"], help="for dates such as 03/04/2026")
         parser.add_argument("--decimal", choices=[".", ","], help="for numbers such as 1,234")
+        parser.add_argument("--with-erased", action="store_true", help="also bring back what was erased here")
         base.add_user_option(parser)
 
     def handle(self, path: Path, user: str | None, **given: Any) -> None:
         caller = base.caller_named(user)
         options = Options(
-            caller.zone, **{name: given[name] for name in ("project", "dry_run", "date_order", "decimal")}
+            caller.zone,
+            **{name: given[name] for name in ("project", "dry_run", "date_order", "decimal", "with_erased")},
         )
         report = Report(
             on_skip=lambda why: print(f"Not taken: {why}", file=sys.stderr),
@@ -50,6 +52,6 @@ class Command(base.Command):
             raise Refused(
                 f"{error} So far, {report.summary(options.dry_run)}" if report.added.total() else error
             ) from None
-        if report.skipped and not (report.added.total() or report.known or report.updated):
+        if report.skipped and not (report.added.total() or report.known or report.updated or report.erased):
             raise Refused(report.summary(options.dry_run))
         self.stdout.write(report.summary(options.dry_run))
