@@ -1,20 +1,14 @@
-"""When two bullets say the same thing for certain, and how two that look alike differ."""
+"""When two texts say the same thing for certain, and how two that look alike differ."""
 
 import hashlib
 import re
 import unicodedata
 
+from wakeiq.text import contrasts
+
 _TOKEN = re.compile(r"`[^`]*`|\"[^\"]*\"|\S+")
 _PLAIN_WORD = re.compile(r"[^\W\d_]+(?:'[a-z]+)?[,.:;]?")
 _CONTRACTIONS = {"can't": "can not", "cannot": "can not", "won't": "will not", "it's": "it is", "you're": "you are"}
-_NEGATIONS = frozenset(
-    "not no never avoid without nothing none nobody neither nor stop forbid forbidden disable".split()
-)
-_OPPOSITES = [
-    set(pair.split("/"))
-    for pair in """before/after first/last more/less min/max minimum/maximum true/false on/off sync/async tabs/spaces
-    allow/deny include/exclude increase/decrease add/remove public/private required/optional""".split()
-]
 
 
 def tokens(text: str) -> list[str]:
@@ -41,18 +35,16 @@ def meaning_key(text: str) -> int:
 
 def difference(one: str, other: str) -> tuple[str, str]:
     """For two texts that look alike: "conflict" or "duplicate", and why."""
-    first, second = (
-        [word for token in tokens(text) for word in re.findall(r"[\w.+-]*\w", token.lower())] for text in (one, other)
-    )
-    only_first, only_second = set(first) - set(second), set(second) - set(first)
-    if bool(_NEGATIONS & set(first)) != bool(_NEGATIONS & set(second)):
-        return "conflict", "one is negated"
-    if first != second and not only_first and not only_second:
-        return "conflict", "the same words in another order"
-    if all(any(word[0].isdigit() for word in words) for words in (only_first, only_second)):
-        return "conflict", "the numbers differ"
-    if any(pair & only_first and pair & only_second for pair in _OPPOSITES):
-        return "conflict", "opposite words"
-    if len(only_first) == len(only_second) == 1:
-        return "conflict", "one word differs"
-    return "duplicate", "the same words" if first == second else "similar meaning"
+    first, second = contrasts.Wording.of(one), contrasts.Wording.of(other)
+    for reason, differ in contrasts.CHECKS.items():
+        if differ(first, second):
+            return "conflict", reason
+    return "duplicate", "the same words" if first.words == second.words else "similar meaning"
+
+
+def cannot_be_opposites(one: str, other: str) -> bool:
+    """As far as words can show it. Beyond `difference`, it doubts a lone negation, and one word put for two."""
+    first, second = contrasts.Wording.of(one), contrasts.Wording.of(other)
+    if bool(first.denials) != bool(second.denials) or contrasts.unmatched_words(first, second) in ((1, 2), (2, 1)):
+        return False
+    return difference(one, other)[0] == "duplicate"
