@@ -64,6 +64,11 @@ def clip(text: str, length: int) -> str:
     return (cut.rpartition(" ")[0] if " " in cut[length // 2 :] else cut).rstrip(" ,;:") + "…"
 
 
+def one_line(text: str) -> str:
+    """Stored text as it is quoted: on one line it can never pass for a heading or another item."""
+    return " ".join(text.split())
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
