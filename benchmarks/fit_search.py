@@ -4,6 +4,7 @@ import argparse
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
@@ -30,10 +31,15 @@ def collect(folder: Path) -> tuple[list[str], list[Example]]:
     from django.utils import timezone
 
     from brain.operations.saves import save_contexts
-    from contexts import backlog, lookup
-    from contexts.search import ranking
-    from contexts.search.query import Question
+    from contexts import backlog, lookup, search
+    from contexts.search import Question, ranking
     from wakeiq import projects
+
+    ranked = []
+
+    def record(found: Any, limit: int) -> list[search.Hit]:
+        ranked.append(found)
+        return []
 
     names, examples = [], []
     for data_set, project, contexts, questions in data.conversations(folder):
@@ -43,9 +49,11 @@ def collect(folder: Path) -> tuple[list[str], list[Example]]:
         for asked in questions:
             question = Question.read(asked["question"], timezone.now())
             wanted = list({ids[turn] for turn in asked["evidence"]})
-            if found := ranking.candidates([projects.find(caller, project)], question, ranking.Filters(), 10):
-                names = list(found.signals)
-                signals = np.array(list(found.signals.values())).T
+            ranked.clear()
+            search.find([projects.find(caller, project)], question, search.Filters(), 10, search.Stages(rank=record))
+            if found := next(iter(ranked), None):
+                names = list(found.features)
+                signals = np.array(list(ranking.scaled(found).values())).T
                 signals = np.hstack((signals * (1 - found.is_chat.mean()), signals * found.is_chat.mean()))
                 examples.append(Example(data_set, project, signals, np.isin(found.ids, wanted) / len(wanted)))
             else:

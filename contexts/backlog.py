@@ -3,10 +3,9 @@
 import time
 from collections import defaultdict
 
-from contexts import revisions
+from contexts import revisions, search
 from contexts.graph import inference
 from contexts.models import Context, Passage
-from contexts.search import terms
 from wakeiq import projects
 from wakeiq.index import embedding, vectors
 from wakeiq.jobs import background
@@ -62,7 +61,7 @@ def _embed(model: embedding.Model, batch: list[Context]) -> list[Context]:
                     vector=vectors.to_bytes(one.vector),
                     word_bits=one.word_bits.tobytes(),
                 )
-                for number, one in enumerate(model.embed(passages(terms.text_of(context))))
+                for number, one in enumerate(model.embed(passages(search.text_of(context))))
             ]
     with db.writing():
         unchanged = [context.id for context in _still_as_read(taken) if context.id in made]

@@ -1,22 +1,23 @@
 """The short form of a context that lists show."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import Field
 from pydantic_core import from_json
 
+from contexts import queries
 from contexts.lifecycle import accesses, decay
-from contexts.models import Version
+from contexts.models import Context, Version
+from contexts.queries import CardRow
+from wakeiq import projects
 from wakeiq.api.operations import Record
 from wakeiq.storage import db
 
-FIELDS = """c.id, c.uid, p.name, c.summary, c.timestamp, c.tags, c.action_type, c.rationale, c.source, c.author_type,
-    c.pinned, c.superseded_at, c.pruned_at, c.trashed_at, c.last_accessed_at, c.access_count, c.review_reason"""
-FROM = "contexts_context c JOIN wakeiq_project p ON p.id = c.project_id"
-FLAGGED = "NOT (c.review_reason = '') AND c.trashed_at IS NULL AND c.superseded_at IS NULL"
+State = Literal["current", "pruned", "superseded", "trashed"]
 
 
 class Card(Record):
@@ -32,7 +33,7 @@ class Card(Record):
     source: str
     author_type: str | None
     pinned: bool
-    state: Literal["current", "pruned", "superseded", "trashed"]
+    state: State
     last_accessed_at: datetime | None
     access_count: int
     needs_review: bool
@@ -44,44 +45,56 @@ class Card(Record):
     predicted_next_access: datetime | None = None
 
 
-def card(row: Sequence[Any], now: datetime) -> Card:
-    """From a row that starts with FIELDS."""
-    pk, uid, project, summary, timestamp, tags, action_type, rationale, source, author_type = row[:10]
-    pinned, superseded_at, pruned_at, trashed_at, last_accessed_at, access_count, review_reason = row[10:17]
-    timestamp, last_accessed_at = db.aware(timestamp), db.aware(last_accessed_at)
-    if tally := accesses.unwritten.get(pk):
-        last_accessed_at, access_count, pruned_at = tally.latest, access_count + tally.times, None
+def from_rows(rows: Sequence[CardRow], project_names: Mapping[int, str]) -> list[Card]:
+    now, unwritten = timezone.now(), accesses.unwritten([row.id for row in rows])
+    return [_card(row, project_names[row.project_id], unwritten.get(row.id), now) for row in rows]
+
+
+def _card(row: CardRow, project: str, unwritten: accesses.Tally | None, now: datetime) -> Card:
+    timestamp, last_accessed_at = db.aware(row.timestamp), db.aware(row.last_accessed_at)
+    if unwritten:
+        last_accessed_at = unwritten.latest
+        row = row._replace(access_count=row.access_count + unwritten.times, pruned_at=None)
     return Card(
-        pk=pk,
-        id=uid,
+        pk=row.id,
+        id=row.uid,
         project=project,
-        summary=summary,
+        summary=row.summary,
         timestamp=timestamp,
         tier=decay.tier(decay.idle_hours(timestamp, last_accessed_at, now)),
-        tags=from_json(tags),
-        action_type=action_type,
-        rationale=rationale,
-        source=source,
-        author_type=author_type or None,
-        pinned=pinned,
-        state="trashed" if trashed_at else "superseded" if superseded_at else "pruned" if pruned_at else "current",
+        tags=from_json(row.tags),
+        action_type=row.action_type,
+        rationale=row.rationale,
+        source=row.source,
+        author_type=row.author_type or None,
+        pinned=row.pinned,
+        state=_state(row),
         last_accessed_at=last_accessed_at,
-        access_count=access_count,
-        needs_review=bool(review_reason),
-        review_reason=review_reason,
+        access_count=row.access_count,
+        needs_review=bool(row.review_reason),
+        review_reason=row.review_reason,
     )
 
 
-def where(condition: str, parameters: Sequence[Any] = ()) -> list[Card]:
-    now = timezone.now()
-    return [card(row, now) for row in db.rows(f"SELECT {FIELDS} FROM {FROM} WHERE {condition}", parameters)]
+def _state(row: CardRow) -> State:
+    if row.trashed_at:
+        return "trashed"
+    if row.superseded_at:
+        return "superseded"
+    return "pruned" if row.pruned_at else "current"
+
+
+def of(contexts: QuerySet[Context]) -> list[Card]:
+    return by_ids(contexts.values_list("id", flat=True))
 
 
 def by_ids(context_ids: Iterable[int], as_of: datetime | None = None) -> list[Card]:
-    """In the order given. With `as_of`, worded as each was then."""
+    """In the order given, for ids that a checked query gave. With `as_of`, worded as each was then."""
     if not (ordered := list(context_ids)):
         return []
-    found = {one.pk: one for one in where(*db.one_of("c.id", ordered))}
+    rows = queries.cards(ordered)
+    names = {project.id: project.name for project in projects.by_ids({row.project_id for row in rows})}
+    found = {one.pk: one for one in from_rows([row for row in rows if row.project_id in names], names)}
     if as_of:
         later = Version.objects.filter(context_id__in=found, replaced_at__gt=as_of).order_by("-replaced_at", "-id")
         for version in later:  # ends on the one that was in force
@@ -104,3 +117,11 @@ def note_received(cards: Iterable[Card], text: str | None) -> None:
     accesses.note(one.pk for one in received)
     if any(one.state == "pruned" for one in received):
         accesses.flush()  # so that the very next load has it back
+
+
+FLAGGED = "NOT (c.review_reason = '') AND c.trashed_at IS NULL AND c.superseded_at IS NULL"
+
+
+def where(condition: str) -> list[Card]:
+    query = "SELECT c.id FROM contexts_context c JOIN wakeiq_project p ON p.id = c.project_id"
+    return by_ids(row[0] for row in db.rows(f"{query} WHERE {condition}"))

@@ -2,12 +2,11 @@
 
 from django.utils import timezone
 
-from contexts import lookup, saves
+from contexts import lookup, saves, search
 from contexts.graph import links
 from contexts.lifecycle import accesses
 from contexts.models import CAUSAL, Context, LinkKind, Version, graph_changed
 from contexts.schemas import ContextChanges
-from contexts.search import terms
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.storage import db
@@ -40,7 +39,7 @@ def apply(caller: Caller, changes: ContextChanges) -> tuple[Context, set[int]]:
 
 def _reword(caller: Caller, context: Context, changes: ContextChanges) -> None:
     before = {name: getattr(context, name) for name in VERSIONED}
-    text_before = terms.text_of(context), context.terms
+    text_before = search.text_of(context), context.terms
     given = {name: getattr(changes, name) for name in (*VERSIONED, "action_type")}
     # A form sends every field back; only what differs is the caller's own.
     given = {name: value for name, value in given.items() if value is not None and value != getattr(context, name)}
@@ -57,7 +56,7 @@ def _reword(caller: Caller, context: Context, changes: ContextChanges) -> None:
     context.fingerprint = context.fingerprint if context.fingerprint.startswith(saves.IMPORTED) else ""
     if any(getattr(context, name) != value for name, value in before.items()):
         Version.objects.create(context=context, replaced_at=timezone.now(), replaced_by=caller.name, **before)
-    if (terms.text_of(context), context.terms) != text_before:
+    if (search.text_of(context), context.terms) != text_before:
         context.text_revision, context.pending, context.embedded_with = context.revision, True, ""
         context.passages.all().delete()
 

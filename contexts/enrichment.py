@@ -2,9 +2,8 @@
 
 from pydantic import BaseModel, Field
 
-from contexts import revisions
+from contexts import revisions, search
 from contexts.models import ActionType, Context
-from contexts.search import terms
 from wakeiq import llm
 from wakeiq.api.replies import clip
 from wakeiq.jobs import background
@@ -33,7 +32,7 @@ def work_through_pending() -> None:
         except llm.LlmError as error:
             changes, failure = {"enrichment": f"failed: {error}"[:200]}, error
         with db.writing():
-            for revision in revisions.revise([context.id]):
+            for revision, _ in revisions.revise([context.id]):
                 # A new text revision brings the tags into the index. The vectors stay, as the text is the same.
                 retagged = {"text_revision": revision} if "terms" in changes else {}
                 queue.filter(id=context.id, text_revision=context.text_revision, derived=context.derived).update(
@@ -53,5 +52,5 @@ def _changes(context: Context, described: Description) -> dict[str, object]:
     changes: dict[str, object] = {name: value for name, value in offered.items() if value and name in context.derived}
     if "tags" in changes:
         context.tags = tags
-        changes["terms"] = terms.packed_terms(context)
+        changes["terms"] = search.packed_terms(context)
     return changes | {"enrichment": DONE}

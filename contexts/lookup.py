@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from contexts.models import Context
+from contexts.queries import project_ids as project_ids
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import NotFound
 from wakeiq.storage import db
@@ -15,11 +16,7 @@ def _unknown(uid: str) -> NotFound:
 def ids_of(caller: Caller, uids: Collection[str]) -> dict[str, int]:
     found: dict[str, int] = {}
     for batch in db.batches(uids):
-        found |= db.rows(
-            f"""SELECT c.uid, c.id FROM contexts_context c CROSS JOIN wakeiq_project p
-            WHERE p.id = c.project_id AND c.uid IN ({",".join(["%s"] * len(batch))}) AND {caller.reach_sql("p")}""",
-            batch,
-        )
+        found.update(Context.objects.within(caller).filter(uid__in=batch).values_list("uid", "id"))
     for uid in uids:
         if uid not in found:
             raise _unknown(uid)
@@ -31,6 +28,6 @@ def id_of(caller: Caller, uid: str) -> int:
 
 
 def context(caller: Caller, uid: str) -> Context:
-    if found := Context.objects.select_related("project").filter(id=id_of(caller, uid)).first():
+    if found := Context.objects.within(caller).select_related("project").filter(uid=uid).first():
         return found
     raise _unknown(uid)

@@ -3,24 +3,22 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from contexts import queries
 from contexts.models import Context
 from wakeiq import projects
-from wakeiq.storage import db
 
 
-def revise(context_ids: Iterable[int]) -> dict[int, list[int]]:
-    """Count a change in each of these contexts' projects. Returns their ids by the revision to give them."""
+def revise(context_ids: Iterable[int]) -> list[tuple[int, list[int]]]:
+    """Count a change in each of these contexts' projects. Returns each new revision, with the ids to give it to."""
     by_project = defaultdict(list)
-    query = f"SELECT project_id, id FROM contexts_context WHERE id IN {db.numbers(context_ids)} ORDER BY project_id"
-    for project_id, context_id in db.rows(query):
+    for context_id, project_id in queries.project_ids(context_ids).items():
         by_project[project_id].append(context_id)
-    by_revision: dict[int, list[int]] = defaultdict(list)
-    for project in projects.by_ids(by_project):
-        by_revision[projects.next_revision(project)] += by_project[project.id]
-    return by_revision
+    # Workspaces are always locked in the same order, so that two writers cannot wait for each other.
+    ordered = sorted(projects.by_ids(by_project), key=lambda project: project.workspace_id)
+    return [(projects.next_revision(project), by_project[project.id]) for project in ordered]
 
 
 def change(context_ids: Iterable[int], **values: object) -> None:
     """Inside a transaction: set fields of contexts in any projects, so that indexes notice."""
-    for revision, ids in revise(context_ids).items():
+    for revision, ids in revise(context_ids):
         Context.objects.filter(id__in=ids).update(revision=revision, **values)

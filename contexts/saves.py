@@ -7,16 +7,15 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from contexts import descriptions, enrichment, lookup
+from contexts import descriptions, enrichment, lookup, queries, search
 from contexts.graph import links
 from contexts.lifecycle import accesses
 from contexts.models import CAUSAL, Context, Link, LinkKind
 from contexts.schemas import NewContext
-from contexts.search import terms
 from wakeiq import llm, projects
 from wakeiq.accounts.access import Caller
 from wakeiq.models import Project
-from wakeiq.storage import db, hot_rows
+from wakeiq.storage import hot_rows
 
 REPEAT_WINDOW = timedelta(minutes=10)
 # Starts the fingerprint of an imported context, which outlasts edits so that importing again adds nothing.
@@ -74,7 +73,7 @@ def describe(context: Context) -> None:
     if "action_type" in context.derived:
         context.action_type = descriptions.action_type(context.content, has_files=bool(context.files))
     context.enrichment = enrichment.PENDING if context.derived and llm.is_configured() else ""
-    context.terms = terms.packed_terms(context)
+    context.terms = search.packed_terms(context)
 
 
 def store(caller: Caller, project: Project, drafts: list[Draft]) -> None:
@@ -96,12 +95,10 @@ def store(caller: Caller, project: Project, drafts: list[Draft]) -> None:
 
 
 def _recent_repeats(project: Project, drafts: list[Draft]) -> dict[str, Context]:
-    found = db.rows(
-        f"""SELECT id FROM contexts_context WHERE fingerprint IN ({",".join(["%s"] * len(drafts))})
-        AND project_id + 0 = %s AND created_at > %s AND superseded_at IS NULL AND trashed_at IS NULL""",
-        [*(one.context.fingerprint for one in drafts), project.id, db.stamp(timezone.now() - REPEAT_WINDOW)],
-    )
-    earlier = Context.objects.filter(id__in=[row[0] for row in found]) if found else ()
+    fingerprints = [one.context.fingerprint for one in drafts]
+    if not (found := queries.current_with_fingerprints(project.id, fingerprints, timezone.now() - REPEAT_WINDOW)):
+        return {}
+    earlier = Context.objects.filter(id__in=found)
     return {context.fingerprint: context for context in earlier}
 
 
@@ -114,8 +111,8 @@ def _link(drafts: list[Draft], targets: dict[str, int]) -> None:
         one.cited = {targets[uid] for kind, uid in one.links if kind in CAUSAL}
         one.replaced = {targets[uid] for kind, uid in one.links if kind == LinkKind.SUPERSEDES}
         for target_id in one.cited:
-            times, latest = cited.get(target_id, (0, one.context.timestamp))
-            cited[target_id] = accesses.Tally(times + 1, max(latest, one.context.timestamp))
+            tally = accesses.Tally(1, one.context.timestamp)
+            cited[target_id] = cited[target_id].plus(tally) if target_id in cited else tally
     accesses.write(cited)
     if replaced := [target_id for one in drafts for target_id in one.replaced]:
         links.settle_supersession(replaced)

@@ -1,107 +1,99 @@
-"""One playbook's bullets in memory, kept up to date from its project's revision counter."""
+"""One project's bullets in memory."""
 
 import math
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 
 import numpy as np
 
+from playbooks import queries
 from playbooks.models import Playbook, votes_show_harm
-from wakeiq.index import caches, embedding, postings
-from wakeiq.index.columns import Columns, top
-from wakeiq.index.vectors import Vectors
-from wakeiq.storage import db
+from wakeiq.index import embedding, postings
+from wakeiq.index.columns import top
+from wakeiq.index.corpus import Corpus
+from wakeiq.models import Project
 from wakeiq.text.terms import term_ids
 
-_CHANGES = """SELECT b.id, b.content, b.retired, b.helpful_count, b.harmful_count, v.embedded_with, v.vector
-    FROM playbooks_bullet b LEFT JOIN playbooks_bulletvector v ON v.bullet_id = b.id
-    WHERE b.playbook_id = %s AND b.revision > %s"""
-_SHORTLIST = 60
+
+@dataclass(frozen=True, slots=True)
+class Matches:
+    """An array for each measure, with a value for each bullet."""
+
+    ids: np.ndarray
+    words: np.ndarray  # the share of the terms that it has, weighed by their rarity
+    cosines: np.ndarray
+    usefulness: np.ndarray  # its share of helpful votes, smoothed so that one vote does not outrank a long record
 
 
-class BulletIndex:
-    """Rewording a bullet retires its slot and adds another."""
+class BulletIndex(Corpus):
+    """A bullet is one passage, however long."""
 
-    def __init__(self) -> None:
-        model = embedding.current()
-        self.model_name = model.name if model else None
-        self.revision = -1
-        self.slot_of: dict[int, int] = {}
-        self.texts: list[str] = []
-        self.slots = Columns(id=np.int64, live=bool, helpful=np.float64, harmful=np.float64, length=np.float32)
-        self.postings = postings.Postings()
-        self.vectors = Vectors(model.size if model else 1)
+    def __init__(self, model: embedding.Model | None) -> None:
+        super().__init__(model, live=bool, offered=bool, usefulness=np.float64)
+        self.texts: dict[int, str] = {}
         self._text_bytes = 0
 
     @property
     def nbytes(self) -> int:
-        return self._text_bytes + 200 * len(self.texts) + self.postings.nbytes + self.vectors.table.nbytes + 8000
+        return super().nbytes + self._text_bytes + 200 * len(self.texts)
 
-    def catch_up(self, playbook: Playbook) -> None:
-        if playbook.project.revision <= self.revision:
+    @property
+    def offered_count(self) -> int:
+        return int(np.count_nonzero(self.slots.offered))
+
+    def load_rows(self, project: Project) -> None:
+        if not (rows := queries.changes(project.id, self.revision)):
             return
-        rows = db.rows(_CHANGES, [playbook.id, self.revision])
-        if fresh := [row for row in rows if row[0] not in self.slot_of or self.texts[self.slot_of[row[0]]] != row[1]]:
-            self._add_slots([(row[0], row[1]) for row in fresh])
-        at = [self.slot_of[row[0]] for row in rows]
-        self.slots.live[at] = [not row[2] for row in rows]
-        self.slots.helpful[at], self.slots.harmful[at] = [row[3] for row in rows], [row[4] for row in rows]
-        self.put_vectors({row[0]: row[6] for row in rows if row[5] and row[5] == self.model_name})
-        self.revision = playbook.project.revision
+        slots = self.make_slots([row.id for row in rows])
+        if reworded := {row.id: row.content for row in rows if self.texts.get(row.id) != row.content}:
+            packed = [postings.pack([term_ids(text)], ()) for text in reworded.values()]
+            self.put_texts(self.slots_of(list(reworded)), packed)
+            self.texts |= reworded
+            self._text_bytes += sum(map(len, reworded.values()))
+        helpful, harmful = np.array([(row.helpful_count, row.harmful_count) for row in rows]).T
+        self.slots.live[slots] = [not row.retired for row in rows]
+        self.slots.offered[slots] = self.slots.live[slots] & ~votes_show_harm(helpful, harmful)
+        self.slots.usefulness[slots] = (helpful + 1) / (helpful + harmful + 2)
+        self.drop_vectors(slots)
+        self.put_vectors({row.id: row.vector for row in rows if row.vector and row.embedded_with == self.model_name})
 
     def put_vectors(self, stored: dict[int, bytes]) -> None:
         if stored:
-            self.vectors.put(np.array([self.slot_of[one] for one in stored]), list(stored), list(stored.values()))
+            slots = self.slots_of(list(stored))
+            self.vectors.put(self.slots.first_passage[slots], list(stored), list(stored.values()))
+            self.slots.embedded[slots] = True
 
-    def offerable(self) -> np.ndarray:
-        return self.slots.live & ~votes_show_harm(self.slots.helpful, self.slots.harmful)
-
-    def shortlist(
-        self, terms: list[int], vector: np.ndarray | None, allowed: np.ndarray, count: int = _SHORTLIST
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The slots nearest by words or by meaning, the share of the terms that each has, and its cosine."""
-        rarity = self._rarity(terms)
-        which, slots, _ = self.postings.lookup(terms)
-        words = np.bincount(slots, (rarity / (rarity.sum() or 1))[which], len(self.slots))
-        found = [top(np.where(allowed & (words > 0), words - 1e-3 * self.slots.length, -np.inf), count)]
-        if vector is None or len(vector) != self.vectors.size:
-            return found[0], words[found[0]], np.zeros(len(found[0]))
-        found.append(
-            top(np.where(allowed & (self.vectors.table.row > 0), self.vectors.rough_cosines(vector), -np.inf), count)
-        )
+    def nearest(
+        self, terms: list[int], vector: np.ndarray | None, count: int, *, offered_only: bool = False, but: int = 0
+    ) -> Matches:
+        """The live bullets that are nearest by words, and those by meaning. `offered_only` adds the most useful."""
+        allowed = (self.slots.offered if offered_only else self.slots.live) & (self.slots.id != but)
+        rarity = self._smooth_rarity(terms)
+        which, passages, _ = self.postings.lookup(terms)
+        words = np.bincount(self.passages.slot[passages], (rarity / (rarity.sum() or 1))[which], len(self.slots))
+        shorter_first = words - 1e-3 * self.passages.length[self.slots.first_passage]
+        found = [top(np.where(allowed & (words > 0), shorter_first, -np.inf), count)]
+        if offered_only:
+            found.append(top(np.where(allowed, self.slots.usefulness, -np.inf), count))
+        if not self.can_compare(vector):
+            vector = None
+        if vector is not None:
+            found.append(top(np.where(allowed & self.slots.embedded, self.rough_cosines(vector), -np.inf), count))
         listed = np.unique(np.concatenate(found))
-        return listed, words[listed], self.vectors.at(listed) @ vector
+        cosines = np.zeros(len(listed)) if vector is None else self.cosines(listed, vector, 1)
+        return Matches(self.slots.id[listed], words[listed], cosines, self.slots.usefulness[listed])
 
     def tfidf_cosine(self, one: str, other: str) -> float:
         """For one pair, what `tfidf.similar_pairs` gives for a whole playbook."""
         counts = [Counter(term_ids(text)) for text in (one, other)]
         terms = list(counts[0] | counts[1])
-        first, second = np.array([[count[term] for term in terms] for count in counts]) * self._rarity(terms)
+        first, second = np.array([[count[term] for term in terms] for count in counts]) * self._smooth_rarity(terms)
         return float(first @ second) / (math.sqrt((first @ first) * (second @ second)) or 1)
 
-    def _rarity(self, terms: list[int]) -> np.ndarray:
+    def _smooth_rarity(self, terms: list[int]) -> np.ndarray:
         return np.log((len(self.slots) + 1) / (self.postings.frequencies(terms) + 1)) + 1
 
-    def _add_slots(self, bullets: list[tuple[int, str]]) -> None:
-        added = self.slots.grow(len(bullets))
-        self.vectors.table.grow(len(bullets))
-        terms = [term_ids(text) for _, text in bullets]
-        self.postings.add(
-            postings.numbered([postings.pack([own], ()) for own in terms], np.arange(added.start, added.stop))
-        )
-        self.slots.id[added], self.slots.length[added] = [one for one, _ in bullets], list(map(len, terms))
-        for slot, (bullet_id, text) in enumerate(bullets, added.start):
-            if bullet_id in self.slot_of:
-                self.slots.live[self.slot_of[bullet_id]] = False
-            self.slot_of[bullet_id] = slot
-            self.texts.append(text)
-            self._text_bytes += len(text)
 
-
-@contextmanager
-def opened(playbook: Playbook) -> Iterator[BulletIndex]:
-    model = embedding.current()
-    with caches.holding(playbook.project, BulletIndex, edition=model.name if model else None) as index:
-        index.catch_up(playbook)
-        yield index
+def opened(playbook: Playbook) -> AbstractContextManager[BulletIndex]:
+    return BulletIndex.opened(playbook.project)

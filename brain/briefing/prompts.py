@@ -2,11 +2,9 @@
 
 from datetime import datetime
 
-from contexts import cards
+from contexts import cards, search
 from contexts.cards import Card
-from contexts.search import ranking
-from contexts.search.excerpts import quote
-from contexts.search.query import Question
+from contexts.search import Question, quote
 from wakeiq.models import Project
 
 _MOST = 3
@@ -18,7 +16,7 @@ _CLEAR, _CLEAR_BY_WORDS_ALONE = 0.45, 0.3
 _NEAR_THE_BEST = 0.9
 
 
-def clarity(hit: ranking.Hit, question: Question) -> float:
+def clarity(hit: search.Hit, question: Question) -> float:
     """1 is the bar. Unlike a search's score, this does not depend on how poor the other matches are."""
     if not question.embedding:
         return hit.words / _CLEAR_BY_WORDS_ALONE
@@ -29,7 +27,7 @@ def clear_matches(project: Project, text: str, now: datetime) -> list[Card]:
     question = Question.read(text[:_LONGEST_PROMPT], now)
     if len(question.terms) < _FEWEST_TERMS:
         return []
-    hits = ranking.search([project], question, ranking.Filters(), _MOST)
+    hits = search.find([project], question, search.Filters(), _MOST)
     bar = max([1, *(_NEAR_THE_BEST * clarity(hit, question) for hit in hits)])
     if not (clear := [hit for hit in hits if clarity(hit, question) >= bar]):
         return []

@@ -1,21 +1,18 @@
 """The briefing: what an agent should know before a task, inside one budget."""
 
-from datetime import datetime, timedelta
-
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 from pydantic import Field
 
-from brain.models import Briefing
+from brain.models import Briefing, Flag
 from brain.prediction import predictor, usage
 from contexts import cards, lists, lookup, replies
 from contexts.cards import Card
-from contexts.search.excerpts import quote
-from contexts.search.query import Question
-from contexts.search.ranking import Filters
+from contexts.models import Context
+from contexts.search import Filters, Question, quote
 from playbooks import books, selection
 from playbooks.operations.contents import BulletEntry, entries
-from timeline import context_block, entities
-from timeline.models import Entity
+from timeline import context_block
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Limit, Lines, Name, Query
@@ -23,10 +20,9 @@ from wakeiq.api.operations import Result, operation
 from wakeiq.api.replies import Layout, clip
 from wakeiq.models import Project
 from wakeiq.projects.operations import InProject
-from wakeiq.storage import db
 from wakeiq.text.masking import mask
 
-_MOST, _MOST_BULLETS, _MOST_OBSERVED, _QUOTED = 10, 5, 5, 3
+_MOST, _MOST_BULLETS, _QUOTED = 10, 5, 3
 
 
 class PrimeContext(InProject):
@@ -92,7 +88,7 @@ def _brief(caller: Caller, project: Project, args: PrimeContext) -> Brief:
     now = timezone.now().astimezone(caller.zone)
     question = Question.read(" ".join([args.task, *args.files]), now)
     predicted = predictor.predict(caller, project, args.limit, question, files=args.files, current_id=current_id)
-    pinned, flagged = lists.newest_matching(project, Filters(state="pinned"), _MOST + 1), _to_review(project)
+    pinned, flagged = lists.newest(project, Filters(state="pinned"), _MOST + 1), _to_review(project)
     cut = [state for state, found in (("needs_review", flagged), ("pinned", pinned)) if len(found) > _MOST]
     pinned, flagged = pinned[:_MOST], flagged[:_MOST]
     # A summary is only a text's opening, which may say the opposite of its end.
@@ -109,7 +105,7 @@ def _brief(caller: Caller, project: Project, args: PrimeContext) -> Brief:
         to_review=flagged,
         notes=[f"There are more: load_context with state={state} lists them all." for state in cut],
         bullets=entries([bullet for bullet in bullets if bullet.content not in shown]),
-        observations=[context_block.line(entity, now) for entity in _observed(project, args.task, now)],
+        observations=[context_block.line(entity, now) for entity in context_block.for_task(project, args.task, now)],
         parts=predicted.parts,
         project_id=project.id,
         most_recent=predicted.most_recent,
@@ -118,14 +114,6 @@ def _brief(caller: Caller, project: Project, args: PrimeContext) -> Brief:
 
 def _to_review(project: Project) -> list[Card]:
     """Those whose own premise broke come before what followed from them."""
-    order = "EXISTS (SELECT 1 FROM brain_flag WHERE origin_id = c.id AND context_id = c.id) DESC, c.timestamp, c.id"
-    return cards.where(f"c.project_id = %s AND {cards.FLAGGED} ORDER BY {order} LIMIT {_MOST + 1}", [project.id])
-
-
-def _observed(project: Project, task: str, now: datetime) -> list[Entity]:
-    """What the task names; with no task, what has changed lately."""
-    if task.strip():
-        return context_block.relevant(project, task)[:_MOST_OBSERVED]
-    lately = f"""project_id = %s AND merged_into_id IS NULL AND NOT muted AND previous_at IS NOT NULL
-        AND changed_at > %s ORDER BY has_premise DESC, is_version, changed_at DESC LIMIT {_MOST_OBSERVED}"""
-    return entities.where(lately, [project.id, db.stamp(now - timedelta(days=1))])
+    is_origin = Exists(Flag.objects.filter(origin=OuterRef("id"), context=OuterRef("id")))
+    flagged = Context.objects.needing_review().filter(project=project)
+    return cards.of(flagged.order_by(is_origin.desc(), "timestamp", "id")[: _MOST + 1])

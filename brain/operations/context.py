@@ -6,7 +6,7 @@ from typing import Any
 from django.utils import timezone
 from pydantic import Field
 
-from brain.models import Premise, UseKind
+from brain.models import UseKind
 from brain.prediction import usage
 from brain.reviews import flags, premises
 from brain.schemas import Premises
@@ -21,7 +21,7 @@ from wakeiq.api.arguments import Count
 from wakeiq.api.operations import Record, Result, operation
 from wakeiq.api.replies import Layout, clip, counted
 from wakeiq.errors import NotFound, Refused
-from wakeiq.storage import db, hot_rows
+from wakeiq.storage import db
 
 _NOTICE_CHARS = 130
 
@@ -77,9 +77,7 @@ def _detail(caller: Caller, context: Context, offset: int = 0) -> Detail:
         },
         content=context.content[offset:],
         offset=offset,
-        premises=list(
-            map(PremiseEntry.model_validate, hot_rows.select(Premise, "context_id = %s ORDER BY id", [context.id]))
-        ),
+        premises=list(map(PremiseEntry.model_validate, context.premises.order_by("id"))),
         content_length=len(context.content),
         versions=[VersionEntry(number=number, **version) for number, version in enumerate(versions, 1)],
     )

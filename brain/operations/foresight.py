@@ -9,7 +9,7 @@ from brain import patterns
 from brain.models import Pattern, Use, UseKind
 from brain.prediction import learning, usage
 from contexts import cards, lookup
-from contexts.search.related import Mention
+from contexts.search import Mention
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Line, Name, Names, Query

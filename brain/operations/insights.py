@@ -8,6 +8,7 @@ from django.db.models import Count
 from brain.models import Learning
 from brain.prediction import hit_rate, predictor, usage
 from brain.prediction.hit_rate import HitRate
+from contexts.models import Context
 from contexts.operations.upkeep import MemoryStats, Ranked, Top, memory_stats, ranked_text
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
@@ -94,8 +95,8 @@ def get_memory_health(caller: Caller, args: InProject) -> Health:
     usage.flush()
     project = projects.find(caller, args.project)
     stats, rates = memory_stats(project), hit_rate.measure(project, caller.zone)[0]
-    current = project.contexts.filter(trashed_at=None, superseded_at=None)
-    flagged = current.exclude(review_reason="").count()
+    current = Context.objects.current().filter(project=project)
+    flagged = current.needing_review().count()
     unexplained = current.filter(action_type="decision", rationale="").count()
     advice = {
         "Nothing is saved yet. Call save_context.": not stats.total,

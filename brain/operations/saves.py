@@ -12,7 +12,7 @@ from brain.schemas import AssumingContext
 from contexts import saves
 from contexts.jobs import follow_up
 from contexts.saves import Draft
-from contexts.search.related import Mention, related
+from contexts.search import Mention, related
 from wakeiq import limits, projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import from_json

@@ -8,13 +8,10 @@ from pydantic import Field
 from brain.briefing import modes
 from brain.briefing.modes import Mode
 from brain.prediction import predictor
-from contexts import cards, lists
+from contexts import cards, lists, search
 from contexts.cards import Card
 from contexts.schemas import Action, Tags
-from contexts.search import ranking
-from contexts.search.excerpts import quote
-from contexts.search.query import Question
-from contexts.search.ranking import Filters, State
+from contexts.search import Filters, Question, State, quote
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments, End, Limit, Lowered, Name, Query, Start
@@ -87,10 +84,7 @@ def load_context(caller: Caller, args: LoadContext) -> Found:
         else:
             found = lists.most_dormant(project, filters, args.limit)
         return Found(project=project.name, personality_mode=mode, contexts=found)
-    if filters == Filters():
-        found = lists.newest(project, args.limit, args.cursor)
-    else:
-        found = lists.newest_matching(project, filters, args.limit, args.cursor)
+    found = lists.newest(project, filters, args.limit, args.cursor)
     return Found(
         project=project.name,
         personality_mode=mode,
@@ -108,7 +102,7 @@ def search_context(caller: Caller, args: SearchContext) -> Found:
     except projects.UnknownProject as unknown:
         return Found(project=args.project, personality_mode=mode, notes=[str(unknown)])
     question = Question.read(args.query, (args.as_of or timezone.now()).astimezone(caller.zone))
-    hits = {hit.id: hit for hit in ranking.search(within, question, args.filters(), args.limit)}
+    hits = {hit.id: hit for hit in search.find(within, question, args.filters(), args.limit)}
     found = cards.by_ids(hits, args.as_of)
     quote(found, {hit.id: hit.passage for hit in hits.values()}, question)
     for card in found:

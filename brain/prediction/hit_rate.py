@@ -1,13 +1,12 @@
 """How often a briefing held something that was then used, beside what plain recency would have done."""
 
-import json
 from collections import defaultdict
 from datetime import date, tzinfo
 from statistics import mean
 
+from brain.models import UseKind
 from wakeiq.api.operations import Record
 from wakeiq.models import Project
-from wakeiq.storage import db
 
 _NEWEST_USES = 1000
 
@@ -22,14 +21,11 @@ class HitRate(Record):
 def measure(project: Project, zone: tzinfo) -> tuple[HitRate, list[HitRate]]:
     """Overall, and by day. Only briefings that were followed by some use can be judged."""
     judged: dict[int, tuple[date, bool, bool]] = {}
-    for briefing_id, at, *lists in db.rows(
-        f"""SELECT b.id, b.at, u.used, b.offered, b.most_recent FROM brain_use u
-        JOIN brain_briefing b ON b.id = u.briefing_id WHERE u.project_id = %s AND u.kind != 'unhelpful'
-        ORDER BY u.id DESC LIMIT {_NEWEST_USES}""",
-        [project.id],
-    ):
-        used, offered, most_recent = (set(json.loads(ids)) for ids in lists)
-        day, hit, recency_hit = judged.get(briefing_id) or (db.aware(at).astimezone(zone).date(), False, False)
+    followed = project.uses.exclude(briefing=None).exclude(kind=UseKind.UNHELPFUL).order_by("-id")
+    columns = ("briefing_id", "briefing__at", "used", "briefing__offered", "briefing__most_recent")
+    for briefing_id, at, *lists in followed.values_list(*columns)[:_NEWEST_USES]:
+        used, offered, most_recent = map(set, lists)
+        day, hit, recency_hit = judged.get(briefing_id) or (at.astimezone(zone).date(), False, False)
         judged[briefing_id] = day, hit or bool(used & offered), recency_hit or bool(used & most_recent)
     by_day = defaultdict(list)
     for outcome in judged.values():

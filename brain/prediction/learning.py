@@ -1,14 +1,17 @@
 """Fit a project's weights to its own history, and adopt them only if they do better on later episodes."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import numpy as np
 from django.utils import timezone
 
 from brain.models import Learning
-from brain.prediction import history, predictor, signals, usage
+from brain.prediction import predictor, signals, usage
+from brain.prediction.history import History
 from brain.prediction.signals import AGAINST, REASONS, Situation
-from contexts.search import index
+from contexts import search
+from contexts.search import Filters
 from wakeiq.models import Project
 from wakeiq.storage import db
 
@@ -35,20 +38,18 @@ class Outcome:
 
 def replay(project: Project, most: int = _MOST_EPISODES) -> list[Example]:
     """The latest episodes as they looked when their task was asked. Requests get their turn between episodes."""
-    with history.opened(project) as past:
+    with History.opened(project) as past:
         numbers = [number for number, episode in enumerate(past.details) if episode.used][-most:]
     examples = []
     for number in numbers:
-        with history.opened(project) as past, index.opened(project) as contexts:
+        with History.opened(project) as past:
             if number >= len(past.details):  # the history was rebuilt meanwhile
                 break
-            episode, slots = past.details[number], contexts.slots
-            allowed = slots.kept & (slots.at < episode.asked_at) & (slots.superseded_at > episode.asked_at)
-            if not allowed.any():
-                continue
+            episode = past.details[number]
             vector = past.task_vectors.at(np.array([number]))[0] if past.task_vectors.table.row[number] else None
-            situation = Situation(episode.asked_at, episode.terms, vector)
-            listed = signals.measure(past, contexts, situation, allowed, upto=number)
+            with search.select(project, Filters(as_of=datetime.fromtimestamp(episode.asked_at, UTC))) as contexts:
+                situation = Situation(episode.asked_at, episode.terms, vector)
+                listed = signals.measure(past, contexts, situation, upto=number)
         used = np.isin(listed.ids, list(episode.used))
         if used.any() and not used.all():
             examples.append(
@@ -95,7 +96,7 @@ def refit(project: Project) -> Outcome:
         outcome = Outcome(len(examples), old_score, new_score, adopted=new_score > old_score)
         if outcome.adopted:
             changes = {"weights": dict(zip(REASONS, new.round(4).tolist(), strict=True)), "adopted_at": timezone.now()}
-    with history.opened(project) as past:
+    with History.opened(project) as past:
         seen = {"last_use_id": past.last_use_id, "old_score": outcome.old_score, "new_score": outcome.new_score}
     with db.writing():
         Learning.objects.update_or_create({"fitted_at": timezone.now(), **seen, **changes}, project=project)

@@ -1,7 +1,7 @@
 """Rank a project's contexts by how likely they are to be needed next, and say why."""
 
 import json
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,20 +11,18 @@ from pathlib import Path
 import numpy as np
 from django.utils import timezone
 
-from brain import patterns
-from brain.prediction import history, signals
+from brain import patterns, queries
+from brain.prediction import signals
+from brain.prediction.history import History
 from brain.prediction.signals import REASONS, Situation
-from contexts import cards
+from contexts import cards, search
 from contexts.cards import Card
 from contexts.graph import causality
 from contexts.models import CAUSAL
-from contexts.search import index, terms
-from contexts.search.query import Question
-from contexts.search.ranking import Filters
+from contexts.search import Filters, Question, Selection
 from wakeiq.accounts.access import Caller
 from wakeiq.index.columns import top
 from wakeiq.models import Project
-from wakeiq.storage import db
 
 DEFAULTS_FILE = Path(__file__).with_name("default_weights.json")
 DEFAULT_WEIGHTS: dict[str, float] = json.loads(DEFAULTS_FILE.read_text())
@@ -43,8 +41,7 @@ class Prediction:
 
 
 def weights_of(project: Project) -> dict[str, float]:
-    learned = db.rows("SELECT weights FROM brain_learning WHERE project_id = %s", [project.id])
-    return DEFAULT_WEIGHTS | (json.loads(learned[0][0]) if learned else {})
+    return DEFAULT_WEIGHTS | queries.learned_weights(project.id)
 
 
 def as_array(weights: dict[str, float]) -> np.ndarray:
@@ -64,27 +61,26 @@ def predict(
 ) -> Prediction:
     now, filters = timezone.now().astimezone(caller.zone), filters or Filters()
     question = question or Question.read("", now)
-    with history.opened(project) as past, index.opened(project) as contexts:
-        slots, allowed = contexts.slots, filters.allowed(contexts)
+    with History.opened(project) as past, search.select(project, filters) as contexts:
         if among is not None:
-            allowed &= np.isin(slots.id, list(among))
+            contexts.keep_only(list(among))
         elif not question.terms and not filters.state:
-            allowed &= slots.pruned_at == index.NEVER
-        if current_id in contexts.slot_of:
-            allowed[contexts.slot_of[current_id]] = False
-        if not allowed.any():
+            contexts.drop_pruned(now)
+        if current_id:
+            contexts.drop([current_id])
+        if not contexts:
             return Prediction([], {}, [])
         hints = {
             "same_files": _sharing_files(contexts, files),
-            "linked_to_current": _linked(contexts, current_id),
-            "pattern": patterns.expected_slots(project, contexts, question, current_id, now),
+            "linked_to_current": _linked(current_id),
+            "pattern": patterns.expected(project, contexts, question, current_id, now),
         }
         vector = question.embedding.vector if question.embedding else None
         # What was asked for by name is never left out for being pruned.
         situation = Situation(
             now.timestamp(), question.terms, vector, current_id, hints, among is not None or bool(filters.state)
         )
-        listed = signals.measure(past, contexts, situation, allowed, upto=len(past.details), count=max(0, limit - 10))
+        listed = signals.measure(past, contexts, situation, upto=len(past.details), count=max(0, limit - 10))
         if not len(listed.ids):
             return Prediction([], {}, [])
         parts = (listed.signals * as_array(weights_of(project))) @ _SIGNAL_TO_REASON
@@ -108,29 +104,24 @@ def _reasons(lifts: dict[str, float]) -> list[str]:
     return [reason for reason in ranked[:3] if lifts[reason] >= _TELLING] or ["recently_active"]
 
 
-def _sharing_files(contexts: index.ProjectIndex, files: Sequence[str]) -> dict[int, float]:
-    shared: dict[int, float] = defaultdict(float)
-    for path in files:
-        for slot in contexts.slots_marked(terms.file_mark(path))[-_HINTED:].tolist():
-            shared[slot] += 1
-    return {slot: (count / len(files)) ** 0.5 for slot, count in shared.items()}
+def _sharing_files(contexts: Selection, files: Sequence[str]) -> dict[int, float]:
+    shared = Counter(one for path in files for one in contexts.newest(_HINTED, f"file:{path}"))
+    return {context_id: (count / len(files)) ** 0.5 for context_id, count in shared.items()}
 
 
-def _linked(contexts: index.ProjectIndex, current_id: int | None) -> dict[int, float]:
+def _linked(current_id: int | None) -> dict[int, float]:
     if current_id is None:
         return {}
-    edges = [
-        edge for way in (False, True) for edge in causality.edges([current_id], CAUSAL, incoming=way, most=_HINTED)
-    ]
-    ends = {end for edge in edges for end in (edge.context_id, edge.target_id)}
-    return {contexts.slot_of[end]: 1 for end in ends if end in contexts.slot_of}
+    causes = causality.edges([current_id], CAUSAL, incoming=False, most=_HINTED)
+    effects = causality.edges([current_id], CAUSAL, incoming=True, most=_HINTED)
+    return dict.fromkeys([edge.target_id for edge in causes] + [edge.context_id for edge in effects], 1)
 
 
-def _next_use(past: history.History, context_id: int, now: datetime) -> datetime | None:
+def _next_use(past: History, context_id: int, now: datetime) -> datetime | None:
     """The next beat of its usual gap, if it has been used on three occasions."""
     episodes = past.used.episode[past.used.member == past.member_of.get(context_id, -1)][-20:]
     times = sorted(past.episodes.at[episodes].tolist())
-    gaps = sorted(gap for earlier, later in pairwise(times) if (gap := later - earlier) >= index.SESSION_GAP_SECONDS)
+    gaps = sorted(gap for earlier, later in pairwise(times) if (gap := later - earlier) >= search.SESSION_GAP_SECONDS)
     if len(gaps) < 2:
         return None
     usual = gaps[len(gaps) // 2]

@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 
 from brain.prediction.habits import Habits
 from brain.prediction.history import History
-from contexts.search.index import ProjectIndex
-from wakeiq.index.columns import ranges, top
+from contexts.search import Facts, Match, Selection
+from wakeiq.index.columns import top
 
 _BY_HABIT, _BY_MATCH, _BY_TIME = 70, 40, 12
 _PRUNED_NEEDS_MEANING = 0.4
-# Signals that the situation brings as slots with a strength, rather than the history or the text.
+# Signals that the situation brings as ids with a strength, rather than the history or the text.
 HINTS = ("same_files", "linked_to_current", "pattern")
 
 # The plain reason that each signal is shown under.
@@ -59,69 +60,54 @@ class Shortlist:
     idle_seconds: np.ndarray
 
 
-def measure(
-    history: History, index: ProjectIndex, situation: Situation, allowed: np.ndarray, *, upto: int, count: int = 0
-) -> Shortlist:
-    slots, habits = index.slots, Habits(history, upto)
-    rarity = index.rarity(situation.terms)
-    words = index.best_per_slot(index.word_scores(situation.terms, rarity)) * allowed
-    best_words = float(words.max(initial=0)) or 1
-    vector = situation.vector if situation.vector is not None and len(situation.vector) == index.vectors.size else None
-
+def measure(history: History, contexts: Selection, situation: Situation, *, upto: int, count: int = 0) -> Shortlist:
+    habits, match = Habits(history, upto), contexts.match(situation.terms, situation.vector)
     of_members = habits.of_use()
-    served = habits.served_before(situation.terms, vector)
+    served = habits.served_before(situation.terms, situation.vector)
     of_members |= {name: np.log1p(100 * share) for name, share in served.items()}
     # With no task there are no similar tasks, and plain frequency has to carry their weight.
-    of_members["used_often_without_task"] = of_members["used_often"] * (not situation.terms)
-    promise = sum(of_members[name] for name in ("used_lately", "used_often", *served))
-    habitual = history.members.id[top(np.asarray(promise)[:-1], _BY_HABIT + count)].tolist()
-    nominated = [
-        np.array([index.slot_of.get(context_id, 0) for context_id in habitual], np.intp),
-        top(np.where(allowed, slots.at, -np.inf), _BY_TIME + count),
-        *(np.fromiter(hinted, np.intp) for hinted in situation.hints.values()),
-    ]
+    of_members["used_often_without_task"] = of_members["used_often"] * (0 if situation.terms else 1)
+
+    promise = np.sum([of_members[name] for name in ("used_lately", "used_often", *served)], axis=0)
+    nominated = history.members.id[top(promise[:-1], _BY_HABIT + count)].tolist() + contexts.newest(_BY_TIME + count)
+    nominated += chain.from_iterable(situation.hints.values())
     if situation.terms:
-        match = words / best_words
-        if vector is not None:
-            match += index.best_per_slot(index.vectors.rough_cosines(vector)) * slots.embedded
-        nominated.append(top(np.where(allowed, match, -np.inf), _BY_MATCH + count))
-    listed = np.unique(np.concatenate(nominated))
-    listed = listed[allowed[listed]]
+        nominated += match.best(_BY_MATCH + count)
+    ids = _awake(contexts.facts(contexts.among(nominated)), match, situation)
+    facts, words = contexts.facts(ids), match.words(ids)
 
-    meaning = _meaning(index, listed, vector)
-    matches = (words[listed] > 0) | (meaning >= _PRUNED_NEEDS_MEANING)
-    awake = (slots.pruned_at[listed] > situation.now) | matches | situation.keeps_pruned
-    listed, meaning = listed[awake], meaning[awake]
-    members = np.array([history.member_of.get(context_id, -1) for context_id in slots.id[listed].tolist()], np.intp)
-
+    members = np.array([history.member_of.get(context_id, -1) for context_id in ids.tolist()], np.intp)
     current = None if situation.current_id is None else history.member_of.get(situation.current_id, -1)
     likely = served["served_same_words"] + served["served_same_meaning"]
-    likely[members] *= 1 + 3 * words[listed] / best_words
+    likely[members] *= 1 + 3 * words / match.best_words
     if current is not None:
         likely[current] = likely.max() + 1
     of_members["used_with"] = np.log1p(200 * habits.used_with(likely))
     of_members["used_after"] = np.log1p(200 * habits.used_after(current))
 
     last_used = np.append(history.episodes.at[:upto], -np.inf)[habits.last_episode[members]]
-    idle = situation.now - np.maximum(slots.at[listed], last_used)
+    idle = situation.now - np.maximum(facts.at, last_used)
     signals = {name: values[members] for name, values in of_members.items()} | {
         "fresh": -np.arcsinh(idle / 3600),
-        "words": words[listed] / best_words,
-        "rare_words": np.minimum(words[listed] * rarity.sum() / np.log(len(index.passages) + 2), 2),
-        "meaning": meaning,
+        "words": words / match.best_words,
+        "rare_words": np.minimum(words * match.rare_terms, 2),
+        "meaning": _meaning(facts, match),
     }
     for name in HINTS:
         hinted = situation.hints.get(name)
-        signals[name] = np.array([hinted.get(slot, 0) for slot in listed.tolist()]) if hinted else np.zeros(len(listed))
-    return Shortlist(slots.id[listed], np.array([signals[name] for name in REASONS]).T, idle)
+        signals[name] = np.array([hinted.get(one, 0) for one in ids.tolist()]) if hinted else np.zeros(len(ids))
+    return Shortlist(ids, np.array([signals[name] for name in REASONS]).T, idle)
 
 
-def _meaning(index: ProjectIndex, listed: np.ndarray, vector: np.ndarray | None) -> np.ndarray:
-    if vector is None or not len(listed):
-        return np.zeros(len(listed))
-    counts = np.minimum(index.slots.passage_count[listed], 16)
-    cosines = index.vectors.at(ranges(index.slots.first_passage[listed], counts)) @ vector
-    best = np.maximum.reduceat(cosines, np.cumsum(counts) - counts)
-    # One that still awaits its vector counts as ordinary, not as far away.
-    embedded = index.slots.embedded[listed]
-    return np.where(embedded, best, best[embedded].mean() if embedded.any() else 0)
+def _awake(facts: Facts, match: Match, situation: Situation) -> np.ndarray:
+    """The ids, without those that were pruned and do not match the task."""
+    is_pruned = facts.pruned_at <= situation.now
+    if situation.keeps_pruned or not is_pruned.any():
+        return facts.id
+    return facts.id[~is_pruned | (match.words(facts.id) > 0) | (match.meaning(facts.id) >= _PRUNED_NEEDS_MEANING)]
+
+
+def _meaning(facts: Facts, match: Match) -> np.ndarray:
+    """One that still awaits its vector counts as ordinary, not as far away."""
+    cosines = match.meaning(facts.id)
+    return np.where(facts.embedded, cosines, cosines[facts.embedded].mean() if facts.embedded.any() else 0)

@@ -3,16 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.utils import timezone
+from django.db.models import Q
 
 from contexts import cards
 from contexts.cards import Card
 from contexts.graph import links
-from contexts.models import CAUSAL, STATED, LinkKind
+from contexts.models import CAUSAL, STATED, Context, Link, LinkKind
 from wakeiq.accounts.access import Caller
 from wakeiq.storage import db
 
 SHOWN = (*STATED, LinkKind.INFERRED)
+_IDS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,34 +25,29 @@ class Edge:
 
 
 def chain(caller: Caller, context_id: int) -> list[Card]:
-    """Root first, in one query however long. It ends where the caller's reach does."""
-    found = db.rows(
-        f"""WITH RECURSIVE chain(id, depth) AS (
-            SELECT CAST(%s AS BIGINT), 0
-            UNION ALL SELECT c.id, chain.depth + 1 FROM chain
-            CROSS JOIN contexts_link l CROSS JOIN contexts_context c CROSS JOIN wakeiq_project p
-            WHERE l.context_id = chain.id AND l.kind = 'caused_by' AND c.id = l.target_id AND p.id = c.project_id
-            AND {caller.reach_sql("p")}
-        ) SELECT {cards.FIELDS} FROM chain CROSS JOIN contexts_context c CROSS JOIN wakeiq_project p
-        WHERE c.id = chain.id AND p.id = c.project_id ORDER BY chain.depth DESC""",
-        [context_id],
-    )
-    now = timezone.now()
-    return [cards.without_trashed_text(cards.card(row, now)) for row in found]
+    """Root first, in as few queries however long. It ends where the caller's reach does."""
+    cause_of = dict(links.reachable([context_id], [LinkKind.CAUSED_BY]))
+    visible = visible_cards(caller, [context_id, *cause_of.values()])
+    steps = []
+    while context_id in visible:
+        steps.append(visible[context_id])
+        context_id = cause_of.get(context_id, 0)
+    return steps[::-1]
 
 
 def edges(context_ids: Iterable[int], kinds: Iterable[str], *, incoming: bool, most: int = 500) -> list[Edge]:
     """Links that leave these contexts, or arrive at them: the best first, then the newest."""
-    found = db.rows(
-        f"""SELECT context_id, target_id, kind, reason FROM contexts_link
-        WHERE {"target_id" if incoming else "context_id"} IN {db.numbers(context_ids)}
-        AND kind IN {links.kinds_sql(kinds)} ORDER BY score DESC, context_id DESC, id LIMIT {most:d}"""
-    )
-    return [Edge(*row) for row in found]
+    touching = Q(target_id__in=list(context_ids)) if incoming else Q(context_id__in=list(context_ids))
+    found = Link.objects.filter(touching, kind__in=kinds).order_by("-score", "-context_id", "id")
+    return [Edge(*row) for row in found.values_list("context_id", "target_id", "kind", "reason")[:most]]
 
 
 def visible_cards(caller: Caller, context_ids: Iterable[int]) -> dict[int, Card]:
-    found = cards.where(f"c.id IN {db.numbers(context_ids)} AND {caller.reach_sql('p')} ORDER BY c.timestamp, c.id")
+    """Oldest first."""
+    found = []
+    for batch in db.batches(set(context_ids), _IDS_AT_ONCE):
+        found += cards.of(Context.objects.within(caller).filter(id__in=batch))
+    found.sort(key=lambda card: (card.timestamp, card.pk))
     return {card.pk: cards.without_trashed_text(card) for card in found}
 
 

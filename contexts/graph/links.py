@@ -6,25 +6,9 @@ from datetime import datetime
 
 from contexts import revisions
 from contexts.models import STATED, Context, Link, LinkKind
+from contexts.queries import reachable as reachable
 from wakeiq.errors import Refused
 from wakeiq.storage import db
-
-
-def kinds_sql(kinds: Iterable[str]) -> str:
-    return f"({','.join(repr(str(LinkKind(kind).value)) for kind in kinds)})"
-
-
-def reachable(start_ids: Iterable[int], kinds: Iterable[str], *, descendants: bool = False) -> list[tuple[int, int]]:
-    """Every link (context, target) on the way up from these contexts, or down. One query, however deep."""
-    near, far = ("target_id", "context_id") if descendants else ("context_id", "target_id")
-    return db.rows(
-        f"""WITH RECURSIVE walk(context_id, target_id) AS (
-            SELECT context_id, target_id FROM contexts_link
-            WHERE {near} IN {db.numbers(start_ids)} AND kind IN {kinds_sql(kinds)}
-            UNION SELECT l.context_id, l.target_id FROM walk JOIN contexts_link l ON l.{near} = walk.{far}
-            WHERE l.kind IN {kinds_sql(kinds)}
-        ) SELECT context_id, target_id FROM walk"""
-    )
 
 
 def add(context: Context, kind: LinkKind, target_ids: Collection[int]) -> None:
@@ -56,14 +40,13 @@ def settle_supersession(context_ids: Iterable[int]) -> None:
     for successor, target in reachable(affected, [LinkKind.SUPERSEDES], descendants=True):
         successors[target].append(successor)
     involved = affected.union(*successors.values())
-    query = f"""SELECT c.id, c.timestamp, c.superseded_at, c.trashed_at IS NULL AND NOT p.deleted
-        FROM contexts_context c JOIN wakeiq_project p ON p.id = c.project_id WHERE c.id IN {db.numbers(involved)}"""
-    found = db.rows(query)
-    in_force_from = {context_id: db.aware(timestamp) for context_id, timestamp, _, kept in found if kept}
-    for context_id, _, stored, _ in found:
-        if context_id in affected:
-            moment = _replaced_at(context_id, successors, in_force_from)
-            if moment != db.aware(stored):
+    in_force_from = {}
+    for batch in db.batches(involved):
+        for context in Context.objects.kept().filter(id__in=batch, project__deleted=False).only("timestamp"):
+            in_force_from[context.id] = context.timestamp
+    for batch in db.batches(affected):
+        for context_id, stored in list(Context.objects.filter(id__in=batch).values_list("id", "superseded_at")):
+            if (moment := _replaced_at(context_id, successors, in_force_from)) != stored:
                 revisions.change([context_id], superseded_at=moment)
 
 

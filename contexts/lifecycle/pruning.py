@@ -7,11 +7,10 @@ from datetime import datetime, timedelta
 import numpy as np
 from django.db.models import Q
 
-from contexts import revisions
-from contexts.graph.links import kinds_sql
+from contexts import lists, revisions
 from contexts.lifecycle import accesses, decay, erasing
-from contexts.models import CAUSAL, ActionType, Context
-from contexts.search import index
+from contexts.models import CAUSAL, Context, Link
+from contexts.search import Filters
 from wakeiq.index.columns import top
 from wakeiq.models import Project
 from wakeiq.storage import db
@@ -28,20 +27,17 @@ class Plan:
 
 
 def plan(project: Project, now: datetime) -> Plan:
-    accesses.settle(project)
-    with index.opened(project) as contexts:
-        slots = contexts.slots
-        expired = slots.kept & (contexts.idle_hours(now) >= decay.EXPIRY_HOURS)
-        is_decision = slots.action == contexts.actions.get(ActionType.DECISION, -1)
-        prunable = expired & ~(slots.pinned | slots.flagged | is_decision)
-        prunable[top(np.where(slots.current, slots.at, -np.inf), NEWEST_SPARED)] = False
-        doomed = set(slots.id[prunable].tolist())
-        pruned = set(slots.id[slots.kept & (slots.pruned_at != index.NEVER)].tolist())
+    kept = lists.facts(project, Filters(state="kept"))
+    expired = kept.idle_hours(now) >= decay.EXPIRY_HOURS
+    prunable = expired & ~(kept.pinned | kept.flagged | kept.is_decision)
+    prunable[top(np.where(kept.current, kept.at, -np.inf), NEWEST_SPARED)] = False
+    doomed, pruned = set(kept.id[prunable].tolist()), set(kept.id[kept.pruned].tolist())
     doomed -= _ancestors_of_the_spared(project, doomed)
     return Plan(sorted(doomed - pruned), sorted(pruned - doomed), int(expired.sum()) - len(doomed))
 
 
 def prune(project: Project, now: datetime) -> Plan:
+    accesses.flush()
     planned = plan(project, now)
     for batch in db.write_batches(planned.to_prune):
         with db.writing():
@@ -67,13 +63,12 @@ def apply_retention(project: Project, days: int, now: datetime) -> None:
 def _ancestors_of_the_spared(project: Project, doomed: set[int]) -> set[int]:
     parents = defaultdict(list)
     waiting = []
-    query = f"""SELECT l.context_id, l.target_id, c.project_id = %s, c.pruned_at IS NULL, c.trashed_at IS NULL
-        FROM contexts_context t JOIN contexts_link l ON l.target_id = t.id
-        JOIN contexts_context c ON c.id = l.context_id
-        WHERE t.project_id = %s AND l.kind IN {kinds_sql(CAUSAL)}"""
-    for child, parent, is_own, is_unpruned, is_kept in db.rows(query, [project.id, project.id]):
+    stated = Link.objects.filter(target__project=project, kind__in=CAUSAL)
+    columns = ("context_id", "target_id", "context__project_id", "context__pruned_at", "context__trashed_at")
+    for child, parent, project_id, pruned_at, trashed_at in stated.values_list(*columns):
         parents[child].append(parent)
-        if is_kept and (child not in doomed if is_own else is_unpruned):
+        is_spared = child not in doomed if project_id == project.id else not pruned_at
+        if is_spared and not trashed_at:
             waiting.append(parent)
     ancestors: set[int] = set()
     while waiting:

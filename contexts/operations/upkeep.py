@@ -3,11 +3,11 @@
 import numpy as np
 from django.utils import timezone
 
-from contexts import backlog, cards, enrichment, replies
+from contexts import backlog, cards, enrichment, lists, replies, search
 from contexts.cards import Card
 from contexts.jobs import follow_up
 from contexts.lifecycle import accesses, decay, pruning
-from contexts.search import index
+from contexts.search import Filters
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Limit
@@ -34,21 +34,21 @@ class MemoryStats(Result):
 
 
 def memory_stats(project: Project) -> MemoryStats:
-    accesses.settle(project)
     embedding.current(wait=True)
-    with index.opened(project) as contexts:
-        slots, count = contexts.slots, np.count_nonzero
-        return MemoryStats(
-            project=project.name,
-            total=count(slots.kept),
-            tiers=decay.tier_counts(contexts.idle_hours(timezone.now())[slots.kept]),
-            pending_index=count(slots.kept & (slots.pending | (~slots.embedded & embedding.ENABLED))),
-            superseded=count(slots.kept & ~slots.current),
-            pruned=count(slots.kept & (slots.pruned_at != index.NEVER)),
-            pinned=count(slots.kept & slots.pinned),
-            in_trash=count(slots.trashed),
-            notes=embedding.notices(),
-        )
+    kept, count = lists.facts(project, Filters(state="kept")), np.count_nonzero
+    with search.select(project, Filters(state="trashed")) as trashed:
+        in_trash = len(trashed)
+    return MemoryStats(
+        project=project.name,
+        total=len(kept.id),
+        tiers=decay.tier_counts(kept.idle_hours(timezone.now())),
+        pending_index=count(kept.pending | (~kept.embedded & embedding.ENABLED)),
+        superseded=count(~kept.current),
+        pruned=count(kept.pruned),
+        pinned=count(kept.pinned),
+        in_trash=in_trash,
+        notes=embedding.notices(),
+    )
 
 
 @operation("GET /stats/memory", toolset="insights")
@@ -63,6 +63,7 @@ def get_memory_stats(caller: Caller, args: InProject) -> MemoryStats:
 @operation("POST /upkeep/tiers", effect="adds", toolset="upkeep")
 def recalculate_memory_tiers(caller: Caller, args: InProject) -> MemoryStats:
     """Write down pending accesses and count the tiers. Tiers follow from idle time, so they are never stale."""
+    accesses.flush()
     return memory_stats(projects.find(caller, args.project))
 
 
@@ -84,13 +85,12 @@ def ranked_text(result: Ranked, layout: Layout) -> list[str]:
 def get_context_with_relevance(caller: Caller, args: Top) -> Ranked:
     """Contexts by relevance from 0 to 1, which falls with idle time and rises with use."""
     project = projects.find(caller, args.project)
-    accesses.settle(project)
-    with index.opened(project) as contexts:
-        slots, idle = contexts.slots, contexts.idle_hours(timezone.now())
-        live = np.flatnonzero(slots.current & (slots.pruned_at == index.NEVER))
-        scores = decay.relevance(idle[live], slots.accesses[live])
-        best = top(np.where(scores > decay.RELEVANT, scores - 1e-9 * idle[live], -np.inf), args.limit)
-        score_of = dict(zip(slots.id[live[best]].tolist(), scores[best].tolist(), strict=True))
+    current = lists.facts(project, Filters())
+    idle = current.idle_hours(timezone.now())
+    scores = decay.relevance(idle, current.accesses)
+    # Among equal scores, the less idle comes first.
+    best = top(np.where((scores > decay.RELEVANT) & ~current.pruned, scores - 1e-9 * idle, -np.inf), args.limit)
+    score_of = dict(zip(current.id[best].tolist(), scores[best].tolist(), strict=True))
     found = cards.by_ids(score_of)
     for card in found:
         card.score = round(score_of[card.pk], 4)

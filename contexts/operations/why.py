@@ -209,7 +209,7 @@ class CausalityStats(Result):
 def get_causality_stats(caller: Caller, args: InProject) -> CausalityStats:
     """Counts of action types, rationales, links and chains over a whole project."""
     project = projects.find(caller, args.project)
-    kept = project.contexts.filter(trashed_at=None).values_list("action_type")
+    kept = Context.objects.kept().filter(project=project).values_list("action_type")
     actions = list(kept.annotate(Count("id"), explained=Count("id", filter=~Q(rationale=""))).order_by("action_type"))
     own = Link.objects.filter(context__project=project, context__trashed_at=None)
     if caller.only_project_id:  # links stay within a workspace, so others reach every target

@@ -1,1 +1,32 @@
-"""Search."""
+"""Search, and whatever else is answered from a project's index. This module is the only way in."""
+
+from contexts.search import terms
+from contexts.search.excerpts import quote
+from contexts.search.filters import Filters, State
+from contexts.search.index import SESSION_GAP_SECONDS
+from contexts.search.pipeline import Stages, find
+from contexts.search.query import Question
+from contexts.search.ranking import Hit
+from contexts.search.related import Mention, related
+from contexts.search.selection import Facts, Match, Selection, select
+from contexts.search.terms import packed_terms, text_of
+
+__all__ = [
+    "SESSION_GAP_SECONDS",
+    "Facts",
+    "Filters",
+    "Hit",
+    "Match",
+    "Mention",
+    "Question",
+    "Selection",
+    "Stages",
+    "State",
+    "find",
+    "packed_terms",
+    "quote",
+    "related",
+    "select",
+    "terms",
+    "text_of",
+]

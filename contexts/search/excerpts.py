@@ -1,13 +1,12 @@
 """The stretch of a context that answers a query."""
 
-import json
 import re
 
+from contexts import queries
 from contexts.cards import Card
 from contexts.search import terms
 from contexts.search.query import Question
 from wakeiq.api.replies import clip
-from wakeiq.storage import db
 from wakeiq.text.passages import passage_ends
 from wakeiq.text.terms import term_ids
 
@@ -17,15 +16,12 @@ _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+|(?<=。)|\n+")
 
 def quote(cards: list[Card], passage_of: dict[int, int], question: Question) -> None:
     """Give each card that has none an excerpt, from the passage that `passage_of` names for it."""
-    condition, parameters = db.one_of("id", passage_of)
-    found = db.rows(f"SELECT id, {', '.join(terms.TEXT_FIELDS)} FROM contexts_context WHERE {condition}", parameters)
     chosen = {}
-    for context_id, content, summary, rationale, *lists in found:
-        if len(content) <= EXCERPT_CHARS:
-            chosen[context_id] = " ".join(content.split())
+    for context_id, row in queries.texts(passage_of).items():
+        if len(row.content) <= EXCERPT_CHARS:
+            chosen[context_id] = " ".join(row.content.split())
         else:
-            text = terms.text_from(content, summary, rationale, *map(json.loads, lists))
-            chosen[context_id] = _excerpt(text, passage_of[context_id], set(question.terms))
+            chosen[context_id] = _excerpt(terms.text_of(row), passage_of[context_id], set(question.terms))
     for card in cards:
         card.passage = card.passage or chosen.get(card.pk)
 

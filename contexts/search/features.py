@@ -1,57 +1,36 @@
-"""Shortlist a project's contexts for a question, and measure each signal that ranks them.
-
-Every passage gets a quick score from its words and the bits of its vector. Only the shortlist is read closely.
-"""
+"""The second stage: read the shortlist closely, and measure each feature that ranks it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from contexts import queries
 from contexts.search import terms
-from contexts.search.index import NO_SLOT, ProjectIndex
+from contexts.search.candidates import Shortlist, guess_from_words, turns_around
+from contexts.search.index import ProjectIndex
 from contexts.search.query import Question
-from wakeiq.index.columns import ranges, top
+from wakeiq.index.columns import ranges
+from wakeiq.index.corpus import NO_SLOT
 from wakeiq.index.vectors import differing_bits
-from wakeiq.storage import db
 from wakeiq.text.terms import term_ids
 
-SHORTLIST = 70
-_LEADERS = 12  # whose neighbouring turns join the shortlist
 _PASSAGES_READ = 2  # of each long text
 _MOST_QUERY_WORDS = 24
-_DAY = 86_400
 
 
 @dataclass(frozen=True, slots=True)
 class Candidates:
     ids: np.ndarray
     best_passage: np.ndarray
-    signals: dict[str, np.ndarray]
     # Which are short turns next to another short turn. Such chat is ranked with other weights than prose.
     is_chat: np.ndarray
-    own_words: np.ndarray  # the `words` signal before it is set against other candidates
+    features: dict[str, np.ndarray]
 
 
-def measure(index: ProjectIndex, question: Question, allowed: np.ndarray, count: int = SHORTLIST) -> Candidates | None:
-    """The allowed contexts that match, or None."""
-    if not len(index.slots):
-        return None
-    slots = index.slots
-    words = index.word_scores(question.terms, index.rarity(question.terms))
-    quick = words * np.float32(1 / (words.max() or 1)) + 2 * _rough_meaning(index, question, words)
-    named, dated = _named_source(index, question), _in_period(slots.at, question)
-    own_quick = index.best_per_slot(quick)
-    slot_quick = own_quick - np.float32(0.3) * slots.verbosity
-    for bonus, weight in ((named, 0.5), (dated, 1.0)):
-        if bonus is not None:
-            slot_quick += np.float32(weight) * bonus
-    slot_quick[~allowed] = -np.inf
-    listed = top(slot_quick, count)
-    if not len(listed):
-        return None
-    listed = _with_neighbours(index, listed, allowed)
-
-    passages, starts = _best_passages(index, listed, quick)
+def measure(index: ProjectIndex, question: Question, shortlist: Shortlist) -> Candidates:
+    """Those of the shortlist that match."""
+    slots, listed, words = index.slots, shortlist.slots, shortlist.passage_words
+    passages, starts = _best_passages(index, listed, shortlist.passage_scores)
     passage_meaning = _meaning(index, question, passages, words)
     own_words = np.maximum.reduceat(words[passages], starts)
     meaning = np.maximum.reduceat(passage_meaning, starts)
@@ -59,7 +38,6 @@ def measure(index: ProjectIndex, question: Question, allowed: np.ndarray, count:
     # The root rewards a text that has something for every word over one that matches a few exactly.
     closeness = np.sqrt(np.maximum.reduceat(closeness, starts, axis=1))
     fit = own_words + np.maximum(meaning, 0) / 2
-    in_period = dated[listed] if dated is not None else np.zeros(len(listed))
 
     turns = _Turns(index, listed)
     asks = index.postings.has_mark(terms.ASKS, slots.first_passage[listed])
@@ -67,31 +45,27 @@ def measure(index: ProjectIndex, question: Question, allowed: np.ndarray, count:
     session_best = np.zeros(len(listed), np.float32)
     sessions = np.sort(slots.session[listed]).searchsorted(slots.session[listed])
     np.maximum.at(session_best, sessions, fit)
-    signals = {
+    features = {
         "words": own_words,
         "meaning": meaning,
         "word_by_word": word_weights @ closeness,
         "with_neighbours": word_weights @ turns.best_around(closeness),
         "session": np.where(turns.in_dialogue, session_best[sessions], fit),
         "answers": turns.of_previous(fit * asks),
-        "reply": own_quick[np.where(slots.after[listed] == NO_SLOT, listed, slots.after[listed])],
+        "reply": shortlist.slot_scores[np.where(slots.after[listed] == NO_SLOT, listed, slots.after[listed])],
         "asks": (asks & turns.in_dialogue).astype(np.float32),
         "opens": turns.opening.astype(np.float32),
-        "source": named[listed] if named is not None else np.zeros(len(listed)),
-        "date": in_period,
+        "source": shortlist.named,
+        "date": shortlist.dated,
         "tells_when": np.zeros(len(listed)) + tells_time,
         "length": slots.verbosity[listed],
     }
-    by_itself = (own_words > 0) | (meaning >= question.close_enough) | (in_period >= 1)
+    by_itself = (own_words > 0) | (meaning >= question.close_enough) | (shortlist.dated >= 1)
     matches = turns.best_around(by_itself[None])[0]
     second_is_better = (slots.passage_count[listed] > 1) & (passage_meaning[starts] + 0.15 < meaning)
     best = passages[starts + second_is_better] - slots.first_passage[listed]
-    kept = {name: values[matches] for name, values in signals.items()}
-    return (
-        Candidates(slots.id[listed[matches]], best[matches], kept, turns.is_chat[matches], kept["words"])
-        if matches.any()
-        else None
-    )
+    kept = {name: values[matches] for name, values in features.items()}
+    return Candidates(slots.id[listed[matches]], best[matches], turns.is_chat[matches], kept)
 
 
 class _Turns:
@@ -107,7 +81,7 @@ class _Turns:
         self._own = own
         self._places = own[None]
         if self.in_dialogue.any():
-            around = _around(index, listed)
+            around = turns_around(index, listed)
             self.opening = self.in_dialogue & (around[1] == NO_SLOT)
             places = np.minimum(listed.searchsorted(around), len(listed) - 1)
             short = slots.passage_count[listed] == 1
@@ -123,20 +97,6 @@ class _Turns:
         return np.where(self._places[0] != self._own, values[self._places[0]], 0)
 
 
-def _around(index: ProjectIndex, listed: np.ndarray) -> np.ndarray:
-    """Four rows: one and two turns before, one and two after."""
-    rows = []
-    for step in (index.slots.before, index.slots.after):
-        near = step[listed]
-        rows += [near, np.where(near == NO_SLOT, NO_SLOT, step[near])]
-    return np.array(rows)
-
-
-def _with_neighbours(index: ProjectIndex, listed: np.ndarray, allowed: np.ndarray) -> np.ndarray:
-    around = _around(index, listed[:_LEADERS]).ravel()
-    return np.array(sorted({*listed.tolist(), *around[(around != NO_SLOT) & allowed[around]].tolist()}))
-
-
 def _best_passages(index: ProjectIndex, listed: np.ndarray, quick: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The most promising passages of each slot, best first, and where each slot's start."""
     counts = index.slots.passage_count[listed]
@@ -148,23 +108,9 @@ def _best_passages(index: ProjectIndex, listed: np.ndarray, quick: np.ndarray) -
     return passages[ranges(np.cumsum(counts) - counts, taken)], np.cumsum(taken) - taken
 
 
-def _guess_from_words(words: np.ndarray) -> np.ndarray:
-    """Stands in for a cosine while a passage has no vector, so that a new save competes at once."""
-    return np.float32(0.1) + words
-
-
-def _rough_meaning(index: ProjectIndex, question: Question, words: np.ndarray) -> np.ndarray:
-    if not question.embedding or len(question.embedding.vector) != index.vectors.size:
-        return _guess_from_words(words)
-    rough = index.vectors.rough_cosines(question.embedding.vector)
-    missing = np.flatnonzero(index.vectors.table.row == 0)
-    rough[missing] = _guess_from_words(words[missing])
-    return rough
-
-
 def _meaning(index: ProjectIndex, question: Question, passages: np.ndarray, words: np.ndarray) -> np.ndarray:
-    guess = _guess_from_words(words[passages])
-    if not question.embedding or len(question.embedding.vector) != index.vectors.size:
+    guess = guess_from_words(words[passages])
+    if not question.embedding or not index.can_compare(question.embedding.vector):
         return guess
     return np.where(index.vectors.table.row[passages], index.vectors.at(passages) @ question.embedding.vector, guess)
 
@@ -195,26 +141,5 @@ def _word_bits(index: ProjectIndex, passages: np.ndarray) -> list[bytes]:
     rows, held = index.vectors.table.row[passages].tolist(), index.vectors.word_bits
     if not (unheld := [row for row in rows if row and row not in held]):
         return [held.get(row, b"") for row in rows]
-    condition, parameters = db.one_of("id", unheld)
-    read = dict(db.rows(f"SELECT id, word_bits FROM contexts_passage WHERE {condition}", parameters))
+    read = queries.word_bits(unheld)
     return [held.get(row) or read.get(row, b"") for row in rows]
-
-
-def _named_source(index: ProjectIndex, question: Question) -> np.ndarray | None:
-    named = [question.names(source) for source in index.sources]  # in the order of their codes
-    if all(named) or not any(named):
-        return None
-    return np.array(named, np.float32).take(index.slots.source)
-
-
-def _in_period(times: np.ndarray, question: Question) -> np.ndarray | None:
-    """1 inside a named period, fading outside it: slowly after, since people report things later."""
-    if not question.periods:
-        return None
-    distance = np.full(len(times), np.inf)
-    earliest, latest = times.min() - 30 * _DAY, times.max() + 30 * _DAY
-    for start, end in question.periods:
-        if end.timestamp() > earliest and start.timestamp() < latest:
-            outside = np.maximum((start.timestamp() - times) / 2, (times + 1 - end.timestamp()) / 7)
-            np.minimum(distance, outside, out=distance)
-    return np.where(distance <= 0, 1, 0.8 * np.exp(-np.abs(distance) / _DAY)).astype(np.float32)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from contexts import queries
 from contexts.models import Context
-from contexts.search import index
+from contexts.search.index import ProjectIndex
 from wakeiq.api.operations import Record
 from wakeiq.index import postings
 from wakeiq.index.columns import top
-from wakeiq.storage import db
 
 _MOST = 3
 _PROBE_TERMS = 10
@@ -22,24 +22,23 @@ class Mention(Record):
 
 def related(context: Context) -> list[Mention]:
     terms = postings.terms_of(context.terms)[0][:500]
-    with index.opened(context.project) as project_index:
+    with ProjectIndex.opened(context.project) as index:
         # Terms that no other text has say nothing about which earlier one is meant.
-        frequencies = project_index.postings.frequencies(terms)
+        frequencies = index.postings.frequencies(terms)
         shared = np.flatnonzero(frequencies > 1)
         if len(shared) < _SHARED * len(terms) or not terms:
             return []
         probes = [terms[place] for place in shared[np.argsort(frequencies[shared])[:_PROBE_TERMS]]]
-        passages = project_index.postings.lookup(probes, _NEWEST_PER_TERM)[1]
-        slots, matches = np.unique(project_index.passages.slot[passages], return_counts=True)
-        ids = project_index.slots.id[slots]
-        likely = project_index.slots.current[slots] & (ids != context.id) & (matches >= _SHARED * len(probes))
+        passages = index.postings.lookup(probes, _NEWEST_PER_TERM)[1]
+        slots, matches = np.unique(index.passages.slot[passages], return_counts=True)
+        ids = index.slots.id[slots]
+        likely = index.slots.current[slots] & (ids != context.id) & (matches >= _SHARED * len(probes))
         if not likely.any():
             return []
         shortlist = ids[top(np.where(likely, matches, -np.inf), 3 * _MOST)]
     own = set(terms)
     scored = []
-    query = f"SELECT id, uid, summary, terms FROM contexts_context WHERE id IN {db.numbers(shortlist)}"
-    for context_id, uid, summary, packed in db.rows(query):
+    for context_id, uid, summary, packed in queries.terms(shortlist):
         other = postings.terms_of(packed)[0][:500]
         if (overlap := 2 * len(own.intersection(other)) / (len(own) + len(other))) >= _SHARED:
             scored.append((overlap, context_id, uid, summary))

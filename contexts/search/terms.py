@@ -2,14 +2,12 @@
 
 import re
 import zlib
-from collections.abc import Sequence
 
 from contexts.models import Context
+from contexts.queries import TextRow
 from wakeiq.index import postings
 from wakeiq.text.passages import passages
 from wakeiq.text.terms import term_ids
-
-TEXT_FIELDS = ("content", "summary", "rationale", "tags", "files", "derived")
 
 _TELLS_TIME = re.compile(
     r"\b(?:yesterday|today|tomorrow|tonight|ago|recently|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
@@ -31,17 +29,12 @@ ASKS = mark("asks")
 TELLS_TIME = mark("tells time")
 
 
-def text_from(
-    content: str, summary: str, rationale: str, tags: Sequence[str], files: Sequence[str], derived: Sequence[str]
-) -> str:
+def text_of(context: Context | TextRow) -> str:
     """The content, then whatever else the caller said. What was derived from the content would only count twice."""
-    summary = "" if "summary" in derived or summary in content else summary
-    labels = ", ".join([*(() if "tags" in derived else tags), *files])
-    return "\n".join(filter(None, (content, summary, rationale, labels)))
-
-
-def text_of(context: Context) -> str:
-    return text_from(*(getattr(context, name) for name in TEXT_FIELDS))
+    is_implied = "summary" in context.derived or context.summary in context.content
+    tags = [] if "tags" in context.derived else context.tags
+    parts = (context.content, "" if is_implied else context.summary, context.rationale, ", ".join(tags + context.files))
+    return "\n".join(filter(None, parts))
 
 
 def packed_terms(context: Context) -> bytes:

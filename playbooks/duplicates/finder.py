@@ -35,15 +35,12 @@ def lookalikes(
     bullets: index.BulletIndex, text: str, vector: np.ndarray | None, but: int | None = None
 ) -> dict[int, float]:
     """The ids of the few live bullets that look like a text, by words or by meaning."""
-    allowed = bullets.slots.live.copy()
-    if but is not None:
-        allowed[bullets.slot_of[but]] = False
     found = {}
-    listed, words, cosines = bullets.shortlist(list(set(term_ids(text))), vector, allowed, _SHORTLIST)
-    for slot, share, cosine in zip(listed.tolist(), words.tolist(), cosines.tolist(), strict=True):
-        by_words = bullets.tfidf_cosine(text, bullets.texts[slot]) if share > config.dedup_threshold / 2 else 0
+    near = bullets.nearest(list(set(term_ids(text))), vector, _SHORTLIST, but=but or 0)
+    for bullet_id, share, cosine in zip(near.ids.tolist(), near.words.tolist(), near.cosines.tolist(), strict=True):
+        by_words = bullets.tfidf_cosine(text, bullets.texts[bullet_id]) if share > config.dedup_threshold / 2 else 0
         if cosine >= _CLOSE_MEANING or by_words >= config.dedup_threshold - 1e-6:
-            found[int(bullets.slots.id[slot])] = min(1, max(cosine, by_words))
+            found[bullet_id] = min(1, max(cosine, by_words))
     return dict(sorted(found.items(), key=lambda pair: -pair[1])[:_MOST_PER_BULLET])
 
 
@@ -58,7 +55,7 @@ def examine(playbook: Playbook, bullets: Sequence[Bullet], by_words: Nominations
     stored = {bullet_id: vectors.to_bytes(one.vector) for bullet_id, one in made.items()}
     pairs: dict[tuple[int, int], float] = {}
     with index.opened(playbook) as held:
-        live = [one for one in live if one.id in held.slot_of and held.texts[held.slot_of[one.id]] == one.content]
+        live = [one for one in live if held.texts.get(one.id) == one.content]
         if model and held.model_name == model.name:
             held.put_vectors({one.id: stored[one.id] for one in live})
         for bullet in live:

@@ -81,6 +81,7 @@ def test_the_next_access_follows_past_gaps_and_is_not_in_the_past(agent):
 def teach(agent, episodes):
     """A project in which a task's own words mislead: fifteen other contexts get used in turn."""
     saved = agent.save_all([f"topic{number} notes" for number in range(episodes + 15)])
+    agent.indexed()
     for step in range(episodes):
         task = {"task": f"topic{step + 15}", "session": str(step)}
         agent.prime_context(**task)

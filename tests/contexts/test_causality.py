@@ -26,7 +26,7 @@ def test_a_long_chain_takes_no_more_queries_and_keeps_both_ends(team, agent):
         with CaptureQueriesContext(connection) as queries:
             assert [step.id for step in build_causal_chain(caller, snapshot_id=chain[end]).chain] == chain[: end + 1]
         counts.append(len(queries))
-    assert counts == [2, 2]
+    assert counts[0] == counts[1] <= 6
     text = agent.text("build_causal_chain", snapshot_id=chain[-1])
     assert len(text) <= 8000
     assert text.index("kick-off") < text.index("steps left out") < text.index(chain[-1])
@@ -89,7 +89,6 @@ def test_links_cross_projects_but_a_limited_token_does_not(team, agent):
     root = agent.save("All services log JSON lines to stdout", project="platform")
     child = agent.save("The shop logs JSON lines to stdout", caused_by=root)
     grandchild = agent.save("Dropped the text formatter", dependencies=[child])
-    wide = agent.save("Billing services log JSON lines to stdout", project="billing", cross_project=True)
     assert ids(agent.get_cross_project_dependents(snapshot_id=root)) == [child, grandchild]
     assert ids(agent.get_causal_graph(snapshot_id=grandchild), "nodes") == [root, child, grandchild]
     limited = team.token("limited", project="shop")
@@ -97,9 +96,13 @@ def test_links_cross_projects_but_a_limited_token_does_not(team, agent):
         assert root not in limited.text(tool, "format=json", snapshot_id=child)
     limited.update_context(snapshot_id=child, caused_by="")
     assert ids(agent.get_context(snapshot_id=child), "causes") == [root]
-    if not agent.get_memory_stats()["notes"]:
-        agent.indexed("billing")
-        assert root in ids(agent.reconstruct_reasoning(snapshot_id=wide), "inferred")
+
+
+def test_cross_project_widens_inferred_links_to_the_workspace(agent, needs_model):
+    root = agent.save("All services log JSON lines to stdout", project="platform")
+    wide = agent.save("Billing services log JSON lines to stdout", project="billing", cross_project=True)
+    agent.indexed("billing")
+    assert ids(agent.reconstruct_reasoning(snapshot_id=wide), "inferred") == [root]
 
 
 def test_a_trashed_cause_keeps_its_place_but_not_its_words(agent):

@@ -1,61 +1,90 @@
-"""Per-project structures held in memory under one cap. All of them can be rebuilt from the database."""
+"""What is held in memory for each project, under one cap. All of it can be rebuilt from the database."""
 
 import ctypes
 import platform
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Protocol, TypeVar
+from typing import Any, Self
 
 from wakeiq.config import config
+from wakeiq.index import embedding
 from wakeiq.models import Project
 
 
-class Cached(Protocol):
+class StartOver(Exception):
+    """The changes do not fit what is held, so it has to be built afresh."""
+
+
+class ProjectCache:
+    """Follows its project's revision counter. Rebuilt, it must give the same answers."""
+
+    def __init__(self, model: embedding.Model | None) -> None:
+        self.model_name = model.name if model else None
+        self.vector_size = model.size if model else 1
+        self.revision = -1
+
     @property
-    def nbytes(self) -> int: ...
+    def nbytes(self) -> int:
+        raise NotImplementedError
 
+    def load_changes(self, project: Project) -> None:
+        """Take in the rows that have changed since `self.revision`."""
+        raise NotImplementedError
 
-C = TypeVar("C", bound=Cached)
+    @classmethod
+    @contextmanager
+    def opened(cls, project: Project) -> Iterator[Self]:
+        """At least as new as `project.revision`, and for this thread alone."""
+        key, model = (project.id, cls), embedding.current()
+        entry = _entry(key)
+        with entry.lock:
+            if not entry.cache or entry.epoch < project.epoch or entry.cache.model_name != (model and model.name):
+                entry.cache, entry.epoch = cls(model), project.epoch
+            try:
+                try:
+                    entry.cache._catch_up(project)
+                except StartOver:
+                    entry.cache = cls(model)
+                    entry.cache._catch_up(project)
+            except BaseException:
+                entry.cache = None  # it may be half updated
+                raise
+            finally:
+                _account(key, entry)
+            yield entry.cache
+
+    def _catch_up(self, project: Project) -> None:
+        if project.revision > self.revision:
+            self.load_changes(project)
+            self.revision = project.revision
 
 
 class _Entry:
     def __init__(self) -> None:
         self.lock = threading.RLock()
-        self.value: Any = None
+        self.cache: Any = None
         self.epoch = -1
-        self.edition: Hashable = None
         self.nbytes = 0
 
 
-_entries: OrderedDict[tuple[int, Callable], _Entry] = OrderedDict()
+_Key = tuple[int, type]
+_entries: OrderedDict[_Key, _Entry] = OrderedDict()
 _lock = threading.Lock()
 _held_bytes = 0
 
 
-@contextmanager
-def holding(project: Project, build: Callable[[], C], edition: Hashable = None) -> Iterator[C]:
-    """The project's structure, for this thread alone. A new epoch or another edition starts it afresh."""
-    key = (project.id, build)
-    with _lock:
-        entry = _entries.get(key) or _entries.setdefault(key, _Entry())
-        _entries.move_to_end(key)
-    with entry.lock:
-        if entry.value is None or entry.epoch < project.epoch or entry.edition != edition:
-            entry.value, entry.epoch, entry.edition = build(), project.epoch, edition
-        value = entry.value
-        try:
-            yield value
-        except BaseException:
-            entry.value = None  # it may be half updated
-            raise
-        finally:
-            _account(key, entry, value.nbytes)
-
-
 def held_bytes() -> int:
     return _held_bytes
+
+
+def clear() -> None:
+    """As after a restart."""
+    global _held_bytes
+    with _lock:
+        _entries.clear()
+        _held_bytes = 0
 
 
 def release_freed_memory() -> None:
@@ -64,8 +93,17 @@ def release_freed_memory() -> None:
         ctypes.CDLL(None).malloc_trim(0)
 
 
-def _account(key: tuple[int, Callable], entry: _Entry, nbytes: int) -> None:
+def _entry(key: _Key) -> _Entry:
+    with _lock:
+        if key not in _entries:
+            _entries[key] = _Entry()
+        _entries.move_to_end(key)
+        return _entries[key]
+
+
+def _account(key: _Key, entry: _Entry) -> None:
     global _held_bytes
+    nbytes = entry.cache.nbytes if entry.cache else 0
     with _lock:
         if _entries.get(key) is entry:
             _held_bytes += nbytes - entry.nbytes

@@ -64,6 +64,9 @@ class Postings:
         if len(self._small) > _SMALL_PART_KEYS:
             self._large, self._small = _merged(self._large, self._small), np.empty(0, np.uint64)
 
+    def keep_passages(self, is_kept: np.ndarray) -> None:
+        self._large, self._small = (part[is_kept[unpack(part)[0]]] for part in (self._large, self._small))
+
     def frequencies(self, terms: list[int]) -> np.ndarray:
         """How many passages hold each term."""
         (large_starts, large_ends), (small_starts, small_ends) = self._ranges(terms)

@@ -6,6 +6,7 @@ from wakeiq.index.columns import Columns
 from wakeiq.index.embedding import sign_bits
 
 _WORD_BYTES_HELD = 16 * 2**20
+_ENTRY_BYTES = 120
 
 
 def to_bytes(vector: np.ndarray) -> bytes:
@@ -44,7 +45,7 @@ class Vectors:
     def hold_words(self, row: int, bits: bytes | None) -> None:
         if bits is not None and self.has_room_for_words:
             self.word_bits[row] = bytes(bits)
-            self._word_bytes += len(bits) + 120
+            self._word_bytes += len(bits) + _ENTRY_BYTES
 
     def put(self, passages: np.ndarray, rows: list[int], stored: list[bytes]) -> None:
         exact = np.frombuffer(b"".join(stored), np.int8).reshape(len(stored), self.size)
@@ -53,6 +54,12 @@ class Vectors:
         self.table.scale[passages] = 1 / np.maximum(np.linalg.norm(exact.astype(np.float32), axis=1), 1)
         for name, lane in zip(self._lanes, sign_bits(exact).T, strict=True):
             getattr(self.table, name)[passages] = lane
+
+    def drop(self, passages: np.ndarray) -> None:
+        for row in self.table.row[passages].tolist():
+            if row in self.word_bits:
+                self._word_bytes -= len(self.word_bits.pop(row)) + _ENTRY_BYTES
+        self.table.row[passages] = self.table.scale[passages] = 0
 
     def rough_cosines(self, vector: np.ndarray) -> np.ndarray:
         """An estimate for every passage. It means nothing for those with no vector."""

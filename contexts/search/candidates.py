@@ -1,0 +1,98 @@
+"""The first stage: every passage gets a quick score from its words and the bits of its vector, for a shortlist."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from contexts.search.index import ProjectIndex
+from contexts.search.query import Question
+from wakeiq.index.columns import top
+from wakeiq.index.corpus import NO_SLOT
+
+_SHORTLIST = 70
+_LEADERS = 12  # whose neighbouring turns join the shortlist
+_DAY = 86_400
+
+
+@dataclass(frozen=True, slots=True)
+class Shortlist:
+    slots: np.ndarray  # rising
+    # For each of them: whether the question names its source, and how near it is to a time that the question names.
+    named: np.ndarray
+    dated: np.ndarray
+    # For everything in the index.
+    passage_words: np.ndarray
+    passage_scores: np.ndarray
+    slot_scores: np.ndarray
+
+
+def shortlist(index: ProjectIndex, question: Question, allowed: np.ndarray, limit: int) -> Shortlist | None:
+    if not allowed.any():
+        return None
+    words = index.word_scores(question.terms, index.rarity(question.terms))
+    passage_scores = words * np.float32(1 / (words.max() or 1)) + 2 * _rough_meaning(index, question, words)
+    slot_scores = index.best_per_slot(passage_scores)
+    scores = slot_scores - np.float32(0.3) * index.slots.verbosity
+    named, dated = _named_source(index, question), _in_period(index.slots.at, question)
+    if named is not None:
+        scores += np.float32(0.5) * named
+    if dated is not None:
+        scores += dated
+    scores[~allowed] = -np.inf
+    listed = _with_neighbours(index, top(scores, max(_SHORTLIST, limit + 20)), allowed)
+    return Shortlist(
+        listed,
+        np.zeros(len(listed)) if named is None else named[listed],
+        np.zeros(len(listed)) if dated is None else dated[listed],
+        words,
+        passage_scores,
+        slot_scores,
+    )
+
+
+def turns_around(index: ProjectIndex, listed: np.ndarray) -> np.ndarray:
+    """Four rows: one and two turns before, one and two after."""
+    rows = []
+    for step in (index.slots.before, index.slots.after):
+        near = step[listed]
+        rows += [near, np.where(near == NO_SLOT, NO_SLOT, step[near])]
+    return np.array(rows)
+
+
+def _with_neighbours(index: ProjectIndex, listed: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    around = turns_around(index, listed[:_LEADERS]).ravel()
+    return np.array(sorted({*listed.tolist(), *around[(around != NO_SLOT) & allowed[around]].tolist()}))
+
+
+def guess_from_words(words: np.ndarray) -> np.ndarray:
+    """Stands in for a cosine while a passage has no vector, so that a new save competes at once."""
+    return np.float32(0.1) + words
+
+
+def _rough_meaning(index: ProjectIndex, question: Question, words: np.ndarray) -> np.ndarray:
+    if not question.embedding or not index.can_compare(question.embedding.vector):
+        return guess_from_words(words)
+    rough = index.vectors.rough_cosines(question.embedding.vector)
+    missing = np.flatnonzero(index.vectors.table.row == 0)
+    rough[missing] = guess_from_words(words[missing])
+    return rough
+
+
+def _named_source(index: ProjectIndex, question: Question) -> np.ndarray | None:
+    named = [question.names(source) for source in index.sources]  # in the order of their codes
+    if all(named) or not any(named):
+        return None
+    return np.array(named, np.float32).take(index.slots.source)
+
+
+def _in_period(times: np.ndarray, question: Question) -> np.ndarray | None:
+    """1 inside a named period, fading outside it: slowly after, since people report things later."""
+    if not question.periods:
+        return None
+    distance = np.full(len(times), np.inf)
+    earliest, latest = times.min() - 30 * _DAY, times.max() + 30 * _DAY
+    for start, end in question.periods:
+        if end.timestamp() > earliest and start.timestamp() < latest:
+            outside = np.maximum((start.timestamp() - times) / 2, (times + 1 - end.timestamp()) / 7)
+            np.minimum(distance, outside, out=distance)
+    return np.where(distance <= 0, 1, 0.8 * np.exp(-np.abs(distance) / _DAY)).astype(np.float32)

@@ -1,0 +1,61 @@
+"""Which of a project's contexts a search or a list may give. For the index, this is the one definition."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+import numpy as np
+
+from contexts.search import terms
+from contexts.search.index import NEVER, ProjectIndex
+
+State = Literal["pinned", "needs_review", "pruned", "superseded", "trashed"]
+
+
+@dataclass(frozen=True, slots=True)
+class Filters:
+    tags: Sequence[str] = ()
+    since: datetime | None = None
+    until: datetime | None = None
+    as_of: datetime | None = None
+    action_type: str | None = None
+    # Else what is current. "kept" is everything but the trash.
+    state: State | Literal["kept"] | None = None
+
+
+def allowed(index: ProjectIndex, filters: Filters) -> np.ndarray:
+    """A truth value for each slot, in an array that the caller may change."""
+    slots, passing = index.slots, _in_state(index, filters)
+    if filters.since:
+        passing &= slots.at >= filters.since.timestamp()
+    if filters.until:
+        passing &= slots.at <= filters.until.timestamp()
+    if filters.action_type:
+        passing &= slots.action == index.actions.get(filters.action_type, -1)
+    for tag in filters.tags:
+        tagged = np.zeros_like(passing)
+        tagged[index.slots_marked(terms.mark("tag", tag))] = True
+        passing &= tagged
+    return passing
+
+
+def _in_state(index: ProjectIndex, filters: Filters) -> np.ndarray:
+    slots, current = index.slots, index.slots.current
+    if filters.as_of:
+        then = filters.as_of.timestamp()
+        current = slots.kept & (slots.at <= then) & (slots.superseded_at > then)
+    match filters.state:
+        case "pinned":
+            return current & slots.pinned
+        case "needs_review":
+            return current & slots.flagged
+        case "pruned":
+            return current & (slots.pruned_at != NEVER)
+        case "superseded":
+            return slots.kept & ~slots.current
+        case "trashed":
+            return ~slots.kept
+        case "kept":
+            return slots.kept.copy()
+    return current.copy()

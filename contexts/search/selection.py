@@ -1,0 +1,170 @@
+"""What the index knows of a project's contexts, by their ids: for lists, pruning, priming and inferred links."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from contexts.models import ActionType
+from contexts.search import terms
+from contexts.search.filters import Filters, allowed
+from contexts.search.index import ProjectIndex
+from wakeiq.index import postings
+from wakeiq.index.columns import top
+from wakeiq.index.corpus import NO_SLOT
+from wakeiq.models import Project
+
+Ids = Sequence[int] | np.ndarray
+
+_KEY_TERMS = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    """An array for each fact, with a value for each context. Times are seconds, and infinite for "never"."""
+
+    id: np.ndarray
+    at: np.ndarray
+    accessed_at: np.ndarray
+    accesses: np.ndarray
+    pruned_at: np.ndarray
+    current: np.ndarray
+    pinned: np.ndarray
+    flagged: np.ndarray
+    pending: np.ndarray
+    embedded: np.ndarray
+    session: np.ndarray  # equal for two contexts of one session
+    is_decision: np.ndarray
+
+    @property
+    def pruned(self) -> np.ndarray:
+        return np.isfinite(self.pruned_at)
+
+    def idle_hours(self, now: datetime) -> np.ndarray:
+        return (now.timestamp() - np.maximum(self.at, self.accessed_at)) / 3600
+
+
+class Selection:
+    """The contexts that pass some filters. The `keep` and `drop` methods narrow it further."""
+
+    def __init__(self, index: ProjectIndex, filters: Filters) -> None:
+        self._index, self._allowed = index, allowed(index, filters)
+
+    def __len__(self) -> int:
+        return int(np.count_nonzero(self._allowed))
+
+    def keep_only(self, ids: Ids) -> None:
+        self._allowed &= np.isin(self._index.slots.id, ids)
+
+    def keep_before(self, at: float, context_id: int) -> None:
+        """Those that come before this place in the order of time, and then of id."""
+        slots = self._index.slots
+        self._allowed &= (slots.at < at) | ((slots.at == at) & (slots.id < context_id))
+
+    def drop(self, ids: Ids) -> None:
+        self._allowed[self._selected(self._index.slots_of(ids))] = False
+
+    def drop_pruned(self, by: datetime) -> None:
+        self._allowed &= self._index.slots.pruned_at > by.timestamp()
+
+    def among(self, ids: Ids) -> np.ndarray:
+        """Those of the ids that are selected, each once, rising."""
+        return self._index.slots.id[self._selected(np.unique(self._index.slots_of(ids)))]
+
+    def newest(self, count: int, label: str = "") -> list[int]:
+        """`label` narrows it to such as "action:decision", "tag:oauth" or "file:src/auth.py"."""
+        slots = self._index.slots
+        if not label:
+            return slots.id[top(np.where(self._allowed, slots.at, -np.inf), count)].tolist()
+        labelled = self._selected(self._labelled(label))
+        return slots.id[labelled[top(slots.at[labelled], count)]].tolist()
+
+    def has_label(self, context_id: int, label: str) -> bool:
+        """For any context of the project, selected or not."""
+        return bool(self._index.slots_of([context_id])[0] in self._labelled(label))
+
+    def facts(self, ids: Ids | None = None) -> Facts:
+        """Of these contexts of the project, else of all that are selected."""
+        slots = self._index.slots
+        rows = self._allowed if ids is None else self._index.slots_of(ids)
+        is_decision = slots.action[rows] == self._index.actions.get(ActionType.DECISION, -1)
+        columns = {name: getattr(slots, name)[rows] for name in Facts.__match_args__ if name != "is_decision"}
+        return Facts(**columns, is_decision=is_decision)
+
+    def opening_vector(self, context_id: int) -> np.ndarray | None:
+        """The first passage says what a text is about better than an average of all of them."""
+        slot = self._index.slots_of([context_id])
+        if slot[0] == NO_SLOT or not self._index.slots.embedded[slot[0]]:
+            return None
+        return self._index.vectors.at(self._index.slots.first_passage[slot])[0]
+
+    def match(self, query_terms: list[int], vector: np.ndarray | None) -> "Match":
+        return Match(self._index, self._allowed, query_terms, self._index.rarity(query_terms), vector)
+
+    def match_like(self, context_id: int, packed_terms: bytes | memoryview, vector: np.ndarray | None) -> "Match":
+        """With a context's most telling terms: frequent in it, rare in the project, yet not its alone."""
+        index = self._index
+        own_terms, counts = postings.terms_of(packed_terms)
+        weights = np.sqrt(counts) * index.rarity(own_terms)
+        is_here = index.slots_of([context_id])[0] != NO_SLOT
+        key = top(np.where(index.postings.frequencies(own_terms) > is_here, weights, -np.inf), _KEY_TERMS)
+        # Scaled by all that the text says, so that one common word in common does not look like a full match.
+        share = weights[key].sum() / (np.sort(weights)[-_KEY_TERMS:].sum() or 1)
+        return Match(index, self._allowed, [own_terms[place] for place in key], weights[key], vector, share)
+
+    def _selected(self, slots: np.ndarray) -> np.ndarray:
+        known = slots[slots != NO_SLOT]
+        return known[self._allowed[known]]
+
+    def _labelled(self, label: str) -> np.ndarray:
+        kind, _, value = label.partition(":")
+        if kind == "action":
+            return np.flatnonzero(self._index.slots.action == self._index.actions.get(value, -1))
+        return self._index.slots_marked(terms.file_mark(value) if kind == "file" else terms.mark(kind, value))
+
+
+class Match:
+    """How well the selected contexts match some words and a vector."""
+
+    def __init__(
+        self,
+        index: ProjectIndex,
+        is_allowed: np.ndarray,
+        query_terms: list[int],
+        weights: np.ndarray,
+        vector: np.ndarray | None,
+        scale: float = 1,
+    ) -> None:
+        self._index, self._allowed = index, is_allowed
+        self._vector = vector if index.can_compare(vector) else None
+        self._words = index.best_per_slot(index.word_scores(query_terms, weights)) * is_allowed * np.float32(scale)
+        self.best_words = float(self._words.max(initial=0)) or 1
+        # About how many terms that occur only once the words are worth.
+        self.rare_terms = float(weights.sum() / np.log(index.passage_total + 2))
+
+    def best(self, count: int, meaning_weight: float = 1) -> list[int]:
+        """By a rough score, to be measured closely."""
+        scores = self._words / np.float32(self.best_words)
+        if self._vector is not None:
+            scores += np.float32(meaning_weight) * self._index.rough_cosines(self._vector)
+        scores[~self._allowed] = -np.inf
+        return self._index.slots.id[top(scores, count)].tolist()
+
+    def words(self, ids: Ids) -> np.ndarray:
+        """BM25, as a share of what the words could reach."""
+        return self._words[self._index.slots_of(ids)]
+
+    def meaning(self, ids: Ids, passages_each: int = 16) -> np.ndarray:
+        """The cosine of the nearest passage, or 0 where there is no vector."""
+        if self._vector is None:
+            return np.zeros(len(ids))
+        return self._index.cosines(self._index.slots_of(ids), self._vector, passages_each)
+
+
+@contextmanager
+def select(project: Project, filters: Filters) -> Iterator[Selection]:
+    """The project's index is this thread's alone meanwhile, so do little inside."""
+    with ProjectIndex.opened(project) as index:
+        yield Selection(index, filters)
