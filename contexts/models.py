@@ -123,6 +123,8 @@ class LinkKind(models.TextChoices):
     CAUSED_BY = "caused_by"
     DEPENDS_ON = "depends_on"
     SUPERSEDES = "supersedes"
+    # Its text links to the target. That flags and protects nothing, and may go round in a circle.
+    MENTIONS = "mentions"
     INFERRED = "inferred"
     DISMISSED = "dismissed"
 

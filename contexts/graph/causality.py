@@ -12,7 +12,7 @@ from contexts.models import CAUSAL, STATED, Context, Link, LinkKind
 from wakeiq.accounts.access import Caller
 from wakeiq.storage import db
 
-SHOWN = (*STATED, LinkKind.INFERRED)
+SHOWN = (*STATED, LinkKind.MENTIONS, LinkKind.INFERRED)
 _IDS_AT_ONCE = 10_000
 
 

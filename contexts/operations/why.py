@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Annotated, Literal, Self
 
 from django.db.models import Count, Q
+from django.utils import timezone
 from pydantic import Field, model_validator
 
 from contexts import cards, lookup, replies
@@ -37,29 +38,34 @@ class Reasoning(Card, Result):
     supersedes: list[Linked]
     superseded_by: list[Linked]
     led_to: list[Linked]
+    mentions: list[Linked]
+    mentioned_by: list[Linked]
 
 
 def reasoning(caller: Caller, context_id: int) -> Reasoning:
     outgoing = causality.edges([context_id], causality.SHOWN, incoming=False)
-    replacing = causality.edges([context_id], [LinkKind.SUPERSEDES], incoming=True)
-    following = causality.edges([context_id], CAUSAL, incoming=True, most=100)
-    ends = [(edge.target_id, edge) for edge in outgoing], [(edge.context_id, edge) for edge in replacing + following]
-    others = causality.visible_cards(caller, (end for end, _ in ends[0] + ends[1]))
+    incoming = causality.edges([context_id], [LinkKind.SUPERSEDES], incoming=True)
+    incoming += causality.edges([context_id], [*CAUSAL, LinkKind.MENTIONS], incoming=True, most=100)
+    targets = [(edge.target_id, edge) for edge in outgoing]
+    sources = [(edge.context_id, edge) for edge in incoming]
+    others = causality.visible_cards(caller, (end for end, _ in targets + sources))
 
-    def linked(incoming: bool, *kinds: str) -> list[Linked]:
+    def linked(ends: list[tuple[int, causality.Edge]], *kinds: str) -> list[Linked]:
         return [
             Linked(**others[end].model_dump(include=set(Linked.model_fields)), kind=edge.kind, reason=edge.reason)
-            for end, edge in ends[incoming]
+            for end, edge in ends
             if edge.kind in kinds and end in others and (edge.kind in CAUSAL or others[end].state != "trashed")
         ]
 
     return Reasoning(
         **dict(cards.by_ids([context_id])[0]),
-        causes=linked(False, *CAUSAL),
-        inferred=linked(False, LinkKind.INFERRED),
-        supersedes=linked(False, LinkKind.SUPERSEDES),
-        superseded_by=linked(True, LinkKind.SUPERSEDES),
-        led_to=linked(True, *CAUSAL),
+        causes=linked(targets, *CAUSAL),
+        inferred=linked(targets, LinkKind.INFERRED),
+        supersedes=linked(targets, LinkKind.SUPERSEDES),
+        mentions=linked(targets, LinkKind.MENTIONS),
+        superseded_by=linked(sources, LinkKind.SUPERSEDES),
+        led_to=linked(sources, *CAUSAL),
+        mentioned_by=linked(sources, LinkKind.MENTIONS),
     )
 
 
@@ -70,6 +76,8 @@ def link_blocks(result: Reasoning) -> list[str]:
         "Replaces": result.supersedes,
         "Inferred causes (guesses, not stated by anyone)": result.inferred,
         "Led to": result.led_to,
+        "Its text links to": result.mentions,
+        "Linked from": result.mentioned_by,
     }
 
     def line(one: Linked) -> str:
@@ -254,5 +262,6 @@ def settle_inferred_link(caller: Caller, args: Verdict) -> Reasoning:
             raise NotFound(f"`{args.snapshot_id}` has no inferred link to `{args.target_id}`.")
         if args.verdict == "confirm":
             links.add(context, LinkKind.DEPENDS_ON, [target_id])
+            Context.objects.filter(id=context.id).update(edited_at=timezone.now())
             graph_changed.send(Link, context_ids=[context.id])
     return reasoning(caller, context.id)
