@@ -22,7 +22,7 @@ class BrainConfig(AppConfig):
 
     def merge_project(self, source: "Project", target: "Project") -> None:
         """Weights and patterns are not moved: they are learned again from the joint history."""
-        from brain.reviews.premises import rejudge
+        from brain.reviews import flags, premises
 
         source.briefings.update(project=target)
         source.uses.update(project=target)
@@ -30,7 +30,8 @@ class BrainConfig(AppConfig):
         for premise in source.premises.filter(entity__project=target).select_related("entity"):
             source.premises.filter(id=premise.id).update(entity_key=premise.entity and premise.entity.key)
         source.premises.update(project=target)
-        rejudge(target, list(target.premises.all()))
+        premises.rejudge(target, list(target.premises.all()))
+        flags.refresh_project(target)
 
 
 def _lazily(path: str) -> Callable[..., None]:

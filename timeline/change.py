@@ -1,11 +1,12 @@
 """How far an entity has moved within a window."""
 
+from copy import copy
 from datetime import datetime, timedelta
 from typing import Literal
 
 from timeline import buckets, quantities
 from timeline.models import Entity
-from timeline.recorder import same_state
+from timeline.recorder import reread_current, same_state
 from wakeiq.api.operations import Record
 from wakeiq.storage import db
 
@@ -99,3 +100,14 @@ def baseline(entity: Entity, start: datetime) -> Reading:
         return reading
     number, at = db.rows(f"{query} > %s ORDER BY observed_at, id LIMIT 1", parameters)[0]
     return number, db.aware(at)
+
+
+def as_it_stood(entity: Entity, moment: datetime) -> Entity:
+    """A copy that has the value of that time, or none."""
+    past = copy(entity)
+    reread_current(past, moment)
+    if entity.number is not None:
+        number, at = baseline(entity, moment)
+        if at <= moment and at != past.observed_at:  # the mean of a thinned day
+            past.value, past.number, past.observed_at, past.changed_at = quantities.plain(number), number, at, at
+    return past

@@ -50,5 +50,8 @@ def lookup(project: Project, name: str) -> Entity | None:
 def find(project: Project, name: str) -> Entity:
     if entity := lookup(project, name):
         return entity
-    hint = nearest(name, of_project(project).values_list("name", flat=True)[:2000])
-    raise NotFound(f"Nothing named `{name}` has been observed in `{project.name}`.{hint}")
+    raise NotFound(f"Nothing named `{name}` has been observed in `{project.name}`.{hint(project, name)}")
+
+
+def hint(project: Project, name: str) -> str:
+    return nearest(name, of_project(project).values_list("name", flat=True)[:2000])

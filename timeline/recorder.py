@@ -169,9 +169,11 @@ def _bare(state: str) -> str:
     return folded.removeprefix("v") if quantities.is_version(state) else _SAME_STATES.get(folded, folded)
 
 
-def reread_current(entity: Entity) -> None:
-    """After the past has changed: work the current value out again from the observations."""
+def reread_current(entity: Entity, until: datetime | None = None) -> None:
+    """Work the entity's value out again from its observations, or from those up to a time. Nothing is saved."""
     newest = entity.observations.filter(retracted=False, observation_type__in=entity.value_types)
+    if until:
+        newest = newest.filter(observed_at__lte=until)
     entity.value = entity.previous_value = entity.source = ""
     entity.number = entity.observed_at = entity.changed_at = entity.previous_at = None
     fields = newest.order_by("-observed_at", "-id").values_list("value", "number", "source", "observed_at")

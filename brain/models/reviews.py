@@ -24,6 +24,10 @@ class Premise(ProjectRow):
     seen = models.TextField(blank=True)
     seen_at = models.DateTimeField(null=True)
     episode = models.TextField(blank=True)
+    # Taken from the context's reasons, not given in `assumes`.
+    inferred = models.BooleanField(default=False)
+    # Since when it applies, where that is later than its context.
+    since = models.DateTimeField(null=True)
 
     @property
     def stated(self) -> str:
@@ -31,22 +35,36 @@ class Premise(ProjectRow):
 
     @property
     def verdict(self) -> str:
-        return {
+        verdicts = {
             "holds": "holds",
             "broken": f"is broken: {self.entity_key} became {self.seen}",
             "unobserved": f"cannot be checked yet: {self.entity_key} has never been observed in this project",
             "incomparable": f"cannot be checked: it does not compare with the value {self.seen}",
-        }[self.status]
+        }
+        if self.inferred:
+            return f"was inferred from the reasons given, and {verdicts[self.status]}"
+        return verdicts[self.status]
+
+
+class FlagKind(models.TextChoices):
+    PREMISE = "premise", "broken premise"
+    REPLACED = "replaced", "replaced decision"
+    DELETED_AT_SOURCE = "deleted_at_source", "deleted at its source"
 
 
 class Flag(ProjectRow):
-    """One reason why a context needs review: its origin's premise broke, or its origin was superseded."""
+    """One reason why a context needs review. It arose at `origin`: the context itself, or one that it follows from."""
 
     belongs_to = "origin"
 
     context = models.ForeignKey(Context, models.CASCADE, related_name="flags")
     origin = models.ForeignKey(Context, models.CASCADE, related_name="flags_raised")
+    kind = models.CharField(max_length=20, default=FlagKind.PREMISE)
     premise = models.ForeignKey(Premise, models.CASCADE, null=True, related_name="flags")
+    # Tells one occurrence from the next. A review lasts for one episode.
     episode = models.TextField(blank=True)
     reason = models.TextField()
     reviewed = models.BooleanField(default=False)
+    reviewed_at = models.DateTimeField(null=True)
+    # A reviewed flag outlasts its cause, without its words, so that the past can be told.
+    cleared_at = models.DateTimeField(null=True)

@@ -1,1 +1,5 @@
-"""Premises: conditions that contexts rest on, and the reviews that follow when one breaks."""
+"""Which contexts need review, and why.
+
+`premises` judges what contexts rest on, `causes` words what is wrong at one context, `spread` hands that down its
+links, and `flags` stores the outcome. Saves and edits come in through `changes`, and `past` tells earlier times.
+"""

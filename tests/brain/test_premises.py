@@ -1,7 +1,9 @@
 import pytest
 
+from brain.models import Flag, Premise
 from tests.doors import ToolRefused, ago
 from timeline.jobs import perceive
+from wakeiq.projects import deletion
 
 
 def flagged(agent, **arguments):
@@ -31,14 +33,28 @@ def flagged(agent, **arguments):
         ("node < 1m", "metric", "5000", "holds"),
         ("node != red", "state", "red", "broken"),
         ("node < 20", "state", "green", "incomparable"),
+        ("node = green or yellow", "state", "green", "holds"),
+        ("node = green, blue, or yellow", "state", "yellow", "holds"),
+        ("node = green|yellow", "state", "red", "broken"),
+        ("node != red or down", "state", "down", "broken"),
+        ("node != red or down", "state", "green", "holds"),
+        ("node = 18 or 20", "state", "20.1.0", "holds"),
+        ("node = 1,000", "metric", "1000", "holds"),
+        ('node = "up and running"', "state", "Up and running", "holds"),
     ],
 )
 def test_how_values_compare(agent, premise, kind, value, status):
     agent.observe("node", value, kind)
-    assert agent.get_context(snapshot_id=agent.save("A choice", assumes=premise))["premises"][0]["status"] == status
+    assert agent.get_context(snapshot_id=agent.save("A choice", assumes=[premise]))["premises"][0]["status"] == status
 
 
-@pytest.mark.parametrize("premise", ["node <", "< 20", "node <> 20", "node < twenty", "node is under 20", "node 18"])
+@pytest.mark.parametrize(
+    "premise",
+    [
+        *("node <", "< 20", "node <> 20", "node < twenty", "node is under 20", "node 18", "node = ^18"),
+        *("ci = not red", "ci = green and fast", "node = 18 or later", "ci = green or", "ci or node"),
+    ],
+)
 def test_an_unreadable_premise_gets_an_example(agent, premise):
     with pytest.raises(ToolRefused, match='like "node < 20"'):
         agent.save("A choice", assumes=[premise])
@@ -150,7 +166,7 @@ def test_flags_follow_merges_and_deletions_and_say_nothing_across_projects(team,
     agent.rest("POST", "/entities/merge", project="shop", entity="node", into="nodejs")
     assert (flagged(agent), flagged(agent, project="blog")) == ({decision}, {elsewhere})
     assert "node" not in team.token("blog", project="blog").text("prime_context", project="blog")
-    agent.rest("DELETE", "/projects", project="shop")
+    deletion.erase(team.caller, deletion.delete(team.caller, "shop").id)
     assert flagged(agent, project="blog") == set()
 
 
@@ -174,3 +190,20 @@ def test_the_briefing_is_a_prompt_and_a_resource(agent):
     (resource,) = agent.rpc("resources/list")["result"]["resources"]
     read = agent.rpc("resources/read", {"uri": resource["uri"]})["result"]
     assert all("the ledger" in text for text in (prompt["messages"][0]["content"]["text"], read["contents"][0]["text"]))
+
+
+def test_a_premise_on_a_misspelt_entity_names_the_nearest(agent):
+    agent.observe("p95 latency", "100 ms")
+    assert "nearest is `p95 latency`" in " ".join(agent.save_context(content="x", assumes="p95 latncy < 1 s")["notes"])
+
+
+@pytest.mark.parametrize("premise", ["deploy target", "deploy target = staging"])
+def test_an_erased_entitys_value_leaves_its_premises(agent, premise):
+    agent.observe("deploy target", "orchid-7", "state")
+    saved = agent.save("A choice", assumes=[premise])
+    agent.observe("deploy target", "orchid-8", "state")
+    agent.update_context(snapshot_id=saved, reviewed=True)
+    agent.rest("DELETE", "/entities", project="shop", entity="deploy target")
+    stored = [list(model.objects.filter(context__uid=saved).values()) for model in (Premise, Flag)]
+    assert "orchid" not in str(stored)
+    assert agent.get_context(snapshot_id=saved)["premises"][0]["status"] == "unobserved"
