@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from typing import NamedTuple
 
 from timeline.context_block import HEADING
 from timeline.extraction import prose, tools
 from timeline.extraction.found import Found
+from wakeiq.client import suite_runs
+from wakeiq.client.suite_runs import COLOURS, SuiteRun
 
-_COLOURS = re.compile(r"\x1b\[[\d;?]{0,20}[A-Za-z]")
 # Whatever follows one of these came from WakeIQ, and would only be observed again.
 _OWN_REPLY = re.compile(r"Recalled from WakeIQ|^Found \d+ context\(s\):|\b(?:id:|as) ctx_[a-z2-7]{12}\b")
 _LIST_ITEM = re.compile(r"\s+|[-*+•|]|\d+[.)] ")
@@ -16,13 +18,21 @@ _LOGGED_AT = re.compile(r"\[?(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d)?(?:\.\d{1,6}
 _MOST = 500
 
 
-def extract(text: str, command: str = "") -> list[Found]:
+class Reading(NamedTuple):
+    found: list[Found]
+    run: SuiteRun | None
+
+
+def extract(text: str, command: str = "", exit_status: int | None = None) -> Reading:
     """With a `command`, the text is its output: only the formats of known tools are read, never prose."""
     lines = _lines(text)
     found, other_lines = tools.read(lines, command)
-    if not command and not tools.is_a_test_run(found):  # a failing test quotes code and made-up values
+    run = suite_runs.read(command, "\n".join(lines), exit_status)
+    if not command and not run:  # a failing test quotes code and made-up values
         found += _from_prose(other_lines)
-    return list(_without_repeats(found))[-_MOST:]
+    if run and not run.is_whole:
+        found = [one for one in found if one.entity != "coverage"]
+    return Reading(list(_without_repeats(found))[-_MOST:], run)
 
 
 def _from_prose(lines: list[str]) -> Iterator[Found]:
@@ -45,7 +55,7 @@ def _without_repeats(found: list[Found]) -> Iterator[Found]:
 
 def _lines(text: str) -> list[str]:
     kept, in_block = [], False
-    for line in tools.with_summaries_on_one_line(_COLOURS.sub("", text)).splitlines():
+    for line in COLOURS.sub("", text).splitlines():
         if _OWN_REPLY.search(line):
             break
         in_block = HEADING in line or (in_block and line.lstrip().startswith("- "))

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field
 
 from timeline import recorder
 from timeline.context_block import HEADING
-from timeline.extraction import continuity, extract
+from timeline.extraction import continuity, extract, suites
 from timeline.extraction.found import Found
 from timeline.jobs import PERCEPTION_DELAY_SECONDS, perceive
 from timeline.recorder import Point
@@ -25,6 +25,7 @@ from wakeiq.projects.operations import InProject
 from wakeiq.storage import db
 
 _EARLIEST_LOG, _A_DAY = datetime(1970, 1, 1, tzinfo=UTC), timedelta(days=1)
+_NO_VERDICT = "This run of tests was partial, or did not end normally, so the whole suite's values stay as they were."
 
 
 class Observed(Record):
@@ -41,7 +42,8 @@ class Observed(Record):
     unusual: bool
 
     def reading(self) -> str:
-        return f"{clip(' '.join(self.value.split()), 200)} {self.unit}".strip() + " (unusual)" * self.unusual
+        reading = f"{clip(' '.join(self.value.split()), 200)} {self.unit}".strip()
+        return f"{reading} (unusual)" if self.unusual else reading
 
 
 def _store(
@@ -115,6 +117,7 @@ class Extract(InProject):
     source: Name = ""
     chat_id: Name = ""
     command: Line = Field("", json_schema_extra=UNLISTED, description="The command that printed the text, if one did.")
+    exit_status: int | None = Field(None, json_schema_extra=UNLISTED, description="That command's exit status.")
 
 
 class Extracted(Result):
@@ -132,11 +135,15 @@ def _extracted_text(result: Extracted, layout: Layout) -> list[str]:
 @operation("POST /observations/extract", effect="adds", toolset="timeline", text=_extracted_text)
 def extract_observations(caller: Caller, args: Extract) -> Extracted:
     """Find and record the prices, metrics, states, versions and test results in a text or a tool's output."""
-    found = extract(args.text, args.command)
+    found, run = extract(args.text, args.command, args.exit_status)
+    existing = projects.lookup(caller, args.project) if found or run else None
+    if existing and found:
+        found = continuity.fitted(existing, found, args.text)
+    of_the_suite = suites.observations(existing, run, has_command=bool(args.command)) if run else []
+    run_notes = [_NO_VERDICT] if run and not of_the_suite else []
+    found += of_the_suite
     if not found:
-        return Extracted(project=args.project, observations=[])
-    if held := projects.lookup(caller, args.project):
-        found = continuity.fitted(held, found, args.text)
+        return Extracted(project=args.project, observations=[], notes=run_notes)
     news = [_as_observation(caller, one, args) for one in found]
     skipped: dict[int, str] = {}
     project, points, notes = _store(caller, args.project, news, skipped)
@@ -144,7 +151,7 @@ def extract_observations(caller: Caller, args: Extract) -> Extracted:
     return Extracted(
         project=project,
         observations=observations,
-        notes=notes + [f"Left out: {why}" for why in list(skipped.values())[:5]],
+        notes=notes + run_notes + [f"Left out: {why}" for why in list(skipped.values())[:5]],
     )
 
 

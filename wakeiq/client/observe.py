@@ -41,7 +41,7 @@ def observe(arguments: list[str]) -> None:
         )
         lines = [f"{len(found)} exact versions on the default branch; {result.get('recorded', 0)} are new."]
     else:
-        told = {"project": project, "text": mask(text)[0], "source": "command", "command": options.command}
+        told = {"project": project, "text": mask(text)[0], "source": "command", "command": mask(options.command)[0]}
         result = connection.post("/observations/extract", told) if text.strip() else {}
         lines = [f"{one['entity']}: {one['value']} {one['unit']}".strip() for one in result.get("observations", ())]
     print(
