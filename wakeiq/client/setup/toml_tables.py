@@ -1,4 +1,4 @@
-"""Replace one table of a TOML file, leaving every other character as it was."""
+"""Replace one table of a TOML file, leaving every other line as it was."""
 
 import re
 import tomllib
@@ -8,21 +8,56 @@ import tomlkit
 
 
 def put(text: str, parent: str, name: str, table: dict[str, Any] | None) -> str:
-    """None removes it. Raises ValueError unless the result reads as the original with that one change.
-
-    tomlkit's own editing can move the keys that follow a dotted key into the new table.
-    """
+    """None removes it. Raises ValueError unless the result reads as the original with that one change."""
     expected = tomllib.loads(text)
-    if expected.setdefault(parent, {}).pop(name, None) == table:
+    siblings = expected.setdefault(parent, {})
+    if siblings.pop(name, None) == table:
         return text
-    # A table runs to its last setting; the comments after that belong to what follows.
-    own = rf"""{parent}\s*\.\s*["']?{name}["']?\s*"""
-    settings = r"(?:(?:[ \t]*(?:#[^\r\n]*)?\r?\n)*[ \t]*[^\s#\[].*\n?)*"
-    text = re.sub(rf"^(?:\r?\n)?[ \t]*\[\s*{own}[.\]].*\n?{settings}|^{own}[.=].*\n?", "", text, flags=re.MULTILINE)
     if table:
-        expected[parent][name] = table
-        added = "\n" * (bool(text) + (text[-1:] not in ("", "\n"))) + tomlkit.dumps({parent: {name: table}})
-        text += added.replace("\n", "\r\n") if "\r\n" in text else added
+        siblings[name] = table
+    document = tomlkit.parse(text)
+    holder = document.get(parent)
+    if isinstance(holder, tomlkit.items.InlineTable):
+        document[parent] = _inline(siblings)
+        text = document.as_string()
+    else:
+        if holder is not None and isinstance(holder.get(name), tomlkit.items.InlineTable):
+            del holder[name]
+            text = document.as_string()
+        text = _without_table(text, parent, name)
+        if table:
+            text = _appended(text, {parent: {name: table}})
     if {parent: {}} | tomllib.loads(text) != expected:
         raise ValueError(f"its `{parent}` is written in a form that cannot be edited safely")
     return text
+
+
+def _inline(values: dict[str, Any]) -> Any:
+    table = tomlkit.inline_table()
+    table.update(values)
+    return table
+
+
+def _without_table(text: str, parent: str, name: str) -> str:
+    """As text, since tomlkit would take the comments that follow a table away with it."""
+    quoted_name = rf"""["']?{name}["']?\s*"""
+    full_name = rf"{parent}\s*\.\s*{quoted_name}"
+    blank_or_comment = r"[ \t]*(?:#[^\r\n]*)?\r?\n"
+    setting = r"[ \t]*[^\s#\[].*\n?"
+    settings = rf"(?:(?:{blank_or_comment})*{setting})*"  # the comments after the last belong to what follows
+    as_table = rf"^(?:\r?\n)?[ \t]*\[\s*{full_name}[.\]].*\n?{settings}"
+    as_dotted_keys = rf"^[ \t]*{full_name}[.=].*\n?"
+    text = re.sub(f"{as_table}|{as_dotted_keys}", "", text, flags=re.MULTILINE)
+
+    def without_our_keys(parent_table: re.Match[str]) -> str:
+        return re.sub(rf"^[ \t]*{quoted_name}\..*\n?", "", parent_table[0], flags=re.MULTILINE)
+
+    return re.sub(rf"^[ \t]*\[\s*{parent}\s*\].*\n?{settings}", without_our_keys, text, flags=re.MULTILINE)
+
+
+def _appended(text: str, tables: dict[str, Any]) -> str:
+    """At the end, since tomlkit's own insertion can move the keys that follow a dotted key into the new table."""
+    added = tomlkit.dumps(tables)
+    if text:
+        added = f"\n{added}" if text.endswith("\n") else f"\n\n{added}"
+    return text + (added.replace("\n", "\r\n") if "\r\n" in text else added)
