@@ -105,7 +105,11 @@ def test_links_resolve():
 def test_every_setting_command_and_job_is_documented():
     reference = (DOCS / "commands-and-settings.md").read_text()
     settings = {field.validation_alias or f"WAKEIQ_{name.upper()}" for name, field in Config.model_fields.items()}
-    assert set(re.findall(r"^\| `([A-Z_]+)` \|", reference, re.MULTILINE)) == settings | {"WAKEIQ_URL", "WAKEIQ_TOKEN"}
+    assert set(re.findall(r"^\| `([A-Z_]+)` \|", reference, re.MULTILINE)) == settings | {
+        "WAKEIQ_URL",
+        "WAKEIQ_TOKEN",
+        "WAKEIQ_HOOK_TIMEOUT",
+    }
 
     sources = {path.stem: path for path in ROOT.glob("*/management/commands/[a-z]*.py")}
     client = ROOT / "wakeiq/client"

@@ -11,13 +11,13 @@ usage: wakeiq COMMAND [--help]
 
 The server
   serve     Run the dashboard, REST API, MCP server and jobs
-  status    Say whether the local server is running
+  status    Say whether the server runs, and how each agent's hooks are doing
   stop      Stop the local server
   login     Print a fresh sign-in link
   token     Create, list or revoke tokens for agents
 
 Agents
-  connect   Set up claude-code, codex, cursor, vscode, gemini or claude-desktop
+  connect   Set up the agents that are installed, or the one that you name
   mcp       Serve MCP over stdio, by way of the server
   hook      What an agent's hooks run
   observe   Record values from a pipe, or a repository's versions

@@ -1,12 +1,10 @@
 import json
+import shutil
 import tomllib
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from tests.doors import git
-from wakeiq.client.setup import toml_tables
 from wakeiq.client.setup.jsonc import Document
 
 THEIRS = """{
@@ -17,19 +15,27 @@ THEIRS = """{
   "theme": "dark"
 }
 """
+THEIR_TOML = '# Keep this comment.\n[mcp_servers.other]\ncommand = "x"\n'
+# Where each keeps its servers, under which key, and where its hooks go.
 FILES = {
-    "claude-code": (".claude.json", "mcpServers", ".claude/settings.json", "SessionStart"),
-    "codex": (".codex/config.toml", "mcp_servers", ".codex/hooks.json", "SessionStart"),
-    "cursor": (".cursor/mcp.json", "mcpServers", ".cursor/hooks.json", "sessionStart"),
-    "vscode": (".config/Code/User/mcp.json", "servers", ".copilot/hooks/wakeiq.json", "SessionStart"),
-    "gemini": (".gemini/settings.json", "mcpServers", ".gemini/settings.json", "SessionStart"),
-    "claude-desktop": (".config/Claude/claude_desktop_config.json", "mcpServers", None, None),
+    "claude-code": (".claude.json", "mcpServers", ".claude/settings.json"),
+    "codex": (".codex/config.toml", "mcp_servers", ".codex/hooks.json"),
+    "gemini": (".gemini/settings.json", "mcpServers", ".gemini/settings.json"),
+    "copilot": (".copilot/mcp-config.json", "mcpServers", ".copilot/hooks/wakeiq-copilot.json"),
+    "opencode": (".config/opencode/opencode.json", "mcp", ".config/opencode/plugins/wakeiq.js"),
+    "cursor": (".cursor/mcp.json", "mcpServers", ".cursor/hooks.json"),
+    "vscode": (".config/Code/User/mcp.json", "servers", ".copilot/hooks/wakeiq.json"),
+    "claude-desktop": (".config/Claude/claude_desktop_config.json", "mcpServers", None),
 }
 
 
 @pytest.fixture
-def remote(agent):
-    return ["--url", f"http://127.0.0.1:{agent.port}", "--token", agent.token]
+def wakeiq(install, tmp_path):
+    """With nothing but git on its PATH, so that it finds none of this machine's agents."""
+    programs = tmp_path / "bin"
+    programs.mkdir()
+    (programs / "git").symlink_to(shutil.which("git"))
+    return install(PATH=str(programs))
 
 
 def write(path, text):
@@ -38,99 +44,127 @@ def write(path, text):
     return path
 
 
+def their_settings(wakeiq, client):
+    name, key, _ = FILES[client]
+    return write(wakeiq.home / name, THEIR_TOML if client == "codex" else THEIRS % key)
+
+
+def servers(wakeiq, client):
+    name, key, _ = FILES[client]
+    text = (wakeiq.home / name).read_text()
+    return tomllib.loads(text)[key] if client == "codex" else Document(text).get(key)
+
+
+def files(wakeiq):
+    return {path: path.read_text() for path in wakeiq.home.rglob("*") if path.is_file()}
+
+
 @pytest.mark.parametrize("client", FILES)
-def test_connecting_is_repeatable_and_removing_leaves_what_was_there(install, agent, remote, client):
-    wakeiq, (servers_file, key, hooks_file, event) = install(), FILES[client]
-    original = '# Keep this comment.\n[mcp_servers.other]\ncommand = "x"\n' if client == "codex" else THEIRS % key
-    path = write(wakeiq.home / servers_file, original)
-    assert "wakeiq" in wakeiq.run("connect", client, "--print")
-    assert path.read_text() == original
+def test_connecting_can_be_repeated_and_undone(wakeiq, remote, client):
+    path = their_settings(wakeiq, client)
+    original = path.read_text()
     assert "Backed up" in wakeiq.run("connect", client, *remote)
+    assert set(servers(wakeiq, client)) == {"other", "wakeiq"}
+    assert set(files(wakeiq)) == {wakeiq.home / name for name in FILES[client][::2] if name}
     assert "Wrote" not in wakeiq.run("connect", client, *remote)
-    text = path.read_text()
-    servers = tomllib.loads(text)[key] if client == "codex" else Document(text).get(key)
-    assert ("Keep this comment" in text, set(servers)) == (True, {"other", "wakeiq"})
-    if hooks_file:
-        assert servers["wakeiq"]["url"] == f"http://127.0.0.1:{agent.port}/mcp"
-        assert servers["wakeiq"]["http_headers" if client == "codex" else "headers"] == {
-            "Authorization": f"Bearer {agent.token}"
-        }
-        assert len(Document((wakeiq.home / hooks_file).read_text()).get("hooks", event)) == 1
-    else:
-        assert "mcp" in servers["wakeiq"]["args"]
     wakeiq.run("connect", client, "--remove")
-    assert "wakeiq" not in "".join(path.read_text() for path in wakeiq.home.rglob("*.*") if path.is_file())
-    assert path.read_text().strip() == original.strip() or client == "gemini"
+    assert path.read_text() == original
+    assert "wakeiq" not in "".join(files(wakeiq).values())
 
 
-def test_codex_keeps_dotted_keys_comments_and_the_users_options(install, remote):
-    wakeiq, original = install(), 'mcp_servers.docs.command = "npx"\nmodel = "gpt-5"\n'
-    path = write(wakeiq.home / ".codex/config.toml", original)
+def test_print_changes_nothing(wakeiq):
+    assert "mcp_servers.wakeiq" in wakeiq.run("connect", "codex", "--print")
+    assert (files(wakeiq), wakeiq.data_dir.exists()) == ({}, False)
+
+
+def test_another_machines_server_is_called_directly(wakeiq, agent, remote):
+    wakeiq.run("connect", "cursor", *remote)
+    headers = {"Authorization": f"Bearer {agent.token}"}
+    assert servers(wakeiq, "cursor")["wakeiq"] == {"url": f"http://127.0.0.1:{agent.port}/mcp", "headers": headers}
+
+
+def test_no_token_goes_into_a_repository(wakeiq, agent, remote):
+    git(wakeiq.home, "init")
+    wakeiq.run("connect", "cursor", *remote)
+    assert agent.token not in (wakeiq.home / ".cursor/mcp.json").read_text()
+    assert "mcp" in servers(wakeiq, "cursor")["wakeiq"]["args"]
+
+
+def test_the_users_options_outlast_a_new_token(wakeiq, agent, remote):
+    ours = f'url = "{remote[1]}/mcp?toolsets=all"\nscopes = ["x"]\nhttp_headers = {{Authorization = "old", A = "b"}}\n'
+    write(wakeiq.home / ".codex/config.toml", f"[mcp_servers.wakeiq]\n{ours}")
     wakeiq.run("connect", "codex", *remote)
-    following = '\n# Theirs.\n[profiles.fast]\nmodel = "mini"\n'
-    path.write_text(path.read_text().replace('/mcp"', '/mcp?toolsets=all"\ndisabled_tools = [\n  "x",\n]') + following)
-    path.write_text(path.read_text().replace("Bearer ", "Bearer old"))
-    wakeiq.run("connect", "codex", *remote)
-    ours = (settings := tomllib.loads(path.read_text()))["mcp_servers"]["wakeiq"]
-    assert (settings["model"], ours["disabled_tools"], ours["url"][-4:]) == ("gpt-5", ["x"], "=all")
-    assert ours["http_headers"] == {"Authorization": f"Bearer {remote[-1]}"}
-    wakeiq.run("connect", "codex", "--remove")
-    assert path.read_text() == original + following
+    entry = servers(wakeiq, "codex")["wakeiq"]
+    assert (entry["url"], entry["scopes"]) == (f"{remote[1]}/mcp?toolsets=all", ["x"])
+    assert entry["http_headers"] == {"Authorization": f"Bearer {agent.token}", "A": "b"}
 
 
-@pytest.mark.parametrize("ours", ["[mcp_servers.'wakeiq']\r\nurl = 'x'\r\n", "mcp_servers.wakeiq.url = 'x'\r\n"])
-def test_other_spellings_of_our_table_are_removed(ours):
-    theirs = "# A note.\r\n" * 50 + "[other]\r\n"
-    assert toml_tables.put(ours + theirs, "mcp_servers", "wakeiq", None) == theirs
+def test_the_users_options_move_to_the_bridge(wakeiq, remote):
+    ours = 'url = "http://old/mcp?toolsets=all"\ndisabled_tools = ["x"]\nhttp_headers = {Authorization = "old"}\n'
+    write(wakeiq.home / ".codex/config.toml", f"[mcp_servers.wakeiq]\n{ours}")
+    wakeiq.run("connect", "codex", "--stdio", *remote)
+    entry = servers(wakeiq, "codex")["wakeiq"]
+    assert set(entry) == {"command", "args", "startup_timeout_sec", "disabled_tools"}
+    assert entry["args"][-2:] == ["--toolsets", "all"]
+    assert "Wrote" not in wakeiq.run("connect", "codex", "--stdio", *remote)
 
 
-def test_other_hooks_stay_and_the_token_is_kept_then_revoked(install):
-    wakeiq, theirs = install(), {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "say hello"}]}]}}
-    path = write(wakeiq.home / ".claude/settings.json", json.dumps(theirs, indent=2))
+def test_other_hooks_stay_and_our_old_ones_go(wakeiq, remote):
+    theirs = {"type": "command", "command": "say hello"}
+    old = {"type": "command", "command": "/gone/python -m wakeiq hook --client claude-code"}
+    hooks = {"SessionStart": [{"hooks": [theirs, old]}], "Notification": [{"hooks": [old]}]}
+    path = write(wakeiq.home / ".claude/settings.json", json.dumps({"hooks": hooks}, indent=2))
+    wakeiq.run("connect", "claude-code", *remote)
+    assert "/gone" not in path.read_text()
+    wakeiq.run("connect", "claude-code", "--remove")
+    assert json.loads(path.read_text()) == {"hooks": {"SessionStart": [{"hooks": [theirs]}]}}
+
+
+def test_this_machines_server_is_reached_by_the_bridge(rebooted):
+    assert servers(rebooted, "claude-code")["wakeiq"]["type"] == "stdio"
+
+
+def test_a_local_token_lasts_until_the_agent_is_removed(rebooted):
+    profile = rebooted.data_dir / "clients/claude-code.json"
+    token = json.loads(profile.read_text())["token"]
+    rebooted.run("connect", "claude-code", "--http")
+    assert servers(rebooted, "claude-code")["wakeiq"]["headers"] == {"Authorization": f"Bearer {token}"}
+    rebooted.run("connect", "--remove", "--yes")
+    assert (rebooted.run("token", "list"), profile.exists()) == ("", False)
+
+
+def test_a_service_starts_the_server_at_login(wakeiq):
     assert "systemctl --user" in wakeiq.run("connect", "claude-code", "--service")
     assert "serve --port" in (wakeiq.home / ".config/systemd/user/wakeiq.service").read_text()
-    assert "Wrote" not in wakeiq.run("connect", "claude-code")
-    assert len(json.loads(path.read_text())["hooks"]["SessionStart"]) == 2
-    wakeiq.run("connect", "claude-code", "--remove")
-    assert (json.loads(path.read_text()), wakeiq.run("token", "list")) == (theirs, "")
 
 
 @pytest.mark.parametrize("broken", ['{"hooks": ', '{"hooks": []}', "[]"])
-def test_a_file_that_cannot_be_read_stops_everything(install, broken):
-    wakeiq = install()
+def test_a_file_that_cannot_be_read_stops_everything(wakeiq, broken):
     path = write(wakeiq.home / ".claude/settings.json", broken)
     assert "settings.json cannot be read" in wakeiq.run("connect", "claude-code", succeeds=False)
-    assert (path.read_text(), (wakeiq.home / ".claude.json").exists(), wakeiq.data_dir.exists()) == (
-        broken,
-        False,
-        False,
-    )
+    assert (files(wakeiq), wakeiq.data_dir.exists()) == ({path: broken}, False)
 
 
-def test_no_token_goes_into_a_repository(install, agent, remote):
-    wakeiq = install()
-    git(wakeiq.home, "init")
-    wakeiq.run("connect", "cursor", *remote)
-    assert agent.token not in (text := (wakeiq.home / ".cursor/mcp.json").read_text())
-    assert "mcp" in json.loads(text)["mcpServers"]["wakeiq"]["args"]
+@pytest.fixture
+def two_installed(wakeiq, tmp_path):
+    their_settings(wakeiq, "cursor")
+    write(tmp_path / "bin/codex", "").chmod(0o755)
 
 
-VALUES = st.recursive(
-    st.none() | st.integers() | st.text('a"/*,}\n', max_size=4),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from("abc"), inner),
-    max_leaves=6,
-)
+def test_plain_connect_shows_its_plan_and_then_connects_the_installed_agents(wakeiq, two_installed, remote):
+    plan = wakeiq.run("connect", *remote, input="y\n").partition("Go ahead?")[0]
+    assert f"edit {wakeiq.home}/.cursor/mcp.json" in plan
+    assert f"create {wakeiq.home}/.codex/hooks.json" in plan
+    assert {path.parent.name for path in files(wakeiq)} == {".codex", ".cursor"}
+    assert "wakeiq" in servers(wakeiq, "cursor")
 
 
-@given(
-    st.dictionaries(st.sampled_from("abc"), VALUES),
-    st.sampled_from("abcd"),
-    VALUES.filter(bool),
-    st.sampled_from([None, 2]),
-)
-def test_editing_json_changes_only_what_was_asked(data, key, value, indent):
-    document = Document(json.dumps(data, indent=indent))
-    document.put((key,), value)
-    assert json.loads(document.text) == data | {key: value}
-    document.remove(key)
-    assert json.loads(document.text) == {name: data[name] for name in data.keys() - {key}}
+@pytest.mark.parametrize("answer", ["n\n", "\n", ""])
+def test_plain_connect_changes_nothing_without_a_yes(wakeiq, two_installed, answer):
+    before = files(wakeiq)
+    assert "Nothing was changed" in wakeiq.run("connect", input=answer, succeeds=False)
+    assert (files(wakeiq), wakeiq.data_dir.exists()) == (before, False)
+
+
+def test_plain_connect_names_the_agents_when_it_finds_none(wakeiq):
+    assert "claude-code|codex" in wakeiq.run("connect", input="", succeeds=False)

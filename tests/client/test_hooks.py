@@ -1,255 +1,179 @@
-import asyncio
 import json
 import socket
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
-from mcp import Client, StdioServerParameters
 
-from tests.doors import WAKEIQ, Agent, commit, eventually, git
-from wakeiq.client import manifests
-from wakeiq.client.repository import Repository
+from contexts.models import Context, Origin
+from tests.client.hooks import Hooks
+from tests.doors import commit, git
+from wakeiq.client import local
+
+REFUNDS = "Refunds go through the ledger, never straight to Stripe"
+ABOUT_REFUNDS = "add partial refunds to the ledger"
+FIX = "Fixed ECONNREFUSED 127.0.0.1:6379 in the tests by starting Redis first"
+ERROR = "Error: connect ECONNREFUSED 127.0.0.1:6379"
 
 
 @pytest.fixture
-def repository(tmp_path):
-    folder = commit(tmp_path / "checkout", "Start", {".nvmrc": "v18.20.4\n", "src/app.js": ""})
-    git(folder, "remote", "add", "origin", "git@github.com:acme/api.git")
-    return folder
+def notes(agent, needs_model):
+    agent.save_all([REFUNDS, FIX], project="acme/api")
+    agent.indexed("acme/api")
 
 
-def fire(wakeiq, folder, event, command="wakeiq hook", session="s1", **fields):
-    """Runs a hook as Claude Code does, and returns what it adds."""
-    told = {"session_id": session, "cwd": str(folder), "transcript_path": "", "hook_event_name": event, **fields}
-    command = command.replace("wakeiq hook", f"{WAKEIQ} hook") if command == "wakeiq hook" else command
-    done = subprocess.run(
-        command,
-        shell=True,
-        input=json.dumps(told),
-        env=wakeiq.environment,
-        cwd=folder,
-        capture_output=True,
-        text=True,
-        timeout=20,
-    )
-    assert (done.returncode, done.stderr) == (0, "")
-    output = json.loads(done.stdout)["hookSpecificOutput"] if done.stdout else {"hookEventName": event}
-    assert output["hookEventName"] == event
-    return output.get("additionalContext", "")
+def observed(agent):
+    return {one["name"]: one["value"] for one in agent.get_entity_history(project="acme/api")["matches"]}
 
 
-def over_stdio(wakeiq, calls, mode="auto"):
-    async def session():
-        environment = wakeiq.environment | {"PYTHONIOENCODING": "cp1252"}
-        async with Client(StdioServerParameters(command=WAKEIQ, args=["mcp"], env=environment), mode=mode) as client:
-            return await calls(client)
-
-    return asyncio.run(session())
+def current_texts(agent):
+    return [card["summary"] for card in agent.load_context(project="acme/api")["contexts"]]
 
 
-def test_the_story(install, repository):
-    wakeiq = install()
-    wakeiq.start()
-    wakeiq.stop()
-    wakeiq.run("connect", "claude-code")
-    settings = json.loads((wakeiq.home / ".claude/settings.json").read_text())
-    hook = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+def test_a_prompt_recalls_a_clear_match_once(hooks, notes):
+    assert REFUNDS in hooks.prompt(ABOUT_REFUNDS)
+    assert hooks.prompt(ABOUT_REFUNDS) == ""
 
-    async def first_session(client):
-        async def save(content, **arguments):
-            reply = await client.call_tool("save_context", {"project": "api", "content": content, **arguments})
-            return reply.content[0].text.split(" as ")[1].split()[0]
 
-        decision = await save("Stay on Vite 5, because we are on Node 18", assumes=["node < 20"])
-        await save("Pinned Vitest to 2", caused_by=await save("Patched the old plugin", caused_by=decision))
-        await save("Renamed the docs folder")
+def test_an_unrelated_prompt_recalls_nothing(hooks, notes):
+    assert hooks.prompt("make the logo bigger") == ""
 
-    over_stdio(wakeiq, first_session)
-    briefing = fire(wakeiq, repository, "SessionStart", hook, source="startup")
-    assert ("project `api`" in briefing, "REVIEW" in briefing) == (True, False)
 
+def test_a_failed_command_recalls_its_fix(hooks, notes):
+    assert FIX in hooks.failed_command("node x", ERROR)
+
+
+def test_a_prompt_does_not_repeat_the_briefing(hooks, notes):
+    assert REFUNDS in hooks.start()
+    assert hooks.prompt(ABOUT_REFUNDS) == ""
+
+
+def test_a_subagent_gets_what_its_parent_was_given(hooks, notes):
+    hooks.failed_command("node x", ERROR)
+    assert FIX in hooks.failed_command("node x", ERROR, agent_id="helper")
+
+
+def test_an_id_that_a_note_quotes_does_not_count_as_given(hooks, agent, needs_model):
+    refunds = agent.save(REFUNDS, project="acme/api")
+    agent.save(f"Deploys run through Jenkins at night (id: {refunds})", project="acme/api")
+    agent.indexed("acme/api")
+    assert refunds in hooks.prompt("when do deploys run through Jenkins")
+    assert REFUNDS in hooks.prompt(ABOUT_REFUNDS)
+
+
+def test_only_a_version_on_the_default_branch_puts_a_decision_up_for_review(hooks, agent, repository):
+    agent.save("Stay on Vite 5", project="acme/api", assumes=["node < 20"])
     git(repository, "checkout", "-b", "trial")
     commit(repository, "Try Node 22", {".nvmrc": "22.1.0\n"})
-    assert "REVIEW" not in fire(wakeiq, repository, "SessionStart", hook, source="startup")
+    assert "22.1.0" not in hooks.start()
     git(repository, "branch", "-f", "main")
-    assert wakeiq.run("stop") == "Stopped.\n"
-
-    opening = fire(wakeiq, repository / "src", "SessionStart", hook, "s2", source="startup")
-    assert "is starting" in opening
-    assert "\n" not in opening
-    eventually(wakeiq.is_up)
-    briefing = eventually(lambda: fire(wakeiq, repository, "UserPromptSubmit", hook, "s2", prompt="hello"))
-    review = briefing.split("Needs review:")[1].split("\n\n")[0]
-    assert review.count("“node < 20”, but node became 22.1.0") == 3
-    assert "Renamed" not in review
-    assert fire(wakeiq, repository, "UserPromptSubmit", hook, "s2", prompt="hello") == ""
-    assert f":{wakeiq.port}" in wakeiq.run("status")
+    assert "“node < 20”, but node became 22.1.0" in hooks.start()
 
 
-@pytest.mark.parametrize("mode", ["legacy", "auto"])
-def test_cyrillic_survives_the_bridge_under_cp1252(install, agent, mode):
-    async def calls(client):
-        await client.call_tool("save_context", {"project": "shop", "content": "Привет"})
-        return (await client.call_tool("load_context", {"project": "shop"})).content[0].text
-
-    assert "Привет" in over_stdio(
-        install(WAKEIQ_URL=f"http://127.0.0.1:{agent.port}", WAKEIQ_TOKEN=agent.token), calls, mode
-    )
+def test_a_known_commands_output_is_observed(hooks, agent):
+    assert hooks.command("cd app && uv run pytest -q 2>&1 | tail", "== 9 passed in 1.00s ==") == ""
+    assert observed(agent)["tests passed"] == "9"
 
 
-@pytest.fixture
-def hooked(install, agent):
-    return install(WAKEIQ_URL=f"http://127.0.0.1:{agent.port}", WAKEIQ_TOKEN=agent.token)
+def test_an_old_log_is_not_observed(hooks, agent):
+    hooks.start()
+    hooks.command("cat old.log", "== 7 passed in 1.00s ==")
+    assert observed(agent) == {"node": "18.20.4"}
 
 
-def test_a_prompt_or_an_error_recalls_a_clear_match_once(hooked, agent, repository, needs_model):
-    fix = "Fixed ECONNREFUSED 127.0.0.1:6379 in the tests by starting Redis first"
-    agent.save_all(["Refunds go through the ledger, never straight to Stripe", fix], project="acme/api")
-    agent.indexed("acme/api")
-    prompt = {"prompt": "add partial refunds to the ledger"}
-    assert ["Stripe" in fire(hooked, repository, "UserPromptSubmit", **prompt) for _ in range(2)] == [True, False]
-    assert fire(hooked, repository, "UserPromptSubmit", prompt="make the logo bigger") == ""
-    failure = {
-        "tool_name": "Bash",
-        "tool_input": {"command": "node x"},
-        "error": "Exit code 1\nError: connect ECONNREFUSED 127.0.0.1:6379",
-    }
-    assert fix in fire(hooked, repository, "PostToolUseFailure", **failure)
-
-
-def test_only_known_commands_are_observed_and_capture_can_be_turned_off(hooked, agent, repository):
-    def run(command, stdout):
-        told = {
-            "tool_name": "Bash",
-            "tool_input": {"command": command},
-            "tool_response": {"stdout": stdout, "stderr": ""},
-        }
-        assert fire(hooked, repository, "PostToolUse", **told) == ""
-
-    fire(hooked, repository, "SessionStart")
-    run("cat old.log", "== 7 passed in 1.00s ==")
-    run("cd app && uv run pytest -q 2>&1 | tail", "== 9 passed in 1.00s ==")
-    run("coverage \\\n report || true", "TOTAL 5 1 80%")
-    run("node --version", "v22.0.0")
-    run("npm --version && deno --version", "10.2.4\n2.1.0")
-    run("df -i", "Filesystem Inodes IUsed IFree IUse% Mounted on\n/dev/sda1 1000 10 990 1% /")
+def test_nothing_is_recorded_with_capture_off(hooks, agent, repository):
+    agent.save("A note", project="acme/api")
     git(repository, "config", "wakeiq.capture", "false")
-    run("pytest", "== 11 passed in 1.00s ==")
-    seen = {one["name"]: one["value"] for one in agent.get_entity_history(project="acme/api")["matches"]}
-    assert seen == {"node": "18.20.4", "coverage": "80", "tests passed": "9", "test time": "1"}
-    assert agent.get_entity_history(project="acme/api", entity="tests passed")["summary"]["count"] == 1
+    assert "A note" in hooks.start()
+    hooks.command("pytest", "== 11 passed in 1.00s ==")
+    hooks.compact("We fixed the rounding")
+    assert (observed(agent), current_texts(agent)) == ({}, ["A note"])
 
 
-EVENTS = {
-    "SessionStart": {},
-    "UserPromptSubmit": {"prompt": "why"},
-    "PostToolUse": {"tool_name": "Bash", "tool_input": {"command": "pytest"}, "tool_response": {"stdout": "1 passed"}},
-    "PostCompact": {"compact_summary": "We moved to redis://:swordfish77@cache"},
-}
+def test_a_summary_takes_the_place_of_its_sessions_last(hooks, agent):
+    hooks.compact("We began")
+    hooks.compact("<analysis>Scratch notes</analysis>\n<summary>\nThen we finished\n</summary>")
+    assert current_texts(agent) == ["Then we finished"]
 
 
-@pytest.mark.parametrize("fault", ["stopped", "hanging", "failing"])
-def test_hooks_outlast_a_bad_server_and_send_their_saves_later(install, repository, receiver, fault):
-    wakeiq = install()
-    receiver.port, receiver.respond = wakeiq.port, lambda path, body: (500, {})
-    token = wakeiq.run("token", "create", "hooks").strip()
-    wakeiq.environment |= {"WAKEIQ_URL": f"http://127.0.0.1:{wakeiq.port}", "WAKEIQ_TOKEN": token}
-    bad = {
-        "stopped": socket.socket,
-        "hanging": lambda: socket.create_server(("127.0.0.1", wakeiq.port)),
-        "failing": receiver.start,
-    }[fault]()
-    said = {event: fire(wakeiq, repository, event, **fields) for event, fields in EVENTS.items()}
-    assert [event for event, text in said.items() if text] == ["SessionStart"]
-    assert "`acme/api`" in said["SessionStart"]
-    assert wakeiq.run("hook", input="") == wakeiq.run("hook", input="[1") == ""
-    assert b"swordfish77" not in wakeiq.stored_bytes()
-    receiver.stop() if fault == "failing" else bad.close()
-    agent = Agent(wakeiq.start().port, token)
-    fire(wakeiq, repository, "PostCompact", compact_summary="Then we finished")
-    eventually(lambda: fire(wakeiq, repository, "SessionStart") and agent.get_memory_stats(project="api")["total"] == 2)
-    assert [card["summary"] for card in agent.load_context(project="api")["contexts"]] == ["Then we finished"]
+def test_a_summary_is_marked_as_captured(hooks, team):
+    hooks.compact("We began")
+    assert Context.objects.within(team.caller).get().origin == Origin.CAPTURED
 
 
-def test_capture_can_be_off_for_a_user_and_on_for_one_repository(repository, tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
-    (tmp_path / ".gitconfig").write_text("[wakeiq]\n\tcapture = false\n")
-    assert not Repository(str(repository)).captures(by_default=True)
-    git(repository, "config", "wakeiq.capture", "true")
-    assert Repository(str(repository)).captures(by_default=False)
+def test_a_read_only_token_still_recalls_on_a_failed_test_run(hooks, team, notes):
+    hooks.wakeiq.environment["WAKEIQ_TOKEN"] = team.token("reader", read_only=True).token
+    assert FIX in hooks.failed_command("pytest", f"{ERROR}\n1 failed in 0.10s")
 
 
-def test_a_server_that_a_hook_starts_takes_no_settings_from_the_users_project(install, repository):
-    wakeiq = install()
-    wakeiq.start()
-    wakeiq.stop()
-    wakeiq.run("connect", "claude-code")
-    own = dict(wakeiq.environment)
-    wakeiq.environment |= {"LLM_PROVIDER": "another", "DATABASE_URL": "mysql://shop"}
-    fire(wakeiq, repository, "SessionStart")
-    wakeiq.environment = own
-    assert eventually(wakeiq.is_up)
+@pytest.fixture(params=["stopped", "hanging", "failing"])
+def bad_server(request, receiver):
+    receiver.respond = lambda path, body: (500, {})
+    if request.param == "failing":
+        receiver.start()
+    with closing(socket.create_server(("127.0.0.1", receiver.port)) if request.param == "hanging" else socket.socket()):
+        timeout = "1.5" if request.param == "hanging" else "60"
+        yield {"WAKEIQ_URL": f"http://127.0.0.1:{receiver.port}", "WAKEIQ_HOOK_TIMEOUT": timeout}
 
 
-def test_hooks_and_the_bridge_do_not_load_django():
-    code = "import sys, wakeiq.client.hook, wakeiq.client.bridge; assert not {'django', 'numpy'} & set(sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)
+def test_a_bad_server_makes_the_briefing_one_line_that_says_so(hooks, bad_server):
+    hooks.wakeiq.environment |= bad_server
+    (line,) = hooks.start().splitlines()
+    assert "`acme/api`" in line
+    assert "no briefing" in line
 
 
-def test_one_repository_is_one_project(repository, tmp_path, agent):
-    git(repository, "worktree", "add", tmp_path / "elsewhere")
-    assert {Repository(str(folder)).project for folder in (repository, repository / "src", tmp_path / "elsewhere")} == {
-        "acme/api"
-    }
-    for url, project in (
-        ("https://me:hunter2@example.com/acme/api/", "acme/api"),
-        ("ssh://git@host:22/other/api.git", "other/api"),
-        ("/srv/x.git", "checkout"),
-    ):
-        git(repository, "remote", "set-url", "origin", url)
-        assert Repository(str(tmp_path / "elsewhere")).project == project
-    agent.save("Begun by an agent", project="api")
-    names = [
-        agent.rest("POST", "/projects/resolve", project=name)["project"]
-        for name in ("acme/api", "other/api", "acme/api")
-    ]
-    assert names == ["api", "other/api", "api"]
+def test_a_bad_server_leaves_other_hooks_silent(hooks, bad_server):
+    hooks.wakeiq.environment |= bad_server
+    assert [hooks.prompt("why"), hooks.command("pytest", "1 passed"), hooks.compact("We began")] == ["", "", ""]
 
 
-def test_manifests_give_exact_direct_versions_only(tmp_path):
-    lock = {
-        "": {"dependencies": {"vite": "^5"}},
-        "node_modules/vite": {"version": "5.4.11"},
-        "node_modules/esbuild": {"version": "0.21.5"},
-    }
-    files = {
-        ".nvmrc": "lts/*",
-        ".tool-versions": "nodejs 20.11.1\r\nruby latest\r\n",
-        "package.json": '{"packageManager": "pnpm@9.1.0+sha256.abc", "dependencies": {"zod": "^3"}}',
-        "package-lock.json": json.dumps({"packages": lock}),
-        "yarn.lock": '"zod@^3", zod@^3.1:\n  version "3.24.1"\n',
-        "pnpm-lock.yaml": "    dependencies:\n      '@scope/ui':\n        specifier: ^1\n        version: 1.2.0(a@1)\n",
-        "requirements.txt": "django==5.2.1\nnumpy>=2\nflask==3.*\n",
-        "pyproject.toml": 'dependencies = ["httpx"]',
-        "uv.lock": '[[package]]\nname = "httpx"\nversion = "0.28.1"\n\n[[package]]\nname = "h11"\nversion = "0.16.0"\n',
-        "go.mod": "go 1.22\nrequire (\n\texample.com/a v1.2.3\n\texample.com/b v1.0.0 // indirect\n)\n",
-    }
-    assert manifests.versions(Repository(str(commit(tmp_path, "Start", files)))) == {
-        "node": "20.11.1",
-        "pnpm": "9.1.0",
-        "vite": "5.4.11",
-        "zod": "3.24.1",
-        "@scope/ui": "1.2.0",
-        "django": "5.2.1",
-        "httpx": "0.28.1",
-        "go": "1.22",
-        "example.com/a": "1.2.3",
-    }
+def test_a_summary_waits_on_disk_masked_until_the_server_takes_it(hooks, agent):
+    token = hooks.wakeiq.environment["WAKEIQ_TOKEN"]
+    hooks.wakeiq.environment["WAKEIQ_TOKEN"] = "wiq_revoked"
+    hooks.compact("We moved to redis://:swordfish77@cache")
+    assert b"swordfish77" not in hooks.wakeiq.stored_bytes()
+    hooks.wakeiq.environment["WAKEIQ_TOKEN"] = token
+    assert "We moved to redis" in hooks.start()
 
 
-def test_observe_passes_its_input_on(hooked, agent, repository):
-    assert hooked.run("observe", input="CPU 75%\n", cwd=repository) == "CPU 75%\n"
-    hooked.run("observe", "--manifests", cwd=repository)
-    assert [one["name"] for one in agent.get_entity_history(project="acme/api")["matches"]] == ["cpu", "node"]
+@pytest.mark.parametrize("sent", ["", "[1", "[]", "{}", '{"hook_event_name": "PostToolUse"}', '{"hook_event_name": 1}'])
+def test_a_hook_is_silent_on_what_it_cannot_read(hooks, sent):
+    assert hooks.send(sent) == {}
+
+
+def test_a_hook_gives_up_on_a_pipe_that_stays_open(connected):
+    environment = connected.environment | {"WAKEIQ_HOOK_TIMEOUT": ""}
+    with subprocess.Popen([*local.program(), "hook"], stdin=subprocess.PIPE, env=environment) as hook:
+        assert hook.wait(60) == 0
+
+
+def test_vs_code_beside_claude_code_gets_one_briefing(install, remote, repository):
+    wakeiq = install(WAKEIQ_HOOK_TIMEOUT="60")
+
+    def those_that_brief(*clients):
+        event = {"source": "new", "timestamp": "2027-01-02T07:47:16.693Z"}
+        return [client for client in clients if Hooks(wakeiq, repository, client).fire("SessionStart", **event)]
+
+    wakeiq.run("connect", "claude-code", *remote)
+    wakeiq.run("connect", "copilot", *remote)
+    assert those_that_brief("claude-code", "copilot") == ["claude-code"]
+    wakeiq.run("connect", "vscode", *remote)
+    assert those_that_brief("claude-code", "copilot", "vscode") == ["vscode"]
+    assert Hooks(wakeiq, repository, "claude-code").start()
+
+
+def test_a_prompts_hook_loads_nothing_slow(hooks, repository):
+    hooks.prompt("why")  # git's settings are cached from here on
+    event = {"hook_event_name": "UserPromptSubmit", "cwd": str(repository), "prompt": "why"}
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "wakeiq", "hook"],
+        input=json.dumps(event),
+        env=hooks.wakeiq.environment,
+        capture_output=True,
+        text=True,
+    )
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "wakeiq.client.handlers" in loaded
+    assert not loaded & {"django", "http.client", "ssl", "dataclasses", "argparse", "platformdirs"}

@@ -1,12 +1,11 @@
 """Which server a client talks to and with what token, and the calls themselves."""
 
-import http.client
 import json
 import os
 import sys
 import time
 
-from wakeiq.client import local
+from wakeiq.client import local, transport
 
 _START_SECONDS = 40
 
@@ -15,13 +14,22 @@ class ServerError(OSError):
     def __init__(self, status: int, body: bytes) -> None:
         self.status = status
         try:
-            super().__init__(json.loads(body)["detail"])
+            said = json.loads(body)["detail"]
         except (ValueError, LookupError, TypeError):
-            super().__init__(f"the server answered {status}")
+            said = f"the server answered {status}."
+        if status == 401:
+            said = "its token is not valid. `wakeiq connect` sets the agent up again."
+        super().__init__(said)
 
 
 def profile_path(folder: str, client: str) -> str:
     return os.path.join(folder, "clients", f"{client}.json")
+
+
+def profiles(folder: str) -> dict[str, dict]:
+    """What `wakeiq connect` stored for each client."""
+    names = local.json_names(os.path.join(folder, "clients"))
+    return {name: local.read_json(profile_path(folder, name)) for name in names}
 
 
 def run_locally(folder: str, *arguments: str, given: str = "") -> str:
@@ -41,13 +49,10 @@ class Connection:
 
     def __init__(self, client: str | None = None, folder: str | None = None) -> None:
         self.folder = local.data_dir(folder)
-        profiles = os.path.dirname(profile_path(self.folder, ""))
-        if not client and os.path.isdir(profiles):
-            names = sorted(name[:-5] for name in os.listdir(profiles) if name.endswith(".json"))
+        if not client:
+            stored = profiles(self.folder)
             # This machine's server before a team's, which others read.
-            client = min(
-                names, key=lambda name: bool(local.read_json(profile_path(self.folder, name)).get("url")), default=None
-            )
+            client = min(stored, key=lambda name: bool(stored[name].get("url")), default=None)
         url = os.environ.get("WAKEIQ_URL")
         # A stored token is never sent to a server other than its own.
         profile = local.read_json(profile_path(self.folder, client)) if client and not url else {}
@@ -55,40 +60,32 @@ class Connection:
         self.is_ours = not url  # and so ours to start
         self.url: str = (url or local.last_url(self.folder)).rstrip("/")
         self.token: str = os.environ.get("WAKEIQ_TOKEN") or profile.get("token", "")
-        host = self.url.partition("://")[2].rpartition(":")[0]
-        self.captures: bool = profile.get("capture", host in ("127.0.0.1", "localhost", "[::1]"))
+        self.captures: bool = profile.get("capture", transport.host_and_port(self.url)[0] in transport.LOOPBACK)
 
     def ensure_token(self) -> None:
         if not self.token and not self.is_ours:
             sys.exit(f"Set WAKEIQ_TOKEN to a token for {self.url}.")
         if not self.token:
-            self.token = run_locally(self.folder, "token", "create", "local", "--replace")
+            self.token = run_locally(self.folder, "token", "create", "local", "--replace", "--no-destroy")
             local.write_private(profile_path(self.folder, "local"), json.dumps({"token": self.token}))
 
     def request(self, method: str, path: str, body: bytes | None, timeout: float, **headers: str) -> tuple[int, bytes]:
-        scheme, _, host = self.url.partition("://")
-        opened = (http.client.HTTPSConnection if scheme == "https" else http.client.HTTPConnection)(
-            host, timeout=timeout
-        )
-        try:
-            opened.request(
-                method,
-                path,
-                body,
-                {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json", **headers},
-            )
-            response = opened.getresponse()
-            return response.status, response.read()
-        except http.client.HTTPException as error:
-            raise ConnectionError(f"the reply from {self.url} broke off") from error
-        finally:
-            opened.close()
+        headers |= {"Authorization": f"Bearer {self.token.strip()}", "Content-Type": "application/json"}
+        return transport.request(self.url, method, path, headers, body or b"", timeout)
 
     def post(self, path: str, arguments: dict, timeout: float = 60) -> dict:
         status, body = self.request("POST", f"/api/v1{path}", json.dumps(arguments).encode(), timeout)
         if status != 200:
             raise ServerError(status, body)
         return json.loads(body)
+
+    def is_listening(self) -> bool:
+        """True as soon as the server has its port, when requests still wait for it to load."""
+        try:
+            transport.open_socket(self.url, 2).close()
+        except OSError:
+            return False
+        return True
 
     def is_up(self) -> bool:
         try:

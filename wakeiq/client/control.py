@@ -4,42 +4,59 @@ import argparse
 import os
 import signal
 import sys
+from datetime import datetime
 
-from filelock import FileLock, Timeout
-
-from wakeiq.client import local
+from wakeiq.client import agent_status, local, processes
+from wakeiq.client.agent_status import AgentStatus, HookStatus
 
 _STOP_SECONDS = 30
 
 
-def _is_free(folder: str, seconds: float) -> bool:
-    """The server holds this lock while it lives, so a stale process id is never trusted."""
-    try:
-        with FileLock(os.path.join(folder, local.SERVER_LOCK), timeout=seconds):
-            return True
-    except Timeout:
-        return False
-
-
-def _running(folder: str) -> dict:
-    return (
-        {} if not os.path.isdir(folder) or _is_free(folder, 0) else local.read_json(os.path.join(folder, "server.json"))
-    )
-
-
 def status(arguments: list[str]) -> None:
-    argparse.ArgumentParser("wakeiq status", description="Exits with 0 if the local server runs.").parse_args(arguments)
+    description = "Show the local server and each agent's hooks. Exits with 0 if the server runs."
+    argparse.ArgumentParser("wakeiq status", description=description).parse_args(arguments)
     folder = local.data_dir()
-    if not (server := _running(folder)):
-        sys.exit(f"WakeIQ is not running. Its data is in {folder}")
-    print(f"WakeIQ is running at {server['url']} as process {server['pid']}. Its data is in {folder}")
+    servers = processes.running(folder)
+    for server in servers:
+        print(f"WakeIQ is running at {server.url} as process {server.pid}. Its data is in {folder}")
+    if not servers:
+        print(f"WakeIQ is not running. Its data is in {folder}", file=sys.stderr, flush=True)
+    agents = agent_status.on_this_machine(folder)
+    for agent in agents:
+        print("", *_agent_lines(agent), sep="\n")
+    if not agents:
+        print("\nNo agent is connected. `wakeiq connect` finds those that are installed.")
+    sys.exit(0 if servers else 1)
+
+
+def _agent_lines(agent: AgentStatus) -> list[str]:
+    lines = [f"{agent.title}, with {agent.where}" if agent.where else agent.title]
+    if not agent.hooks:
+        return [*lines, f"  {agent.problem or 'It has no hooks.'}"]
+    if note := agent.problem or agent.advice:
+        return [*lines, f"  {note}"]
+    return lines + [f"  {hook.title:<18}{_hook_line(hook)}" for hook in agent.hooks]
+
+
+def _hook_line(hook: HookStatus) -> str:
+    parts = []
+    if hook.worked_at:
+        parts.append(f"worked {_shown(hook.worked_at)}")
+    if hook.failed_at:
+        parts.append(f"{'FAILED' if hook.is_failing else 'last failed'} {_shown(hook.failed_at)}: {hook.problem}")
+    return "; ".join(parts) or "nothing to do yet"
+
+
+def _shown(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M %Z}"
 
 
 def stop(arguments: list[str]) -> None:
     argparse.ArgumentParser("wakeiq stop", description="Stop the local server.").parse_args(arguments)
-    folder = local.data_dir()
-    if server := _running(folder):
-        os.kill(server["pid"], signal.SIGTERM)
-        if not _is_free(folder, _STOP_SECONDS):
-            sys.exit(f"Process {server['pid']} is still finishing its work.")
-    print("Stopped." if server else "WakeIQ is not running.")
+    servers = processes.running(local.data_dir())
+    for server in servers:
+        os.kill(server.pid, signal.SIGTERM)
+    for server in servers:
+        if not server.ends_within(_STOP_SECONDS):
+            sys.exit(f"Process {server.pid} is still finishing its work.")
+    print("Stopped." if servers else "WakeIQ is not running.")

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 DEFAULT_PORT = 8765
 SERVER_LOCK = "serve.lock"
-_STARTING_SECONDS = 10
+_STARTING_SECONDS, _WARMING_UP_SECONDS = 10, 30
 # A hook inherits the settings of whatever project the user is working on. None of them is meant for WakeIQ.
 _LLM_SETTINGS = ("LLM_PROVIDER", "OPENAI_", "LMSTUDIO_")
 _NOT_OURS = ("DATABASE_URL", "REDIS_URL", *_LLM_SETTINGS, "DJANGO_SETTINGS_MODULE", "PYTHONPATH", "PYTHONHOME")
@@ -27,6 +27,20 @@ def program() -> list[str]:
     return [sys.executable, "-P", "-m", "wakeiq"]
 
 
+def typed_command() -> str:
+    """What a person types to run this installation. `uv run` puts its folder on PATH for us, but not for them."""
+    import shlex
+    import shutil
+
+    ours = os.path.dirname(sys.executable)
+    script = shutil.which("wakeiq", path=ours)
+    theirs = [folder for folder in os.get_exec_path() if sys.prefix == sys.base_prefix or folder != ours]
+    on_path = shutil.which("wakeiq", path=os.pathsep.join(theirs))
+    if on_path and (not script or os.path.samefile(on_path, script)):
+        return "wakeiq"
+    return shlex.join([script] if script else program())
+
+
 def environment(folder: str) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not name.startswith(_NOT_OURS)} | {
         "WAKEIQ_DATA_DIR": folder
@@ -39,6 +53,22 @@ def read_json(path: str) -> dict:
             return json.load(file)
     except (OSError, ValueError):
         return {}
+
+
+def json_names(folder: str) -> list[str]:
+    try:
+        return sorted(name.removesuffix(".json") for name in os.listdir(folder) if name.endswith(".json"))
+    except FileNotFoundError:
+        return []
+
+
+def age(path: str) -> float:
+    """Seconds since it was written. A missing file, or one from a clock that was ahead, is infinitely old."""
+    try:
+        seconds = time.time() - os.path.getmtime(path)
+    except FileNotFoundError:
+        return float("inf")
+    return seconds if seconds > -1 else float("inf")
 
 
 def write_private(path: str, text: str) -> None:
@@ -58,7 +88,12 @@ def keep_out_of_git(folder: str) -> None:
 def record(folder: str, url: str, pid: int) -> None:
     write_private(os.path.join(folder, "server.json"), json.dumps({"url": url, "pid": pid}))
     with suppress(FileNotFoundError):
-        os.remove(os.path.join(folder, "starting"))
+        os.replace(os.path.join(folder, "starting"), os.path.join(folder, "started"))
+
+
+def is_starting(folder: str) -> bool:
+    """Whether a hook or the bridge started the server so lately that it may still be loading."""
+    return any(age(os.path.join(folder, name)) < _WARMING_UP_SECONDS for name in ("starting", "started"))
 
 
 def last_url(folder: str) -> str:
@@ -70,7 +105,7 @@ def start(folder: str) -> None:
     import subprocess
 
     marker = os.path.join(folder, "starting")
-    if os.path.exists(marker) and time.time() - os.path.getmtime(marker) < _STARTING_SECONDS:
+    if age(marker) < _STARTING_SECONDS:
         return
     write_private(marker, "")
     with open(os.path.join(folder, "server.log"), "ab") as log:

@@ -15,17 +15,22 @@ def add(connection: Connection, path: str, arguments: dict) -> None:
     local.write_private(name, json.dumps({"path": path, "arguments": arguments}))
 
 
+def is_waiting(connection: Connection) -> bool:
+    return bool(local.json_names(_folder(connection)))
+
+
 def send(connection: Connection, timeout: float) -> None:
     """Oldest first. The server takes a repeat as nothing new."""
     folder = _folder(connection)
-    for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
-        if name.endswith(".json") and (entry := local.read_json(path := os.path.join(folder, name))):
+    for name in local.json_names(folder):
+        path = os.path.join(folder, f"{name}.json")
+        if entry := local.read_json(path):
             try:
                 connection.post(entry["path"], entry["arguments"], timeout)
             except ServerError as error:
-                if error.status not in (413, 422):
-                    raise
-                os.replace(path, f"{path}.refused")  # kept, but out of the way of those behind it
+                if error.status in (413, 422):
+                    os.replace(path, f"{path}.refused")  # kept, but out of the way of those behind it
+                raise
             with suppress(FileNotFoundError):
                 os.remove(path)
 

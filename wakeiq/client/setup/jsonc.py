@@ -27,6 +27,13 @@ class Document:
     def get(self, *path: Any) -> Any:
         return node.value if (node := self._find(path)) else None
 
+    def is_bare(self, *path: Any) -> bool:
+        """Whether it is an object or a list with nothing in it, not even a comment."""
+        node = self._find(path)
+        return (
+            node is not None and self.text[node.start : node.end - 1].rstrip().endswith(("{", "[")) and not node.value
+        )
+
     def put(self, path: tuple[str, ...], value: Any) -> None:
         if self.get(*path) == value:
             return None
@@ -46,9 +53,10 @@ class Document:
         start = len(text[: node.start].rstrip(" \t").removesuffix("\n").removesuffix("\r"))
         # The line break stays unless the entry had its line to itself: a comment may need it.
         start = start if re.match(r",?[ \t]*\r?\n", text[node.end :]) else node.start
-        for first, last in sorted(
-            [(start, node.end), *([(comma, comma + 1)] if comma is not None else [])], reverse=True
-        ):
+        cuts = [(start, node.end)]
+        if comma is not None:
+            cuts.append((comma, comma + 1))
+        for first, last in sorted(cuts, reverse=True):
             text = text[:first] + text[last:]
         self._set(text)
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from wakeiq.accounts import tokens
+from wakeiq.accounts import sign_in_links
 from wakeiq.client import local
 from wakeiq.config import config
 from wakeiq.management import base
@@ -16,4 +16,4 @@ class Command(base.Command):
 
     def handle(self, user: str | None, **options: Any) -> None:
         url = config.public_url or local.last_url(str(config.data_dir))
-        self.stdout.write(url + tokens.sign_in_path(base.member_named(user).user))
+        self.stdout.write(url + sign_in_links.create(base.member_named(user).user))

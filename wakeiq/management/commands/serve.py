@@ -2,14 +2,14 @@ import gc
 import os
 import socket
 import sys
-from contextlib import nullcontext
+from contextlib import ExitStack
 from typing import Any
 
 import uvicorn
 from django.core.management.base import CommandParser
 
-from wakeiq.accounts import tokens
-from wakeiq.client import local
+from wakeiq.accounts import sign_in_links
+from wakeiq.client import local, processes
 from wakeiq.config import config
 from wakeiq.errors import Refused
 from wakeiq.management import base
@@ -32,14 +32,17 @@ class Command(base.Command):
                 f"Serving on {host} needs WAKEIQ_PUBLIC_URL, the address that people will use, "
                 "such as https://memory.example.com. It sets the allowed host and origin, and secure cookies."
             )
-        lock = only_server() if db.IS_SQLITE else nullcontext()
-        with lock:
-            self._serve(host, port)
+        with ExitStack() as locks:
+            if db.IS_SQLITE:
+                locks.enter_context(only_server())
+            listener = _listen(host, port)
+            url = f"http://{'[::1]' if ':' in host else '127.0.0.1'}:{listener.getsockname()[1]}"
+            if not db.IS_SQLITE:
+                locks.enter_context(processes.one_of_several(str(config.data_dir), url))
+            local.record(str(config.data_dir), url, os.getpid())
+            self._serve(listener, url)
 
-    def _serve(self, host: str, port: int) -> None:
-        listener = _listen(host, port)
-        url = f"http://{'[::1]' if ':' in host else '127.0.0.1'}:{listener.getsockname()[1]}"
-        local.record(str(config.data_dir), url, os.getpid())
+    def _serve(self, listener: socket.socket, url: str) -> None:
         from wakeiq.asgi import application
 
         self._greet(config.public_url or url)
@@ -53,12 +56,15 @@ class Command(base.Command):
 
     def _greet(self, url: str) -> None:
         owner = base.member_named(None).user
-        sign_in = "wakeiq login" if owner.last_login else f"{url}{tokens.sign_in_path(owner)}  (works once)"
+        wakeiq = local.typed_command()
+        sign_in = f"{wakeiq} login" if owner.last_login else f"{url}{sign_in_links.create(owner)}  (works once)"
         self.stdout.write(
             f"WakeIQ is at {url}, with its data in {config.data_dir}\n\n"
             f"  Sign in:           {sign_in}\n"
-            f"  Connect an agent:  wakeiq connect claude-code  (or codex, cursor, vscode, gemini, claude-desktop)\n\n"
+            f"  Connect an agent:  {wakeiq} connect\n\n"
         )
+        if wakeiq != "wakeiq":
+            self.stdout.write("To have `wakeiq` on your PATH, run `uv tool install .` in the checkout.\n\n")
         self.stdout.flush()
 
 

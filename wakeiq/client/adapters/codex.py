@@ -1,0 +1,72 @@
+"""Codex. Its events lack a command's exit status and a compaction's summary, which its transcript has."""
+
+import json
+import os
+from contextlib import suppress
+
+from wakeiq.client.adapters.base import BRIDGE_TIMEOUT_SECONDS, Adapter, in_home
+from wakeiq.client.events import COMMAND, COMPACTION, PROMPT, START, Command
+
+_TAIL_BYTES = 2**21
+
+
+class Codex(Adapter):
+    name, title, program = "codex", "Codex", "codex"
+    after_connecting = "Codex runs the hooks once you have trusted them under /hooks."
+    servers_key = "mcp_servers"
+    headers_key = "http_headers"
+    server_defaults = {"startup_timeout_sec": BRIDGE_TIMEOUT_SECONDS}
+    server_options = (
+        *("enabled", "required", "startup_timeout_sec", "tool_timeout_sec"),
+        *("enabled_tools", "disabled_tools", "tools", "default_tools_approval_mode"),
+    )
+    events = {"SessionStart": START, "UserPromptSubmit": PROMPT, "PostToolUse": COMMAND, "PostCompact": COMPACTION}
+
+    def folder(self) -> str:
+        return os.environ.get("CODEX_HOME") or in_home(".codex")
+
+    def servers_file(self) -> str:
+        return os.path.join(self.folder(), "config.toml")
+
+    def hooks_file(self) -> str:
+        return os.path.join(self.folder(), "hooks.json")
+
+    def bridge_entry(self, command: list[str]) -> dict:
+        return {"command": command[0], "args": command[1:]}
+
+    def http_entry(self, url: str) -> dict:
+        return {"url": url}
+
+    def recognises(self, payload: dict) -> bool:
+        return "turn_id" in payload
+
+    def command(self, payload: dict) -> Command:
+        exit_status = None
+        if call := payload.get("tool_use_id"):
+            for row in _last_rows(payload, mentioning=call):
+                item = row["payload"].get("item", {})
+                if item.get("id") == call:
+                    exit_status = item.get("exit_code")
+        return Command(payload["tool_input"]["command"], payload["tool_response"], exit_status)
+
+    def summary(self, payload: dict) -> str:
+        rows = [row for row in _last_rows(payload, mentioning='"compacted"') if row["type"] == "compacted"]
+        message = rows[-1]["payload"].get("message", "") if rows else ""
+        # Its first line tells the next model what follows.
+        return message.partition("\n")[2] if message.startswith("Another language model") else message
+
+
+def _last_rows(payload: dict, mentioning: str) -> list[dict]:
+    """Only the transcript's end is read, so that its size does not matter."""
+    try:
+        with open(payload.get("transcript_path") or "", "rb") as file:
+            file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
+            lines = file.read().split(b"\n")
+    except OSError:  # a session may keep none
+        return []
+    rows, wanted = [], mentioning.encode()
+    for line in lines:
+        if wanted in line:
+            with suppress(ValueError):  # the first line is cut, and the last may still be being written
+                rows.append(json.loads(line))
+    return rows

@@ -1,0 +1,51 @@
+"""OpenCode. It has plugins rather than hooks, so ours, opencode.js, runs the hook and makes the events."""
+
+import json
+import os
+
+from wakeiq.client.adapters.base import BRIDGE_TIMEOUT_SECONDS, HOOK_TIMEOUT_SECONDS, Adapter, xdg_config
+from wakeiq.client.events import COMMAND, COMPACTION, PROMPT, START, Command
+
+
+class OpenCode(Adapter):
+    name, title, program = "opencode", "OpenCode", "opencode"
+    servers_key = "mcp"
+    server_defaults = {"timeout": BRIDGE_TIMEOUT_SECONDS * 1000}
+    server_options = ("enabled", "timeout")
+    uses_plugin = True
+    events = {"SessionStart": START, "UserPromptSubmit": PROMPT, "PostToolUse": COMMAND, "PostCompact": COMPACTION}
+    shell_tools = ("bash",)
+
+    def folder(self) -> str:
+        return os.path.join(xdg_config(), "opencode")
+
+    def servers_file(self) -> str:
+        """It reads both, and makes the one with comments by itself. Ours must stay in one place."""
+        plain, with_comments = (os.path.join(self.folder(), name) for name in ("opencode.json", "opencode.jsonc"))
+        return with_comments if os.path.exists(with_comments) and not os.path.exists(plain) else plain
+
+    def hooks_file(self) -> str:
+        return os.path.join(self.folder(), "plugins", "wakeiq.js")
+
+    def bridge_entry(self, command: list[str]) -> dict:
+        return {"type": "local", "command": command}
+
+    def bridge_arguments(self, entry: dict) -> list[str]:
+        return entry.get("command", [])
+
+    def http_entry(self, url: str) -> dict:
+        return {"type": "remote", "url": url}
+
+    def plugin(self, command: list[str]) -> str:
+        with open(os.path.join(os.path.dirname(__file__), "opencode.js"), encoding="utf-8") as file:
+            source = file.read()
+        hook = {"command": command, "timeout": HOOK_TIMEOUT_SECONDS * 1000}
+        return (
+            f"// Written by `wakeiq connect opencode`, which replaces it.\nconst HOOK = {json.dumps(hook)};\n\n{source}"
+        )
+
+    def command(self, payload: dict) -> Command:
+        return Command(payload["tool_input"]["command"], payload["output"], payload.get("exit_status"))
+
+    def reply(self, payload: dict, text: str) -> dict:
+        return {"text": text}

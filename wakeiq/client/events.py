@@ -1,0 +1,30 @@
+"""What happened in an agent, in the same words for every agent. Adapters make these, and handlers act on them.
+
+They are plain classes because importing `dataclasses` would take longer than the rest of a hook.
+"""
+
+START, PROMPT, COMMAND, COMPACTION = "start", "prompt", "command", "compaction"
+
+
+class Command:
+    """A shell command that has ended. `exit_status` is None if the agent does not say."""
+
+    def __init__(self, line: str, output: str, exit_status: int | None) -> None:
+        self.line = line
+        self.output = output
+        self.exit_status = exit_status
+
+
+class Event:
+    # Each of these belongs to one kind of event.
+    is_resumed = False
+    prompt = ""
+    command: Command | None = None
+    summary = ""
+
+    def __init__(self, kind: str, *, folder: str, session: str, agent_id: str, transcript: str) -> None:
+        self.kind = kind
+        self.folder = folder
+        self.session = session
+        self.agent_id = agent_id  # a subagent's; empty for the agent that the person talks to
+        self.transcript = transcript
