@@ -14,6 +14,7 @@ from contexts.lifecycle import accesses, decay
 from contexts.models import Context, Version
 from contexts.queries import CardRow
 from wakeiq import projects
+from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Record
 from wakeiq.storage import db
 
@@ -111,12 +112,14 @@ def without_trashed_text(one: Card) -> Card:
     return one
 
 
-def note_received(cards: Iterable[Card], text: str | None) -> None:
-    """Count an access for each context that made it into the reply."""
+def note_received(caller: Caller, cards: Iterable[Card], text: str | None) -> None:
+    """Count an access for each context that made it into the reply. A read-only caller leaves no trace."""
+    if not caller.can_write:
+        return
     received = [one for one in cards if text is None or one.id in text or one.summary in text]
     accesses.note(one.pk for one in received)
     if any(one.state == "pruned" for one in received):
-        accesses.flush()  # so that the very next load has it back
+        accesses.hurry()  # so that the very next load has it back
 
 
 FLAGGED = "NOT (c.review_reason = '') AND c.trashed_at IS NULL AND c.superseded_at IS NULL"

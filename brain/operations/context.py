@@ -113,7 +113,7 @@ def _detail_text(result: Detail, layout: Layout) -> list[str]:
 
 def _count_opening(caller: Caller, args: GetContext, result: Detail, text: str | None) -> None:
     if not args.offset:
-        cards.note_received([result], None)
+        cards.note_received(caller, [result], None)
         usage.note_implied(caller, UseKind.OPENED, [result.pk])
 
 

@@ -17,7 +17,6 @@ from wakeiq.api.operations import Record, Result, operation
 from wakeiq.api.replies import Layout, counted
 from wakeiq.errors import NotFound
 from wakeiq.projects.operations import InProject
-from wakeiq.storage import db
 
 
 class RecordUse(InProject):
@@ -46,7 +45,7 @@ def record_use(caller: Caller, args: RecordUse) -> Recorded:
     kind = UseKind.REPORTED if args.helpful else UseKind.UNHELPFUL
     usage.record(caller, Use(project=project, kind=kind, session=args.session, task=args.task, used=used))
     if args.helpful:
-        cards.note_received(cards.by_ids(used), None)
+        cards.note_received(caller, cards.by_ids(used), None)
     return Recorded(project=project.name, recorded=args.snapshot_ids, helpful=args.helpful)
 
 
@@ -116,7 +115,7 @@ def _patterns_text(result: Patterns, layout: Layout) -> list[str]:
 def detect_patterns(caller: Caller, args: InProject) -> Patterns:
     """Habits in a project: what follows what, which tags go together, which topics come on which weekday."""
     project = projects.find(caller, args.project)
-    found = (patterns.refresh if caller.can_write else patterns.detect)(project, caller.zone)
+    found = patterns.detect(project, caller.zone)
     return Patterns(project=project.name, patterns=pattern_entries(found))
 
 
@@ -128,8 +127,8 @@ class DismissPattern(InProject):
 def dismiss_pattern(caller: Caller, args: DismissPattern) -> Result:
     """Stop showing a pattern, and stop priming by it."""
     project = projects.find(caller, args.project)
-    with db.writing():
-        matching = [one.id for one in project.patterns.all() if patterns.public_id(one) == args.pattern_id]
-        if not project.patterns.filter(id__in=matching).update(dismissed=True):
-            raise NotFound("No such pattern. detect_patterns lists them with their ids.")
+    known = [*project.patterns.all(), *patterns.detect(project, caller.zone)]
+    if not (pattern := next((one for one in known if patterns.public_id(one) == args.pattern_id), None)):
+        raise NotFound("No such pattern. detect_patterns lists them with their ids.")
+    patterns.dismiss(pattern)
     return Result()

@@ -39,7 +39,7 @@ class PropagationStats(Result):
 @operation("GET /stats/propagation", toolset="insights")
 def get_propagation_stats(caller: Caller, args: InProject) -> PropagationStats:
     """What prediction has to go on, and the reasons behind its top twenty."""
-    usage.flush()
+    usage.hurry()
     project = projects.find(caller, args.project)
     predicted = predictor.predict(caller, project, 20).cards
     return PropagationStats(
@@ -68,7 +68,7 @@ class LearningStats(Result):
 @operation("GET /stats/learning", toolset="insights")
 def get_learning_stats(caller: Caller, args: InProject) -> LearningStats:
     """The weights in use, and how often briefings held something that was then used, beside plain recency."""
-    usage.flush()
+    usage.hurry()
     project = projects.find(caller, args.project)
     state = Learning.objects.filter(project=project).first() or Learning()
     overall, by_day = hit_rate.measure(project, caller.zone)
@@ -92,7 +92,7 @@ class Health(MemoryStats):
 @operation("GET /stats/health", toolset="insights")
 def get_memory_health(caller: Caller, args: InProject) -> Health:
     """One look at a project's memory, with what to do about anything amiss."""
-    usage.flush()
+    usage.hurry()
     project = projects.find(caller, args.project)
     stats, rates = memory_stats(project), hit_rate.measure(project, caller.zone)[0]
     current = Context.objects.current().filter(project=project)

@@ -65,7 +65,7 @@ def _found_text(result: Found, layout: Layout) -> list[str]:
 
 def _count_accesses(caller: Caller, args: Narrowed, result: Found, text: str | None) -> None:
     if args.personality_mode not in modes.SUGGESTING:
-        cards.note_received(result.contexts, text)
+        cards.note_received(caller, result.contexts, text)
 
 
 @operation("GET /contexts", toolset="memory", text=_found_text, delivered=_count_accesses)

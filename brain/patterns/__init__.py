@@ -43,6 +43,13 @@ def refresh(project: Project, zone: tzinfo) -> list[Pattern]:
     return found
 
 
+def dismiss(pattern: Pattern) -> None:
+    which = {"project_id": pattern.project_id, "type": pattern.type, "given": pattern.given, "expect": pattern.expect}
+    figures = {"confidence": pattern.confidence, "support": pattern.support}
+    with db.writing():
+        Pattern.objects.update_or_create({"dismissed": True, **figures}, **which)
+
+
 def public_id(pattern: Pattern) -> str:
     return f"{pattern.type}|{pattern.given}|{pattern.expect}"
 

@@ -93,4 +93,4 @@ def _attach_briefing(use: Use, caller_name: str) -> None:
 
 _numbers = itertools.count()
 _buffer = WriteBehind(_write)
-flush = _buffer.flush
+flush, hurry = _buffer.flush, _buffer.hurry

@@ -30,4 +30,4 @@ def write(tallies: dict[int, Tally]) -> None:
 
 
 _buffer = WriteBehind(write, Tally.plus)
-flush, unwritten = _buffer.flush, _buffer.unwritten
+flush, hurry, unwritten = _buffer.flush, _buffer.hurry, _buffer.unwritten

@@ -57,7 +57,7 @@ def apply_retention(project: Project, days: int, now: datetime) -> None:
     # Erasing a successor would bring back the stale fact that it replaced.
     overdue = overdue.exclude(trashed_at=None, links__kind="supersedes")
     if context_ids := list(overdue.values_list("id", flat=True)):
-        erasing.erase(project, context_ids)
+        erasing.erase(project, context_ids, still_among=overdue)
 
 
 def _ancestors_of_the_spared(project: Project, doomed: set[int]) -> set[int]:

@@ -118,3 +118,10 @@ def test_only_a_retention_setting_erases(team, agent):
             team.set(retention_days=days)
             decay_and_prune.function()
             assert agent.get_memory_stats()["in_trash"] == left
+
+
+def test_a_read_only_token_counts_no_access(team, agent):
+    saved, reader = agent.save("Carts are stored in PostgreSQL"), team.token("reader", read_only=True)
+    assert reader.search("carts") == reader.load() == [saved]
+    reader.get_context(snapshot_id=saved)
+    assert reader.get_context(snapshot_id=saved)["access_count"] == 0

@@ -11,7 +11,14 @@ K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
 _WRITE_AFTER_SECONDS = 1.0
+_READ_WAITS_SECONDS = 0.5
 _BATCH = 200
+_buffers: list["WriteBehind"] = []
+
+
+def flush_all() -> None:
+    for buffer in _buffers:
+        buffer.flush()
 
 
 class WriteBehind(Generic[K, V]):
@@ -25,6 +32,8 @@ class WriteBehind(Generic[K, V]):
         self._being_written: dict[K, V] = {}
         self._lock = threading.Lock()
         self._flushing = threading.Lock()
+        self._flushed = threading.Event()
+        _buffers.append(self)
 
     def add(self, values: dict[K, V]) -> None:
         with self._lock:
@@ -49,6 +58,15 @@ class WriteBehind(Generic[K, V]):
                 with self._lock:
                     for key in keys:
                         del self._being_written[key]
+            if not self._waiting:
+                self._flushed.set()
+
+    def hurry(self) -> None:
+        """Have it written now, and wait for that as long as a read can."""
+        if self._waiting or self._being_written:
+            self._flushed.clear()
+            background.soon(0, self.flush)
+            self._flushed.wait(_READ_WAITS_SECONDS)
 
     def _join(self, earlier: dict[K, V], later: dict[K, V]) -> dict[K, V]:
         for key, value in later.items():
