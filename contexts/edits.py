@@ -5,7 +5,7 @@ from django.utils import timezone
 from contexts import lookup, saves, search
 from contexts.graph import links
 from contexts.lifecycle import accesses
-from contexts.models import CAUSAL, Context, LinkKind, Version, graph_changed
+from contexts.models import CAUSAL, ActionType, Context, LinkKind, Origin, Version, graph_changed
 from contexts.schemas import ContextChanges
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
@@ -48,12 +48,14 @@ def _reword(caller: Caller, context: Context, changes: ContextChanges) -> None:
     for name, value in given.items():
         setattr(context, name, value)
     derived = set(context.derived) - set(given)
-    # A summary of the old content would go on telling the old fact.
-    if not context.summary or ("content" in given and "summary" not in given):
+    if not context.summary:
         derived.add("summary")
+    if context.action_type != ActionType.CONVERSATION:  # a reworded decision is still one
+        derived.discard("action_type")
     context.derived = sorted(derived)
     saves.describe(context)
-    context.fingerprint = context.fingerprint if context.fingerprint.startswith(saves.IMPORTED) else ""
+    if context.origin == Origin.SAVED:  # saving the first wording again is no repeat
+        context.fingerprint = ""
     if any(getattr(context, name) != value for name, value in before.items()):
         Version.objects.create(context=context, replaced_at=timezone.now(), replaced_by=caller.name, **before)
     if (search.text_of(context), context.terms) != text_before:

@@ -105,7 +105,7 @@ def _recent_repeats(project: Project, drafts: list[Draft]) -> dict[str, Context]
 def _link(drafts: list[Draft], targets: dict[str, int]) -> None:
     new = [Link(context=one.context, target_id=targets[uid], kind=kind) for one in drafts for kind, uid in one.links]
     hot_rows.insert(new)
-    links.hand_on_pins(new)
+    links.hand_on_standing(new)
     cited: dict[int, accesses.Tally] = {}
     for one in drafts:
         one.cited = {targets[uid] for kind, uid in one.links if kind in CAUSAL}

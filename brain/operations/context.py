@@ -143,7 +143,10 @@ def update_context(caller: Caller, args: UpdateContext) -> Detail:
             flags.mark_reviewed(context, args.reviewed)
     usage.note_implied(caller, UseKind.CITED, cited)
     follow_up()
-    return _detail(caller, context)
+    detail = _detail(caller, context)
+    if args.content and args.summary is None and "summary" not in context.derived:
+        detail.notes.append('The written summary was kept. If it no longer fits, give a new one, or "" to derive it.')
+    return detail
 
 
 class GetVersion(OfContext):

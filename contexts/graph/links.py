@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 
 from contexts import revisions
-from contexts.models import STATED, Context, Link, LinkKind
+from contexts.models import STATED, ActionType, Context, Link, LinkKind
 from contexts.queries import reachable as reachable
 from wakeiq.errors import Refused
 from wakeiq.storage import db
@@ -21,15 +21,22 @@ def add(context: Context, kind: LinkKind, target_ids: Collection[int]) -> None:
     context.links.filter(target_id__in=target_ids, kind__in=[LinkKind.INFERRED, LinkKind.DISMISSED]).delete()
     new = [Link(context=context, target_id=target_id, kind=kind) for target_id in target_ids]
     Link.objects.bulk_create(new, ignore_conflicts=True)
-    hand_on_pins(new)
+    hand_on_standing(new)
 
 
-def hand_on_pins(new: list[Link]) -> None:
-    """What replaces a pinned context takes its place in the briefing."""
-    if replacing := [link for link in new if link.kind == LinkKind.SUPERSEDES]:
-        pinned = Context.objects.filter(id__in=[link.target_id for link in replacing], pinned=True)
-        pinned_ids = set(pinned.values_list("id", flat=True))
-        revisions.change({link.context_id for link in replacing if link.target_id in pinned_ids}, pinned=True)
+def hand_on_standing(new: list[Link]) -> None:
+    """What replaces a pinned context is pinned, and what replaces a decision is one unless it says otherwise."""
+    for link in new:
+        if link.kind != LinkKind.SUPERSEDES:
+            continue
+        replaced, successor = Context.objects.only("pinned", "action_type").get(id=link.target_id), link.context
+        inherited: dict[str, object] = {"pinned": True} if replaced.pinned else {}
+        if replaced.action_type == ActionType.DECISION and "action_type" in successor.derived:
+            derived = [name for name in successor.derived if name != "action_type"]
+            inherited |= {"action_type": ActionType.DECISION, "derived": derived}
+        if inherited:
+            revisions.change([successor.id], **inherited)
+            successor.refresh_from_db(fields=list(inherited))
 
 
 def settle_supersession(context_ids: Iterable[int]) -> None:

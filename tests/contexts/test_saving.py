@@ -57,7 +57,7 @@ def test_a_decision_is_asked_for_its_reason(agent):
 def test_an_edit_keeps_the_old_version_and_search_follows(agent):
     saved = agent.save("The limit is ten uploads", summary="Ten uploads", tags="quota")
     before = datetime.now(UTC).isoformat()
-    edited = agent.update_context(snapshot_id=saved, content="The limit is fifty downloads")
+    edited = agent.update_context(snapshot_id=saved, content="The limit is fifty downloads", summary="")
     assert (edited["summary"], edited["tags"]) == ("The limit is fifty downloads", ["quota"])
     assert [version["summary"] for version in edited["versions"]] == ["Ten uploads"]
     assert agent.search("fifty", tags="quota") == [saved]
@@ -74,3 +74,25 @@ def test_a_secret_under_a_metadata_key_is_masked(agent):
         "db": {"DB_PASSWORD": "[masked]"},
         "token": "per request",
     }
+
+
+def test_fixing_a_typo_keeps_a_written_summary(agent):
+    saved = agent.save("Uplaods are capped at ten", summary="The upload limit")
+    assert agent.update_context(snapshot_id=saved, content="Uploads are capped at ten")["summary"] == "The upload limit"
+
+
+def test_a_derived_summary_follows_the_content(agent):
+    saved = agent.save("Uploads are capped at ten")
+    assert agent.update_context(snapshot_id=saved, content="Uploads are free")["summary"] == "Uploads are free"
+
+
+def test_a_reworded_decision_is_still_one(agent):
+    saved = agent.save("We decided to use pnpm.")
+    assert agent.update_context(snapshot_id=saved, content="We use pnpm 9.")["action_type"] == "decision"
+
+
+@pytest.mark.parametrize(("given", "expected"), [(None, "decision"), ("research", "research")])
+def test_the_successor_of_a_decision_is_one_unless_it_says_otherwise(agent, given, expected):
+    old = agent.save("We decided to use pnpm.")
+    successor = agent.save_context(content="Packages come from bun.", supersedes=[old], action_type=given)
+    assert successor["action_type"] == agent.get_context(snapshot_id=successor["id"])["action_type"] == expected
