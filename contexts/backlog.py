@@ -1,19 +1,28 @@
-"""The background half of a save: vectors, then inferred links. `pending` rows are the queue."""
+"""The background half of a save: vectors, then links. `pending` rows are the queue.
+
+Projects take short turns, and within one a note that was saved on purpose goes first. So a new note never waits for
+an import, or for a long text.
+"""
 
 import time
 from collections import defaultdict
+from collections.abc import Iterator
+
+from django.db.models import Count, QuerySet
 
 from contexts import revisions, search
 from contexts.graph import inference
-from contexts.models import Context, Passage
+from contexts.models import Context, Origin, Passage
 from wakeiq import projects
 from wakeiq.index import embedding, vectors
 from wakeiq.jobs import background
+from wakeiq.models import Project
 from wakeiq.storage import db, hot_rows
 from wakeiq.text.passages import passages
 
 _BATCH = 64
-_BATCH_SECONDS = 0.5
+_TURN_SECONDS = 0.5
+
 _checked_model: str | None = None
 
 
@@ -21,13 +30,14 @@ def work_through_pending() -> None:
     model = embedding.load()
     if model:
         _queue_other_models_vectors(model.name)
-    while not background.stopping.is_set():
-        queue = Context.objects.filter(pending=True, project__deleted=False).order_by("id")
-        if not (batch := list(queue.defer("metadata")[:_BATCH])):
-            return
-        if model:
-            batch = _embed(model, batch)
-        _infer_links(batch)
+    pending = Context.objects.filter(pending=True)
+    while waiting := projects.by_ids(pending.values_list("project_id", flat=True).distinct()):
+        for project in waiting:
+            if background.stopping.is_set():
+                return
+            own = pending.filter(project=project).defer("metadata")
+            if not (model and _embed_some(model, own)):
+                _link_some(project, own.exclude(embedded_with="") if model else own)
 
 
 def queue(context_ids: list[int]) -> None:
@@ -35,58 +45,65 @@ def queue(context_ids: list[int]) -> None:
     for batch in db.write_batches(context_ids):
         with db.writing():
             revisions.change(batch, pending=True, embedded_with="")
+            Passage.objects.filter(context_id__in=batch).delete()
 
 
 def _queue_other_models_vectors(name: str) -> None:
     global _checked_model
     if _checked_model != name:
-        queue(list(Context.objects.filter(pending=False).exclude(embedded_with=name).values_list("id", flat=True)))
+        others = Context.objects.filter(project__deleted=False).exclude(embedded_with=name)
+        # What simply awaits its first vector needs nothing.
+        queue(list(others.exclude(pending=True, passages=None).values_list("id", flat=True)))
         _checked_model = name
 
 
-def _embed(model: embedding.Model, batch: list[Context]) -> list[Context]:
-    """Embed as many as fit in a short while, and return those."""
-    deadline = time.monotonic() + _BATCH_SECONDS
-    made: dict[int, list[Passage]] = {}
-    taken: list[Context] = []
-    for context in batch:
-        if taken and time.monotonic() > deadline:
+def _embed_some(model: embedding.Model, pending: QuerySet[Context]) -> bool:
+    """For one turn. A long text may be left half done. Returns whether there was anything to do."""
+    # As it happens, "saved" sorts after "imported", and that after "captured".
+    if not (batch := list(pending.filter(embedded_with="").order_by("-origin", "-id")[:_BATCH])):
+        return False
+    deadline = time.monotonic() + _TURN_SECONDS
+    made: dict[int, list[Passage]] = defaultdict(list)
+    finished = set()
+    for context, position, text, is_last in _passages_to_embed(batch):
+        one = model.embed([text])[0]
+        vector, word_bits = vectors.to_bytes(one.vector), one.word_bits.tobytes()
+        made[context.id].append(Passage(context=context, position=position, vector=vector, word_bits=word_bits))
+        if is_last:
+            finished.add(context.id)
+        if time.monotonic() > deadline or background.stopping.is_set():
             break
-        taken.append(context)
-        if context.embedded_with != model.name:
-            made[context.id] = [
-                Passage(
-                    context=context,
-                    position=number,
-                    vector=vectors.to_bytes(one.vector),
-                    word_bits=one.word_bits.tobytes(),
-                )
-                for number, one in enumerate(model.embed(passages(search.text_of(context))))
-            ]
-    with db.writing():
-        unchanged = [context.id for context in _still_as_read(taken) if context.id in made]
-        Passage.objects.filter(context_id__in=unchanged).delete()
+    with db.writing_what_can_be_redone():
+        unchanged = _still_as_read([context for context in batch if context.id in made])
+        first = {context_id: made[context_id][0].position for context_id in unchanged}
+        for position in set(first.values()):  # another process may have been here too
+            resumed = [context_id for context_id in first if first[context_id] == position]
+            Passage.objects.filter(context_id__in=resumed, position__gte=position).delete()
         hot_rows.insert([passage for context_id in unchanged for passage in made[context_id]])
-        revisions.change(unchanged, embedded_with=model.name)
-    return taken
+        revisions.change(finished.intersection(unchanged), embedded_with=model.name)
+    return True
 
 
-def _infer_links(batch: list[Context]) -> None:
-    by_project = defaultdict(list)
-    for context in batch:
-        by_project[context.project_id].append(context)
-    inferred = {}
-    for project in projects.by_ids(by_project):
-        for context in by_project[project.id]:
-            inferred[context.id] = inference.infer(project, context)
-    with db.writing():
-        unchanged = [context.id for context in _still_as_read(batch)]
-        inference.replace({context_id: inferred.get(context_id, []) for context_id in unchanged})
+def _passages_to_embed(batch: list[Context]) -> Iterator[tuple[Context, int, str, bool]]:
+    """The shortest texts first, each from where it was left. The last value says whether that ends the text."""
+    done = dict(Passage.objects.filter(context__in=batch).values_list("context_id").annotate(Count("id")))
+    for context in sorted(batch, key=lambda context: (context.origin != Origin.SAVED, len(context.content))):
+        texts = passages(search.text_of(context))
+        for position in range(done.get(context.id, 0) % len(texts), len(texts)):
+            yield context, position, texts[position], position == len(texts) - 1
+
+
+def _link_some(project: Project, pending: QuerySet[Context]) -> None:
+    batch = list(pending.order_by("id")[:_BATCH])
+    inferred = {context.id: inference.infer(project, context) for context in batch}
+    with db.writing_what_can_be_redone():
+        unchanged = _still_as_read(batch)
+        inference.replace({context_id: inferred[context_id] for context_id in unchanged})
         revisions.change(unchanged, pending=False)
 
 
-def _still_as_read(batch: list[Context]) -> list[Context]:
-    """Inside a transaction: those not edited or erased while we worked. Their projects stay locked."""
+def _still_as_read(batch: list[Context]) -> list[int]:
+    """Inside a transaction: the ids of those not edited or erased while we worked. Their workspace stays locked."""
     revisions.revise(context.id for context in batch)
     now = dict(Context.objects.filter(id__in=[context.id for context in batch]).values_list("id", "text_revision"))
-    return [context for context in batch if now.get(context.id) == context.text_revision]
+    return [context.id for context in batch if now.get(context.id) == context.text_revision]

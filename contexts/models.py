@@ -110,7 +110,8 @@ class Context(ProjectRow):
             models.Index(fields=["project", "revision"], name="context_changes"),
             models.Index(fields=["project", "timestamp", "id"], name="context_time"),
             models.Index(fields=["fingerprint", "project"], name="context_fingerprint"),
-            models.Index(fields=["id"], condition=Q(pending=True), name="context_pending"),
+            models.Index(fields=["project", "id"], condition=Q(pending=True), name="context_unlinked"),
+            models.Index(fields=["project", "origin", "id"], condition=Q(embedded_with=""), name="context_unembedded"),
             models.Index(fields=["id"], condition=Q(enrichment="pending"), name="context_enrichment"),
             models.Index(fields=["project"], condition=~Q(review_reason=""), name="context_review"),
         ]

@@ -5,8 +5,12 @@ from contextlib import closing
 
 import numpy as np
 import onnx
+import pytest
 from onnx import TensorProto, helper, numpy_helper
 from tokenizers import Tokenizer, models, pre_tokenizers
+
+from contexts.models import Context, Passage
+from tests.doors import eventually
 
 WORDS = ["[UNK]", "kitten", "feline", "lorry", "truck", "size"]
 
@@ -56,3 +60,14 @@ def test_vectors_of_two_models_never_mix(install, tmp_path):
         assert agent.search("feline") == [expected]
         with closing(sqlite3.connect(wakeiq.data_dir / "wakeiq.sqlite3")) as database:
             assert list(database.execute("SELECT length(vector) FROM contexts_passage")) == [(size,)] * 2
+
+
+@pytest.mark.parametrize("project", ["shop", "other"])
+def test_a_note_gets_its_vector_while_a_long_text_is_embedded(team, agent, needs_model, project):
+    long = agent.save(" ".join(f"Sentence {number} of the handbook." for number in range(30_000)))
+    own = Context.objects.within(team.caller)
+    eventually(Passage.objects.filter(context__in=own).exists)
+    note = agent.save("Carts are stored in PostgreSQL", project=project)
+    eventually(lambda: own.get(uid=note).embedded_with)
+    assert not own.get(uid=long).embedded_with
+    agent.update_context(snapshot_id=long, content="Cut short, to spare the other tests")
