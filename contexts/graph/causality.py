@@ -51,20 +51,38 @@ def visible_cards(caller: Caller, context_ids: Iterable[int]) -> dict[int, Card]
     return {card.pk: cards.without_trashed_text(card) for card in found}
 
 
-def neighbourhood(caller: Caller, start_ids: list[int], depth: int, most: int) -> tuple[dict[int, Card], list[Edge]]:
-    """Stated links outward from the start, nearest first, and the start's own inferred causes."""
-    nodes = visible_cards(caller, start_ids)
-    found = edges(nodes, [LinkKind.INFERRED], incoming=False) if len(nodes) == 1 else []
-    frontier = list(nodes)
-    for _ in range(depth):
-        found = edges(frontier, STATED, incoming=False) + edges(frontier, STATED, incoming=True) + found
-        ends = dict.fromkeys(end for edge in found for end in (edge.target_id, edge.context_id) if end not in nodes)
-        added = visible_cards(caller, list(ends)[: most - len(nodes)])
-        nodes |= added
-        stated_ends = {end for edge in found if edge.kind in STATED for end in (edge.context_id, edge.target_id)}
-        if not (frontier := [node for node in added if node in stated_ends]):
+@dataclass(frozen=True, slots=True)
+class Neighbourhood:
+    nodes: dict[int, Card]
+    edges: list[Edge]
+    is_cut: bool  # stated links lead on from here
+
+
+def neighbourhood(caller: Caller, start_ids: list[int], depth: int, most: int) -> Neighbourhood:
+    """Stated links outward from the start, nearest first, and then a lone start's inferred causes."""
+    nodes, found = visible_cards(caller, start_ids), list[Edge]()
+    frontier, is_cut = list(nodes), False
+    for step in range(depth + 1):
+        found += edges(frontier, STATED, incoming=False) + edges(frontier, STATED, incoming=True)
+        beyond = _ends_beyond(caller, found, nodes)
+        frontier = list(beyond)[: most - len(nodes)] if step < depth else []
+        nodes |= {context_id: beyond[context_id] for context_id in frontier}
+        if not frontier:
+            is_cut = bool(beyond)
             break
-    return nodes, [edge for edge in dict.fromkeys(found) if edge.context_id in nodes and edge.target_id in nodes]
+    if len(start_ids) == 1:
+        guesses = edges(start_ids, [LinkKind.INFERRED], incoming=False)
+        nodes |= list(_ends_beyond(caller, guesses, nodes).items())[: most - len(nodes)]
+        found += guesses
+    inside = [edge for edge in dict.fromkeys(found) if edge.context_id in nodes and edge.target_id in nodes]
+    return Neighbourhood(nodes, inside, is_cut)
+
+
+def _ends_beyond(caller: Caller, found: list[Edge], nodes: dict[int, Card]) -> dict[int, Card]:
+    """In the order of the edges."""
+    ends = [end for edge in found for end in (edge.target_id, edge.context_id) if end not in nodes]
+    visible = visible_cards(caller, ends)
+    return {end: visible[end] for end in ends if end in visible}
 
 
 def descendants(caller: Caller, context_id: int) -> list[Card]:

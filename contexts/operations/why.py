@@ -176,14 +176,15 @@ def get_causal_graph(caller: Caller, args: GraphQuery) -> Graph:
         project = projects.find(caller, args.project or "")
         linked = Link.objects.filter(context__project=project, kind__in=STATED).order_by("-context_id")
         start = list(linked.values_list("context_id", flat=True).distinct()[: -(-args.limit // 2)])
-    nodes, edges = causality.neighbourhood(caller, start, args.depth, args.limit)
+    found = causality.neighbourhood(caller, start, args.depth, args.limit)
+    nodes = found.nodes
     return Graph(
         nodes=sorted(nodes.values(), key=lambda card: (card.timestamp, card.pk)),
         edges=[
             GraphEdge(source=nodes[edge.context_id].id, target=nodes[edge.target_id].id, kind=edge.kind)
-            for edge in edges
+            for edge in found.edges
         ],
-        notes=[f"Stopped at {args.limit} contexts. Ask around one of them for more."] * (len(nodes) >= args.limit),
+        notes=["Links lead on beyond these. Ask around one of them for more."] if found.is_cut else [],
     )
 
 

@@ -112,3 +112,18 @@ def test_a_trashed_cause_keeps_its_place_but_not_its_words(agent):
     assert [step["summary"] for step in chain] == ["step 0", "(in the trash)", "step 2"]
     assert agent.get_causality_stats()["total"] == 2
     assert ids(agent.get_cross_project_dependents(snapshot_id=root)) == [end]
+
+
+def test_the_graph_reaches_the_root_through_a_cause_that_is_also_a_guess(agent, needs_model):
+    root = agent.save("Lunch is at noon")
+    guessed = agent.save("Checkout opens a database connection for each request", caused_by=root)
+    middle = agent.save("Ordered soup", caused_by=guessed)
+    end = agent.save("Checkout now pools each database connection", caused_by=middle)
+    agent.indexed()
+    assert guessed in ids(agent.reconstruct_reasoning(snapshot_id=end), "inferred")
+    graph = agent.get_causal_graph(snapshot_id=end)
+    assert (ids(graph, "nodes"), graph["notes"]) == ([root, guessed, middle, end], [])
+
+
+def test_a_graph_that_stops_short_says_so(agent):
+    assert agent.get_causal_graph(snapshot_id=chain_of(agent, 4)[-1], depth=1)["notes"]
