@@ -108,6 +108,7 @@ def recall_in_session(caller: Caller, args: Recall) -> HookReply:
 class CommandOutput(InSession):
     command: Line
     output: Content
+    exit_status: int | None = Field(None, description="Leave it out if the agent does not say.")
 
 
 @operation("POST /sessions/output", effect="adds")
@@ -115,7 +116,9 @@ def observe_output(caller: Caller, args: CommandOutput) -> HookReply:
     """Record what a known tool's output says. The output itself is not stored."""
     name = projects.for_repository(caller, args.project, args.repository).name
     printed = {"text": args.output, "command": args.command or "?", "source": FROM_COMMAND, "chat_id": args.session}
-    return HookReply(project=extract_observations(caller, project=name, **printed).project)
+    return HookReply(
+        project=extract_observations(caller, project=name, exit_status=args.exit_status, **printed).project
+    )
 
 
 class SessionSummary(InRepository):

@@ -1,11 +1,10 @@
 """What WakeIQ does on each kind of event, whichever agent sent it."""
 
-import re
 import time
 from contextlib import suppress
 from functools import cached_property
 
-from wakeiq.client import events, failures, local, spool
+from wakeiq.client import events, local, spool
 from wakeiq.client.connection import Connection, ServerError
 from wakeiq.client.deadline import Deadline
 from wakeiq.client.events import Event
@@ -67,11 +66,13 @@ class Handler:
     def on_command(self) -> None:
         if not (command := self.event.command):
             return
+        from wakeiq.client import commands, failures
+
         self._recall(failures.error_lines(command), _ERROR_CHARS, is_error=True)
-        printer = _reportable(command.line)
-        if printer and command.output.strip() and self._captures:
-            printed = {"command": _masked(printer)[:_COMMAND_CHARS], "output": _masked(command.output[-_OUTPUT_CHARS:])}
-            self._post("/sessions/output", printed)
+        line = commands.reportable(command.line) if command.output.strip() else ""
+        if line and self._captures:
+            printed = {"command": _masked(line)[:_COMMAND_CHARS], "output": _masked(command.output[-_OUTPUT_CHARS:])}
+            self._post("/sessions/output", printed | {"exit_status": command.exit_status})
 
     def on_compaction(self) -> None:
         if self.event.summary and self._captures:
@@ -159,20 +160,3 @@ def _masked(text: str) -> str:
     from wakeiq.text.masking import mask
 
     return mask(text)[0]
-
-
-# Commands whose output says how things are now. What `cat` prints may be any old log.
-_KNOWN_COMMAND = (
-    r"(?:(?:uv|poetry|pdm|pipenv) run |npx |pnpm exec |bunx |python3? -m |\w+=\S+ )*(?:\S*/)?"
-    r"(?:(?:pytest|unittest|tox|nox|coverage|jest|vitest|mocha|playwright|vite|webpack|npm|pnpm|yarn|bun|cargo|make|mvnw?|gradlew?|df)\b"
-    r"|go test|node --test|[\w.-]+ (?:--version|-version|-v|-V|version)\s*$)"
-)
-_PRINTS_FILES = r"(?:^|[;&(]\s*)(?:cat|less|head|tail|sed|grep|rg|echo|git|curl|ssh|docker)\s(?!--version)"
-
-
-def _reportable(line: str) -> str:
-    *earlier, final = re.split(r"&&|[;\n]", line.replace("\\\n", " ").strip())
-    last = re.sub(r"\s*2>&1", "", final.partition("|")[0].strip())
-    if not re.match(_KNOWN_COMMAND, last) or re.search(_PRINTS_FILES, line):
-        return ""
-    return last if all(re.match(r"\s*(?:cd|export|source|\.)\s", part) for part in earlier) else "several"
