@@ -1,0 +1,18 @@
+"""How close in meaning two bullets must be to be suggested as a pair."""
+
+from collections.abc import Mapping
+
+MOST_PER_BULLET = 3
+# Cosines. `python -m benchmarks.fit_duplicates` fits the lower.
+_PLAINLY_CLOSE, _CLOSE = 0.74, 0.59
+# Rules on one topic are all fairly close to each other, while a paraphrase stands out from them.
+_LEAD = 0.1
+
+
+def close_ones(cosines: Mapping[int, float], bar: float = _CLOSE) -> dict[int, float]:
+    """Of one bullet's cosines to others: those that are plainly close, or else one that is close and stands out."""
+    ranked = sorted(cosines, key=lambda other: -cosines[other])
+    if plain := [other for other in ranked if cosines[other] >= _PLAINLY_CLOSE]:
+        return {other: cosines[other] for other in plain[:MOST_PER_BULLET]}
+    best, runner_up, *_ = [*(cosines[other] for other in ranked), 0, 0]
+    return {ranked[0]: best} if best >= bar and best - runner_up >= _LEAD else {}
