@@ -1,18 +1,17 @@
 """Find a playbook by its name, which is its project's."""
 
+from playbooks import queries
 from playbooks.models import Playbook
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import NotFound, nearest
 from wakeiq.models import Project
-from wakeiq.storage import hot_rows
 
 
 def of_project(project: Project) -> Playbook | None:
-    found = hot_rows.select(Playbook, "project_id = %s", [project.id])
-    for playbook in found:
+    if playbook := queries.playbook_of(project.id):
         playbook.project = project
-    return found[0] if found else None
+    return playbook
 
 
 def find(caller: Caller, name: str) -> Playbook:
@@ -33,3 +32,11 @@ def lock(caller: Caller, name: str) -> tuple[Playbook, list[str]]:
     if playbook := of_project(project):
         return playbook, []
     return Playbook.objects.create(project=project), [f"`{project.name}` is a new playbook."]
+
+
+def lock_existing(caller: Caller, name: str) -> Playbook:
+    """As `lock`, for a change that makes no sense in a new playbook."""
+    projects.lock_workspace(caller.workspace_id)
+    playbook = find(caller, name)
+    projects.next_revision(playbook.project)
+    return playbook

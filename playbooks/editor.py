@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import Q
 from django.utils import timezone
 
-from playbooks.models import DEFAULT_SECTION, Bullet, BulletVector, Playbook, Revision, Suggestion
+from playbooks import queries
+from playbooks.erasing import forget_comparisons
+from playbooks.models import DEFAULT_SECTION, Bullet, Playbook, Revision
 from playbooks.schemas import Delta, NewBullet
 from wakeiq.api import edit_guard
 from wakeiq.api.operations import Record
@@ -23,6 +24,11 @@ class Applied(Record):
     operation: str
     bullet_id: str
     merged: bool = False
+
+
+def _brought_in(fields: dict[str, list[Any]]) -> bool:
+    """Whether a change added its bullet, or brought it back from being deleted."""
+    return fields.get("retired") == [True, False] and "merged_into" not in fields
 
 
 class Editor:
@@ -55,6 +61,8 @@ class Editor:
     def resolve(self, uid: str) -> Bullet:
         """The live bullet that an id names, or that it was merged into."""
         bullet = self.line_of(uid)[-1]
+        if bullet.is_erased:
+            raise NotFound(f"The bullet `{uid}` was erased.")
         if bullet.retired:
             raise NotFound(f"The bullet `{uid}` was deleted. Undo that revision to have it back.")
         return bullet
@@ -69,16 +77,42 @@ class Editor:
         self._load("uid", revision.changes)
         overwritten = []
         for uid, fields in revision.changes.items():
-            line = self.line_of(uid)
-            for name, (before, after) in fields.items():
-                if name in COUNTERS:
-                    # What it was merged into since holds those votes too.
-                    for bullet in line[: 1 if "merged_into" in fields else None]:
-                        self._set(bullet, **{name: max(0, getattr(bullet, name) + before - after)})
-                elif before or name not in ("content", "section"):
-                    overwritten += [uid] * (getattr(line[0], name) not in (before, after))
-                    self._set(line[0], **{name: before})
-        return list(dict.fromkeys(overwritten))
+            if self._take_back(uid, fields):
+                overwritten.append(uid)
+        self._release_from([uid for uid, fields in revision.changes.items() if _brought_in(fields)])
+        return overwritten
+
+    def _take_back(self, uid: str, fields: dict[str, list[Any]]) -> bool:
+        """Whether that replaced a later edit."""
+        bullet, *merged_into = self.line_of(uid)
+        if bullet.is_erased:
+            return False
+        # What it was merged into since holds its votes too.
+        counting = [bullet] if "merged_into" in fields else [bullet, *merged_into]
+        overwrites = False
+        for name, (before, after) in fields.items():
+            if name in COUNTERS:
+                for one in counting:
+                    self._set(one, **{name: max(0, getattr(one, name) + before - after)})
+            elif before or name not in ("content", "section"):  # an added bullet keeps its words, for a redo
+                overwrites |= getattr(bullet, name) not in (before, after)
+                self._set(bullet, **{name: before})
+        return overwrites
+
+    def _release_from(self, uids: list[str]) -> None:
+        """Bring back what was merged into these since, with its own votes. Copies of one text stay one bullet."""
+        self._load("merged_into", uids)
+        gone = {uid for uid in uids if not self._bullets[uid].merged_into}
+        released: dict[int, Bullet] = {}
+        for bullet in sorted(self._bullets.values(), key=lambda bullet: bullet.id):
+            if bullet.merged_into not in gone or bullet.is_erased:
+                continue
+            host = self._bullets[bullet.merged_into]
+            self._set(host, **{name: max(0, getattr(host, name) - getattr(bullet, name)) for name in COUNTERS})
+            self._set(bullet, retired=False, merged_into="")
+            first = released.setdefault(bullet.meaning_key, bullet)
+            if first is not bullet:
+                self._absorb(first, bullet)
 
     def commit(self, author: str, note: str = "", undoes: int | None = None) -> Revision | None:
         """None if nothing came out different."""
@@ -93,10 +127,12 @@ class Editor:
             if "content" in changed:
                 bullet.pending = True
                 self.reworded.append(bullet)
-        self._forget_comparisons([bullet.id for bullet in self.reworded if bullet.id])
+        for batch in db.batches(bullet.id for bullet in self.reworded if bullet.id):
+            forget_comparisons(batch)
         touched = [self._bullets[uid] for uid in self._before]
-        for bullet in filter(lambda bullet: bullet.id, touched):
-            hot_rows.update(bullet)
+        for bullet in touched:
+            if bullet.id:
+                hot_rows.update(bullet)
         hot_rows.insert([bullet for bullet in touched if not bullet.id])
         if not changes:
             return None
@@ -143,7 +179,7 @@ class Editor:
         )
         sections = {DEFAULT_SECTION.casefold(), bullet.section.casefold()}
         twin = next((one for one in twins if not new.section or one.section.casefold() in sections), None)
-        self._hold(bullet)
+        self._track(bullet)
         self._before[bullet.uid] = dict(_NOTHING)
         if twin and merging:
             self._absorb(twin, bullet)
@@ -161,7 +197,7 @@ class Editor:
             setattr(bullet, name, value)
         if "content" in values:
             bullet.meaning_key = meaning_key(bullet.content)
-            self._hold(bullet)
+            self._track(bullet)
 
     def line_of(self, uid: str) -> list[Bullet]:
         """The bullet, then whatever it was merged into, in turn."""
@@ -175,18 +211,12 @@ class Editor:
             uid = line[-1].merged_into
         return line
 
-    def _load(self, column: str, values: Iterable[Any]) -> None:
+    def _load(self, column: queries.BulletColumn, values: Iterable[Any]) -> None:
         for batch in db.batches(values):
-            condition = f"playbook_id = %s AND {column} IN ({','.join(['%s'] * len(batch))})"
-            for bullet in hot_rows.select(Bullet, condition, [self.playbook.id, *batch]):
+            for bullet in queries.bullets_with(self.playbook.id, column, batch):
                 if bullet.uid not in self._bullets:
-                    self._hold(bullet)
+                    self._track(bullet)
 
-    def _hold(self, bullet: Bullet) -> None:
+    def _track(self, bullet: Bullet) -> None:
         self._bullets[bullet.uid] = bullet
         self._by_key.setdefault(bullet.meaning_key, []).append(bullet)
-
-    def _forget_comparisons(self, bullet_ids: list[int]) -> None:
-        for batch in db.batches(bullet_ids):
-            BulletVector.objects.filter(bullet_id__in=batch).delete()
-            Suggestion.objects.filter(Q(bullet_id__in=batch) | Q(earlier_id__in=batch)).delete()

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
+from playbooks import skillbooks
 from playbooks.models import Bullet
 from wakeiq.errors import Refused
 
@@ -13,13 +14,17 @@ from wakeiq.errors import Refused
 Entry = tuple[str, dict[str, Any] | str]
 
 _HEADING = re.compile(r"##\s+(.+?)\s*$")
+_LINE_BREAK = re.compile(r"\r\n|\r|\n")
 _BULLET = re.compile(
-    r"\[([^\s\[\]]*[-_][^\s\[\]]+|[^\s\[\]]+(?=\] helpful=))\]\s*(?:(?:helpful=(\d+)\s+harmful=(\d+)\s*)?::\s?)?(.*)"
+    r"""\[(?P<id> (?=[^\s\[\]]*[-_][^\s\[\]]) [^\s\[\]]+ | [^\s\[\]]+(?=\]\ helpful=) )\] \s*  # not "[x]" or "[1]"
+    (?: (?:helpful=(?P<helpful_count>\d+) \s+ harmful=(?P<harmful_count>\d+) \s*)? :: \s? )?
+    (?P<content>.*)""",
+    re.VERBOSE,
 )
 _MARKER = re.compile(r"^(?=\\*(?:##\s|\[))", re.MULTILINE)
 _ONLY_IN_MEMORIES = {"content_hash", "memory_type", "timestamp", "date"}
 _NOT_EXTRA = frozenset(
-    """id section content insight issue helpful harmful helpful_count harmful_count created_at last_used_at metadata
+    """id section content insight helpful harmful helpful_count harmful_count created_at last_used_at metadata
     embedding status active extra""".split()
 )
 
@@ -52,7 +57,7 @@ def read(text: str) -> Iterator[Entry]:
 
 def read_text(text: str) -> Iterator[Entry]:
     section, place, fields = "", "", None
-    for number, line in enumerate([*re.split(r"\r\n|\r|\n", text), "## end"], 1):
+    for number, line in enumerate([*_LINE_BREAK.split(text), "## end"], 1):
         heading, bullet = _HEADING.match(line), _BULLET.match(line)
         if (heading or bullet) and fields:
             yield place, fields
@@ -61,9 +66,7 @@ def read_text(text: str) -> Iterator[Entry]:
             section = heading[1]
         elif bullet:
             place = f"line {number}"
-            fields = dict(
-                zip(("id", "helpful_count", "harmful_count", "content"), bullet.groups(), strict=True), section=section
-            )
+            fields = bullet.groupdict() | {"section": section}
         elif fields:
             fields["content"] += "\n" + re.sub(r"^\\(?=\\*(?:##\s|\[))", "", line)
         elif line.strip():
@@ -95,14 +98,13 @@ def read_json(data: Any) -> Iterator[Entry]:
 
 def _fields(item: dict[str, Any]) -> dict[str, Any]:
     merged = (item["metadata"] if isinstance(item.get("metadata"), dict) else {}) | item
-    content = merged.get("content") or ": ".join(
-        str(merged[name]).strip() for name in ("issue", "insight") if merged.get(name)
-    )
+    if not merged.get("content"):
+        merged = skillbooks.as_bullet(merged)
     extra = {
         name: value for name, value in merged.items() if name not in _NOT_EXTRA and value not in (None, "", [], {})
     }
     return {
-        "content": content,
+        "content": merged["content"],
         **{name: merged.get(name) for name in ("id", "section", "created_at", "last_used_at")},
         **{f"{vote}_count": merged.get(f"{vote}_count", merged.get(vote)) for vote in ("helpful", "harmful")},
         "extra": extra | (item["extra"] if isinstance(item.get("extra"), dict) else {}),
@@ -117,7 +119,7 @@ def by_section(bullets: Sequence[Any]) -> Iterator[tuple[str, Iterator[Any]]]:
 
 def _ace_line(bullet: Bullet) -> str:
     """A later line of the content that could pass for a heading or a bullet gets a backslash."""
-    first, line_break, rest = bullet.content.partition("\n")
+    first, line_break, rest = _LINE_BREAK.sub("\n", bullet.content).partition("\n")
     content = first + line_break + _MARKER.sub(r"\\", rest)
     return f"[{bullet.uid}] helpful={bullet.helpful_count} harmful={bullet.harmful_count} :: {content}"
 
@@ -131,18 +133,6 @@ def write_markdown(name: str, bullets: Sequence[Bullet]) -> str:
     parts = [f"# {name}\n"]
     for section, own in by_section([bullet for bullet in bullets if not bullet.does_harm]):
         parts.append(
-            "\n".join([f"## {section}", "", *("- " + bullet.content.replace("\n", "\n  ") for bullet in own), ""])
+            "\n".join([f"## {section}", "", *("- " + _LINE_BREAK.sub("\n  ", bullet.content) for bullet in own), ""])
         )
     return "\n".join(parts)
-
-
-def write_skillbook(bullets: Sequence[Bullet]) -> str:
-    """The form that ace-framework reads."""
-    skills = {
-        one.uid: one.extra
-        | {"id": one.uid, "section": one.section, "content": one.content, "helpful": one.helpful_count}
-        | {"harmful": one.harmful_count, "created_at": one.created_at.isoformat(), "status": "active"}
-        for one in bullets
-    }
-    sections = {section: [bullet.uid for bullet in own] for section, own in by_section(bullets)}
-    return json.dumps({"skills": skills, "sections": sections, "next_id": len(bullets)}, ensure_ascii=False, indent=2)

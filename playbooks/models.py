@@ -1,20 +1,19 @@
 """Playbooks, their bullets, every change to those, and the tasks that they were used for."""
 
 import secrets
-from typing import Any
+from typing import Any, ClassVar, Self
 
 from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
 
 from wakeiq import limits
-from wakeiq.accounts.reach import ProjectRow
+from wakeiq.accounts.reach import ProjectRow, ProjectRows
 from wakeiq.models import Project
 
 DEFAULT_SECTION = "General"
 # From this many harmful votes, and this many for each helpful one, a bullet is no longer offered.
 _HARMFUL_VOTES, _HARMFUL_RATIO = 3, 2
-WITHHELD = Q(retired=False, harmful_count__gte=_HARMFUL_VOTES, harmful_count__gt=_HARMFUL_RATIO * F("helpful_count"))
 
 
 def votes_show_harm(helpful: Any, harmful: Any) -> Any:
@@ -43,6 +42,20 @@ class Playbook(ProjectRow):
         return self.project.name
 
 
+class BulletQuerySet(ProjectRows["Bullet"]):
+    def live(self) -> Self:
+        return self.filter(retired=False)
+
+    def withheld(self) -> Self:
+        """No longer offered, because their votes show harm."""
+        outweighed = _HARMFUL_RATIO * F("helpful_count")
+        return self.live().filter(harmful_count__gte=_HARMFUL_VOTES, harmful_count__gt=outweighed)
+
+    def deleted(self) -> Self:
+        """Deleted or merged away, and not erased."""
+        return self.filter(retired=True).exclude(content="")
+
+
 class Bullet(ProjectRow):
     belongs_to = "playbook"
 
@@ -65,6 +78,8 @@ class Bullet(ProjectRow):
     # Awaits its vector, and the search for duplicates.
     pending = models.BooleanField(default=True)
 
+    objects: ClassVar = BulletQuerySet.as_manager()
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["playbook", "uid"], name="bullet_uid")]
         indexes = [
@@ -75,6 +90,11 @@ class Bullet(ProjectRow):
 
     def __str__(self) -> str:
         return self.content[:80]
+
+    @property
+    def is_erased(self) -> bool:
+        """Its row stays, without a word, so that an old export cannot take its place."""
+        return not self.content
 
     @property
     def does_harm(self) -> bool:
@@ -108,6 +128,16 @@ class Revision(ProjectRow):
         constraints = [models.UniqueConstraint(fields=["playbook", "number"], name="revision_once")]
 
 
+class SuggestionQuerySet(ProjectRows["Suggestion"]):
+    def open(self) -> Self:
+        return self.filter(dismissed=False, bullet__retired=False, earlier__retired=False)
+
+    def open_in(self, playbook: Playbook) -> Self:
+        """With both bullets, conflicts first."""
+        pairs = self.open().filter(bullet__playbook=playbook).select_related("bullet", "earlier")
+        return pairs.order_by("kind", "-similarity", "id")
+
+
 class Suggestion(ProjectRow):
     """Two bullets that may repeat or contradict each other."""
 
@@ -120,6 +150,8 @@ class Suggestion(ProjectRow):
     similarity = models.FloatField()
     dismissed = models.BooleanField(default=False)
     seen_by_llm = models.BooleanField(default=False)
+
+    objects: ClassVar = SuggestionQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["bullet", "earlier"], name="suggestion_once")]

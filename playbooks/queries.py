@@ -1,9 +1,9 @@
-"""This app's SQL: for what every briefing runs, and for loading the index."""
+"""This app's SQL: for what every briefing and every change of bullets runs, and for loading the index."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple
 
-from playbooks.models import Bullet
+from playbooks.models import Bullet, Playbook
 from wakeiq.storage import db, hot_rows
 
 
@@ -30,3 +30,28 @@ def changes(project_id: int, revision: int) -> list[IndexRow]:
 
 def bullets(bullet_ids: Iterable[int]) -> dict[int, Bullet]:
     return {bullet.id: bullet for bullet in hot_rows.select(Bullet, *db.one_of("id", bullet_ids))}
+
+
+def playbook_of(project_id: int) -> Playbook | None:
+    return next(iter(hot_rows.select(Playbook, "project_id = %s", [project_id])), None)
+
+
+BulletColumn = Literal["uid", "meaning_key", "merged_into"]
+
+
+def bullets_with(playbook_id: int, column: BulletColumn, values: Sequence[str | int]) -> list[Bullet]:
+    marks = ",".join(["%s"] * len(values))
+    return hot_rows.select(Bullet, f"playbook_id = %s AND {column} IN ({marks})", [playbook_id, *values])
+
+
+def mark_examined(bullet_ids: Iterable[int], revision: int) -> None:
+    condition, parameters = db.one_of("id", bullet_ids)
+    db.run(f"UPDATE playbooks_bullet SET pending = FALSE, revision = %s WHERE {condition}", [revision, *parameters])
+
+
+def store_vectors(vectors: Mapping[int, bytes], model_name: str) -> None:
+    db.run_many(
+        """INSERT INTO playbooks_bulletvector (bullet_id, embedded_with, vector) VALUES (%s, %s, %s)
+        ON CONFLICT (bullet_id) DO UPDATE SET embedded_with = excluded.embedded_with, vector = excluded.vector""",
+        [(bullet_id, model_name, vector) for bullet_id, vector in vectors.items()],
+    )

@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
+from playbooks.models import DEFAULT_SECTION
 from wakeiq import limits
 from wakeiq.api.arguments import Arguments, Count, Lowered, Metadata, Name, Start, from_json
 from wakeiq.api.operations import UNLISTED
@@ -26,7 +27,7 @@ class Worded(Arguments):
         return {"content": raw} if isinstance(from_json(raw), str) else raw
 
 
-class Updates(Worded):
+class BulletFields(Worded):
     content: Text | None = None
     section: Name | None = None
     helpful_count: Count | None = Field(None, json_schema_extra=UNLISTED)
@@ -34,7 +35,18 @@ class Updates(Worded):
     last_used_at: Start | None = Field(None, json_schema_extra=UNLISTED)
 
 
-class NewBullet(Updates):
+class Updates(BulletFields):
+    @classmethod
+    def clearable(cls) -> tuple[str, ...]:
+        return ("section",)
+
+    @field_validator("section", mode="before")
+    @classmethod
+    def _cleared_is_the_default(cls, value: Any) -> Any:
+        return DEFAULT_SECTION if isinstance(value, str) and not value.strip() else value
+
+
+class NewBullet(BulletFields):
     content: Text
     id: BulletId | None = Field(None, json_schema_extra=UNLISTED)
     created_at: Start | None = Field(None, json_schema_extra=UNLISTED)

@@ -12,10 +12,10 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from playbooks import books
-from playbooks.duplicates import finder
-from playbooks.models import WITHHELD, Playbook, Revision, Trajectory
+from playbooks.matches import matching
+from playbooks.models import Playbook, Revision, Suggestion, Trajectory
 from playbooks.operations.changes import ace_update_playbook, dismiss_suggestion, import_playbook, undo_revision
-from playbooks.operations.contents import ace_export_playbook, list_playbooks, matching
+from playbooks.operations.contents import ace_export_playbook, list_playbooks
 from wakeiq import limits
 from wakeiq.api.replies import counted
 from wakeiq.errors import Refused
@@ -71,8 +71,8 @@ def editor_page(request: PageRequest, name: str) -> HttpResponse:
         request.GET.get("view", "") if request.GET.get("view") in ("review", "revisions", "trajectories") else "bullets"
     )
     live = playbook.bullets.filter(retired=False)
-    harmful = playbook.bullets.filter(WITHHELD)
-    suggestions = finder.open_suggestions(playbook)
+    harmful = playbook.bullets.withheld()
+    suggestions = Suggestion.objects.open_in(playbook)
     listed: dict[str, Any] = {
         "bullets": _bullets(request, playbook),
         "review": suggestions,

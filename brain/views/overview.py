@@ -4,7 +4,7 @@ from django.db.models import Count
 from django.http import HttpResponse
 
 from contexts import cards
-from playbooks.models import WITHHELD, Bullet, Suggestion
+from playbooks.models import Bullet, Suggestion
 from timeline.operations.curation import list_alerts, mark_alerts_seen
 from wakeiq.jobs import schedule
 from wakeiq.pages.shell import PageRequest, page, submit
@@ -27,7 +27,7 @@ def overview_page(request: PageRequest) -> HttpResponse:
     pairs = Suggestion.objects.within(request.caller).filter(
         dismissed=False, bullet__retired=False, earlier__retired=False
     )
-    harmful = Bullet.objects.within(request.caller).filter(WITHHELD)
+    harmful = Bullet.objects.within(request.caller).withheld()
     return page(
         request,
         "overview.html",

@@ -1,23 +1,24 @@
 """Apply deltas, undo revisions, settle suggestions and import files."""
 
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from playbooks import books, formats, imports
+from playbooks import books, erasing, formats, imports
 from playbooks.duplicates import finder
 from playbooks.editor import Applied, Editor
 from playbooks.jobs import review_bullets
+from playbooks.models import Playbook, Revision, Suggestion
 from playbooks.operations.contents import SuggestionEntry, suggestion_entries
 from playbooks.schemas import AsList, Delta, InPlaybook
 from wakeiq import limits, llm
 from wakeiq.accounts.access import Caller
-from wakeiq.api.arguments import RowId
+from wakeiq.api.arguments import Lowered, Name, RowId
 from wakeiq.api.operations import Result, operation
-from wakeiq.api.replies import Layout, clip
+from wakeiq.api.replies import Layout, clip, one_line
 from wakeiq.errors import Conflict, NotFound, Unavailable
-from wakeiq.storage import db
+from wakeiq.storage import db, erasures
 
 
 class UpdatePlaybook(InPlaybook):
@@ -42,7 +43,8 @@ def finish(editor: Editor, applied: list[Applied], notes: list[str]) -> Updated:
         in_background = True
     if in_background or (suggestions and llm.is_configured()):
         review_bullets.enqueue()
-    notes = notes + ["Duplicates are being looked for in the background."] * in_background
+    if in_background:
+        notes = [*notes, "Duplicates are being looked for in the background."]
     entries = suggestion_entries(suggestions)
     return Updated(
         context_id=playbook.project.name, version=playbook.version, applied=applied, suggestions=entries, notes=notes
@@ -51,14 +53,16 @@ def finish(editor: Editor, applied: list[Applied], notes: list[str]) -> Updated:
 
 def updated_text(result: Updated, layout: Layout) -> list[str]:
     def applied(one: Applied) -> str:
-        return f"- {one.operation} {one.bullet_id}{' (it was there already)' * (one.merged and one.operation == 'ADD')}"
+        remark = " (it was there already)" if one.merged and one.operation == "ADD" else ""
+        return f"- {one.operation} {one.bullet_id}{remark}"
 
     def suggested(one: SuggestionEntry) -> str:
-        return f"- {one.bullet.id} and {one.earlier.id} “{clip(one.earlier.content, 160)}”: {one.kind}? ({one.reason})"
+        earlier = clip(one_line(one.earlier.content), 160)
+        return f"- {one.bullet.id} and {one.earlier.id} “{earlier}”: {one.kind}? ({one.reason})"
 
     opening = f"Playbook `{result.context_id}` is at version {result.version}."
     sections = {
-        "Look alike; settle each with MERGE (bullet_id, into) or DELETE, or leave both": list(
+        "Look alike. MERGE (bullet_id, into) a repeat, DELETE the wrong one of two opposites, or leave both": list(
             map(suggested, result.suggestions)
         ),
         "Applied": list(map(applied, result.applied)),
@@ -85,34 +89,99 @@ class Undo(InPlaybook):
 def undo_revision(caller: Caller, args: Undo) -> Updated:
     """Take back one revision, as a new revision."""
     with db.writing():
-        playbook = books.lock(caller, books.find(caller, args.context_id).project.name)[0]
+        playbook = books.lock_existing(caller, args.context_id)
         if not (revision := playbook.revisions.filter(number=args.number).first()):
             raise NotFound(f"`{args.context_id}` has revisions 1 to {playbook.version}.")
         if revision.undone:
             raise Conflict(f"Revision {args.number} has been undone already.")
+        if not revision.changes:
+            raise Conflict(f"All that revision {args.number} changed has been erased since.")
         editor = Editor(playbook)
         overwritten = editor.undo(revision)
         editor.commit(caller.name, f"Undid revision {revision.number}", undoes=revision.number)
-        step, undone = revision, True
-        while step:  # undoing an undo puts the first revision back in force, and so on down
-            playbook.revisions.filter(id=step.id).update(undone=undone)
-            step, undone = playbook.revisions.filter(number=step.undoes or -1).first(), not undone  # type: ignore[assignment]
+        _mark_undone(playbook, revision)
     notes = [f"That also replaced later edits of {', '.join(overwritten[:5])}. Undo this revision to have them back."]
     return finish(editor, [], notes if overwritten else [])
 
 
-class DismissSuggestion(InPlaybook):
+def _mark_undone(playbook: Playbook, revision: Revision) -> None:
+    """Undoing an undo puts the first revision back in force, and so on down."""
+    step: Revision | None = revision
+    undone = True
+    while step:
+        playbook.revisions.filter(id=step.id).update(undone=undone)
+        step = playbook.revisions.filter(number=step.undoes).first() if step.undoes else None
+        undone = not undone
+
+
+class OfSuggestion(InPlaybook):
     suggestion_id: RowId
 
 
-@operation("POST /playbook/suggestions/dismiss", effect="adds")
-def dismiss_suggestion(caller: Caller, args: DismissSuggestion) -> Result:
-    """Keep both bullets. To keep one, apply a MERGE or DELETE delta instead."""
-    playbook = books.find(caller, args.context_id)
+class SettleSuggestion(OfSuggestion):
+    keep: Annotated[Literal["older", "newer"], Lowered]
+    other: Annotated[Literal["merge", "drop"], Lowered] = Field(
+        description="merge hands the other's votes to the one that is kept; drop deletes it with its votes"
+    )
+
+
+def _open_suggestion(playbook: Playbook, suggestion_id: int) -> Suggestion:
+    if pair := Suggestion.objects.open_in(playbook).filter(id=suggestion_id).first():
+        return pair
+    raise NotFound("That pair is not open: it was settled meanwhile, or one of its bullets changed.")
+
+
+@operation("POST /playbook/suggestions/settle", effect="adds")
+def settle_suggestion(caller: Caller, args: SettleSuggestion) -> Updated:
+    """Keep one bullet of a pair, provided that both are still as they were suggested."""
     with db.writing():
-        if not finder.open_suggestions(playbook).filter(id=args.suggestion_id).update(dismissed=True):
-            raise NotFound("That suggestion is not open.")
+        playbook = books.lock_existing(caller, args.context_id)
+        pair = _open_suggestion(playbook, args.suggestion_id)
+        kept, other = (pair.earlier, pair.bullet) if args.keep == "older" else (pair.bullet, pair.earlier)
+        if args.other == "merge":
+            delta = Delta(operation="MERGE", bullet_id=other.uid, into=kept.uid)
+        else:
+            delta = Delta(operation="DELETE", bullet_id=other.uid)
+        editor = Editor(playbook)
+        applied = editor.apply([delta])
+        editor.commit(caller.name)
+    return finish(editor, applied, [])
+
+
+@operation("POST /playbook/suggestions/dismiss", effect="adds")
+def dismiss_suggestion(caller: Caller, args: OfSuggestion) -> Result:
+    """Keep both bullets of a pair."""
+    with db.writing():
+        pair = _open_suggestion(books.lock_existing(caller, args.context_id), args.suggestion_id)
+        pair.dismissed = True
+        pair.save(update_fields=["dismissed"])
     return Result()
+
+
+class OfBullet(InPlaybook):
+    bullet_id: Name
+
+
+class ErasedBullets(Result):
+    erased: int
+
+
+@operation("DELETE /playbook/bullet", effect="destroys")
+def erase_bullet(caller: Caller, args: OfBullet) -> ErasedBullets:
+    """Remove a deleted bullet's words for good, with its copies, from revisions and trajectories too."""
+    with db.writing():
+        playbook = books.lock_existing(caller, args.context_id)
+        bullet = Editor(playbook).line_of(args.bullet_id)[0]
+        if bullet.is_erased:
+            raise NotFound(f"The bullet `{bullet.uid}` has been erased already.")
+        if not bullet.retired:
+            raise Conflict("Only a deleted bullet can be erased, and this one is in use. Delete it first.")
+        bullets = erasing.with_copies(bullet)
+        erasing.erase(playbook, bullets)
+        twins = playbook.bullets.live().filter(meaning_key=bullet.meaning_key)
+        notes = [f"The bullet `{twin.uid}` says the same, and is still in use." for twin in twins[:3]]
+    erasures.scrub()
+    return ErasedBullets(erased=len(bullets), notes=notes)
 
 
 class ImportPlaybook(InPlaybook):
@@ -122,6 +191,8 @@ class ImportPlaybook(InPlaybook):
 class Imported(Result):
     added: int
     known: int
+    updated: int = Field(0, description="Reworded in the file, under the same id.")
+    deleted_here: int = Field(0, description="Deleted or erased here, and so left out.")
     skipped: list[str]
 
 

@@ -6,18 +6,16 @@ from typing import Annotated, Any, Literal
 from django.db.models import Count, Q
 from pydantic import AliasChoices, Field
 
-from playbooks import books, formats, selection
-from playbooks.duplicates import finder
+from playbooks import books, formats, skillbooks
+from playbooks.matches import matching
 from playbooks.models import Bullet, Playbook, Suggestion
 from playbooks.schemas import InPlaybook
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments, Limit, Lowered, Name, Query
 from wakeiq.api.arguments import Count as Offset
 from wakeiq.api.operations import Record, Result, operation
-from wakeiq.api.replies import Layout, counted
+from wakeiq.api.replies import Layout, counted, one_line
 from wakeiq.errors import nearest
-from wakeiq.index import embedding
-from wakeiq.text.terms import term_ids
 
 _MOST_MATCHES = 50
 
@@ -34,8 +32,9 @@ class BulletEntry(Record):
     extra: dict[str, Any]
 
     def line(self) -> str:
-        withheld = " (withheld: does harm)" * self.does_harm
-        return f"[{self.id}] helpful={self.helpful_count} harmful={self.harmful_count}{withheld} :: {self.content}"
+        withheld = " (withheld: does harm)" if self.does_harm else ""
+        votes = f"helpful={self.helpful_count} harmful={self.harmful_count}"
+        return f"[{self.id}] {votes}{withheld} :: {one_line(self.content)}"
 
 
 class SuggestionEntry(Record):
@@ -68,15 +67,8 @@ def suggestion_entries(suggestions: list[Suggestion]) -> list[SuggestionEntry]:
     return list(map(SuggestionEntry.model_validate, suggestions))
 
 
-def matching(playbook: Playbook, query: str, count: int, purpose: Literal["task", "search"]) -> list[Bullet]:
-    model, terms = embedding.current(wait=True), list(dict.fromkeys(term_ids(query, as_query=True)))
-    return selection.pick(
-        playbook, terms, embedding.embed_one(model, query) if model and terms else None, count, purpose
-    )
-
-
 def _live(playbook: Playbook) -> list[Bullet]:
-    return list(playbook.bullets.filter(retired=False).order_by("id"))
+    return list(playbook.bullets.live().order_by("id"))
 
 
 def _contents(playbook: Playbook, bullets: list[Bullet]) -> Contents:
@@ -138,7 +130,7 @@ def ace_export_playbook(caller: Caller, args: ExportPlaybook) -> Export:
         case "ace":
             text = formats.write_ace(bullets)
         case "skillbook":
-            text = formats.write_skillbook(bullets)
+            text = skillbooks.write(bullets)
         case "markdown":
             text = formats.write_markdown(contents.context_id, bullets)
     return Export(**dict(contents), format=args.format, text=text)
@@ -158,7 +150,12 @@ def list_playbooks(caller: Caller, args: Arguments) -> Shelf:
     """The playbooks within reach."""
     found = Playbook.objects.within(caller).select_related("project").order_by("project__name")
     sized = found.annotate(size=Count("bullets", filter=Q(bullets__retired=False)))
-    return Shelf(playbooks=[Shelved(**vars(one), context_id=one.project.name, bullets=one.size) for one in sized])
+    return Shelf(
+        playbooks=[
+            Shelved(**dict(Metadata.model_validate(one)), context_id=one.project.name, bullets=one.size)
+            for one in sized
+        ]
+    )
 
 
 class Paged(InPlaybook):
@@ -174,7 +171,7 @@ class Suggestions(Result):
 @operation("GET /playbook/suggestions")
 def list_suggestions(caller: Caller, args: Paged) -> Suggestions:
     """Pairs of bullets that may repeat or contradict each other, oldest first."""
-    found = finder.open_suggestions(books.find(caller, args.context_id)).filter(id__gt=args.cursor)
+    found = Suggestion.objects.open_in(books.find(caller, args.context_id)).filter(id__gt=args.cursor)
     page = list(found.order_by("id")[: args.limit])
     return Suggestions(
         suggestions=suggestion_entries(page), next_cursor=page[-1].id if len(page) == args.limit else None

@@ -168,3 +168,23 @@ def test_a_repeated_lesson_votes_once_and_never_against_its_meaning(agent):
 def test_an_outcome_in_an_agents_own_words(agent, outcome, kind):
     reflected = agent.ace_reflect(context_id="shop", trajectory="Tried", outcome=outcome, lessons=["Read the log"])
     assert reflected["insights"][0]["type"] == kind
+
+
+def test_one_call_puts_a_lesson_in_use(agent):
+    for _ in range(2):
+        agent.ace_reflect(project="shop", lessons="Pass --run to pnpm test")
+    assert agent.bullets() == {"Pass --run to pnpm test": (0, 0)}
+    assert "--run" in agent.text("prime_context", task="run pnpm test")
+
+
+def test_one_call_ends_a_trajectory(agent):
+    (uid,) = agent.add("Retry on 429")
+    task = {**BOOK, "trajectory_id": agent.ace_generate(**BOOK, query="retry")["trajectory_id"]}
+    agent.ace_reflect(**task, helpful_ids=[uid], lessons="Read the log first", apply=True)
+    assert agent.ace_curate(**task, apply=True)["applied"] == []
+    assert agent.bullets() == {"Retry on 429": (1, 0), "Read the log first": (0, 0)}
+
+
+def test_a_lesson_from_a_failure_does_not_read_as_its_opposite(agent):
+    reply = agent.text("ace_reflect", outcome="failure", lessons="Take a dump before a schema change")
+    assert "- Learned from a failure: Take a dump before a schema change" in reply

@@ -1,0 +1,121 @@
+"""Take a bullet's words out of every table and index, for good."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from playbooks.models import Bullet, BulletVector, Playbook, Suggestion
+from wakeiq import projects
+from wakeiq.storage import db, erasures
+from wakeiq.text.sameness import meaning_key
+
+ERASED = "[erased]"
+
+
+def erase(playbook: Playbook, bullets: list[Bullet]) -> None:
+    """Inside the transaction of `books.lock`. Call `erasures.scrub` after it."""
+    projects.next_epoch(playbook.project)
+    uids = {bullet.uid for bullet in bullets}
+    wordings = {bullet.content for bullet in bullets} | _remove_from_revisions(playbook, uids)
+    wordings.discard("")
+    _remove_from_trajectories(playbook, wordings)
+    for batch in db.batches(bullet.id for bullet in bullets):
+        forget_comparisons(batch)
+        blank = {"content": "", "section": "", "extra": {}, "meaning_key": 0}
+        Bullet.objects.filter(id__in=batch).update(
+            **blank, retired=True, pending=False, revision=playbook.project.revision
+        )
+    workspace_id = playbook.project.workspace_id
+    erasures.remember(workspace_id, "bullet", (_row_key(playbook, uid) for uid in uids))
+    erasures.remember(workspace_id, "bullet wording", map(_wording_key, wordings))
+
+
+def with_copies(bullet: Bullet) -> list[Bullet]:
+    """A deleted bullet, the deleted ones that say the same, and all that was merged into any of them."""
+    deleted = bullet.playbook.bullets.deleted()
+    found = {one.uid: one for one in [bullet, *deleted.filter(meaning_key=bullet.meaning_key)]}
+    hosts = list(found)
+    while hosts:
+        merged = [one for batch in db.batches(hosts) for one in deleted.filter(merged_into__in=batch)]
+        hosts = [one.uid for one in merged if one.uid not in found]
+        found |= {one.uid: one for one in merged}
+    return list(found.values())
+
+
+def among(workspace_id: int, texts: Iterable[str]) -> set[str]:
+    """Those of the texts that an erased bullet ever said. An import of a file leaves them out."""
+    keys = {text: _wording_key(text) for text in texts}
+    erased = erasures.among(workspace_id, "bullet wording", keys.values())
+    return {text for text, key in keys.items() if key in erased}
+
+
+def erase_again(imported: QuerySet[Bullet]) -> int:
+    """Erase those of the bullets that an older export has brought back. Returns how many."""
+    count = 0
+    imported = imported.exclude(content="")
+    for playbook in Playbook.objects.filter(id__in=imported.values("playbook")).select_related("project"):
+        own = imported.filter(playbook=playbook).only("uid", "content")
+        by_key = {_row_key(playbook, bullet.uid): bullet for bullet in own}
+        if keys := erasures.among(playbook.project.workspace_id, "bullet", by_key):
+            with db.writing():
+                erase(playbook, [by_key[key] for key in keys])
+            count += len(keys)
+    if count:
+        erasures.scrub()
+    return count
+
+
+def forget_comparisons(bullet_ids: list[int]) -> None:
+    BulletVector.objects.filter(bullet_id__in=bullet_ids).delete()
+    Suggestion.objects.filter(Q(bullet_id__in=bullet_ids) | Q(earlier_id__in=bullet_ids)).delete()
+
+
+def _row_key(playbook: Playbook, uid: str) -> str:
+    """Playbooks share ids such as shr-00001, and change their names. The time of their making stays."""
+    return f"{playbook.created_at.timestamp():.3f} {uid}"
+
+
+def _wording_key(text: str) -> str:
+    return str(meaning_key(text))
+
+
+def _remove_from_revisions(playbook: Playbook, uids: set[str]) -> set[str]:
+    """Returns every wording that they recorded."""
+    wordings, changed = set(), []
+    for revision in playbook.revisions.only("changes", "playbook").iterator():
+        if erased := uids & revision.changes.keys():
+            for uid in erased:
+                wordings.update(revision.changes.pop(uid).get("content", ()))
+            changed.append(revision)
+    for revision in changed:
+        revision.save(update_fields=["changes"])
+    return wordings
+
+
+def _remove_from_trajectories(playbook: Playbook, wordings: set[str]) -> None:
+    keys, changed = set(map(meaning_key, wordings)), []
+    longest_first = sorted(wordings, key=len, reverse=True)
+    for trajectory in playbook.trajectories.iterator():
+        before = {name: getattr(trajectory, name) for name in ("query", "answer", "outcome", "feedback")}
+        after: dict[str, Any] = {name: _without(text, longest_first) for name, text in before.items()}
+        before |= {"steps": trajectory.steps, "insights": trajectory.insights}
+        after["steps"] = [step | {"thought": _without(step["thought"], longest_first)} for step in trajectory.steps]
+        after["insights"] = [
+            insight | {"content": _without(insight["content"], longest_first)}
+            for insight in trajectory.insights
+            if meaning_key(insight["content"]) not in keys
+        ]
+        if after != before:
+            changed.append((trajectory.id, after))
+    for trajectory_id, values in changed:
+        playbook.trajectories.filter(id=trajectory_id).update(**values)
+
+
+def _without(text: str, wordings: list[str]) -> str:
+    """As whole words, so that erasing "go" leaves "good" alone."""
+    for wording in wordings:
+        if wording in text:
+            text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(wording)}(?![A-Za-z0-9])", ERASED, text)
+    return text

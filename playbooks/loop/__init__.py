@@ -1,0 +1,1 @@
+"""Generate, reflect and curate: played by the calling agent, or by the configured LLM."""
