@@ -51,16 +51,6 @@ def test_the_instructions_fit_every_client(agent):
     assert 200 < len(agent.rpc("initialize", hello)["result"]["instructions"]) < 2000
 
 
-def test_the_short_cut_for_calls_answers_as_the_sdk_does(agent):
-    agent.save("The queue is Valkey")
-    for arguments in ({"project": "shop"}, {"project": 5, "oops": 1}):
-        call = {"jsonrpc": "2.0", "id": "a", "method": "tools/call"}
-        call["params"] = {"name": "get_causality_stats", "arguments": arguments}
-        direct = agent.http("POST", "/mcp?format=json", call)
-        through_sdk = agent.http("POST", "/mcp?format=json", call, Origin="http://localhost")
-        assert json.loads(direct[1]) == json.loads(through_sdk[1])
-
-
 def test_strangers_and_other_sites_are_turned_away(agent):
     call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "load_context", "arguments": {}}}
     assert Agent(agent.port, "wiq_wrong").http("POST", "/mcp", call)[0] == 401

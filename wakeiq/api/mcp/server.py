@@ -1,6 +1,5 @@
 """The protocol, by the official SDK, behind a check of the bearer token."""
 
-import json
 from typing import Any
 
 from django.conf import settings
@@ -10,14 +9,13 @@ from mcp.server.lowlevel.server import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import RequestBodyLimitMiddleware, TransportSecuritySettings
 from mcp.shared.exceptions import MCPError
-from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Message, Receive, Scope, Send
 
 from wakeiq import __version__, limits
 from wakeiq.accounts.access import Caller, caller_for_header
-from wakeiq.api.mcp import briefing, tools
+from wakeiq.api.mcp import briefing, short_cut, tools
 from wakeiq.config import config
 from wakeiq.errors import NEEDS_TOKEN, Refused
 from wakeiq.storage import db
@@ -38,7 +36,9 @@ async def _list_tools(context: Context, params: Any) -> types.ListToolsResult:
 async def _call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
     assert context.request
     caller, options = context.request.scope["caller"], context.request.query_params
-    result = await db.in_thread(tools.call, caller, params.name, params.arguments or {}, options)
+    result = await db.in_thread(
+        tools.call, caller, params.name, params.arguments or {}, options, writes=tools.writes(params.name)
+    )
     return types.CallToolResult.model_validate(result)
 
 
@@ -71,7 +71,8 @@ class McpApp:
         request = Request(scope, receive)
         try:
             unread = [{"type": "http.request", "body": await request.body()}]
-            outcome = await db.in_thread(_admit, request, unread[0]["body"])
+            call = short_cut.plain_call(request, await request.body())
+            outcome = await db.in_thread(_admit, request, call, writes=bool(call and tools.writes(call.tool)))
         except ClientDisconnect:
             return None
         except Refused as error:
@@ -85,39 +86,9 @@ class McpApp:
         return await self.sessions.handle_request({**scope, "caller": outcome}, receive_again, send)
 
 
-def _admit(request: Request, body: bytes) -> Caller | Response:
+def _admit(request: Request, call: short_cut.PlainCall | None) -> Caller | Response:
     """The caller for the SDK to serve, or the whole answer."""
     caller = caller_for_header(request.headers.get("authorization", ""), for_mcp=True)
     if not caller:
         return JSONResponse({"detail": NEEDS_TOKEN}, 401, {"WWW-Authenticate": _CHALLENGE})
-    # For the revisions with a handshake the SDK builds a session around every request, which takes longer than
-    # most tools. A plain call needs none. Anything else, and anything out of the ordinary, is the SDK's to judge.
-    match _is_plain(request) and _parsed(body):
-        case {
-            "jsonrpc": "2.0",
-            "id": int() | str() as request_id,
-            "method": "tools/call",
-            "params": {"name": str(name), "arguments": dict(arguments)},
-        }:
-            result = tools.call(caller, name, arguments, request.query_params)
-            reply = json.dumps({"jsonrpc": "2.0", "id": request_id, "result": result})
-            return Response(reply, media_type="application/json")
-    return caller
-
-
-def _is_plain(request: Request) -> bool:
-    headers = request.headers
-    return (
-        request.method == "POST"
-        and headers.get("mcp-protocol-version") in HANDSHAKE_PROTOCOL_VERSIONS
-        and headers.get("content-type") == "application/json"
-        and "application/json" in headers.get("accept", "")
-        and "origin" not in headers
-    )
-
-
-def _parsed(body: bytes) -> Any:
-    try:
-        return json.loads(body)
-    except (ValueError, RecursionError):
-        return None
+    return short_cut.answer(caller, call, request) if call else caller

@@ -17,7 +17,8 @@ logger = logging.getLogger(__name__)
 TOOLSETS = get_args(Toolset)
 DEFAULT_TOOLSETS = "memory,foresight,playbooks,timeline"
 INSTRUCTIONS = """\
-WakeIQ is a memory that outlasts this session. Name the project after the repository (owner/repo, else its folder).
+WakeIQ is a memory that outlasts this session. Name the project as your briefing does; without one, after the \
+repository (owner/repo, else its folder).
 - Starting a task: call prime_context with the task. Use search_context before deciding what may have been settled.
 - Ending a task: call record_use with the ids that helped, so that priming learns.
 - Call save_context after a decision (give the rationale), a finding, a fix that took effort, or a preference the \
@@ -57,9 +58,13 @@ def _listed(schema: dict[str, Any]) -> dict[str, Any]:
 
 def listing(options: Mapping[str, str]) -> list[dict[str, Any]]:
     asked = set((options.get("toolsets") or DEFAULT_TOOLSETS).lower().replace(" ", "").split(","))
-    for name in asked - {*TOOLSETS, "all"}:
-        raise Refused(f"Unknown toolset `{name}`.{nearest(name, TOOLSETS)}")
+    if unknown := sorted(asked - {*TOOLSETS, "all"}):
+        raise Refused(f"Unknown toolset `{unknown[0]}`.{nearest(unknown[0], TOOLSETS)}")
     return [definition(name) for name, tool in tools().items() if asked & {tool.toolset, "all"}]
+
+
+def writes(name: str) -> bool:
+    return name in tools() and tools()[name].effect != "reads"
 
 
 def call(caller: Caller, name: str, arguments: Mapping[str, Any], options: Mapping[str, str]) -> dict[str, Any]:
