@@ -9,10 +9,10 @@ from wakeiq import limits
 from wakeiq.accounts import audit
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import UnknownProject
-from wakeiq.models import Project
+from wakeiq.models import Project, ProjectName
 from wakeiq.projects import app_hooks, names
 from wakeiq.projects.revisions import lock_workspace, next_epoch
-from wakeiq.storage import db
+from wakeiq.storage import db, erasures
 
 
 def delete(caller: Caller, name: str) -> Project:
@@ -83,5 +83,8 @@ def _purge(project: Project) -> None:
     app_hooks.call("purge_project", project)
     with db.writing():
         lock_workspace(project.workspace_id)
+        keys = {names.key_of(project.name), *project.names.values_list("key", flat=True)}
+        in_use = ProjectName.objects.filter(workspace_id=project.workspace_id, key__in=keys).exclude(project=project)
+        erasures.remember(project.workspace_id, "project", keys - set(in_use.values_list("key", flat=True)))
         Project.objects.filter(id=project.id).delete()
-    db.scrub()
+    erasures.scrub()
