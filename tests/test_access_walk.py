@@ -13,7 +13,7 @@ from websockets.sync.client import connect
 from brain.transfer import exports
 from tests.doors import Agent, eventually
 from timeline.jobs import perceive
-from wakeiq.accounts import members, tokens
+from wakeiq.accounts import members, sign_in_links
 from wakeiq.api.operations import all_operations
 
 SECRET = "xyzzy"
@@ -43,7 +43,10 @@ def victim(team, agent):
         "entity": "depth",
         "observation_id": observation,
         "suggestion_id": changed["suggestions"][0]["id"],
+        "bullet_id": changed["applied"][0]["bullet_id"],
         "number": 1,
+        "keep": "older",
+        "other": "drop",
         "trajectory_id": trajectory,
         "pattern_id": "x",
         "verdict": "confirm",
@@ -134,7 +137,7 @@ def page_routes(resolver=None, prefix=""):
 def test_pages(team, new_team, victim, person, tmp_path):
     before, own = snapshot(team, tmp_path), {}
     viewer = Client()
-    viewer.get(tokens.sign_in_path(members.add(team.member.workspace, f"viewer-{team.member.id}", "viewer").user))
+    viewer.get(sign_in_links.create(members.add(team.member.workspace, f"viewer-{team.member.id}", "viewer").user))
     outsider = new_team().signed_in()
     form = {name: value for name, value in victim.items() if isinstance(value, str | int)} | {
         "confirm": "vault",
@@ -157,7 +160,7 @@ def test_pages(team, new_team, victim, person, tmp_path):
 
 def test_the_socket(team, new_team, agent, person):
     def socket_of(client, origin=f"http://127.0.0.1:{team.port}"):
-        cookie = {"Cookie": f"wakeiq_session={client.cookies['wakeiq_session'].value}"} if client else {}
+        cookie = {"Cookie": client.cookies.output(attrs=[], header="", sep=";").strip()} if client else {}
         return connect(
             f"ws://127.0.0.1:{team.port}/live",
             origin=origin,

@@ -1,5 +1,6 @@
 """Django's settings. What an operator can change is in `config.py`."""
 
+import hashlib
 import secrets
 from datetime import timedelta
 from importlib.metadata import distribution
@@ -122,7 +123,7 @@ USE_I18N = False
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
 DATA_UPLOAD_MAX_NUMBER_FILES = limits.UPLOAD_FILES
 
-LOGIN_URL = "/login"
+LOGIN_URL = "login"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
@@ -143,6 +144,7 @@ OAUTH2_PROVIDER = {
     "ACCESS_TOKEN_EXPIRE_SECONDS": 3600,
     "REFRESH_TOKEN_REUSE_PROTECTION": True,
     "ALLOW_LOCALHOST_LOOPBACK": True,
+    "ALLOWED_REDIRECT_URI_SCHEMES": ["http", "https", "cursor", "vscode", "vscode-insiders"],
     "OAUTH2_GRANT_TYPES_SUPPORTED": ["authorization_code", "refresh_token"],
     "OAUTH2_TOKEN_ENDPOINT_AUTH_METHODS_SUPPORTED": ["none", "client_secret_post", "client_secret_basic"],
     "OAUTH2_PROTECTED_RESOURCE_IDENTIFIER": f"{config.public_url}/mcp",
@@ -152,9 +154,10 @@ OAUTH2_PROVIDER = {
         for rule in ("IMPLICIT_GRANT", "PASSWORD_GRANT", "PKCE_METHOD", "TOKEN_STORAGE")
     },
 }
-# Cookies ignore ports, so the default names would clash with other Django apps on localhost.
-SESSION_COOKIE_NAME = "wakeiq_session"
-CSRF_COOKIE_NAME = "wakeiq_csrf"
+# Cookies ignore ports, so each installation on a host needs names of its own.
+_INSTALLATION = hashlib.sha256(f"cookies:{SECRET_KEY}".encode()).hexdigest()[:8]
+SESSION_COOKIE_NAME = f"wakeiq_session_{_INSTALLATION}"
+CSRF_COOKIE_NAME = f"wakeiq_csrf_{_INSTALLATION}"
 SESSION_COOKIE_AGE = 90 * 24 * 3600
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _PUBLIC.scheme == "https"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"

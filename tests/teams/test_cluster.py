@@ -3,7 +3,6 @@
 import json
 import shutil
 import subprocess
-import time
 from pathlib import Path
 
 import httpx2
@@ -48,11 +47,11 @@ def cluster(postgres, install, receiver):
 
 def test_processes_agree_pages_stay_live_and_an_alert_goes_once(cluster, receiver):
     one, other, origin = cluster.one, cluster.other, f"http://127.0.0.1:{cluster.other.port}"
-    cookie = httpx2.get(cluster.webs[0].run("login").strip(), trust_env=False).cookies["wakeiq_session"]
-    with connect(
-        f"ws{origin[4:]}/live", origin=origin, additional_headers={"Cookie": f"wakeiq_session={cookie}"}, proxy=None
-    ) as page:
-        time.sleep(20)
+    signed_in = httpx2.get(cluster.webs[0].run("login").strip(), trust_env=False)
+    cookies = {"Cookie": "; ".join(f"{name}={value}" for name, value in signed_in.cookies.items())}
+    with connect(f"ws{origin[4:]}/live", origin=origin, additional_headers=cookies, proxy=None) as page:
+        with pytest.raises(TimeoutError):  # idle for longer than a Redis client's default timeout
+            page.recv(5.5)
         saved = one.save("The ledger rounds half-even")
         assert other.search("ledger") == one.search("ledger") == [saved]
         assert json.loads(page.recv(10)) == {"project": "shop"}

@@ -1,6 +1,5 @@
 """Who is in a workspace: invitations, roles and passwords."""
 
-import secrets
 from datetime import timedelta
 
 from django.contrib.auth import password_validation
@@ -9,7 +8,8 @@ from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from wakeiq.accounts import audit
+from wakeiq import projects
+from wakeiq.accounts import audit, form_secrets
 from wakeiq.accounts.access import Caller, digest
 from wakeiq.errors import Conflict, NotFound, Refused
 from wakeiq.models import Invitation, Member, Role, Workspace
@@ -33,9 +33,11 @@ def add(workspace: Workspace, name: str, role: str, password: str | None = None)
     user.set_password(password)
     _validate(user, password)
     with db.writing():
+        db.lock_until_commit("member names", 0)
         # Folded here, since SQLite knows the case of ASCII only.
         if user.username.casefold() in map(str.casefold, User.objects.values_list("username", flat=True)):
-            raise Conflict(f"The name `{user.username}` is taken.")
+            why = f"The name `{user.username}` is taken."
+            raise Conflict(why, fields={"username": why})
         user.save()
         return Member.objects.create(user=user, workspace=workspace, role=_role(role))
 
@@ -47,20 +49,33 @@ def set_password(user: User, password: str) -> None:
         user.save(update_fields=["password"])
 
 
-def invite(caller: Caller, role: str) -> str:
+def invite(caller: Caller, role: str, form_key: str = "") -> str:
+    """The secret of the invitation's link."""
     caller.require_manage()
-    secret = secrets.token_urlsafe(24)
+    secret = form_secrets.secret_for(caller, form_key, "invitation", _role(role))
     with db.writing():
-        expires_at = timezone.now() + INVITATION_LIFE
-        Invitation.objects.create(
-            by_id=caller.member_id, role=_role(role), digest=digest(secret), expires_at=expires_at
-        )
-        audit.record(caller, "invite", role)
-    return f"/invite/{secret}"
+        if not form_secrets.is_repeat(secret, open_invitations()):
+            expires_at = timezone.now() + INVITATION_LIFE
+            Invitation.objects.create(by_id=caller.member_id, role=role, digest=digest(secret), expires_at=expires_at)
+            audit.record(caller, "invite", role)
+    return secret
 
 
 def open_invitations() -> QuerySet[Invitation]:
-    return Invitation.objects.filter(expires_at__gt=timezone.now(), by__role=Role.OWNER).select_related("by__workspace")
+    by_owners = Invitation.objects.filter(by__role=Role.OWNER, by__user__is_active=True)
+    return by_owners.filter(expires_at__gt=timezone.now()).select_related("by__workspace", "by__user")
+
+
+def invitations_of(caller: Caller) -> QuerySet[Invitation]:
+    caller.require_manage()
+    return open_invitations().filter(by__workspace_id=caller.workspace_id).order_by("id")
+
+
+def withdraw(caller: Caller, invitation_id: int) -> None:
+    with db.writing():
+        if not invitations_of(caller).filter(id=invitation_id).delete()[0]:
+            raise NotFound("That invitation has been used or withdrawn already, or has expired.")
+        audit.record(caller, "withdraw invitation")
 
 
 def invitation_for(secret: str) -> Invitation:
@@ -81,10 +96,11 @@ def change(caller: Caller, name: str, role: str | None) -> None:
     """With no role the member is removed, and their tokens and sessions end."""
     caller.require_manage()
     with db.writing():
-        Workspace.objects.select_for_update(no_key=not db.IS_SQLITE).get(id=caller.workspace_id)
+        projects.lock_workspace(caller.workspace_id)
         if not (member := of(caller).filter(user__username=name).first()):
             raise NotFound(f"No member is named `{name}`.")
-        if role != Role.OWNER and not of(caller).filter(role=Role.OWNER).exclude(id=member.id).exists():
+        other_owners = of(caller).filter(role=Role.OWNER, user__is_active=True).exclude(id=member.id)
+        if role != Role.OWNER and not other_owners.exists():
             raise Refused("A workspace needs an owner. Make someone else one first.")
         audit.record(caller, f"make {role}" if role else "remove member", name)
         if role:
@@ -102,7 +118,15 @@ def _role(role: str) -> str:
 def _validate(user: User, password: str | None) -> None:
     try:
         user.clean_fields(exclude=["password"])
+    except ValidationError as error:
+        raise _refusal("username", error) from None
+    try:
         if password is not None:
             password_validation.validate_password(password, user)
     except ValidationError as error:
-        raise Refused(" ".join(error.messages)) from None
+        raise _refusal("password", error) from None
+
+
+def _refusal(field: str, error: ValidationError) -> Refused:
+    why = " ".join(error.messages)
+    return Refused(why, fields={field: why})

@@ -59,10 +59,12 @@ def add_user_option(parser: CommandParser) -> None:
 
 
 def member_named(name: str | None) -> Member:
-    members = Member.objects.select_related("user", "workspace").order_by("id")
+    members = Member.objects.filter(user__is_active=True).select_related("user", "workspace").order_by("id")
     if member := (members.filter(user__username=name) if name else members.filter(role=Role.OWNER)).first():
         return member
-    raise NotFound(f"No member is named `{name}`.{nearest(name or '', (member.user.username for member in members))}")
+    raise NotFound(
+        f"No active member is named `{name}`.{nearest(name or '', (member.user.username for member in members))}"
+    )
 
 
 def caller_named(name: str | None) -> Caller:

@@ -1,50 +1,59 @@
 """/settings/members: people, invitations, one's own password, and who changed what."""
 
-from typing import Any
-
-from django.contrib.auth import update_session_auth_hash
 from django.core.paginator import Paginator
 from django.http import HttpResponse
+from django.urls import reverse
 
 from wakeiq.accounts import members
-from wakeiq.errors import Refused
+from wakeiq.api.arguments import Arguments, Name
+from wakeiq.forms.members import InviteForm, PasswordForm
 from wakeiq.models import Change, Role
-from wakeiq.pages.shell import Actions, PageRequest, page, submit
-from wakeiq.storage import db
+from wakeiq.pages.shell import Actions, PageRequest, page, posted, submit
+
+
+class OfMember(Arguments):
+    name: Name
+
+
+class NewRole(OfMember):
+    role: Role
+
+
+class OfInvitation(Arguments):
+    id: int
 
 
 def members_page(request: PageRequest) -> HttpResponse:
-    caller, form = request.caller, request.POST
-    invitations = members.open_invitations().filter(by__workspace_id=caller.workspace_id)
+    caller = request.caller
 
-    def draw(**values: Any) -> HttpResponse:
+    def draw(secret: str = "") -> HttpResponse:
         changes = Paginator(Change.objects.filter(workspace_id=caller.workspace_id).order_by("-id"), 20)
-        shown = {"members": members.of(caller), "invitations": invitations, "roles": Role.values}
-        return page(request, "settings/members.html", page=changes.get_page(request.GET.get("page")), **shown, **values)
+        return page(
+            request,
+            "settings/members.html",
+            members=members.of(caller),
+            roles=Role.values,
+            invitations=members.invitations_of(caller) if caller.can_manage else (),
+            new_invitation=secret and reverse("invitation", args=[secret]),
+            invite_form=invite_form,
+            password_form=password_form,
+            page=changes.get_page(request.GET.get("page")),
+        )
 
-    def change(role: str | None) -> str:
-        members.change(caller, form.get("name", "").replace("\0", ""), role)
-        return "Saved."
+    def set_role() -> str:
+        chosen = NewRole.parse(posted(request, "name", "role"))
+        members.change(caller, chosen.name, chosen.role)
+        return f"The role of {chosen.name} is {chosen.role}."
+
+    def remove() -> str:
+        name = OfMember.parse(posted(request, "name")).name
+        members.change(caller, name, None)
+        return f"Removed {name}."
 
     def withdraw() -> str:
-        caller.require_manage()
-        with db.writing():
-            invitations.delete()
-        return "Withdrawn."
+        members.withdraw(caller, OfInvitation.parse(posted(request, "id")).id)
+        return "That invitation is withdrawn."
 
-    def set_password() -> str:
-        user: Any = request.user
-        if user.has_usable_password() and not user.check_password(form.get("current", "")):
-            raise Refused("That is not your current password.")
-        members.set_password(user, form.get("password", ""))
-        update_session_auth_hash(request, user)
-        return "Your password is set."
-
-    actions: Actions = {
-        "invite": lambda: draw(invitation=members.invite(caller, form.get("role", ""))),
-        "withdraw": withdraw,
-        "set_role": lambda: change(form.get("role") or "?"),
-        "remove": lambda: change(None),
-        "set_password": set_password,
-    }
-    return submit(request, actions) or draw()
+    invite_form, password_form = InviteForm(request, draw=draw), PasswordForm(request)
+    buttons: Actions = {"set_role": set_role, "remove": remove, "withdraw": withdraw}
+    return submit(request, buttons, invite_form, password_form) or draw()

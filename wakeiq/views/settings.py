@@ -1,58 +1,84 @@
 """/settings: tokens, projects, the workspace's own settings, and the health of jobs."""
 
-from functools import partial
 from importlib import import_module
 from typing import Any
 
 from django.http import HttpResponse
 
 from wakeiq import projects
-from wakeiq.accounts import audit, tokens
+from wakeiq.accounts import tokens
+from wakeiq.api.arguments import Arguments, Name
 from wakeiq.config import config
-from wakeiq.errors import Refused
+from wakeiq.errors import NotFound
+from wakeiq.forms.settings import DeleteForm, MergeForm, RenameForm, TokenForm, WorkspaceForm
 from wakeiq.jobs import schedule
 from wakeiq.models import Workspace
-from wakeiq.pages.shell import PageRequest, page, posted, submit
-from wakeiq.projects.operations import delete_project, list_projects, merge_projects, rename_project
-from wakeiq.projects.workspace_settings import WorkspaceSettings, zones
-from wakeiq.storage import db
+from wakeiq.pages.shell import Actions, PageRequest, page, posted, submit
+from wakeiq.projects import deletion
+from wakeiq.projects.operations import list_projects, restore_project
+from wakeiq.projects.workspace_settings import zones
+
+
+class OfAccess(Arguments):
+    """A token by its name, or an application by its client id."""
+
+    name: Name
+    member: Name = ""
+
+
+class OfDeletedProject(Arguments):
+    id: int
 
 
 def settings_page(request: PageRequest) -> HttpResponse:
-    actions = (_create_token, _revoke_token, _revoke_application, _rename, _merge, _delete, _save_workspace)
-    return submit(request, {act.__name__[1:]: partial(act, request) for act in actions}) or _draw(request)
+    caller = request.caller
+    workspace = Workspace.objects.get(id=caller.workspace_id)
+    entries = list_projects(caller).projects
+    names = [entry.name for entry in entries]
 
+    def draw(new_token: str = "") -> HttpResponse:
+        return page(
+            request,
+            "settings/page.html",
+            tokens=tokens.tokens(caller),
+            new_token=new_token,
+            grants=_oauth().grants(caller) if config.public_url else (),
+            projects=entries,
+            deleted_projects=deletion.resting(caller) if caller.can_manage else (),
+            workspace=workspace,
+            zones=zones().values(),
+            jobs=schedule.health(),
+            **forms,
+        )
 
-def _draw(request: PageRequest, **values: object) -> HttpResponse:
-    return page(
-        request,
-        "settings/page.html",
-        tokens=tokens.tokens(request.caller),
-        applications=_oauth().applications_of(request.user) if config.public_url else (),
-        projects=list_projects(request.caller).projects,
-        workspace=Workspace.objects.get(id=request.caller.workspace_id),
-        zones=zones().values(),
-        jobs=schedule.health(),
-        **values,
-    )
-
-
-def _create_token(request: PageRequest) -> HttpResponse:
-    new = tokens.NewToken.parse(posted(request, "name", "read_only", "project"))
-    # Drawn at once rather than after a redirect, so that the secret is never kept in the session.
-    return _draw(request, new_token=tokens.create_token(request.caller, new))
+    saved = {"time_zone": workspace.time_zone, "retention_days": workspace.retention_days}
+    forms = {
+        "token_form": TokenForm(request, names, draw=draw),
+        "rename_form": RenameForm(request, names),
+        "merge_form": MergeForm(request, names),
+        "delete_form": DeleteForm(request, names),
+        "workspace_form": WorkspaceForm(request, initial=saved),
+    }
+    buttons: Actions = {
+        "revoke_token": lambda: _revoke_token(request),
+        "revoke_application": lambda: _revoke_application(request),
+        "restore_project": lambda: _restore_project(request),
+        "erase_project": lambda: _erase_project(request),
+    }
+    return submit(request, buttons, *forms.values()) or draw()
 
 
 def _revoke_token(request: PageRequest) -> str:
-    name = tokens.NewToken.parse(posted(request, "name")).name
-    tokens.revoke_token(request.caller, name, request.POST.get("member", "").replace("\0", ""))
-    return f"Revoked {name}."
+    token = OfAccess.parse(posted(request, "name", "member"))
+    tokens.revoke_token(request.caller, token.name, token.member)
+    return f"Revoked {token.name}."
 
 
 def _revoke_application(request: PageRequest) -> str:
-    if config.public_url:
-        _oauth().revoke(request.user, request.POST.get("client_id", "").replace("\0", ""))
-    return "Revoked."
+    if not config.public_url:
+        raise NotFound("OAuth is off on this server.")
+    grant = OfAccess.parse(posted(request, "name", "member"), masking=False)
+    return f"Revoked {_oauth().revoke(request.caller, grant.name, grant.member)}."
 
 
 def _oauth() -> Any:
@@ -60,27 +86,10 @@ def _oauth() -> Any:
     return import_module("wakeiq.accounts.oauth")
 
 
-def _rename(request: PageRequest) -> str:
-    return f"Renamed to {rename_project(request.caller, **posted(request, 'project', 'name')).project}."
+def _restore_project(request: PageRequest) -> str:
+    restored = restore_project(request.caller, **posted(request, "project", "id"))
+    return restored.saying(f"Brought back as {restored.project}.")
 
 
-def _merge(request: PageRequest) -> str:
-    return f"Merged into {merge_projects(request.caller, **posted(request, 'project', 'into')).project}."
-
-
-def _delete(request: PageRequest) -> str:
-    name = request.POST.get("project", "")
-    if projects.key_of(request.POST.get("confirm", "")) != projects.key_of(name):
-        raise Refused(f"To delete it, type the project's name: {name}")
-    return f"Deleted {delete_project(request.caller, project=name).project}."
-
-
-def _save_workspace(request: PageRequest) -> str:
-    request.caller.require_manage()
-    chosen = WorkspaceSettings.parse(posted(request, *WorkspaceSettings.model_fields))
-    with db.writing():
-        Workspace.objects.filter(id=request.caller.workspace_id).update(**chosen.model_dump())
-        audit.record(
-            request.caller, "change settings", f"zone {chosen.time_zone}, retention {chosen.retention_days or 'off'}"
-        )
-    return "Saved."
+def _erase_project(request: PageRequest) -> str:
+    return f"Erased {projects.erase(request.caller, OfDeletedProject.parse(posted(request, 'id')).id).name}."

@@ -1,5 +1,7 @@
 """Sign in with a password, a one-time link or an invitation, and sign out."""
 
+import time
+
 from django.contrib import auth
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LoginView
@@ -8,11 +10,12 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
 from wakeiq.accounts import members, sign_in_links
-from wakeiq.errors import Refused
+from wakeiq.errors import NotFound, Refused
+from wakeiq.forms.members import LINK_USED_AT, JoinForm, SignInForm
 
 _BACKEND = "django.contrib.auth.backends.ModelBackend"
 
-login_page = LoginView.as_view(template_name="login.html", next_page="/")
+login_page = LoginView.as_view(template_name="login.html", form_class=SignInForm, next_page="overview")
 
 
 @login_not_required
@@ -20,32 +23,41 @@ login_page = LoginView.as_view(template_name="login.html", next_page="/")
 def use_link(request: HttpRequest, secret: str) -> HttpResponse:
     if user := sign_in_links.redeem(secret):
         auth.login(request, user, _BACKEND)
+        request.session[LINK_USED_AT] = time.time()
     if request.user.is_authenticated:
-        return redirect("/")
-    return render(request, "login.html", {"problem": "That link has been used, or has expired."}, status=403)
+        return redirect("overview")
+    return _refuse_sign_in(request, "That link has been used, or has expired.", 403)
 
 
 @login_not_required
 def accept_invitation(request: HttpRequest, secret: str) -> HttpResponse:
-    invitation, problem = members.invitation_for(secret), None
-    if request.method == "POST":
+    form = JoinForm(request.POST or None)
+    if form.is_valid():
+        name, password = form.cleaned_data["username"].strip(), form.cleaned_data["password"]
         try:
-            member = members.accept(secret, request.POST.get("username", ""), request.POST.get("password", ""))
+            auth.login(request, members.accept(secret, name, password).user, _BACKEND)
+            return redirect("overview")
+        except NotFound:
+            # The second half of a double click: the first has used the invitation, and made this account.
+            if user := auth.authenticate(request, username=name, password=password):
+                auth.login(request, user)
+                return redirect("overview")
         except Refused as error:
-            problem = error
-        else:
-            auth.login(request, member.user, _BACKEND)
-            return redirect("/")
-    return render(
-        request, "invitation.html", {"invitation": invitation, "problem": problem}, status=422 if problem else 200
-    )
+            form.refuse(error)
+    values = {"invitation": members.invitation_for(secret), "form": form}
+    return render(request, "invitation.html", values, status=Refused.status if form.errors else 200)
 
 
 def locked_out(request: HttpRequest, *details: object) -> HttpResponse:
-    return render(request, "login.html", {"problem": "Too many failed attempts. Try again in 15 minutes."}, status=429)
+    return _refuse_sign_in(request, "Too many failed attempts. Try again in 15 minutes.", 429)
 
 
 @require_POST
 def sign_out(request: HttpRequest) -> HttpResponse:
     auth.logout(request)
     return redirect("login")
+
+
+def _refuse_sign_in(request: HttpRequest, problem: str, status: int) -> HttpResponse:
+    form = SignInForm(request, initial={"username": request.POST.get("username")})
+    return render(request, "login.html", {"problem": problem, "form": form}, status=status)

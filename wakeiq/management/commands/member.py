@@ -31,7 +31,9 @@ class Command(base.Command):
                 f"Added {member.role} of {workspace}. `wakeiq login --user {member.user}` prints their link."
             )
         elif action == "remove":
-            owner = base.member_named(options["name"]).workspace.members.filter(role=Role.OWNER)[0]
+            # A deactivated member can be removed too. For an unknown name, `member_named` says what is near.
+            member = Member.objects.filter(user__username=options["name"]).first() or base.member_named(options["name"])
+            owner = member.workspace.members.filter(role=Role.OWNER)[0]
             members.change(caller_for_member(owner), options["name"], None)
             self.stdout.write(f"Removed {options['name']}.")
         else:
