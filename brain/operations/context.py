@@ -8,7 +8,7 @@ from pydantic import Field
 
 from brain.models import UseKind
 from brain.prediction import usage
-from brain.reviews import flags, premises
+from brain.reviews import changes
 from brain.schemas import Premises
 from contexts import cards, edits, lookup, replies
 from contexts.jobs import follow_up
@@ -42,6 +42,7 @@ class PremiseEntry(Record):
     stated: str
     status: str
     verdict: str
+    inferred: bool
     entity_key: str
     seen_at: datetime | None
 
@@ -137,13 +138,11 @@ def update_context(caller: Caller, args: UpdateContext) -> Detail:
     with db.writing():
         context, cited = edits.apply(caller, args)
         Context.objects.filter(id=context.id).update(edited_at=timezone.now())
-        if args.assumes is not None:
-            premises.assume(context, args.assumes)
-        if args.reviewed is not None:
-            flags.mark_reviewed(context, args.reviewed)
+        notes = changes.after_editing(context, args.assumes, args.reviewed)
     usage.note_implied(caller, UseKind.CITED, cited)
     follow_up()
     detail = _detail(caller, context)
+    detail.notes += notes
     if args.content and args.summary is None and "summary" not in context.derived:
         detail.notes.append('The written summary was kept. If it no longer fits, give a new one, or "" to derive it.')
     return detail

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field
 
 from brain.models import UseKind
 from brain.prediction import usage
-from brain.reviews import flags, premises
+from brain.reviews import changes
 from brain.schemas import AssumingContext
 from contexts import saves
 from contexts.jobs import follow_up
@@ -86,14 +86,7 @@ def _save(caller: Caller, project_name: str, contexts: Sequence[AssumingContext]
         project, is_new = projects.find_or_create(caller, project_name)
         saves.store(caller, project, drafts)
         notes = projects.news(project, is_new)
-        for draft, new in zip(drafts, contexts, strict=True):
-            if new.assumes and not draft.is_repeat:
-                notes += premises.assume(draft.context, new.assumes)
-        if any(draft.links for draft in drafts):
-            cited, replaced = (
-                {one for draft in drafts for one in getattr(draft, name)} for name in ("cited", "replaced")
-            )
-            flags.after_saving(cited, replaced)
+        notes += changes.after_saving(project, drafts, [new.assumes for new in contexts])
     for draft in drafts:
         if draft.cited:
             usage.note_implied(caller, UseKind.CITED, draft.cited, draft.context.timestamp)

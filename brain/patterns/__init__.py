@@ -47,7 +47,7 @@ def dismiss(pattern: Pattern) -> None:
     which = {"project_id": pattern.project_id, "type": pattern.type, "given": pattern.given, "expect": pattern.expect}
     figures = {"confidence": pattern.confidence, "support": pattern.support}
     with db.writing():
-        Pattern.objects.update_or_create({"dismissed": True, **figures}, **which)
+        Pattern.objects.update_or_create(defaults={"dismissed": True, **figures}, create_defaults=None, **which)
 
 
 def public_id(pattern: Pattern) -> str:

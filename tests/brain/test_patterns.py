@@ -3,6 +3,8 @@ from datetime import UTC, datetime, time, timedelta
 
 import pytest
 
+from brain.models import Pattern
+
 
 def planted_history():
     """Ten weeks in which edits are followed by tests, oauth brings tokens, and Mondays are for billing."""
@@ -36,6 +38,7 @@ def test_planted_patterns_are_found_feed_priming_and_can_be_dismissed(agent):
         ("conditional", "Work tagged “oauth” is also tagged “tokens”"),
         ("periodic", "On Mondays there is work tagged “billing”"),
     }
+    agent.update_predictions()
     agent.save("Another change", action_type="file_edit", tags="cart")
     best = agent.prime_context()["contexts"][0]
     assert "fits_pattern" in best["reasons"]
@@ -59,3 +62,9 @@ def test_the_same_history_shuffled_has_none(agent, seed):
     chance.shuffle(tags)
     agent.save_all([row | {"action_type": actions.pop(), "tags": [tags.pop() for _ in row["tags"]]} for row in rows])
     assert described(agent) == set()
+
+
+def test_detecting_stores_nothing(team, agent):
+    agent.save_all(planted_history())
+    assert described(agent)
+    assert not Pattern.objects.within(team.caller).exists()
