@@ -5,7 +5,7 @@ from wakeiq.projects.deletion import delete, erase, purge_deleted, restore
 from wakeiq.projects.merges import merge
 from wakeiq.projects.names import create, find, find_or_create, key_of, lookup, news, rename
 from wakeiq.projects.repositories import for_folder, for_repository, name_for_repository
-from wakeiq.projects.revisions import lock_workspace, next_epoch, next_revision
+from wakeiq.projects.revisions import lock_by_ids, lock_workspace, next_epoch, next_revision
 from wakeiq.queries import projects_by_id as by_ids
 
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "for_folder",
     "for_repository",
     "key_of",
+    "lock_by_ids",
     "lock_workspace",
     "lookup",
     "merge",

@@ -1,5 +1,7 @@
 """Writers take turns, and count their changes so that every process can bring its indexes up to date."""
 
+from collections.abc import Collection
+
 from django.db.models import F
 
 from wakeiq import live, queries
@@ -11,6 +13,14 @@ from wakeiq.storage import db
 def lock_workspace(workspace_id: int) -> None:
     """Inside a transaction, before reading what it will act on: writers in a workspace take turns, as on SQLite."""
     db.lock_until_commit("workspace", workspace_id)
+
+
+def lock_by_ids(project_ids: Collection[int]) -> list[Project]:
+    """Those of the projects that are still there once their workspaces are locked. A merge may just have taken one."""
+    # Always in the same order, so that two writers cannot wait for each other.
+    for workspace_id in sorted({project.workspace_id for project in queries.projects_by_id(project_ids)}):
+        lock_workspace(workspace_id)
+    return queries.projects_by_id(project_ids)
 
 
 def next_revision(project: Project) -> int:
