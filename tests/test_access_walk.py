@@ -29,7 +29,7 @@ def victim(team, agent):
     agent.update_context(snapshot_id=second, rationale=SECRET, forget=True)
     agent.observe("depth", 1, source=SECRET, **vault)
     observation = agent.observe("depth", 9, source=SECRET, **vault)["id"]
-    changed = agent.edit(f"{SECRET} before dawn", f"dawn before {SECRET}", playbook="vault")
+    changed = agent.edit(f"{SECRET} plan before dawn", f"dawn before {SECRET} plan", playbook="vault")
     trajectory = agent.ace_generate(context_id="vault", query=SECRET)["trajectory_id"]
     agent.save("Harmless", project="own")
     agent.indexed("vault")
