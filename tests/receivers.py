@@ -56,11 +56,15 @@ class LlmServer(Receiver):
         super().__init__()
         self.address, self.replies = f"http://127.0.0.1:{self.port}/v1", {}
 
+    @staticmethod
+    def schema_in(body):
+        return json.loads(body["messages"][0]["content"].rpartition("of this schema: ")[2])
+
     def respond(self, path, body):
         if path.endswith("/embeddings"):
             topics = [[float(any(word in text for word in pair)) - 0.3 for pair in SYNONYMS] for text in body["input"]]
             return 200, {"data": [{"index": number, "embedding": vector} for number, vector in enumerate(topics)]}
-        queue = self.replies.get(body["response_format"]["json_schema"]["name"], [400])
+        queue = self.replies.get(self.schema_in(body)["title"], [400])
         reply = queue.pop(0) if len(queue) > 1 else queue[0]
         if isinstance(reply, int):
             return reply, {"error": {"message": "no"}}

@@ -1,7 +1,6 @@
 """The one LLM client, for OpenAI, LM Studio or any compatible server. Nothing calls it unless LLM_PROVIDER is set."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -19,8 +18,9 @@ if TYPE_CHECKING:
 Reply = TypeVar("Reply", bound=BaseModel)
 
 _RETRIES = 2
-_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
-_FENCED = re.compile(r"```(?:json)?\s*(\{.*\})\s*```", re.DOTALL)
+# Not every server takes every `response_format`, so they are tried in this order. None asks by the prompt alone.
+_FORMATS = ("json_schema", "json_object", None)
+_format_taken: dict[tuple[str, str], str | None] = {}
 
 
 class LlmError(Unavailable):
@@ -37,25 +37,16 @@ def ask(instructions: str, material: dict[str, Any], shape: type[Reply], ids: Se
 
     Fields whose names end in `_id` or `_ids` are limited to `ids`, which keeps a small model from inventing one.
     """
-    schema = shape.model_json_schema()
-    for part in (schema, *schema.get("$defs", {}).values()):
-        for name, field in part.get("properties", {}).items():
-            if name.endswith("_id"):
-                field["enum"] = ["", *ids]
-            elif name.endswith("_ids"):
-                field |= {"items": {"enum": [*ids] or [""]}, "maxItems": len(ids)}
+    schema = _strict_schema(shape, ids)
+    messages = [
+        {
+            "role": "system",
+            "content": f"{instructions}\nReply with one JSON object of this schema: {json.dumps(schema)}",
+        },
+        {"role": "user", "content": json.dumps(material, ensure_ascii=False)},
+    ]
     with _explained():
-        completion = _client().chat.completions.create(
-            model=config.lmstudio_model if config.llm_provider == "lmstudio" else config.openai_model,
-            messages=[
-                {
-                    "role": "system",
-                    "content": f"{instructions}\nReply with one JSON object of this schema: {json.dumps(schema)}",
-                },
-                {"role": "user", "content": json.dumps(material, ensure_ascii=False)},
-            ],
-            response_format={"type": "json_schema", "json_schema": {"name": shape.__name__, "schema": schema}},
-        )
+        completion = _complete(messages, {"name": shape.__name__, "schema": schema, "strict": True})
     if not getattr(completion, "choices", None):
         raise LlmError("sent no completion; check that its address ends in /v1")
     choice = completion.choices[0]
@@ -63,9 +54,9 @@ def ask(instructions: str, material: dict[str, Any], shape: type[Reply], ids: Se
         raise LlmError("reply was cut off; give the model a longer context")
     if choice.finish_reason == "content_filter" or choice.message.refusal:
         raise LlmError("refused to answer")
-    text = _THINKING.sub("", choice.message.content or "").strip()
-    if not text.startswith("{") and (fenced := _FENCED.search(text)):
-        text = fenced[1]
+    # LM Studio holds a reasoning model to the schema from its first word, so the answer lands in its reasoning.
+    answer = (choice.message.content or "").strip() or getattr(choice.message, "reasoning_content", None) or ""
+    text = _bare_json(str(answer))
     try:
         return shape.model_validate(storable(json.loads(text), set()))
     except ValidationError as error:
@@ -73,6 +64,55 @@ def ask(instructions: str, material: dict[str, Any], shape: type[Reply], ids: Se
         raise LlmError(f"reply has the wrong shape ({'.'.join(map(str, problem['loc']))}: {problem['msg']})") from None
     except (ValueError, RecursionError):
         raise LlmError("reply is not whole JSON") from None
+
+
+def _strict_schema(shape: type[BaseModel], ids: Sequence[str]) -> dict[str, Any]:
+    """A strict one requires every field and allows no other."""
+    schema = shape.model_json_schema()
+    for part in (schema, *schema.get("$defs", {}).values()):
+        if fields := part.get("properties"):
+            part |= {"required": list(fields), "additionalProperties": False}
+        for name, field in (fields or {}).items():
+            field.pop("default", None)
+            if name.endswith("_id"):
+                field["enum"] = ["", *ids]
+            elif name.endswith("_ids"):
+                field |= {"items": {"type": "string", "enum": [*ids] or [""]}, "maxItems": len(ids)}
+    return schema
+
+
+def _complete(messages: list[Any], json_schema: dict[str, Any]) -> Any:
+    """Starts from the format that this server and model took last."""
+    import openai
+
+    client = _client()
+    model = config.lmstudio_model if config.llm_provider == "lmstudio" else config.openai_model
+    server = (str(client.base_url), model)
+    formats: dict[str | None, Any] = {
+        "json_schema": {"type": "json_schema", "json_schema": json_schema},
+        "json_object": {"type": "json_object"},
+        None: openai.omit,
+    }
+    untried = list(_FORMATS[_FORMATS.index(_format_taken.get(server, _FORMATS[0])) :])
+    while True:
+        name = untried.pop(0)
+        try:
+            completion = client.chat.completions.create(model=model, messages=messages, response_format=formats[name])
+        except (openai.BadRequestError, openai.UnprocessableEntityError):
+            if not untried:
+                raise
+        else:
+            _format_taken[server] = name
+            return completion
+
+
+def _bare_json(answer: str) -> str:
+    """Without the thoughts before it, or the code fence and the words around it."""
+    if answer.lstrip().startswith("<think>"):
+        answer = answer.partition("</think>")[2]
+    if answer.lstrip().startswith("{") or "```" not in answer:
+        return answer
+    return answer.partition("```")[2].rpartition("```")[0].removeprefix("json")
 
 
 def embed(texts: list[str]) -> list[list[float]]:
@@ -108,7 +148,7 @@ def _explained() -> Iterator[None]:
         raise LlmError(f"did not answer within {config.llm_timeout:g} s (WAKEIQ_LLM_TIMEOUT)") from None
     except openai.APIStatusError as error:
         hints = {
-            400: "; the model must support structured output",
+            400: "; check the model's name, and that its context is long enough",
             401: "; check OPENAI_API_KEY",
             404: "; check the model's name",
         }
