@@ -5,8 +5,9 @@ from datetime import timedelta
 from typing import Annotated
 
 from django.utils import timezone
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
+from brain import hook_health
 from brain.briefing import prompts
 from brain.operations.briefing import prime_context
 from brain.operations.saves import save_contexts
@@ -17,9 +18,10 @@ from timeline.operations.observations import add_observations, extract_observati
 from timeline.recorder import FROM_COMMAND, FROM_MANIFEST
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
-from wakeiq.api.arguments import Content, Line, Name, Past, Query
+from wakeiq.api.arguments import Arguments, Content, Line, Name, Past, Query
 from wakeiq.api.operations import Result, operation
 from wakeiq.api.replies import Layout
+from wakeiq.client.agent_status import HookStatus
 from wakeiq.errors import Refused
 from wakeiq.projects.operations import InRepository
 from wakeiq.storage import db
@@ -150,3 +152,24 @@ def save_session_summary(caller: Caller, args: SessionSummary) -> HookReply:
         saved = save_contexts(caller, project=name, contexts=[summary | {"supersedes": list(previous)}])
         Context.objects.filter(uid=saved.contexts[0].id).update(origin=Origin.CAPTURED)
     return HookReply(project=saved.project)
+
+
+class HookRecord(Arguments):
+    hook: Name
+    worked_at: AwareDatetime | None = None
+    failed_at: AwareDatetime | None = None
+    problem: Line = ""
+
+
+class ReportHooks(Arguments):
+    machine: Name = ""
+    client: Name = ""
+    hooks: Annotated[list[HookRecord], Field(max_length=50)] = Field(default_factory=list)
+
+
+@operation("POST /hooks/health", effect="adds")
+def report_hook_health(caller: Caller, args: ReportHooks) -> Result:
+    """Say when each hook of an agent last worked, and what last went wrong. Only its member is shown that."""
+    hooks = [HookStatus(record.hook, record.worked_at, record.failed_at, record.problem) for record in args.hooks]
+    hook_health.store(caller, args.machine, args.client, hooks)
+    return Result()

@@ -63,6 +63,13 @@ class AgentStatus:
         adapter = adapters.BY_NAME[self.client]
         return f"No hook has run yet. Restart it, and begin a session. {adapter.after_connecting}".rstrip()
 
+    @property
+    def summary(self) -> str:
+        worked = [f"{hook.title.lower()} {shown(hook.worked_at)}" for hook in self.hooks if hook.worked_at]
+        if worked:
+            return f"{self.title} last worked: {', '.join(worked)}"
+        return f"{self.title} has run no hook yet" if self.hooks else f"{self.title} has no hooks"
+
     def problems(self) -> list[str]:
         if self.problem:
             return [f"{self.title}: {self.problem}"]
@@ -80,6 +87,10 @@ def on_this_machine(data_folder: str) -> list[AgentStatus]:
             profile = connected.get(client, {})
             agents.append(AgentStatus.of(client, recorded, profile.get("url", ""), _setup_problem(client, profile)))
     return agents
+
+
+def shown(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M %Z}"
 
 
 def _time(seconds: float | None) -> datetime | None:

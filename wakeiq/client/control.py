@@ -4,10 +4,9 @@ import argparse
 import os
 import signal
 import sys
-from datetime import datetime
 
 from wakeiq.client import agent_status, local, processes
-from wakeiq.client.agent_status import AgentStatus, HookStatus
+from wakeiq.client.agent_status import AgentStatus, HookStatus, shown
 
 _STOP_SECONDS = 30
 
@@ -41,14 +40,10 @@ def _agent_lines(agent: AgentStatus) -> list[str]:
 def _hook_line(hook: HookStatus) -> str:
     parts = []
     if hook.worked_at:
-        parts.append(f"worked {_shown(hook.worked_at)}")
+        parts.append(f"worked {shown(hook.worked_at)}")
     if hook.failed_at:
-        parts.append(f"{'FAILED' if hook.is_failing else 'last failed'} {_shown(hook.failed_at)}: {hook.problem}")
+        parts.append(f"{'FAILED' if hook.is_failing else 'last failed'} {shown(hook.failed_at)}: {hook.problem}")
     return "; ".join(parts) or "nothing to do yet"
-
-
-def _shown(moment: datetime) -> str:
-    return f"{moment.astimezone():%Y-%m-%d %H:%M %Z}"
 
 
 def stop(arguments: list[str]) -> None:
