@@ -1,12 +1,13 @@
 """Short write transactions, long-lived connections, and plain SQL for the few hot queries."""
 
 import asyncio
+import math
 import threading
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, TypeVar, overload
@@ -57,17 +58,38 @@ def explained_errors() -> Iterator[None]:
 
 
 @contextmanager
-def writing() -> Iterator[None]:
-    """A durable transaction. Keep model and network calls out of it."""
-    queues = IS_SQLITE and not connection.in_atomic_block
-    if queues and not _write_turn.acquire(timeout=settings.WRITE_TIMEOUT_SECONDS):
+def writing(patience: float | None = None) -> Iterator[None]:
+    """A durable transaction. Keep model and network calls out of it.
+
+    With `patience` it waits only that many seconds for another writer, and is then refused as unavailable.
+    """
+    with ExitStack() as stack:
+        if patience is not None:
+            stack.enter_context(explained_errors())
+        if IS_SQLITE and not connection.in_atomic_block:
+            stack.enter_context(_turn_to_write(patience))
+        stack.enter_context(transaction.atomic(savepoint=False))
+        if patience is not None and not IS_SQLITE:
+            run(f"SET LOCAL lock_timeout = {math.ceil(patience * 1000)}")
+        yield
+
+
+@contextmanager
+def _turn_to_write(patience: float | None) -> Iterator[None]:
+    if not _write_turn.acquire(timeout=settings.WRITE_TIMEOUT_SECONDS if patience is None else patience):
         raise Unavailable("The database stayed busy with another write. Nothing was stored; try again.")
     try:
-        with transaction.atomic(savepoint=False):
-            yield
+        if patience is not None:
+            _wait_for_other_processes(patience)
+        yield
     finally:
-        if queues:
-            _write_turn.release()
+        _write_turn.release()
+        if patience is not None:
+            _wait_for_other_processes(settings.WRITE_TIMEOUT_SECONDS)
+
+
+def _wait_for_other_processes(seconds: float) -> None:
+    run(f"PRAGMA busy_timeout={math.ceil(seconds * 1000)}")
 
 
 @contextmanager
@@ -198,16 +220,13 @@ def scrub() -> None:
             rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def checkpoint(wait_ms: int) -> bool:
+def checkpoint(patience: float) -> bool:
     """Move SQLite's log into the file and empty it. Writers wait meanwhile, so a reader soon makes it give up."""
     if not IS_SQLITE:
         return True
-    if not _write_turn.acquire(timeout=wait_ms / 1000):
-        return False
     try:
-        run(f"PRAGMA busy_timeout={wait_ms:d}")
-        was_busy = rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
-        return not was_busy
-    finally:
-        _write_turn.release()
-        run(f"PRAGMA busy_timeout={int(settings.WRITE_TIMEOUT_SECONDS * 1000)}")
+        with _turn_to_write(patience):
+            was_busy = rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
+    except Unavailable:
+        return False
+    return not was_busy

@@ -12,7 +12,7 @@ from wakeiq.jobs import background
 from wakeiq.models import Erasure, Project
 from wakeiq.storage import db
 
-_FIRST_WAIT_MS, _LATER_WAIT_MS = 250, 20
+_FIRST_WAIT_SECONDS, _LATER_WAIT_SECONDS = 0.25, 0.02
 _RETRY_SECONDS = 1
 
 
@@ -58,10 +58,10 @@ def times_in(project: Project, kind: str, keys: Collection[str]) -> dict[str, da
     return erased
 
 
-def scrub(wait_ms: int = _FIRST_WAIT_MS) -> None:
+def scrub(patience: float = _FIRST_WAIT_SECONDS) -> None:
     """After erasing. While a long reader such as an export still needs the old pages, this tries again by itself."""
-    if not db.checkpoint(wait_ms):
-        background.soon(_RETRY_SECONDS, scrub, _LATER_WAIT_MS)
+    if not db.checkpoint(patience):
+        background.soon(_RETRY_SECONDS, scrub, _LATER_WAIT_SECONDS)
 
 
 def _names(project: Project) -> set[str]:
