@@ -13,7 +13,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.doors import Agent, Installation, eventually, missing
 from tests.receivers import LlmServer, Receiver
-from wakeiq.accounts import tokens
+from wakeiq.accounts import members, sign_in_links, tokens
 from wakeiq.accounts.access import caller_for_user
 from wakeiq.config import config
 from wakeiq.index import embedding
@@ -60,7 +60,7 @@ class Team:
     def __init__(self, port):
         number = next(_numbers)
         self.port = port
-        self.member = tokens.create_workspace(f"team-{number}", f"owner-{number}")
+        self.member = members.create_workspace(f"team-{number}", f"owner-{number}")
         self.set(time_zone="UTC")
         self.agent = self.token("agent")
 
@@ -76,7 +76,7 @@ class Team:
 
     def signed_in(self):
         client = Client()
-        client.get(tokens.sign_in_path(self.member.user))
+        client.get(sign_in_links.create(self.member.user))
         return client
 
 
@@ -123,14 +123,28 @@ def llm(monkeypatch):
     server.stop()
 
 
+@pytest.fixture(scope="session")
+def migrated_database(tmp_path_factory):
+    """Made once, since migrating takes longer than most tests."""
+    wakeiq = Installation(tmp_path_factory.mktemp("template"))
+    wakeiq.run("token", "list")
+    return wakeiq.database
+
+
 @pytest.fixture
-def install(tmp_path):
-    """Makes installations that run in their own processes, with no embedding model unless one is named."""
+def install(tmp_path, migrated_database):
+    """Makes installations that run in their own processes, with no embedding model unless one is named.
+
+    Each starts with an empty, migrated SQLite database, unless `first_run` is set or its data is elsewhere.
+    """
     made = []
 
-    def make(**environment):
-        made.append(Installation(tmp_path / f"install-{len(made)}", **{"WAKEIQ_EMBEDDING_MODEL": "none"} | environment))
-        return made[-1]
+    def make(first_run=False, **environment):
+        wakeiq = Installation(tmp_path / f"install-{len(made)}", **{"WAKEIQ_EMBEDDING_MODEL": "none"} | environment)
+        if not first_run and environment.keys().isdisjoint({"DATABASE_URL", "WAKEIQ_DATA_DIR", "TZ"}):
+            wakeiq.begin_with(migrated_database)
+        made.append(wakeiq)
+        return wakeiq
 
     yield make
     for one in made:

@@ -3,10 +3,13 @@
 import http.client
 import json
 import os
+import shutil
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import urlencode
@@ -161,13 +164,36 @@ class Installation:
         self.folder, self.port, self.process = Path(folder), unused_port(), None
         self.folder.mkdir(exist_ok=True)
         self.data_dir, self.log = self.folder / "data", self.folder / "server.log"
-        self.environment = os.environ | {"WAKEIQ_DATA_DIR": str(self.data_dir), "DATABASE_URL": ""} | environment
+        # A hook would miss its usual deadline on a busy machine.
+        defaults = {"WAKEIQ_DATA_DIR": str(self.data_dir), "DATABASE_URL": "", "WAKEIQ_HOOK_TIMEOUT": "30"}
+        self.environment = os.environ | defaults | environment
         # Never this machine's own client settings.
         self.home = self.folder / "home"
         self.home.mkdir()
-        moved = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
+        moved = (
+            "CLAUDE_CONFIG_DIR",
+            "CODEX_HOME",
+            "COPILOT_HOME",
+            "GEMINI_CLI_HOME",
+            "XDG_CONFIG_HOME",
+            "XDG_DATA_HOME",
+        )
         self.environment |= dict.fromkeys(moved, "") | {"HOME": str(self.home), "HF_HOME": HF_HOME}
         self.program, self.token = WAKEIQ, None
+
+    @property
+    def database(self):
+        return self.data_dir / "wakeiq.sqlite3"
+
+    def begin_with(self, template):
+        self.data_dir.mkdir(0o700)
+        shutil.copy(template, self.database)
+        # Installations are told apart by when they were first migrated.
+        self.sql("UPDATE django_migrations SET applied = ?", str(datetime.now(UTC).replace(tzinfo=None)))
+
+    def sql(self, statement, *parameters):
+        with closing(sqlite3.connect(self.database, timeout=30, isolation_level=None)) as database:
+            return database.execute(statement, parameters).fetchall()
 
     def run(self, *arguments, succeeds=True, **options):
         command = [self.program, *map(str, arguments)]

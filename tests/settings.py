@@ -10,6 +10,8 @@ from tests.services import Postgres
 for _name in list(os.environ):
     if _name.startswith(("WAKEIQ_", "OPENAI_", "LMSTUDIO_", "LLM_", "ACE_")) or _name in ("DATABASE_URL", "REDIS_URL"):
         del os.environ[_name]
+# Or each process that a test starts would compile the project again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ.update(WAKEIQ_DATA_DIR=tempfile.mkdtemp(prefix="wakeiq-test-"), OPENBLAS_NUM_THREADS="1")
 atexit.register(shutil.rmtree, os.environ["WAKEIQ_DATA_DIR"], ignore_errors=True)
 if os.environ.get("TEST_POSTGRES") and Postgres.programs():
