@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Hashable
-from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
 from typing import Any
 
 from wakeiq.storage import db
@@ -13,11 +13,14 @@ logger = logging.getLogger(__name__)
 
 Call = tuple[Callable[..., Any], tuple[Hashable, ...]]
 
+# How long a stop waits for running jobs. Each is safe to kill, so one that takes longer is left behind.
+GRACE_SECONDS = 3
+_THREADS = 6
+
 stopping = threading.Event()
 _changed = threading.Condition()
 _due: dict[Call, float] = {}
 _running: set[Call] = set()
-_dispatcher: threading.Thread | None = None
 
 
 def soon(delay: float, function: Callable[..., Any], *arguments: Hashable) -> None:
@@ -26,39 +29,48 @@ def soon(delay: float, function: Callable[..., Any], *arguments: Hashable) -> No
     with _changed:
         if due < _due.get(call, float("inf")):
             _due[call] = due
-            _changed.notify()
+            _changed.notify_all()
 
 
 def start() -> None:
-    global _dispatcher
     stopping.clear()
-    _dispatcher = threading.Thread(target=_dispatch, name="background", daemon=True)
-    _dispatcher.start()
+    ready: SimpleQueue[Call] = SimpleQueue()
+    # Daemons, unlike a ThreadPoolExecutor's threads, do not hold up the end of the process.
+    threading.Thread(target=_dispatch, args=[ready], name="background", daemon=True).start()
+    for _ in range(_THREADS):
+        threading.Thread(target=_work, args=[ready], name="job", daemon=True).start()
 
 
 def stop() -> None:
-    """Wait for what is running, then run what is left. Long jobs watch `stopping` and end early."""
+    """Wait a little for what is running, then run what is left. Long jobs watch `stopping` and end early."""
     with _changed:
         stopping.set()
-        _changed.notify()
-    if _dispatcher:
-        _dispatcher.join()
-    for call in list(_due):
-        del _due[call]
+        _changed.notify_all()
+        _changed.wait_for(lambda: not _running, GRACE_SECONDS)
+        left = [call for call in _due if call not in _running]
+        _due.clear()
+    for call in left:
         _run(call)
 
 
-def _dispatch() -> None:
-    with ThreadPoolExecutor(6, thread_name_prefix="job") as executor, _changed:
+def _dispatch(ready: SimpleQueue[Call]) -> None:
+    with _changed:
         while not stopping.is_set():
             waiting = {call: due for call, due in _due.items() if call not in _running}
             call = min(waiting, key=waiting.__getitem__, default=None)
-            if call and waiting[call] <= time.monotonic():
+            if not call or len(_running) >= _THREADS:
+                _changed.wait()
+            elif waiting[call] > time.monotonic():
+                _changed.wait(waiting[call] - time.monotonic())
+            else:
                 del _due[call]
                 _running.add(call)
-                executor.submit(_run, call)
-            else:
-                _changed.wait(waiting[call] - time.monotonic() if call else None)
+                ready.put(call)
+
+
+def _work(ready: SimpleQueue[Call]) -> None:
+    while True:
+        _run(ready.get())
 
 
 def _run(call: Call) -> None:
@@ -70,4 +82,4 @@ def _run(call: Call) -> None:
     finally:
         with _changed:
             _running.discard(call)
-            _changed.notify()
+            _changed.notify_all()

@@ -12,6 +12,7 @@ from importlib import import_module
 from typing import Any
 
 from celery import Celery, beat
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.module_loading import autodiscover_modules
 from kombu.exceptions import OperationalError as BrokerError
@@ -28,6 +29,10 @@ _NEVER = datetime(2000, 1, 1, tzinfo=UTC)
 # A job that runs less often is asked this often whether it is due, so a lost or failed run is soon made up.
 _LONGEST_PAUSE = timedelta(minutes=10)
 _RETRY_SECONDS = 3
+# The clocks of a team's machines may differ by this much.
+_CLOCK_SLACK = timedelta(minutes=5)
+# A job returns this when there was nothing to do it on. That is no success, so it stays due.
+NOT_YET = object()
 
 app = Celery("wakeiq", broker=config.redis_url if config.uses_redis else None, fixups=[])
 app.conf.update(
@@ -58,9 +63,11 @@ class Job:
         try:
             with db.explained_errors(), db.exclusively(self.name) as is_ours:
                 if not is_ours:  # another worker may be past the rows that this run was sent for
-                    return self.enqueue(_RETRY_SECONDS)
-                self.function()
-            outcome = {"succeeded_at": timezone.now()}
+                    self.enqueue(_RETRY_SECONDS)
+                    return
+                if self.function() is NOT_YET:
+                    return
+            outcome = {"succeeded_at": timezone.now(), "failed_at": None, "error": ""}
         except Exception as error:
             logger.exception("The job %s failed", self.name)
             # Every workspace sees this line, and other messages may quote stored text.
@@ -68,8 +75,11 @@ class Job:
             outcome = {"failed_at": timezone.now(), "error": cause}
         if not background.stopping.is_set():  # a job that ended early is still due
             with db.writing():
+                dated_ahead().filter(name=self.name).delete()
                 JobRun.objects.update_or_create(outcome, name=self.name)
-        return None
+
+    def is_due(self) -> bool:
+        return self.every <= _LONGEST_PAUSE or last_success(self.name) + self.every <= timezone.now()
 
 
 _jobs: dict[str, Job] = {}
@@ -99,8 +109,14 @@ def resume_pending() -> None:
             declared.enqueue()
 
 
+def dated_ahead() -> QuerySet[JobRun]:
+    """Runs that were noted while the clock was ahead. They count for nothing, or their jobs would wait until then."""
+    return JobRun.objects.filter(succeeded_at__gt=timezone.now() + _CLOCK_SLACK)
+
+
 def last_success(name: str) -> datetime:
-    return JobRun.objects.filter(name=name).values_list("succeeded_at", flat=True).first() or _NEVER
+    run = JobRun.objects.filter(name=name).exclude(id__in=dated_ahead()).first()
+    return run.succeeded_at if run and run.succeeded_at else _NEVER
 
 
 def health() -> list[tuple[Job, JobRun | None]]:
@@ -160,15 +176,20 @@ class Scheduler(beat.Scheduler):
 
 
 def _enqueue_if_due(name: str) -> None:
-    if _jobs[name].every <= _LONGEST_PAUSE or last_success(name) + _jobs[name].every <= timezone.now():
+    if _jobs[name].is_due():
         _jobs[name].enqueue()
 
 
 def start_schedule() -> None:
     # Ticks are a minute apart at most, since a timer does not count the time that the machine slept.
-    background.soon(0, _tick, Scheduler(app, max_interval=60))
+    background.soon(0, _tick, Scheduler(app, max_interval=60), timezone.now())
 
 
-def _tick(scheduler: Scheduler) -> None:
-    if not background.stopping.is_set():
-        background.soon(scheduler.tick() or 0, _tick, scheduler)
+def _tick(scheduler: Scheduler, last_tick: datetime) -> None:
+    if background.stopping.is_set():
+        return
+    now = timezone.now()
+    if now < last_tick:  # the clock was put back, and the scheduler would wait for it to catch up
+        start_schedule()
+    else:
+        background.soon(scheduler.tick() or 0, _tick, scheduler, now)

@@ -6,21 +6,21 @@ from django.contrib.sessions.models import Session
 from django.utils import timezone
 
 from wakeiq import projects
-from wakeiq.jobs.schedule import job
+from wakeiq.jobs.schedule import NOT_YET, job
 from wakeiq.models import Project
-from wakeiq.storage import backups, db
+from wakeiq.storage import backups, db, erasures
 
 
 @job(every=timedelta(hours=1))
 def tidy_up() -> None:
-    """Finishes deleting projects and drops expired sign-ins."""
+    """Erases projects that were deleted 30 days ago, and drops expired sign-ins."""
     projects.purge_deleted()
     with db.writing():
         Session.objects.filter(expire_date__lt=timezone.now()).delete()
+    erasures.scrub()  # for a command that erased something, and ended before it could
 
 
 @job(every=timedelta(days=1))
-def back_up() -> None:
+def back_up() -> object:
     """Makes a verified backup, and keeps the last seven."""
-    if Project.objects.exists():
-        backups.make("daily")
+    return backups.make("daily") if Project.objects.exists() else NOT_YET

@@ -1,6 +1,9 @@
 import asyncio
+import os
 import threading
 from typing import Any
+
+from celery import signals
 
 from wakeiq import live
 from wakeiq.index import embedding
@@ -22,4 +25,13 @@ class Command(base.Command):
         worker = schedule.app.Worker(
             pool="threads", concurrency=4, without_mingle=True, without_gossip=True, quiet=True
         )
+        signals.worker_shutting_down.connect(_stop_jobs)
         worker.start()
+
+
+def _stop_jobs(**_: Any) -> None:
+    """Celery would wait for running jobs however long they take."""
+    background.stopping.set()
+    deadline = threading.Timer(background.GRACE_SECONDS, os._exit, [0])
+    deadline.daemon = True
+    deadline.start()
