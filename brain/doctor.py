@@ -4,16 +4,17 @@ import os
 import secrets
 import shutil
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from django.utils import timezone
 from pydantic import BaseModel
 
+from brain.erasures import erase_sample
 from brain.operations.saves import save_context
 from brain.operations.search import search_context
+from contexts import search
 from contexts.models import Context
-from contexts.search import terms
-from wakeiq import llm, projects
+from wakeiq import llm
 from wakeiq.client.connection import Connection
 from wakeiq.config import config
 from wakeiq.errors import Refused
@@ -25,6 +26,7 @@ from wakeiq.storage import backups, db, installation
 
 _LEAST_FREE_MB = 200
 _SAMPLE = 500
+_OLDEST_BACKUP = timedelta(days=7)
 
 
 def data_folder() -> str:
@@ -58,18 +60,23 @@ def saving_and_searching() -> str:
         if [card.id for card in search_context(caller, project=name, query="lighthouse").contexts] != [saved.id]:
             raise Refused("A saved context was not found. Please report this, with the server's log.")
     finally:
-        projects.delete(caller, name)
+        erase_sample(caller, name)
     return "a test context was saved, found and erased"
 
 
 def index() -> str:
     for context in Context.objects.order_by("-id")[:_SAMPLE]:
-        if bytes(context.terms) != terms.packed_terms(context):
+        if bytes(context.terms) != search.packed_terms(context):
             raise Refused(f"The words of {context.uid} do not match its text. Export, and import into a new folder.")
     return f"{Context.objects.filter(pending=True).count():,} contexts await the server"
 
 
 def background_jobs() -> str:
+    if ahead := schedule.dated_ahead().first():
+        raise Refused(
+            f"{ahead.name} last ran at {ahead.succeeded_at:%Y-%m-%d %H:%M} UTC, which is in the future. "
+            "Check this machine's clock. If it is right now, the server runs the job again by itself."
+        )
     for job, run in schedule.health():
         if run and run.is_failing:
             raise Refused(f"{job.name} failed: {run.error} It is tried again every few minutes.")
@@ -78,12 +85,12 @@ def background_jobs() -> str:
 
 def backup() -> str:
     if not (made := backups.existing()):
-        return "none yet; the server makes one a day"
-    if (
-        Project.objects.exists()
-        and (age := timezone.now().timestamp() - made[0].stat().st_mtime) > timedelta(7).total_seconds()
-    ):
-        raise Refused(f"The newest is {age // 86_400:.0f} days old. Run `wakeiq backup`.")
+        return "none yet; the server makes one soon after the first save, and then one a day"
+    if backups.is_dated_ahead(made[0]):
+        raise Refused(f"{made[0].name} is dated in the future. Check this machine's clock, then run `wakeiq backup`.")
+    age = timezone.now() - datetime.fromtimestamp(made[0].stat().st_mtime, UTC)
+    if Project.objects.exists() and age > _OLDEST_BACKUP:
+        raise Refused(f"The newest is {age.days} days old. Run `wakeiq backup`.")
     return made[0].name
 
 

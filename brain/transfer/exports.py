@@ -7,9 +7,7 @@ from pathlib import Path
 
 from django.db.models import Q
 
-from brain.prediction import usage
 from brain.transfer.archive import dump
-from contexts.lifecycle import accesses
 from contexts.models import STATED, Context, Link
 from timeline.models import Observation
 from wakeiq import projects
@@ -17,6 +15,7 @@ from wakeiq.accounts.access import Caller
 from wakeiq.api.replies import Layout
 from wakeiq.errors import Refused
 from wakeiq.models import Project
+from wakeiq.storage import write_behind
 
 Progress = Callable[[int], object]
 _CSV_COLUMNS = [
@@ -45,8 +44,7 @@ def run(caller: Caller, path: Path, project_name: str = "", on_progress: Progres
     if not writer:
         raise Refused("End the file's name in .jsonl (everything), .md (current contexts) or .csv (observations).")
     project = projects.find(caller, project_name) if project_name else None
-    accesses.flush()
-    usage.flush()
+    write_behind.flush_all()
     unfinished = path.with_name(f"{path.name}.unfinished")
     try:
         unfinished.touch(0o600)

@@ -8,7 +8,7 @@ from contexts.graph import links
 from contexts.models import CAUSAL, Context, Link, LinkKind, Origin, erasing, graph_changed
 from wakeiq import projects
 from wakeiq.models import Project
-from wakeiq.storage import db, erasures
+from wakeiq.storage import db, erasures, write_behind
 
 _BATCH = 100
 
@@ -16,6 +16,7 @@ _BATCH = 100
 def erase(project: Project, context_ids: Iterable[int], *, still_among: QuerySet[Context] | None = None) -> int:
     """Returns how many went. One that has left `still_among` by the time of its transaction is spared."""
     erasable = project.contexts.all() if still_among is None else still_among.filter(project=project)
+    write_behind.flush_all()  # what reads have noted about them must be there, to be erased too
     count = 0
     for batch in db.write_batches(context_ids, _BATCH):
         with db.writing():

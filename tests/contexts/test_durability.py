@@ -9,12 +9,14 @@ from contextlib import closing
 import pytest
 
 from tests.doors import ToolRefused, eventually
+from wakeiq import projects
+from wakeiq.errors import Unavailable
 from wakeiq.storage import db
 
 WRITER = """
 import sys, django
 django.setup()
-from brain.operations.saving import save_context
+from brain.operations.saves import save_context
 from wakeiq.management.base import caller_named
 for number in range(25):
     save_context(caller_named(None), project="shop", content=f"note {number} of process {sys.argv[1]}")
@@ -23,7 +25,6 @@ for number in range(25):
 
 def test_four_processes_save_at_once(install):
     wakeiq = install(DJANGO_SETTINGS_MODULE="wakeiq.settings")
-    wakeiq.run("login")
     writers = [subprocess.Popen([sys.executable, "-c", WRITER, name], env=wakeiq.environment) for name in "wxyz"]
     assert [writer.wait(120) for writer in writers] == [0] * 4
     assert len(wakeiq.start().search("note", limit=100)) == 100
@@ -32,8 +33,7 @@ def test_four_processes_save_at_once(install):
 def test_saves_and_searches_outlast_a_long_write_lock(install):
     wakeiq = install()
     agent = wakeiq.start()
-    path = wakeiq.data_dir / "wakeiq.sqlite3"
-    with closing(sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)) as job:
+    with closing(sqlite3.connect(wakeiq.database, timeout=30, isolation_level=None, check_same_thread=False)) as job:
         job.execute("BEGIN IMMEDIATE")
         threading.Timer(3, job.execute, ["COMMIT"]).start()
         with ThreadPoolExecutor(8) as pool:
@@ -48,18 +48,54 @@ def test_a_real_timeout_is_an_error_that_the_caller_sees(agent, settings):
     assert agent.load() == []
 
 
-def test_a_secret_reaches_no_file_and_erased_text_leaves_them_all(install):
+def test_reads_go_on_while_more_writers_wait_than_there_are_threads(team, agent):
+    saved = agent.save("Retries are capped because the gateway throttles us")
+    with ThreadPoolExecutor(40) as pool:
+        with db.writing():
+            projects.lock_workspace(team.caller.workspace_id)
+            writers = [pool.submit(agent.save, f"By MCP {number}") for number in range(20)]
+            writers += [pool.submit(agent.save_all, [f"By REST {number}"]) for number in range(20)]
+            eventually(lambda: db.writers._work_queue.qsize() >= len(writers) - db.writers._max_workers)
+            assert agent.search("gateway") == [saved]
+            assert (
+                saved in agent.rest("POST", "/sessions/recall", project="shop", text="why are retries capped")["text"]
+            )
+            assert not any(writer.done() for writer in writers)
+        assert all(writer.result() for writer in writers)
+
+
+def test_an_impatient_writer_is_refused_rather_than_kept_waiting(team):
+    def write(patience):
+        with db.writing(patience):
+            projects.lock_workspace(team.caller.workspace_id)
+
+    with db.writing():
+        projects.lock_workspace(team.caller.workspace_id)
+        with pytest.raises(Unavailable):
+            db.writers.submit(write, 0.01).result()
+
+
+def test_a_secret_reaches_no_file(install):
     wakeiq = install(WAKEIQ_LOG_LEVEL="debug")
     agent, commit = wakeiq.start(), "9fceb02d" * 5
-    text = f"Deployed {commit} against postgres://app:swordfish77@db/shop for the quokka launch"
+    text = f"Deployed {commit} against postgres://app:swordfish77@db/shop"
     saved = agent.save_context(content=text, rationale=text, metadata={"url": text}, tags=[text])
     assert saved["notes"][-1] == "Masked before storage: password in a URL."
     assert agent.get_context(snapshot_id=saved["id"])["content"] == text.replace("swordfish77", "[masked]")
     assert (agent.search("swordfish77"), agent.search(commit)) == ([], [saved["id"]])
     assert b"swordfish77" not in wakeiq.stored_bytes()
-    agent.update_context(snapshot_id=saved["id"], content="A second quokka version", forget=True)
-    agent.rest("DELETE", f"/contexts/{saved['id']}")
+
+
+def test_erased_text_leaves_every_file(install):
+    wakeiq = install(WAKEIQ_LOG_LEVEL="debug")
+    agent, text = wakeiq.start(), "Notes for the quokka launch"
+    saved = agent.save(text, rationale=text, metadata={"about": text}, tags=[text])
+    agent.record_use(snapshot_ids=[saved], task="Announce quokka")
+    agent.prime_context(task="Plan the quokka launch")
+    agent.update_context(snapshot_id=saved, content="A second quokka version", forget=True)
+    agent.rest("DELETE", f"/contexts/{saved}")
     assert agent.search("quokka", state="trashed") == []
+    wakeiq.stop()
     # The first daily backup may have caught the text, and keeps it until it rotates.
     shutil.rmtree(wakeiq.data_dir / "backups", ignore_errors=True)
     assert b"quokka" not in wakeiq.stored_bytes()
@@ -76,7 +112,13 @@ def test_accesses_survive_a_clean_stop(install):
 def test_work_left_pending_by_a_kill_is_finished_after_it(install):
     wakeiq = install()
     agent = wakeiq.start()
-    first, second = agent.save_all(["The ledger rounds half-even", "The ledger rounds half-even in reports too"])
+    # The queue is worked through in order, and these keep it from reaching the last two before the kill.
+    backlog = [f"Filler {number}" for number in range(600)]
+    *_, first, second = agent.save_all(
+        [*backlog, "The ledger rounds half-even", "The ledger rounds half-even in reports too"]
+    )
     wakeiq.stop(kill=True)
+    assert wakeiq.sql("SELECT pending FROM contexts_context WHERE uid = ?", second) == [(1,)]
     agent = wakeiq.start()
-    assert eventually(lambda: agent.reconstruct_reasoning(snapshot_id=second)["inferred"])[0]["id"] == first
+    agent.indexed()
+    assert agent.reconstruct_reasoning(snapshot_id=second)["inferred"][0]["id"] == first

@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 from django.utils import timezone
 
+from brain.models import Use
 from contexts.models import Context
 from tests.doors import eventually
 from wakeiq import projects
@@ -80,3 +81,14 @@ def test_text_erased_during_an_export_leaves_the_files_once_that_ends(agent):
         assert agent.save("Writers go on")
         assert is_on_disk()
     eventually(lambda: not is_on_disk())
+
+
+def test_tasks_that_an_erased_context_served_or_that_quote_it_are_blanked(team, agent):
+    other = agent.save("Carts are stored in PostgreSQL")
+    agent.record_use(snapshot_ids=[other], task="Fix lost carts")
+    agent.record_use(snapshot_ids=[other], task="Bear in mind that Dana leaves in March")
+    erased = agent.save("Confidential: Dana leaves in March")
+    agent.record_use(snapshot_ids=[erased], task="Plan the handover")
+    agent.update_context(snapshot_id=erased, forget=True)
+    agent.rest("DELETE", f"/contexts/{erased}")
+    assert set(Use.objects.within(team.caller).values_list("task", flat=True)) == {"", "Fix lost carts"}

@@ -1,4 +1,4 @@
-"""Online, verified backups, and restoring from one. A file's name ends in the start of its SHA-256."""
+"""Online, verified backups. A file's name ends in the start of its SHA-256."""
 
 import hashlib
 import os
@@ -6,10 +6,11 @@ import re
 import shutil
 import sqlite3
 import subprocess
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
@@ -24,23 +25,26 @@ Occasion = Literal["daily", "manual", "before-migration", "before-restore"]
 FOLDER = config.data_dir / "backups"
 SUFFIX = ".sqlite3" if db.IS_SQLITE else ".dump"
 _KEPT_OF_EACH = 7
+# A backup, or the folder in which a restore keeps the SQLite database that it replaced.
+_NAME = re.compile(rf"(wakeiq|replaced)-(?P<stamp>\d{{8}}T[\d.]+Z)($|-(?P<occasion>{'|'.join(get_args(Occasion))}))")
 
 
 def existing() -> list[Path]:
-    return sorted(FOLDER.glob(f"wakeiq-*{SUFFIX}"), reverse=True)
+    """The newest first."""
+    return sorted(FOLDER.glob(f"wakeiq-*{SUFFIX}"), key=_recency, reverse=True)
 
 
 def make(occasion: Occasion, folder: Path | None = None) -> Path:
     """Only WakeIQ's own folder is rotated."""
     (folder or FOLDER).mkdir(0o700, parents=True, exist_ok=True)
-    stem = f"wakeiq-{timezone.now():%Y%m%dT%H%M%S.%fZ}-{occasion}"
+    stem = f"wakeiq-{stamp()}-{occasion}"
     unfinished = (folder or FOLDER) / f"{stem}.unfinished"
     try:
         unfinished.touch(0o600)
         if db.IS_SQLITE:
             db.run("VACUUM INTO %s", [str(unfinished)])
         else:
-            _postgres("pg_dump", "--format=custom", "--no-owner", "--no-privileges", f"--file={unfinished}")
+            run_postgres("pg_dump", "--format=custom", "--no-owner", "--no-privileges", f"--file={unfinished}")
         _migrations_in(unfinished)
         with unfinished.open("rb+") as file:
             os.fsync(file.fileno())
@@ -48,20 +52,58 @@ def make(occasion: Occasion, folder: Path | None = None) -> Path:
     finally:
         unfinished.unlink(missing_ok=True)
     if not folder:
-        for old in [path for path in existing() if f"Z-{occasion}-" in path.name][_KEPT_OF_EACH:]:
-            old.unlink()
+        rotate()
     return made
 
 
-def restore(backup: Path) -> Path | None:
-    """Returns where what was there before has been kept."""
+def rotate() -> None:
+    """Keep seven of each kind. What WakeIQ set aside by itself also goes once seven daily backups are newer."""
+    by_kind: dict[str, list[Path]] = defaultdict(list)
+    copies = [path for path in FOLDER.glob("*") if _NAME.match(path.name)]
+    for path in sorted(copies, key=_recency, reverse=True):
+        kind = _kind(path)
+        is_outlived = kind != "manual" and len(by_kind["daily"]) >= _KEPT_OF_EACH
+        if not is_outlived and len(by_kind[kind]) < _KEPT_OF_EACH:
+            by_kind[kind].append(path)
+        elif path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+
+def stamp() -> str:
+    return f"{timezone.now():%Y%m%dT%H%M%S.%fZ}"
+
+
+def is_dated_ahead(backup: Path) -> bool:
+    return _stamp_of(backup) > stamp()
+
+
+def _stamp_of(copy: Path) -> str:
+    named = _NAME.match(copy.name)
+    return named["stamp"] if named else ""
+
+
+def _recency(copy: Path) -> tuple[bool, str]:
+    """One that was made while the clock ran ahead counts as old, or it would push out every later one."""
+    return not is_dated_ahead(copy), _stamp_of(copy)
+
+
+def _kind(copy: Path) -> str:
+    named = _NAME.match(copy.name)
+    if not named or not named["occasion"]:
+        return "replaced"
+    return "unfinished" if copy.suffix == ".unfinished" else named["occasion"]
+
+
+def check(backup: Path) -> None:
+    """Refuse a file that must not be restored."""
     if not backup.is_file():
         raise Refused(f"{backup} does not exist. Backups are in {FOLDER}.")
     if (named := re.search(r"Z-[a-z-]+-([0-9a-f]{12})$", backup.stem)) and named[1] != _checksum(backup):
         raise Refused(f"{backup.name} is damaged: it does not match the checksum in its name. Nothing was replaced.")
     if are_from_a_newer_release(_migrations_in(backup)):
         raise Refused(f"{backup.name} was written by a newer WakeIQ. Upgrade first. Nothing was replaced.")
-    return _restore_sqlite(backup) if db.IS_SQLITE else _restore_postgres(backup)
 
 
 def are_from_a_newer_release(applied: Iterable[tuple[str, str]]) -> bool:
@@ -83,8 +125,8 @@ def _migrations_in(path: Path) -> list[tuple[str, str]]:
                     raise sqlite3.DatabaseError(verdict)
                 applied = copy.execute("SELECT app, name FROM django_migrations").fetchall()
         else:
-            _postgres("pg_restore", f"--file={os.devnull}", str(path))
-            listing = _postgres("pg_restore", "--data-only", "--table=django_migrations", "--file=-", str(path))
+            run_postgres("pg_restore", f"--file={os.devnull}", str(path))
+            listing = run_postgres("pg_restore", "--data-only", "--table=django_migrations", "--file=-", str(path))
             applied = re.findall(r"^\d+\t(\w+)\t(\w+)\t", listing, re.MULTILINE)
     except (sqlite3.DatabaseError, Unavailable) as error:
         raise Refused(
@@ -95,52 +137,7 @@ def _migrations_in(path: Path) -> list[tuple[str, str]]:
     return applied
 
 
-def _restore_sqlite(backup: Path) -> Path | None:
-    live = Path(connection.settings_dict["NAME"])
-    incoming = Path(shutil.copyfile(backup, live.with_suffix(".incoming")))
-    incoming.chmod(0o600)
-    with incoming.open("rb+") as file:
-        os.fsync(file.fileno())
-    connection.close()
-    kept = None
-    if live.exists():  # moved, not read: it may be damaged, which is why it is being replaced
-        kept = FOLDER / f"replaced-{timezone.now():%Y%m%dT%H%M%S.%fZ}"
-        kept.mkdir(0o700, parents=True)
-        for part in live.parent.glob(f"{live.name}*"):
-            part.rename(kept / part.name)
-    incoming.rename(live)
-    return kept
-
-
-def _restore_postgres(backup: Path) -> Path | None:
-    others = """SELECT 1 FROM pg_stat_activity
-        WHERE datname = current_database() AND pid != pg_backend_pid() AND backend_type = 'client backend'"""
-    if db.rows(others):
-        raise Refused("Something is connected to the database. Stop every web process, worker and beat first.")
-    tables = connection.introspection.table_names()
-    if tables and "wakeiq_workspace" not in tables:
-        raise Refused("DATABASE_URL points at another program's database. Nothing was replaced.")
-    script = FOLDER / "restoring.sql"
-    FOLDER.mkdir(0o700, exist_ok=True)
-    try:
-        _postgres("pg_restore", "--no-owner", f"--file={script}", str(backup))
-        kept = make("before-restore") if tables else None
-        connection.close()
-        drop = "".join(f'DROP TABLE "{table}" CASCADE;' for table in tables) or "SELECT 1"
-        _postgres(
-            "psql",
-            "--no-psqlrc",
-            "--single-transaction",
-            "--set=ON_ERROR_STOP=1",
-            f"--command={drop}",
-            f"--file={script}",
-        )
-    finally:
-        script.unlink(missing_ok=True)
-    return kept
-
-
-def _postgres(program: str, *arguments: str) -> str:
+def run_postgres(program: str, *arguments: str) -> str:
     """The address goes in the environment, where other users cannot read the password."""
     if not shutil.which(program):
         raise Unavailable(f"{program} is not installed. Backups of PostgreSQL need its client programs.")

@@ -9,24 +9,38 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from filelock import FileLock, Timeout
 
-from wakeiq.accounts import tokens
+from wakeiq.accounts import members
 from wakeiq.client import local
 from wakeiq.config import config
 from wakeiq.errors import Refused
 from wakeiq.models import Workspace
-from wakeiq.storage import backups, db
+from wakeiq.storage import backups, carry_over, db
 
 FIRST_WORKSPACE = "default"
 _FRAMEWORK_TABLES = ("django_", "auth_", "axes_", "oauth2_")  # a first run that was cut short leaves these
 
 
 def prepare() -> None:
+    with setting_up():
+        make_ready()
+
+
+@contextmanager
+def setting_up() -> Iterator[None]:
+    """One process at a time, and every command waits here as it starts."""
     with FileLock(config.data_dir / "setup.lock"), db.exclusively("setup", wait=True):
-        if db.IS_SQLITE:
-            Path(connection.settings_dict["NAME"]).touch(mode=0o600)
-        _migrate()
-        if not Workspace.objects.exists():
-            tokens.create_workspace(FIRST_WORKSPACE, "owner")
+        yield
+
+
+def make_ready() -> carry_over.Carried | None:
+    """While setting up. Returns what was carried over, if this finishes a restore."""
+    database = Path(connection.settings_dict["NAME"])
+    if db.IS_SQLITE and not database.exists():
+        database.touch(mode=0o600)
+    _migrate()
+    if not Workspace.objects.exists():
+        members.create_workspace(FIRST_WORKSPACE, "owner")
+    return carry_over.apply()
 
 
 @contextmanager

@@ -3,6 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from brain import demo
+from brain.erasures import erase_sample
 from wakeiq import projects
 from wakeiq.config import config
 from wakeiq.errors import Refused
@@ -20,7 +21,7 @@ class Command(base.Command):
     def handle(self, remove: bool, user: str | None, **options: Any) -> None:
         caller = base.caller_named(user)
         if (sample := projects.lookup(caller, demo.PROJECT)) and sample.name == demo.PROJECT:
-            projects.delete(caller, demo.PROJECT)
+            erase_sample(caller, demo.PROJECT)
         elif sample:
             raise Refused(f"The sample project was renamed to, or merged into, `{sample.name}`, which is left alone.")
         if remove:

@@ -8,10 +8,10 @@ from brain import patterns
 from brain.reviews import premises
 from brain.transfer.archive.tables import SETTINGS, Table
 from brain.transfer.items import Report
+from contexts import search
 from contexts.graph import links
 from contexts.jobs import follow_up
 from contexts.models import STATED, Link, LinkKind
-from contexts.search import terms
 from playbooks.jobs import review_bullets
 from playbooks.models import Playbook, Revision
 from timeline import corrections, entities
@@ -67,7 +67,7 @@ def _index(name: str, rows: list[Any]) -> None:
     for row in rows:
         if name == "context":
             row.revision = row.text_revision = revisions[row.project_id]
-            row.terms = terms.packed_terms(row)
+            row.terms = search.packed_terms(row)
         else:
             row.revision, row.meaning_key = revisions[owners[row.playbook_id]], meaning_key(row.content)
 

@@ -38,7 +38,7 @@ _ENTITY_CACHES = ("revision", "first_keyword", "last_keyword", "unexamined", "ex
 
 # Each comes after those that it refers to.
 TABLES = [
-    Table("project", wakeiq.Project, ("name",), ("revision", "epoch", "deleted")),
+    Table("project", wakeiq.Project, ("name",), ("revision", "epoch", "deleted", "deleted_at")),
     Table("project_name", wakeiq.ProjectName, ("key",), order=("project_id", "key")),
     Table("context", contexts.Context, ("uid",), _CONTEXT_CACHES),
     Table("link", contexts.Link, ("context", "kind", "target"), only=~Q(kind="inferred")),
@@ -82,6 +82,7 @@ NOT_EXPORTED = {
         wakeiq.SignInLink,
         wakeiq.Invitation,
         wakeiq.Change,
+        wakeiq.UsedForm,
     ),
-    "the state of one server": (wakeiq.JobRun, wakeiq.Erasure, timeline.Message),
+    "the state of one server": (wakeiq.JobRun, wakeiq.Checkout, wakeiq.Erasure, timeline.Message),
 }

@@ -4,18 +4,32 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from wakeiq.management import base
-from wakeiq.storage import backups, installation
+from wakeiq.storage import installation, restore
 
 
 class Command(base.Command):
-    help = "Check a backup, then put it in the database's place. What was there is kept. Stop the server first."
+    help = """Check a backup, then put it in the database's place. What was there is kept. Stop the server first.
+    Over the installation that made it, members and tokens stay as they are now, and what was erased stays erased."""
     needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("backup", type=Path)
+        parser.add_argument("--with-erased", action="store_true", help="also bring back what was erased since")
 
-    def handle(self, backup: Path, **options: Any) -> None:
+    def handle(self, backup: Path, with_erased: bool, **options: Any) -> None:
         with installation.only_server(), base.progress("Restoring"):
-            kept = backups.restore(backup)
-            installation.prepare()
-        self.stdout.write(f"Restored {backup.name}." + (f" What was there before is in {kept}" if kept else ""))
+            outcome = restore.run(backup, with_erased=with_erased)
+        self.stdout.write(f"Restored {backup.name}.")
+        if outcome.carried:
+            self.stdout.write("Members and tokens stay as they were before the restore.")
+            if erased := [f"{kind} ({count:,})" for kind, count in outcome.carried.erased_again.items()]:
+                self.stdout.write(f"Left out as erased since: {', '.join(erased)}. --with-erased brings them back.")
+        elif outcome.was_unreadable:
+            self.stdout.write(
+                "The old database could not be read, so members and tokens are the backup's. "
+                "Check `wakeiq member list` and `wakeiq token list` for any that were removed since."
+            )
+        else:
+            self.stdout.write("The backup is of another installation, so its members and tokens came with it.")
+        if outcome.kept:
+            self.stdout.write(f"What was there before is in {outcome.kept}")

@@ -1,0 +1,175 @@
+import shutil
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from tests.doors import Agent, eventually
+from wakeiq.storage import backups
+
+
+def contents(path):
+    with closing(sqlite3.connect(path)) as database:
+        names = [name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        return {name: database.execute(f"SELECT * FROM {name}").fetchall() for name in names}
+
+
+def back_up(wakeiq):
+    return Path(wakeiq.run("backup").strip())
+
+
+def test_a_backup_has_every_table(install):
+    wakeiq = install()
+    wakeiq.run("demo")
+    assert contents(back_up(wakeiq)) == contents(wakeiq.database)
+
+
+def test_a_damaged_backup_replaces_nothing(install):
+    wakeiq = install()
+    wakeiq.run("token", "create", "original")
+    backup, before = back_up(wakeiq), contents(wakeiq.database)
+    whole = backup.read_bytes()
+    damaged = {backup.name: whole.replace(b"original", b"tampered"), "cut.sqlite3": whole[: len(whole) // 2]}
+    for name, content in damaged.items():
+        (wakeiq.folder / name).write_bytes(content)
+        assert "Nothing was replaced" in wakeiq.run("restore", name, succeeds=False)
+    assert contents(wakeiq.database) == before
+
+
+def test_a_restore_mends_a_damaged_database(install):
+    wakeiq = install()
+    backup = back_up(wakeiq)
+    wakeiq.database.write_bytes(b"garbage" * 1000)
+    assert "wakeiq restore" in wakeiq.run("login", succeeds=False)
+    assert "could not be read, so members and tokens are the backup's" in wakeiq.run("restore", backup)
+    assert "saved, found and erased" in wakeiq.run("doctor")
+
+
+def test_a_restore_is_refused_while_another_command_has_the_database_open(install):
+    wakeiq = install()
+    backup = back_up(wakeiq)
+    with closing(sqlite3.connect(wakeiq.database)) as import_between_two_batches:
+        import_between_two_batches.execute("SELECT 1 FROM wakeiq_project").fetchall()
+        assert "Another command or server is using" in wakeiq.run("restore", backup, succeeds=False)
+    assert not list(backup.parent.glob("replaced-*"))
+
+
+def test_a_restore_leaves_access_as_it_is_now(anywhere):
+    wakeiq, create = anywhere, ("token", "create")
+    wakeiq.run("member", "add", "mallory")
+    secrets = {"revoked": wakeiq.run(*create, "old"), "removed": wakeiq.run(*create, "hers", "--user", "mallory")}
+    backup = back_up(wakeiq)
+    wakeiq.run("token", "revoke", "old")
+    wakeiq.run("member", "remove", "mallory")
+    wakeiq.run("member", "add", "nina")
+    secrets["new"] = wakeiq.run(*create, "new", "--user", "nina", "--project", "blog")
+    assert "Members and tokens stay as they were" in wakeiq.run("restore", backup)
+    wakeiq.start()
+    agents = {name: Agent(wakeiq.port, secret.strip()) for name, secret in secrets.items()}
+    assert [agents[name].http("GET", "/api/v1/projects")[0] for name in ("revoked", "removed")] == [401, 401]
+    assert agents["new"].save("Still hers to write", project="blog")
+    agents["new"].rest("POST", "/contexts", 403, project="shop", content="Out of her reach")
+
+
+def test_the_next_command_finishes_a_restore_that_was_cut_short(install):
+    wakeiq = install()
+    wakeiq.run("token", "create", "leaked")
+    backup = back_up(wakeiq)
+    wakeiq.run("token", "revoke", "leaked")
+    wakeiq.run("shell", "-c", "from wakeiq.storage import carry_over; carry_over.save(with_erased=False)")
+    shutil.copy(backup, wakeiq.database)
+    assert "leaked" not in wakeiq.run("token", "list")
+
+
+def test_on_another_installation_the_backups_tokens_come_with_it(install):
+    old, new = install(), install()
+    old.run("token", "create", "laptop")
+    new.run("token", "create", "placeholder")
+    assert "its members and tokens came with it" in new.run("restore", back_up(old))
+    assert [line.split()[0] for line in new.run("token", "list").splitlines()] == ["laptop"]
+
+
+def test_a_restore_brings_back_what_was_erased_only_when_asked(anywhere):
+    wakeiq, agent = anywhere, anywhere.start()
+    kept, erased = agent.save_all(["Carts are stored in PostgreSQL", "The quokka launch"])
+    agent.observe("salary", "90000 EUR")
+    backup = back_up(wakeiq)
+    agent.update_context(snapshot_id=erased, forget=True)
+    agent.rest("DELETE", f"/contexts/{erased}")
+    agent.rest("DELETE", "/entities", project="shop", entity="salary")
+    wakeiq.stop()
+
+    def held():
+        wakeiq.run("export", "all.jsonl")
+        text = (wakeiq.folder / "all.jsonl").read_text()
+        return [part in text for part in (kept, "quokka", "salary")]
+
+    assert "erased since: context (1), entity (1)" in wakeiq.run("restore", backup)
+    assert held() == [True, False, False]
+    wakeiq.run("restore", backup, "--with-erased")
+    assert held() == [True, True, True]
+
+
+def test_a_migration_is_preceded_by_a_backup(install):
+    wakeiq = install()
+    wakeiq.run("migrate", "sessions", "zero")
+    wakeiq.run("login")
+    (backup,) = (wakeiq.data_dir / "backups").iterdir()
+    assert "before-migration" in backup.name
+    assert "django_session" not in contents(backup)
+
+
+def test_the_first_daily_backup_follows_the_first_save(install):
+    def succeeded():
+        return {name for (name,) in wakeiq.sql("SELECT name FROM wakeiq_jobrun WHERE succeeded_at IS NOT NULL")}
+
+    wakeiq = install()
+    agent = wakeiq.start()
+    eventually(lambda: {"tidy_up", "decay_and_prune", "learn"} <= succeeded())
+    agent.save("Worth keeping")
+    wakeiq.stop()
+    wakeiq.start()
+    eventually(lambda: "back_up" in succeeded())
+    (backup,) = (wakeiq.data_dir / "backups").iterdir()
+    assert "Worth keeping" in str(contents(backup))
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(backups, "FOLDER", tmp_path)
+    return tmp_path
+
+
+def copies(folder, kind, days, year=2020):
+    made = [folder / f"wakeiq-{year}01{day}T000000.000000Z-{kind}-0{backups.SUFFIX}" for day in days]
+    for path in made:
+        path.touch()
+    return made
+
+
+def test_seven_of_each_kind_are_kept(folder):
+    manual, daily = copies(folder, "manual", range(10, 19)), copies(folder, "daily", range(20, 29))
+    (own := folder / "notes.txt").touch()
+    backups.rotate()
+    assert set(folder.iterdir()) == {own, *manual[2:], *daily[2:]}
+
+
+def test_what_was_set_aside_goes_once_seven_daily_backups_are_newer(folder):
+    (replaced := folder / "replaced-20200110T120000.000000Z").mkdir()
+    (replaced / "wakeiq.sqlite3").touch()
+    set_aside = {replaced, *copies(folder, "before-migration", [10]), *copies(folder, "before-restore", [10])}
+    daily = copies(folder, "daily", range(11, 17))
+    backups.rotate()
+    assert set(folder.iterdir()) == {*set_aside, *daily}
+    daily += copies(folder, "daily", [17])
+    backups.rotate()
+    assert set(folder.iterdir()) == set(daily)
+
+
+def test_backups_dated_in_the_future_do_not_push_out_new_ones(folder):
+    copies(folder, "daily", range(10, 17), year=datetime.now(UTC).year + 5)
+    (latest,) = copies(folder, "daily", [10])
+    backups.rotate()
+    assert (backups.existing()[0], len(backups.existing())) == (latest, 7)

@@ -1,0 +1,155 @@
+"""What a restore over the same installation leaves as it is now: who has access, and what has been erased.
+
+It waits in a file while the database is replaced, so that the next command finishes a restore that was cut short.
+"""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from django.apps import apps
+from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
+from django.core.management.color import no_style
+from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
+from django.db.models import Max, Model
+from django.dispatch import Signal
+from django.utils.dateparse import parse_datetime
+
+from wakeiq.client import local
+from wakeiq.config import config
+from wakeiq.models import Erasure, Invitation, Member, Project, ProjectName, SignInLink, Token, UsedForm, Workspace
+from wakeiq.projects import names
+from wakeiq.storage import db
+
+# For the apps above this one, with `since`: erase again what was erased after that, and answer with a Counter.
+restored = Signal()
+
+_FILE = config.data_dir / "restoring.json"
+_BEFORE_ANY_ERASURE = "1970-01-01T00:00:00Z"
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Carried:
+    erased_again: Counter[str]
+
+
+def save(*, with_erased: bool) -> None:
+    """Before the database is replaced. It may be of an older or a newer release."""
+    tables = connection.introspection.table_names()
+    if Workspace._meta.db_table not in tables:
+        return
+    models: list[type[Model]] = [Workspace, *_access_models(), Project, ProjectName]
+    if not with_erased:
+        models.append(Erasure)
+    rows = {model._meta.label: _read(model) for model in models if model._meta.db_table in tables}
+    _write({"installation": _installation(), "rows": rows})
+
+
+def discard() -> None:
+    _FILE.unlink(missing_ok=True)
+
+
+def apply() -> Carried | None:
+    """Once the restored database is migrated. On another installation the backup's own access stands."""
+    if not _FILE.exists():
+        return None
+    state, carried = json.loads(_FILE.read_text()), None
+    if state["installation"] == _installation():
+        rows = {apps.get_model(label): stored for label, stored in state["rows"].items()}
+        if "since" not in state:
+            latest = Erasure.objects.aggregate(latest=Max("at"))["latest"]
+            _write(state := state | {"since": str(latest or _BEFORE_ANY_ERASURE)})
+        with db.writing():
+            _put_back_workspaces(rows)
+            _put_back_erasures(rows)
+        answers: list[tuple[Any, Any]] = restored.send(Workspace, since=parse_datetime(state["since"]))
+        carried = Carried(sum((counts for _, counts in answers), Counter()))
+        with db.writing():
+            _put_back_access(rows)
+    discard()
+    return carried
+
+
+def _installation() -> str:
+    """The microsecond at which the database was first made. Every backup of it has the same, whatever its release."""
+    first = MigrationRecorder(connection).migration_qs.filter(app="wakeiq").order_by("id").first()
+    return str(first and first.applied)
+
+
+def _access_models() -> list[type[Model]]:
+    oauth = apps.get_app_config("oauth2_provider").get_models() if apps.is_installed("oauth2_provider") else []
+    return [User, Member, Token, UsedForm, SignInLink, Invitation, Session, *oauth]
+
+
+def _write(state: dict[str, Any]) -> None:
+    local.write_private(str(_FILE), json.dumps(state, default=str))
+
+
+def _read(model: type[Model]) -> list[Row]:
+    with connection.cursor() as cursor:
+        stored = {one.name for one in connection.introspection.get_table_description(cursor, model._meta.db_table)}
+    fields = [field.attname for field in model._meta.concrete_fields if field.column in stored]
+    return list(model._default_manager.values(*fields))
+
+
+def _instances(model: type[Model], rows: dict[Any, list[Row]]) -> list[Any]:
+    fields = {field.attname: field for field in model._meta.concrete_fields}
+    return [
+        model(**{name: fields[name].to_python(value) for name, value in row.items()}) for row in rows.get(model, [])
+    ]
+
+
+def _put_back_workspaces(rows: dict[Any, list[Row]]) -> None:
+    """One that was made since the backup keeps its members, though nothing else."""
+    Workspace.objects.bulk_create(_instances(Workspace, rows), ignore_conflicts=True)
+
+
+def _put_back_erasures(rows: dict[Any, list[Row]]) -> None:
+    erasures = [
+        Erasure(workspace_id=one.workspace_id, digest=one.digest, at=one.at) for one in _instances(Erasure, rows)
+    ]
+    Erasure.objects.bulk_create(
+        erasures, db.BATCH_ROWS, update_conflicts=True, unique_fields=["workspace", "digest"], update_fields=["at"]
+    )
+
+
+def _put_back_access(rows: dict[Any, list[Row]]) -> None:
+    wanted = {model: _instances(model, rows) for model in _access_models()}
+    # By more than their id: an earlier restore may have freed it for someone else.
+    people = {(user.id, user.date_joined) for user in wanted[User]}
+    for user in User.objects.all():
+        if (user.id, user.date_joined) not in people:
+            user.delete()
+    wanted[Token] = [token for token in wanted[Token] if not token.project_id or _find_project_of(token, rows)]
+    for model, instances in wanted.items():
+        gone = set(model._default_manager.values_list("pk", flat=True)) - {one.pk for one in instances}
+        for batch in db.batches(gone):
+            model._default_manager.filter(pk__in=batch).delete()
+    for instances in wanted.values():
+        for one in instances:
+            one.save_base(raw=True)
+    for statement in connection.ops.sequence_reset_sql(no_style(), [Workspace, *wanted]):
+        db.run(statement)
+
+
+def _find_project_of(token: Token, rows: dict[Any, list[Row]]) -> bool:
+    """Point a limited token at its project as restored, which is made, empty, if the backup is from before it."""
+    current = next(row for row in rows[Project] if row["id"] == token.project_id)
+    key = names.key_of(current["name"])
+    keys = [key, *(row["key"] for row in rows[ProjectName] if row["project_id"] == token.project_id)]
+    projects = Project.objects.filter(workspace_id=current["workspace_id"])
+    if projects.filter(id=current["id"], names__key__in=keys).exists():
+        return True
+    if current["deleted"]:
+        return False
+    project = projects.filter(names__key=key, deleted=False).first()
+    if not project:
+        project = Project.objects.create(workspace_id=current["workspace_id"], name=current["name"])
+        names.add_name(project, project.name)
+    token.project = project
+    return True
