@@ -89,7 +89,7 @@ def test_a_project_with_a_shorter_name_is_joined_by_one_repository(agent, new_re
     agent.save("Stored earlier", project=begun_as)
     first, second = (new_repository(team, f"a/{team}/backend/api") for team in ("billing", "search"))
     assert work_in(agent, first) == begun_as
-    assert f"`{begun_as}` belongs to another repository" in resolve(agent, second)["notes"][0]
+    assert f"of this name has the project `{begun_as}`" in resolve(agent, second)["notes"][0]
     assert [work_in(agent, one) for one in (second, first)] == ["a/search/backend/api", begun_as]
 
 

@@ -4,7 +4,7 @@ from wakeiq.errors import UnknownProject
 from wakeiq.projects.deletion import delete, erase, purge_deleted, restore
 from wakeiq.projects.merges import merge
 from wakeiq.projects.names import create, find, find_or_create, key_of, lookup, news, rename
-from wakeiq.projects.repositories import for_folder, for_repository, name_for_repository
+from wakeiq.projects.repositories import for_folder, for_repository
 from wakeiq.projects.revisions import lock_by_ids, lock_workspace, next_epoch, next_revision
 from wakeiq.queries import projects_by_id as by_ids
 
@@ -23,7 +23,6 @@ __all__ = [
     "lock_workspace",
     "lookup",
     "merge",
-    "name_for_repository",
     "news",
     "next_epoch",
     "next_revision",

@@ -20,6 +20,7 @@ from wakeiq.projects.revisions import lock_workspace
 from wakeiq.storage import db
 
 Hash = Annotated[str, Field(pattern="^[0-9a-f]{0,64}$")]
+_HOW_TO_JOIN = "If they are one, the user can put that name in the git setting `wakeiq.project`, or merge the two."
 
 
 class Identity(Arguments):
@@ -49,10 +50,6 @@ def for_folder(caller: Caller, folder: str | Path, *, remote_url: str = "", reme
     return for_repository(caller, known["project"], identity, remember=remember)
 
 
-def name_for_repository(caller: Caller, name: str) -> str:
-    return for_repository(caller, name, None).name
-
-
 def for_repository(caller: Caller, name: str, identity: Identity | None, *, remember: bool = True) -> Match:
     """`name` is the remote's whole path, or else the folder's name. With no identity, the name is all that counts."""
     here = _checkout(caller, name, identity or Identity(has_remote="/" in name))
@@ -60,6 +57,8 @@ def for_repository(caller: Caller, name: str, identity: Identity | None, *, reme
         caller.member_id, here.folder, here.clone, here.first_commit, here.name
     )
     if known_key and (project := queries.project_named(caller, known_key)):
+        return Match(project.name)
+    if not identity and (project := queries.project_named(caller, here.name)):
         return Match(project.name)
     if not here.has_remote and (not identity or identity.is_gone):
         return _by_name_alone(caller, name, here)
@@ -192,27 +191,15 @@ def _remember(caller: Caller, here: Checkout, chosen: str) -> None:
 
 def _notes(caller: Caller, here: Checkout, project: Project | None) -> list[str]:
     """Where the memory may be, if this is a move that could not be told from a fork or a namesake."""
-    if project:
-        keys = [
-            earlier.project_key for earlier in _relatives(caller, here) if here.clone and earlier.clone == here.clone
-        ]
-        why = "This working copy used to have"
-    else:
-        keys = [
-            earlier.project_key
-            for earlier in _relatives(caller, here)
-            if here.first_commit and earlier.first_commit == here.first_commit
-        ]
-        why = "A repository with the same first commit has"
-    for key in keys:
-        if (other := queries.project_named(caller, key)) and other != project:
-            return [f"{why} the project `{other.name}`. {_how_to_join(other)}"]
+    leads: list[tuple[str, str]] = []
+    for earlier in _relatives(caller, here):
+        if here.clone and earlier.clone == here.clone:
+            leads.append((earlier.project_key, "This working copy used to have"))
+        elif not project and here.first_commit and earlier.first_commit == here.first_commit:
+            leads.append((earlier.project_key, "A repository with the same first commit has"))
     if not project:
-        for key in (here.name, *_short_names(here.name)):
-            if namesake := queries.project_named(caller, key):
-                return [f"The project `{namesake.name}` belongs to another repository. {_how_to_join(namesake)}"]
+        leads += [(key, "Another repository of this name has") for key in (here.name, *_short_names(here.name))]
+    for key, who_has in leads:
+        if (other := queries.project_named(caller, key)) and other != project:
+            return [f"{who_has} the project `{other.name}`. {_HOW_TO_JOIN}"]
     return []
-
-
-def _how_to_join(project: Project) -> str:
-    return f"If they are one, the user can set the git setting `wakeiq.project` to `{project.name}`, or merge the two."
