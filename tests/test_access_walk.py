@@ -11,6 +11,8 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from brain.transfer import exports
+from contexts.jobs import index_contexts
+from playbooks.jobs import review_bullets
 from tests.doors import Agent, eventually
 from timeline.jobs import perceive
 from wakeiq.accounts import members, sign_in_links
@@ -123,6 +125,24 @@ def test_operations(team, new_team, victim, tmp_path):
         if name in all_operations() and all_operations()[name].effect != "reads":
             assert status == 403 or "may only read" in reply, name
     assert snapshot(team, tmp_path) == before
+
+
+def test_a_deleted_project_is_out_of_even_its_owners_reach(team, agent, victim, person):
+    own = agent.save("Cites the vault", project="own", caused_by=victim["target_id"])
+    agent.indexed("vault")
+    agent.save(f"The {SECRET} that still waits for its index", project="vault")
+    agent.observe("depth", 12, source=SECRET, project="vault")
+    agent.add(f"A new {SECRET} bullet", playbook="vault")
+    agent.rest("DELETE", "/projects", project="vault")
+    for job in (index_contexts, perceive, review_bullets):
+        job.function()
+    for path in ("/", "/contexts?q=plan&everywhere=on", f"/contexts/{own}", "/cognitive", "/world-model", "/playbooks"):
+        assert SECRET not in person.get(path).text, path
+    for name, status, reply in attempts(team.token("reader", read_only=True), victim | {"snapshot_id": own}):
+        assert status < 500, name
+        assert SECRET not in reply, name
+    agent.rest("POST", "/projects/restore", project="vault")
+    assert SECRET in agent.text("build_causal_chain", snapshot_id=own)
 
 
 def page_routes(resolver=None, prefix=""):
