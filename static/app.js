@@ -1,9 +1,10 @@
-// Live refresh, keyboard shortcuts and small form helpers. Pages work without any of it.
+// Live refresh, keyboard shortcuts and copy buttons. It builds on forms.js. Pages work without any of it.
 const $ = (selector) => document.querySelector(selector);
 
 let isFetching = false;
 let isStale = false;
 let wasAskedFor = false;
+let formsInProgress = [];
 
 // One at a time: htmx would aim a second request at the element that the first is about to replace.
 async function refresh(asked = false) {
@@ -22,7 +23,17 @@ async function refresh(asked = false) {
 
 // A list must not move under someone who is reading or typing in it.
 function isBeingRead(region) {
-  return scrollY > 40 || region.querySelector(".rows:hover, :focus, details[open], [role=alert]") || !getSelection().isCollapsed;
+  return scrollY > 40 || region.querySelector(".rows:hover, :focus, details[open]:not(.sections), [data-edited], [role=alert]") || !getSelection().isCollapsed;
+}
+
+// Each takes the place of its fresh successor, or goes on top if what it edits is gone.
+function putBack(forms) {
+  for (const form of forms) {
+    const successor = postForms($("#live")).find((fresh) => formKey(fresh) === formKey(form));
+    if (successor) successor.replaceWith(form);
+    else $("#live").prepend(form);
+    reveal(form);
+  }
 }
 
 function onChange(project) {
@@ -68,22 +79,23 @@ document.addEventListener("keydown", (event) => {
     $("input[type=search]")?.focus();
   }
 });
-document.addEventListener("change", (event) => event.target.matches("[data-submit]") && event.target.form.requestSubmit());
-document.addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-});
 document.addEventListener("visibilitychange", () => !document.hidden && !$("#newer").hidden && onChange());
 // The reader may have opened a form while the page was being fetched.
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
-  if (detail.target.id !== "live" || wasAskedFor || !isBeingRead(detail.target)) return;
-  detail.shouldSwap = false;
-  $("#newer").hidden = false;
+  if (detail.target.id !== "live") return;
+  if (wasAskedFor || !isBeingRead(detail.target)) {
+    formsInProgress = editedForms(detail.target);
+  } else {
+    detail.shouldSwap = false;
+    $("#newer").hidden = false;
+  }
 });
-document.addEventListener("htmx:afterSwap", addCopyButtons);
+document.addEventListener("htmx:afterSwap", () => {
+  putBack(formsInProgress.splice(0));
+  addCopyButtons();
+});
 
 $("#newer").onclick = () => refresh(true);
-$("main .error[role=alert]")?.scrollIntoView({ block: "center" });
 $(".graph .here")?.closest(".graph").scrollTo({ left: $(".graph .here").transform.baseVal[0].matrix.e - 80 });
 addCopyButtons();
 if ($("#live")) listen();

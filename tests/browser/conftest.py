@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.doors import missing
-from wakeiq.accounts import tokens
+from wakeiq.accounts import sign_in_links
 
 
 @pytest.fixture(scope="package")
@@ -35,6 +35,6 @@ def page(browser, team):
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.on("request", lambda request: origin in request.url or problems.append(request.url))
         page.on("dialog", lambda dialog: dialog.accept() if dialog.type == "confirm" else problems.append("alert"))
-        page.goto(tokens.sign_in_path(team.member.user))
+        page.goto(sign_in_links.create(team.member.user))
         yield page
     assert problems == []

@@ -10,6 +10,7 @@ from django.http import HttpResponse
 from wakeiq.api import edit_guard
 from wakeiq.api.arguments import Arguments
 from wakeiq.errors import Conflict, Refused
+from wakeiq.pages.wording import for_people
 
 
 class Text(forms.CharField):
@@ -40,7 +41,16 @@ class Checkbox(forms.BooleanField):
         super().__init__(label=label, required=False)
 
 
-class SchemaForm(forms.Form):
+class ShowsRefusals(forms.Form):
+    def refuse(self, error: Refused) -> None:
+        own = {name: why for name, why in error.fields.items() if name in self.fields}
+        for name, why in own.items():
+            self.add_error(name, for_people(why))
+        if not own or len(own) < len(error.fields):
+            self.add_error(None, for_people(error))
+
+
+class SchemaForm(ShowsRefusals):
     """Renders as `{{ form }}`, with each refusal beside its field."""
 
     template_name = "parts/form.html"
@@ -52,13 +62,6 @@ class SchemaForm(forms.Form):
         for name, argument in self.schema.model_fields.items():
             if name in self.fields and argument.is_required():
                 self.fields[name].required = True
-
-    def refuse(self, error: Refused) -> None:
-        own = {name: why for name, why in error.fields.items() if name in self.fields}
-        for name, why in own.items():
-            self.add_error(name, why)
-        if not own or len(own) < len(error.fields):
-            self.add_error(None, str(error))
 
 
 class ActionForm(SchemaForm):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.contrib import auth, messages
+from django.core.paginator import Page, Paginator
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -126,6 +127,11 @@ def posted(request: HttpRequest, *names: str) -> dict[str, Any]:
 
 def asked(request: HttpRequest, *names: str) -> dict[str, Any]:
     return {name: request.GET[name] for name in names if request.GET.get(name)}
+
+
+def paged(request: HttpRequest, rows: Any, size: int = 20) -> Page:
+    """The page of the rows that the URL asks for. parts/pager.html draws its count and its links."""
+    return Paginator(rows, size).get_page(request.GET.get("page"))
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -6,14 +6,17 @@ from typing import Any
 
 from django import template
 from django.templatetags.static import static
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import mark_safe
 
 from wakeiq import __version__
+from wakeiq.pages.wording import for_people
 from wakeiq.text.diffs import word_diff
 
 register = template.Library()
+register.filter(for_people)
 _UNITS = (("y", 365 * 86_400), ("d", 86_400), ("h", 3600), ("min", 60))
 
 
@@ -67,7 +70,11 @@ def percent(share: float | None) -> str:
 @register.filter
 def link_ids(text: str) -> str:
     """Escapes the text, and turns each context's id in it into a link."""
-    return mark_safe(re.sub(r"\bctx_[a-z2-7]{12}\b", r'<a href="/contexts/\g<0>">an earlier context</a>', escape(text)))
+
+    def link(uid: re.Match[str]) -> str:
+        return format_html('<a href="{}">an earlier context</a>', reverse("context", args=[uid[0]]))
+
+    return mark_safe(re.sub(r"\bctx_[a-z2-7]{12}\b", link, escape(text)))
 
 
 @register.filter
@@ -89,7 +96,7 @@ def problem(context: Any, *actions: str) -> str:
     if not failure or failure.shown or (actions and failure.action not in actions):
         return ""
     failure.shown = True
-    return format_html('<p class="error" role="alert">{}</p>', failure.message)
+    return format_html('<p class="error" role="alert">{}</p>', for_people(failure.message))
 
 
 @register.simple_tag(takes_context=True)
