@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 MOST_PER_BULLET = 3
 # Cosines. `python -m benchmarks.fit_duplicates` fits the lower.
-_PLAINLY_CLOSE, _CLOSE = 0.74, 0.59
+_PLAINLY_CLOSE, _CLOSE = 0.74, 0.58
 # Rules on one topic are all fairly close to each other, while a paraphrase stands out from them.
 _LEAD = 0.1
 
