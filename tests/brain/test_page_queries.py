@@ -1,0 +1,59 @@
+"""Each page's number of queries is capped. The demo has rows enough that one query a row would break the cap."""
+
+from urllib.parse import quote
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from brain import demo
+from contexts.models import Context
+from tests.conftest import Team
+
+CAPS = {
+    "/": 21,
+    "/contexts": 14,
+    "/contexts?q=checkout": 16,
+    "/contexts?everywhere=on": 15,
+    "/contexts/{context}": 34,
+    "/contexts/{context}?link=node": 38,
+    "/recall?text=checkout": 32,
+    "/cognitive": 37,
+    "/world-model": 36,
+    "/world-model?entity=node": 20,
+    "/playbooks": 10,
+    "/playbooks/{project}": 16,
+    "/playbooks/{project}?view=review": 17,
+    "/playbooks/{project}?view=revisions": 17,
+    "/playbooks/{project}?view=trajectories": 17,
+    "/playbooks/{project}?view=deleted": 15,
+    "/settings": 15,
+    "/settings/alerts": 12,
+    "/settings/members": 13,
+    "/settings/data": 10,
+    "/admin/contexts/context/": 11,
+    "/admin/contexts/version/": 11,
+    "/admin/playbooks/bullet/": 12,
+    "/admin/playbooks/revision/": 11,
+}
+
+
+@pytest.fixture(scope="module")
+def busy_team(port):
+    team = Team(port)
+    demo.fill(team.caller)
+    for number in range(12):
+        report = {"trajectory": f"Task {number}", "lessons": f"Keep {number} replicas warm", "apply": True}
+        team.agent.ace_reflect(context_id=demo.PROJECT, **report)
+        team.agent.prime_context(project=demo.PROJECT, task=f"checkout {number}")
+    return team
+
+
+@pytest.mark.parametrize(("path", "cap"), CAPS.items())
+def test_a_page_stays_within_its_queries(busy_team, path, cap):
+    person, flagged = busy_team.signed_in(), Context.objects.within(busy_team.caller).needing_review().earliest("id")
+    path = path.format(project=quote(demo.PROJECT), context=flagged.uid)
+    person.get(path)  # loads the indexes
+    with CaptureQueriesContext(connection) as queries:
+        assert person.get(path).status_code == 200
+    assert len(queries) <= cap
