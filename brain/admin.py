@@ -4,11 +4,16 @@ from typing import Any
 
 from django.contrib import admin
 from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
 
 from brain.operations.context import update_context
 from contexts.models import Context, Link, Version
+from wakeiq.accounts.access import Caller
 from wakeiq.admin import OperationForm, ProjectFilter, ScopedAdmin
 from wakeiq.api.arguments import Arguments
+from wakeiq.api.replies import counted
 from wakeiq.templatetags.wakeiq import moment
 
 
@@ -37,20 +42,31 @@ class ContextAdmin(ScopedAdmin):
         return request.caller.can_write
 
     def view_on_site(self, context: Context) -> str:
-        return f"/contexts/{context.uid}"
+        return reverse("context", args=[context.uid])
 
     def save_model(self, request: Any, obj: Context, form: Any, change: bool) -> None:
         update_context.run(request.caller, form.arguments)
 
+    def show_history(self, request: Any, row: Context) -> HttpResponse:
+        return redirect(reverse("context", args=[row.uid], fragment="versions"))
+
     @admin.action(description="Move to the trash", permissions=["write"])
     def trash(self, request: Any, queryset: QuerySet[Context]) -> None:
-        for uid in list(queryset.values_list("uid", flat=True)):
-            update_context(request.caller, snapshot_id=uid, forget=True)
+        moved = _set_forgotten(request.caller, queryset.filter(trashed_at=None), True)
+        self.message_user(request, f"Moved {moved} to the trash. Whatever they alone replaced is current again.")
 
     @admin.action(description="Restore from the trash", permissions=["write"])
     def restore(self, request: Any, queryset: QuerySet[Context]) -> None:
-        for uid in list(queryset.values_list("uid", flat=True)):
-            update_context(request.caller, snapshot_id=uid, forget=False)
+        restored = _set_forgotten(request.caller, queryset.exclude(trashed_at=None), False)
+        self.message_user(request, f"Restored {restored}.")
+
+
+def _set_forgotten(caller: Caller, contexts: QuerySet[Context], forget: bool) -> str:
+    """Returns how many, in words."""
+    uids = list(contexts.values_list("uid", flat=True))
+    for uid in uids:
+        update_context(caller, snapshot_id=uid, forget=forget)
+    return counted(len(uids), "context")
 
 
 @admin.register(Link)

@@ -5,7 +5,7 @@ from brain.views import cognitive, context, context_list, data, overview, premis
 urlpatterns = [
     path("", overview.overview_page, name="overview"),
     path("contexts", context_list.list_page, name="contexts"),
-    path("contexts/<snapshot_id>", context.context_page, name="context"),
+    path("contexts/<path:snapshot_id>", context.context_page, name="context"),
     path("panels/resting", premises.resting_panel, name="resting"),
     path("settings/data", data.data_page, name="data"),
     path("recall", recall.recall_page, name="recall"),

@@ -5,12 +5,17 @@ from typing import Any
 
 from django.contrib import admin
 from django.db.models import QuerySet
+from django.http import HttpResponse
 
+from playbooks import history
 from playbooks.models import Bullet, Playbook, Revision, Trajectory
-from playbooks.operations.changes import ace_update_playbook
+from playbooks.operations.changes import ace_update_playbook, erase_bullet
+from wakeiq.accounts.access import Caller
 from wakeiq.admin import OperationForm, ProjectFilter, ScopedAdmin
 from wakeiq.api.arguments import Arguments
+from wakeiq.api.replies import counted
 from wakeiq.errors import Refused
+from wakeiq.pages.shell import paged
 
 _EDITABLE = ("content", "section", "helpful_count", "harmful_count")
 
@@ -33,7 +38,7 @@ class BulletAdmin(ScopedAdmin):
     readonly_fields = ["uid", "playbook"]
     fields = [*_EDITABLE, *readonly_fields, "shown"]
     ordering = ["playbook", "id"]
-    actions = ["merge", "retire"]
+    actions = ["merge", "retire", "erase"]
 
     def get_queryset(self, request: Any) -> QuerySet:
         return super().get_queryset(request).filter(retired=False)
@@ -51,12 +56,36 @@ class BulletAdmin(ScopedAdmin):
             raise Refused("Choose two or more bullets of one playbook.")
         deltas = [{"operation": "MERGE", "bullet_id": other.uid, "into": kept.uid} for other in others]
         ace_update_playbook(request.caller, context_id=str(kept.playbook), delta_operations=deltas)
+        self.message_user(request, f"Merged {counted(len(others), 'bullet')} into “{kept}”, with their votes.")
 
-    @admin.action(description="Retire", permissions=["write"])
+    @admin.action(description="Delete", permissions=["write"])
     def retire(self, request: Any, queryset: QuerySet[Bullet]) -> None:
-        for name, bullets in groupby(list(queryset.order_by("playbook", "id")), lambda bullet: str(bullet.playbook)):
-            deltas = [{"operation": "DELETE", "bullet_id": bullet.uid} for bullet in bullets]
-            ace_update_playbook(request.caller, context_id=name, delta_operations=deltas)
+        deleted = _delete(request.caller, queryset)
+        self.message_user(request, f"Deleted {counted(len(deleted), 'bullet')}. The editor's Revisions can undo it.")
+
+    @admin.action(description="Erase for good", permissions=["write"])
+    def erase(self, request: Any, queryset: QuerySet[Bullet]) -> HttpResponse | None:
+        if "confirmed" not in request.POST:
+            return self.own_page(request, "admin/erase_bullets.html", "Erase these bullets?", bullets=queryset)
+        deleted = _delete(request.caller, queryset)
+        for bullet in deleted:
+            if Bullet.objects.deleted().filter(id=bullet.id).exists():  # else it went as a copy of an earlier one
+                erase_bullet(request.caller, context_id=str(bullet.playbook), bullet_id=bullet.uid)
+        self.message_user(request, f"Erased {counted(len(deleted), 'bullet')}.")
+        return None
+
+    def show_history(self, request: Any, row: Bullet) -> HttpResponse:
+        page = paged(request, row.playbook.revisions.filter(changes__has_key=row.uid).order_by("-number"))
+        entries = history.describe(row.playbook, {revision: [row.uid] for revision in page})
+        return self.own_page(request, "admin/history.html", f"History of {row}", page=page, entries=entries)
+
+
+def _delete(caller: Caller, chosen: QuerySet[Bullet]) -> list[Bullet]:
+    bullets = list(chosen.select_related("playbook__project").order_by("playbook", "id"))
+    for name, own in groupby(bullets, lambda bullet: str(bullet.playbook)):
+        deltas = [{"operation": "DELETE", "bullet_id": one.uid, "expected_content": one.content} for one in own]
+        ace_update_playbook(caller, context_id=name, delta_operations=deltas)
+    return bullets
 
 
 @admin.register(Playbook)

@@ -1,8 +1,24 @@
-from django.urls import path
+import re
 
-from playbooks import views
+from django.urls import path, register_converter
+from django.urls.converters import PathConverter
+
+from playbooks.views import editor, shelf
+
+
+class PlaybookName(PathConverter):
+    """A browser takes `.` and `..` for steps along the path, so such a part of a name gets a `~` in front."""
+
+    def to_url(self, value: str) -> str:
+        return re.sub(r"(?<![^/])(?=~*\.\.?(?![^/]))", "~", value)
+
+    def to_python(self, value: str) -> str:
+        return re.sub(r"(?<![^/])~(?=~*\.\.?(?![^/]))", "", value).replace("\0", "")
+
+
+register_converter(PlaybookName, "playbook")
 
 urlpatterns = [
-    path("playbooks", views.shelf_page, name="playbooks"),
-    path("playbooks/<path:name>", views.editor_page, name="playbook"),
+    path("playbooks", shelf.shelf_page, name="playbooks"),
+    path("playbooks/<playbook:name>", editor.editor_page, name="playbook"),
 ]

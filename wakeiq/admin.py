@@ -5,14 +5,16 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.contrib.admin.utils import unquote
 from django.db.models import QuerySet
 from django.http import HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 
 from wakeiq.api.arguments import Arguments
-from wakeiq.errors import Refused
+from wakeiq.errors import NotFound, Refused
 from wakeiq.models import Project
-from wakeiq.pages.forms import EditForm
+from wakeiq.pages.forms import EditForm, ShowsRefusals
+from wakeiq.pages.wording import for_people
 from wakeiq.storage import db
 
 admin.site.site_header = admin.site.site_title = "WakeIQ admin"
@@ -50,6 +52,17 @@ class ScopedAdmin(admin.ModelAdmin):
     def log_change(self, request: Any, obj: Any, message: Any) -> Any:
         """Versions and revisions are the history. Django's own log would keep text after it was erased."""
 
+    def history_view(self, request: Any, object_id: str, extra_context: Any = None) -> HttpResponse:
+        if not (row := self.get_object(request, unquote(object_id))):
+            raise NotFound("There is no such row.")
+        return self.show_history(request, row)
+
+    def show_history(self, request: Any, row: Any) -> HttpResponse:
+        return self.own_page(request, "admin/history.html", f"History of {row}")
+
+    def own_page(self, request: Any, template: str, title: str, **values: Any) -> HttpResponse:
+        return render(request, template, self.admin_site.each_context(request) | {"title": title} | values)
+
     def changelist_view(self, request: Any, *arguments: Any, **named: Any) -> HttpResponse:
         if "%00" in request.META.get("QUERY_STRING", ""):
             raise Refused("A filter cannot hold a NUL character.")
@@ -63,7 +76,7 @@ class ScopedAdmin(admin.ModelAdmin):
         try:
             return super().response_action(request, *arguments, **named)
         except Refused as error:
-            self.message_user(request, str(error), messages.ERROR)
+            self.message_user(request, for_people(error), messages.ERROR)
             return redirect(request.get_full_path())
 
 
@@ -85,7 +98,7 @@ class ProjectAdmin(ScopedAdmin):
     fields = search_fields = ordering = ("name",)
 
 
-class OperationForm(EditForm, forms.ModelForm):
+class OperationForm(EditForm, ShowsRefusals, forms.ModelForm):
     """Checks the changed fields with an operation's schema, and saves nothing by itself. List `shown` in `fields`."""
 
     def operation_arguments(self, changed: dict[str, Any]) -> Arguments:
@@ -96,5 +109,5 @@ class OperationForm(EditForm, forms.ModelForm):
         try:
             self.arguments = self.operation_arguments(self.edits)
         except Refused as error:
-            raise forms.ValidationError(str(error)) from None
+            self.refuse(error)
         return cleaned

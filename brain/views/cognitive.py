@@ -6,12 +6,13 @@ from django.utils import timezone
 
 from brain.operations.foresight import dismiss_pattern, pattern_entries, update_predictions
 from brain.operations.insights import LearningStats, get_high_value_contexts, get_learning_stats
-from brain.operations.search import load_context
+from brain.reviews import premises
+from brain.views import review_list
 from contexts.lifecycle import decay
 from contexts.operations.upkeep import memory_stats
 from timeline.views.world import movers
 from wakeiq.pages.charts import Figure
-from wakeiq.pages.shell import PageRequest, chosen_project, page, posted, submit
+from wakeiq.pages.shell import PageRequest, chosen_project, page, paged, posted, submit
 
 _TIER_SPANS = ("under 1 h", "1 to 24 h", "1 to 30 d", "over 30 d")
 
@@ -32,6 +33,7 @@ def cognitive_page(request: PageRequest) -> HttpResponse:
 
     if response := submit(request, {"dismiss": dismiss, "refit": refit}):
         return response
+    patterns = paged(request, project.patterns.filter(dismissed=False).order_by("-confidence", "id"))
     stats, learned = memory_stats(project), get_learning_stats(caller, project=project.name)
     return page(
         request,
@@ -39,10 +41,12 @@ def cognitive_page(request: PageRequest) -> HttpResponse:
         project,
         stats=stats,
         learned=learned,
-        to_review=load_context(caller, project=project.name, state="needs_review").contexts[::-1],
+        to_review=review_list.first(project.contexts.all(), 5),
+        broken=premises.broken_in(project),
+        page=patterns,
         movers=movers(project, timezone.now()),
         predictions=get_high_value_contexts(caller, project=project.name, limit=6).contexts,
-        patterns=pattern_entries(list(project.patterns.filter(dismissed=False).order_by("-confidence", "id")[:20])),
+        patterns=pattern_entries(list(patterns)),
         tiers_chart=_tiers(stats.tiers),
         decay_chart=_decay(),
         hits_chart=_hits(learned),

@@ -1,40 +1,45 @@
 """/: what needs attention, then recent activity, across the workspace."""
 
-from django.db.models import Count
+from django.db.models import Count, OuterRef, Subquery
 from django.http import HttpResponse
 
+from brain.views import review_list
 from contexts import cards
+from contexts.models import Context
 from playbooks.models import Bullet, Suggestion
+from timeline.models import Alert
 from timeline.operations.curation import list_alerts, mark_alerts_seen
+from wakeiq.accounts.access import Caller
 from wakeiq.jobs import schedule
 from wakeiq.pages.shell import PageRequest, page, submit
-from wakeiq.storage import db
 
-_RECENT = 20
+_RECENT, _MOST_LISTED = 20, 10
 
 
 def overview_page(request: PageRequest) -> HttpResponse:
-    if response := submit(request, {"seen": lambda: mark_alerts_seen(request.caller).saying("Marked as seen.")}):
+    caller = request.caller
+    if response := submit(request, {"seen": lambda: mark_alerts_seen(caller).saying("Marked as seen.")}):
         return response
-    within = request.caller.reach_sql("p")
-    # Each project's own newest, since a workspace has no index of its own by time.
-    newest = db.rows(
-        f"""SELECT c.id FROM wakeiq_project p CROSS JOIN contexts_context c WHERE {within} AND c.id IN (
-            SELECT id FROM contexts_context WHERE project_id = p.id AND trashed_at IS NULL
-            ORDER BY timestamp DESC, id DESC LIMIT {_RECENT}
-        ) ORDER BY c.timestamp DESC, c.id DESC LIMIT {_RECENT}"""
-    )
-    pairs = Suggestion.objects.within(request.caller).filter(
-        dismissed=False, bullet__retired=False, earlier__retired=False
-    )
-    harmful = Bullet.objects.within(request.caller).withheld()
+    pairs, withheld = Suggestion.objects.within(caller).open(), Bullet.objects.within(caller).withheld()
     return page(
         request,
         "overview.html",
-        recent=cards.by_ids(row[0] for row in newest),
-        to_review=cards.where(f"{within} AND {cards.FLAGGED} ORDER BY c.timestamp LIMIT {_RECENT}"),
-        alerts=list_alerts(request.caller, unseen_only=True, limit=10).alerts,
-        lookalikes=pairs.values_list("bullet__playbook__project__name").annotate(n=Count("id")).order_by("-n")[:10],
-        withheld=harmful.values_list("playbook__project__name").annotate(n=Count("id")).order_by("-n")[:10],
+        recent=_newest(caller),
+        to_review=review_list.first(Context.objects.within(caller), _MOST_LISTED),
+        alerts=list_alerts(caller, unseen_only=True, limit=_MOST_LISTED).alerts,
+        alert_count=Alert.objects.within(caller).filter(seen=False).count(),
+        lookalikes=pairs.values_list("bullet__playbook__project__name").annotate(n=Count("id")).order_by("-n"),
+        withheld=withheld.values_list("playbook__project__name").annotate(n=Count("id")).order_by("-n"),
         failing_jobs=[(job, run) for job, run in schedule.health() if run and run.is_failing],
     )
+
+
+def _newest(caller: Caller) -> list[cards.Card]:
+    """Only a project has an index by time. Nothing older than any one project's last shown context can be shown."""
+    own_times = Context.objects.kept().filter(project=OuterRef("pk")).order_by("-timestamp").values("timestamp")
+    last_shown = Subquery(own_times[_RECENT - 1 : _RECENT])
+    cutoffs = dict(caller.projects().annotate(cutoff=last_shown).values_list("id", "cutoff"))
+    recent = Context.objects.within(caller).kept().filter(project_id__in=cutoffs)
+    if cutoff := max(filter(None, cutoffs.values()), default=None):
+        recent = recent.filter(timestamp__gte=cutoff)
+    return cards.of(recent.order_by("-timestamp", "-id")[:_RECENT])

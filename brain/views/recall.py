@@ -4,25 +4,34 @@ from typing import Any
 
 from django.http import HttpResponse
 
+from brain.models import Briefing
 from brain.operations.briefing import prime_context
 from brain.operations.search import search_context
 from brain.prediction import usage
 from contexts import cards
 from wakeiq.api.operations import Operation
 from wakeiq.api.replies import Layout
-from wakeiq.models import Project
-from wakeiq.pages.shell import PageRequest, chosen_project, page
+from wakeiq.pages.forms import Hidden, SchemaForm, Text
+from wakeiq.pages.shell import PageRequest, chosen_project, page, paged
 
 _RECENT_BRIEFINGS = 8
+
+
+class RecallForm(SchemaForm):
+    project = Hidden()
+    text = Text("A task or a query", placeholder="Speed up the checkout")
 
 
 def recall_page(request: PageRequest) -> HttpResponse:
     caller, project = request.caller, chosen_project(request)
     if not project:
         return page(request, "recall.html")
-    text, searching = request.GET.get("text", "").strip(), request.GET.get("as") == "search"
+    form = RecallForm(request.GET.dict() | {"project": project.name})
+    text, searching = form["text"].data or "", request.GET.get("as") == "search"
     tool: Operation = search_context if searching else prime_context
-    result = tool(caller, project=project.name, **{"query" if searching else "task": text})
+    result = tool(caller, project=project.name, **{"query" if searching else "task": text.strip()})
+    usage.flush()
+    briefings = paged(request, project.briefings.order_by("-id").prefetch_related("uses"), _RECENT_BRIEFINGS)
     return page(
         request,
         "recall.html",
@@ -30,7 +39,9 @@ def recall_page(request: PageRequest) -> HttpResponse:
         tool=tool.name,
         ranking=_ranking(result),
         reply=tool.describe(result, Layout(caller.zone)),
-        briefings=_briefings(project),
+        form=form,
+        page=briefings,
+        briefings=_with_uses(list(briefings)),
     )
 
 
@@ -45,9 +56,7 @@ def _ranking(result: Any) -> list[dict[str, Any]]:
     return ranking
 
 
-def _briefings(project: Project) -> list[dict[str, Any]]:
-    usage.flush()
-    recent = list(project.briefings.order_by("-id").prefetch_related("uses")[:_RECENT_BRIEFINGS])
+def _with_uses(recent: list[Briefing]) -> list[dict[str, Any]]:
     known = {card.pk: card for card in cards.by_ids({one for briefing in recent for one in briefing.offered})}
     entries = []
     for briefing in recent:

@@ -4,6 +4,7 @@ from django.test import Client
 from contexts.models import Context
 from tests import forms
 from wakeiq.jobs.schedule import Job
+from wakeiq.pages.wording import for_people
 
 
 def test_pages_need_a_sign_in(port):
@@ -13,16 +14,17 @@ def test_pages_need_a_sign_in(port):
 
 def test_a_refused_form_keeps_what_was_typed(agent, person):
     saved = agent.save("Short")
-    page = person.post(f"/contexts/{saved}", {"action": "edit", "content": "My long rewrite", "summary": "x" * 2000})
+    typed = {"content": "My long rewrite", "summary": "x" * 2000, "action_type": "research"}
+    page = forms.send(person, f"/contexts/{saved}", "edit", **typed)
     assert page.status_code == 422
-    assert "My long rewrite" in page.text
-    assert "at most 1000" in page.text
+    assert typed.items() <= forms.values(page, "edit").items()
+    assert "at most 1000" in forms.errors(page, "edit")["summary"]
 
 
 def test_saving_an_untouched_form_changes_nothing(agent, person):
     saved = agent.save("Two\nlines", tags=["a, b"])
     form = {"action": "edit", "content": "Two\r\nlines", "summary": "Two lines", "tags": "a, b", "rationale": ""}
-    person.post(f"/contexts/{saved}", form)
+    assert "Nothing was changed." in person.post(f"/contexts/{saved}", form, follow=True).text
     assert agent.get_context(snapshot_id=saved)["versions"] == []
 
 
@@ -79,3 +81,44 @@ def test_the_admin_keeps_versions_masks_and_stays_in_its_workspace(agent, person
     ):
         assert shown in person.get(f"/admin/{model}/").text
         assert shown not in stranger.get(f"/admin/{model}/").text
+
+
+def test_the_admin_says_what_it_moved_to_the_trash(agent, person):
+    row = Context.objects.get(uid=agent.save("Obsolete")).id
+    page = person.post("/admin/contexts/context/", {"action": "trash", "_selected_action": row}, follow=True)
+    assert "Moved 1 context to the trash." in page.text
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("No bullet has the id `b-1`. ace_get_playbook lists them.", "No bullet has the id “b-1”."),
+        ("`delta_operations[0].bullet_id`: too long. `vote` is required.", "Bullet id: too long. Vote is required."),
+        ("It is not in the trash. Update it with forget=true first.", "It is not in the trash."),
+        ("It names no project. Give one with --project.", "It names no project."),
+    ],
+)
+def test_a_message_is_reworded_for_people(message, shown):
+    assert for_people(message) == shown
+
+
+def test_an_outdated_form_gets_a_page_of_ours(person):
+    person.handler.enforce_csrf_checks = True
+    page = person.post("/contexts", {"action": "add"})
+    assert (page.status_code, forms.texts(page, "h1")) == (403, ["That did not work"])
+
+
+def test_a_malformed_request_gets_a_page_of_ours(person):
+    page = person.post("/contexts", b"x", content_type="multipart/form-data")
+    assert (page.status_code, forms.texts(page, "h1")) == (400, ["That did not work"])
+
+
+def test_a_fault_gets_a_page_of_ours(person, monkeypatch):
+    monkeypatch.setattr("wakeiq.jobs.schedule.health", lambda: 1 / 0)
+    person.raise_request_exception = False
+    page = person.get("/")
+    assert (page.status_code, forms.texts(page, "h1")) == (500, ["That did not work"])
+
+
+def test_the_sidebar_says_who_is_signed_in(team, person):
+    assert forms.texts(person.get("/"), ".who") == [f"{team.caller.name} owner"]

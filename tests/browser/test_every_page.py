@@ -39,7 +39,7 @@ def faults(page, path):
 def test_every_page_of_the_demo_is_accessible_and_fits_a_phone(page, team, agent):
     demo.fill(team.caller)
     decision = agent.search("Stay on Vite 5", project=demo.PROJECT)[0]
-    details = [f"/contexts/{decision}", "/world-model?entity=node", "/world-model?entity=p95+latency"]
+    details = [f"/contexts/{decision}?link=node", "/world-model?entity=node", "/world-model?entity=p95+latency"]
     paths = [*LISTS, *details, *playbook_tabs(demo.PROJECT), *SETTINGS, "/login"]
     found = [str(fault) for path in paths for fault in faults(page, path)]
     assert not found, "\n".join(found)

@@ -4,11 +4,11 @@ from playwright.sync_api import expect
 def test_start_edit_vote_and_undo(page, agent):
     page.goto("/playbooks")
     page.get_by_text("New playbook").click()
-    page.get_by_label("Name").fill("shop")
+    page.locator("details[open]").get_by_label("Name").fill("shop")
     page.get_by_label("Strategy").fill("Deploy on Monday")
     page.get_by_role("button", name="Add", exact=True).click()
-    page.locator(".bullet summary").click()
-    page.locator(".bullet").get_by_label("Strategy").fill("Deploy on Tuesday")
+    page.locator("a.bullet").click()
+    page.locator("#bullet").get_by_label("Strategy").fill("Deploy on Tuesday")
     page.get_by_role("button", name="Save", exact=True).click()
     page.get_by_role("button", name="Helpful: 0").click()
     expect(page.get_by_role("button", name="Helpful: 1")).to_be_visible()
@@ -23,7 +23,7 @@ def test_a_conflict_is_settled_from_the_overview(page, agent, needs_model):
     agent.add("Run migrations before switching traffic", "Run migrations after switching traffic")
     page.goto("/")
     page.get_by_role("link", name="shop: 1 pair of bullets that look alike").click()
-    page.get_by_role("button", name="Keep the older").click()
+    page.get_by_role("button", name="Drop the newer").click()
     expect(page.get_by_text("Nothing to review.")).to_be_visible()
     assert list(agent.bullets()) == ["Run migrations before switching traffic"]
 

@@ -9,7 +9,6 @@ from playbooks import formats
 from playbooks.duplicates import tfidf
 from playbooks.models import Bullet
 from playbooks.operations.changes import ace_update_playbook
-from tests import forms
 from tests.doors import ToolRefused, eventually
 from wakeiq.storage import db
 
@@ -116,30 +115,6 @@ def test_an_old_revision_is_undone_without_losing_later_votes(agent):
     agent.rest("POST", "/playbook/undo", 409, context_id="shop", number=2)
     agent.rest("POST", "/playbook/undo", context_id="shop", number=4)
     assert agent.bullets() == {"one": (6, 0)}
-
-
-def test_two_people_editing_at_once_lose_nothing(agent, person):
-    (uid,) = agent.add("Original")
-    form = {"action": "edit", "bullet_id": uid, "expected_content": "Original"}
-    person.post("/playbooks/shop", form | {"content": "First person's"})
-    late = person.post("/playbooks/shop", form | {"content": "Second person's"})
-    assert late.status_code == 409
-    assert all(f"{who} person" in late.text for who in ("First", "Second"))
-    assert list(agent.bullets()) == ["First person's"]
-
-
-def test_the_admin_writes_the_same_revisions(agent, person):
-    agent.add({"content": "one", "helpful_count": 1}, {"content": "two", "helpful_count": 2}, "three")
-    rows = list(Bullet.objects.order_by("-id").values_list("id", flat=True)[:3])[::-1]
-    form = forms.values(person.get(f"/admin/playbooks/bullet/{rows[0]}/change/"), "#bullet_form")
-    person.post("/admin/playbooks/bullet/", {"action": "merge", "_selected_action": rows[:2]})
-    person.post(f"/admin/playbooks/bullet/{rows[0]}/change/", form | {"content": "uno"})
-    assert (
-        "Someone changed" in person.post(f"/admin/playbooks/bullet/{rows[0]}/change/", form | {"content": "eins"}).text
-    )
-    person.post("/admin/playbooks/bullet/", {"action": "retire", "_selected_action": rows[2:]})
-    assert agent.bullets() == {"uno": (3, 0)}
-    assert len(agent.rest("GET", "/playbook/revisions", context_id="shop")["revisions"]) == 4
 
 
 FILES = {

@@ -1,0 +1,1 @@
+"""The list of playbooks, and the editor of one."""
