@@ -2,154 +2,145 @@
 
 import json
 import os
-import re
+import posixpath
 import subprocess
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+from wakeiq import __version__
+from wakeiq.client import local, lockfiles
+from wakeiq.client.git_settings import git_environment, short_hash
 from wakeiq.client.repository import Repository
 
-Files = dict[str, str]
-Versions = Iterable[tuple[str, str]]
+_LEVELS, _FOLDERS_A_LEVEL = 4, 500
+# What lies in these says nothing about the project's own versions.
+_NOT_THE_PROJECT = frozenset(
+    """node_modules vendor third_party third-party venv target dist build test tests __tests__ e2e fixtures __fixtures__
+    testdata example examples sample samples template templates benchmarks fuzz docs""".split()
+)
+_PARSED_AT_ONCE_BYTES, _PATIENCE_SECONDS = 100_000, 0.35
 
-_EXACT = re.compile(r"v?(\d+(?:\.\d+)*(?:[-+]?[A-Za-z0-9][\w.+-]*)?)(?<!\.x)")
-_USUAL_NAMES = {"nodejs": "node", "golang": "go", "rust": "rustc"}
-_MOST = 1000
-
-
-def versions(repository: Repository) -> dict[str, str]:
-    files = _read(repository, [*_READERS, "pyproject.toml", "Cargo.toml"])
-    found: dict[str, str] = {}
-    for name, reader in _READERS.items():  # runtimes come first, and win over a package of the same name
-        with suppress(ValueError, LookupError, AttributeError, TypeError):  # one broken file spoils no other
-            for tool, value in reader(files[name], files) if name in files else ():
-                if len(value) < 100 and len(tool) < 200 and (exact := _EXACT.fullmatch(value.strip())):
-                    found.setdefault(_USUAL_NAMES.get(tool, tool), exact[1])
-    return dict(list(found.items())[:_MOST])
+Entry = tuple[str, str, bool]  # a path, its git object if it has one, and whether it is a folder
 
 
-def _read(repository: Repository, names: list[str]) -> Files:
-    contents = {}
-    if branch := repository.is_git and _default_branch(repository.root):
-        output = _git(repository.root, "cat-file", "--batch", given="".join(f"{branch}:{name}\n" for name in names))
-        for name in names:
-            header, _, output = output.partition(b"\n")
-            if size := re.fullmatch(rb"\w+ \w+ (\d+)", header):
-                contents[name], output = output[: int(size[1])], output[int(size[1]) + 1 :]
-    else:
-        for name in names:
-            with suppress(OSError), open(os.path.join(repository.root, name), "rb") as file:
-                contents[name] = file.read()
-    return {name: data.decode("utf-8-sig", "replace").replace("\r\n", "\n") for name, data in contents.items()}
+def versions(repository: Repository, cache_dir: str | None = None) -> dict[str, str]:
+    """With a `cache_dir` the answer is quick: large files are parsed by another process, and may miss this call."""
+    root = repository.root
+    commit = _default_branch(root)[1] if repository.is_git else ""
+    if not commit:
+        return lockfiles.versions(_files_on_disk(root))
+    if not cache_dir:
+        return lockfiles.versions(_contents(root, _blobs(root, commit)))
+    cache = os.path.join(cache_dir, "manifests", f"{short_hash(repository.main_root, __version__)}.json")
+    return _cached(root, commit, cache, may_hand_over=True)
 
 
-def _default_branch(root: str) -> str:
-    """Of the local branch and its remote's, the one with the later commit. Nothing if there is no commit yet."""
-    listed = _git(
-        root,
-        "for-each-ref",
-        "--sort=-committerdate",
-        "--format=%(refname) %(symref)",
-        "refs/heads",
-        "refs/remotes/origin",
-    )
-    refs = dict(line.split(" ", 1) for line in listed.decode(errors="replace").splitlines())
-    for name in (
-        refs.get("refs/remotes/origin/HEAD", "").removeprefix("refs/remotes/origin/"),
-        "main",
-        "master",
-        "trunk",
-    ):
-        for ref in refs:
+def default_branch(root: str) -> str:
+    """Of the local branch and its remote's, the ref with the later commit. Nothing if there is no commit yet."""
+    return _default_branch(root)[0]
+
+
+def _default_branch(root: str) -> tuple[str, str]:
+    """Its ref and its commit."""
+    fields = "--format=%(refname) %(objectname) %(symref)"
+    listed = _git(root, "for-each-ref", "--sort=-committerdate", fields, "refs/heads", "refs/remotes/origin")
+    refs = [line.split(" ") for line in listed.decode(errors="replace").splitlines()]
+    remotes_own = [target for ref, _, target in refs if ref == "refs/remotes/origin/HEAD"]
+    for name in (*(ref.removeprefix("refs/remotes/origin/") for ref in remotes_own), "main", "master", "trunk"):
+        for ref, commit, _ in refs:
             if ref in (f"refs/heads/{name}", f"refs/remotes/origin/{name}"):
-                return ref
-    return "HEAD" if refs else ""
+                return ref, commit
+    head = _git(root, "rev-parse", "--verify", "--quiet", "HEAD").decode().strip()
+    return ("HEAD", head) if head else ("", "")
+
+
+def _cached(root: str, commit: str, cache: str, *, may_hand_over: bool) -> dict[str, str]:
+    known = local.read_json(cache)
+    if known.get("commit") == commit:
+        return known["versions"]
+    blobs = _blobs(root, commit)
+    if known.get("blobs") != blobs:
+        files = _contents(root, blobs)
+        if may_hand_over and sum(map(len, files.values())) > _PARSED_AT_ONCE_BYTES:
+            return _from_another_process(root, commit, cache)
+        known = {"blobs": blobs, "versions": lockfiles.versions(files)}
+    local.write_private(cache, json.dumps(known | {"commit": commit}))
+    return known["versions"]
+
+
+def _from_another_process(root: str, commit: str, cache: str) -> dict[str, str]:
+    """It outlives a hook's deadline, so the next call finds its answer."""
+    command = [sys.executable, "-P", "-m", __name__, root, commit, cache]
+    quiet: dict = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    parser = subprocess.Popen(command, env=local.environment(""), start_new_session=True, **quiet)
+    with suppress(subprocess.TimeoutExpired):
+        parser.wait(_PATIENCE_SECONDS)
+    known = local.read_json(cache)
+    return known["versions"] if known.get("commit") == commit else {}
+
+
+def _wanted(entries_in: Callable[[list[str]], Iterator[Entry]]) -> dict[str, str]:
+    """Level by level, so that a huge repository is never listed whole."""
+    found, folders = {}, [""]
+    for _ in range(_LEVELS):
+        entries, folders = sorted(entries_in(folders[:_FOLDERS_A_LEVEL])), []
+        for path, blob, is_folder in entries:
+            name = posixpath.basename(path)
+            if is_folder and not name.startswith(".") and name not in _NOT_THE_PROJECT:
+                folders.append(f"{path}/")
+            elif not is_folder and name in lockfiles.NAMES:
+                found[path] = blob
+        if not folders:
+            break
+    return found
+
+
+def _blobs(root: str, commit: str) -> dict[str, str]:
+    def entries_in(folders: list[str]) -> Iterator[Entry]:
+        listed = _git(root, "--literal-pathspecs", "ls-tree", "-z", commit, "--", *filter(None, folders))
+        for line in listed.decode(errors="replace").split("\0")[:-1]:
+            about, _, path = line.partition("\t")
+            mode, kind, blob = about.split()
+            if kind == "tree" or mode.startswith("100"):  # no links or submodules
+                yield path, blob, kind == "tree"
+
+    return _wanted(entries_in)
+
+
+def _contents(root: str, blobs: dict[str, str]) -> dict[str, bytes]:
+    output = _git(root, "cat-file", "--batch", given="".join(f"{blob}\n" for blob in blobs.values()))
+    contents, start = {}, 0
+    for path in blobs:
+        end = output.find(b"\n", start) + 1
+        size = output[start:end].rpartition(b" ")[2].strip()
+        start = end
+        if size.isdigit():
+            contents[path] = output[start : start + int(size)]
+            start += int(size) + 1
+    return contents
+
+
+def _files_on_disk(root: str) -> dict[str, bytes]:
+    def entries_in(folders: list[str]) -> Iterator[Entry]:
+        for folder in folders:
+            with suppress(OSError), os.scandir(os.path.join(root, folder)) as entries:
+                yield from ((folder + entry.name, "", entry.is_dir(follow_symlinks=False)) for entry in entries)
+
+    contents = {}
+    for path in _wanted(entries_in):
+        with suppress(OSError), open(os.path.join(root, path), "rb") as file:
+            contents[path] = file.read()
+    return contents
 
 
 def _git(root: str, *arguments: str, given: str = "") -> bytes:
+    command = ["git", "-C", root, *arguments]
     try:
-        return subprocess.run(["git", "-C", root, *arguments], input=given.encode(), capture_output=True).stdout
+        return subprocess.run(command, input=given.encode(), capture_output=True, env=git_environment()).stdout
     except FileNotFoundError:
         return b""
 
 
-def _whole_file(tool: str) -> Callable[[str, Files], Versions]:
-    return lambda text, files: [
-        (tool, line.removeprefix(f"{tool}-")) for line in re.findall(r"^[^#\s]+", text, re.MULTILINE)[:1]
-    ]
-
-
-def _matching(pattern: str, tool: str = "") -> Callable[[str, Files], Versions]:
-    return lambda text, files: [(tool, one) if tool else one for one in re.findall(pattern, text, re.MULTILINE)]
-
-
-def _package_json(text: str, files: Files) -> Versions:
-    package = json.loads(text)
-    manager, _, version = package.get("packageManager", "").partition("@")
-    return [*((tool, value) for tool, value in package.get("volta", {}).items()), (manager, version.partition("+")[0])]
-
-
-def _direct_packages(files: Files) -> dict[str, str]:
-    package = json.loads(files["package.json"])
-    return package.get("devDependencies", {}) | package.get("dependencies", {})
-
-
-def _npm_lock(text: str, files: Files) -> Versions:
-    packages = json.loads(text)["packages"]
-    direct = packages[""].get("devDependencies", {}) | packages[""].get("dependencies", {})
-    return [(name, packages.get(f"node_modules/{name}", {}).get("version", "")) for name in direct]
-
-
-def _yarn_lock(text: str, files: Files) -> Versions:
-    wanted = {f"{name}@{wish}": name for name, wish in _direct_packages(files).items()}
-    for heading, version in re.findall(r"^(\S.*):\n  version:? \"?([^\s\"]+)", text, re.MULTILINE):
-        asked = (part.strip(' "').replace("@npm:", "@") for part in heading.split(","))
-        yield from ((wanted[one], version) for one in asked if one in wanted)
-
-
-def _toml_lock(manifest: str) -> Callable[[str, Files], Versions]:
-    """Only packages that the manifest names, and that are locked at one version."""
-
-    def read(text: str, files: Files) -> Versions:
-        named = set(re.findall(r"[\w.-]+", files.get(manifest, "").lower().replace("_", "-")))
-        locked = re.findall(r'^\[\[package\]\]\nname = "([^"]+)"\nversion = "([^"]+)"', text, re.MULTILINE)
-        names = [name for name, _ in locked]
-        return [
-            (name, one) for name, one in locked if name.lower().replace("_", "-") in named and names.count(name) == 1
-        ]
-
-    return read
-
-
-def _go_mod(text: str, files: Files) -> Versions:
-    yield from (
-        ("go", one)
-        for one in re.findall(r"^toolchain go(\S+)", text, re.MULTILINE) + re.findall(r"^go (\S+)", text, re.MULTILINE)
-    )
-    yield from re.findall(r"^(?:require |\t)(\S+) (v\S+)$", text, re.MULTILINE)
-
-
-def _mise(text: str, files: Files) -> Versions:
-    return re.findall(r'^([\w-]+)\s*=\s*"([^"]+)"', text.partition("[tools]")[2].partition("\n[")[0], re.MULTILINE)
-
-
-_READERS: dict[str, Callable[[str, Files], Versions]] = {
-    ".nvmrc": _whole_file("node"),
-    ".node-version": _whole_file("node"),
-    ".python-version": _whole_file("python"),
-    ".ruby-version": _whole_file("ruby"),
-    ".java-version": _whole_file("java"),
-    ".tool-versions": _matching(r"^([\w-]+)[ \t]+(\S+)"),
-    "mise.toml": _mise,
-    "rust-toolchain.toml": _matching(r'^channel\s*=\s*"([^"]+)"', "rust"),
-    "go.mod": _go_mod,
-    "package.json": _package_json,
-    "package-lock.json": _npm_lock,
-    "pnpm-lock.yaml": _matching(r"^ {2,6}'?([@\w./-]+)'?:\n +specifier: .*\n +version: ([^\s(]+)"),
-    "yarn.lock": _yarn_lock,
-    "uv.lock": _toml_lock("pyproject.toml"),
-    "poetry.lock": _toml_lock("pyproject.toml"),
-    "Cargo.lock": _toml_lock("Cargo.toml"),
-    "requirements.txt": _matching(r"^([\w.-]+)(?:\[.*\])?==([^\s;\\]+)"),
-    "Gemfile.lock": _matching(r"^    ([\w-]+) \(([\d.]+)\)$"),
-}
+if __name__ == "__main__":
+    _cached(sys.argv[1], sys.argv[2], sys.argv[3], may_hand_over=False)
