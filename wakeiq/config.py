@@ -40,6 +40,7 @@ class Config(_Folder):
     dedup_threshold: float = Field(0.85, validation_alias="ACE_DEDUP_THRESHOLD", gt=0, le=1)
     # Only this turns the LLM on. A key that merely sits in the environment does not.
     llm_provider: Literal["openai", "lmstudio"] | None = Field(None, validation_alias="LLM_PROVIDER")
+    llm_sessions: bool = False
     llm_timeout: PositiveFloat = 60
     openai_api_key: SecretStr = Field(SecretStr(""), validation_alias="OPENAI_API_KEY")
     openai_base_url: str = Field("https://api.openai.com/v1", validation_alias="OPENAI_BASE_URL")
