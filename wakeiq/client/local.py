@@ -9,6 +9,7 @@ from contextlib import suppress
 DEFAULT_PORT = 8765
 SERVER_LOCK = "serve.lock"
 _STARTING_SECONDS, _WARMING_UP_SECONDS = 10, 30
+_LAUNCH = "import subprocess, sys; subprocess.Popen(sys.argv[1:], start_new_session=True)"
 # A hook inherits the settings of whatever project the user is working on. None of them is meant for WakeIQ.
 _LLM_SETTINGS = ("LLM_PROVIDER", "OPENAI_", "LMSTUDIO_")
 _NOT_OURS = ("DATABASE_URL", "REDIS_URL", *_LLM_SETTINGS, "DJANGO_SETTINGS_MODULE", "PYTHONPATH", "PYTHONHOME")
@@ -110,12 +111,6 @@ def start(folder: str) -> None:
     write_private(marker, "")
     with open(os.path.join(folder, "server.log"), "ab") as log:
         command = [*program(), "serve", "--port", last_url(folder).rpartition(":")[2]]
-        subprocess.Popen(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            env=environment(folder),
-            cwd=folder,
-            start_new_session=True,
-        )
+        # By way of a process that ends at once: some agents end all of their descendants when they leave.
+        launcher = [sys.executable, "-I", "-S", "-c", _LAUNCH, *command]
+        subprocess.run(launcher, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment(folder), cwd=folder)
