@@ -43,11 +43,13 @@ class Command(base.Command):
             self._serve(listener, url)
 
     def _serve(self, listener: socket.socket, url: str) -> None:
+        gc.disable()  # loading makes little garbage, and collecting it takes a quarter of the time
         from wakeiq.asgi import application
 
         self._greet(config.public_url or url)
         # Full collections need not walk the loaded code, and a job should hand a request the interpreter quickly.
         gc.freeze()
+        gc.enable()
         sys.setswitchinterval(0.0005)
         server = uvicorn.Config(
             application, log_config=None, access_log=False, server_header=False, timeout_graceful_shutdown=5
