@@ -12,6 +12,12 @@ class ContextsConfig(AppConfig):
     def merge_project(self, source: "Project", target: "Project") -> None:
         source.contexts.update(project=target, revision=target.revision, text_revision=target.revision)
 
+    def settle_project(self, project: "Project") -> None:
+        """After it was deleted or brought back."""
+        from contexts.graph.borders import settle
+
+        settle(project)
+
     def purge_project(self, project: "Project") -> None:
         from contexts.lifecycle.erasing import erase
 

@@ -22,6 +22,7 @@ def delete(caller: Caller, name: str) -> Project:
         next_epoch(project)
         project.deleted, project.deleted_at = True, timezone.now()
         project.save(update_fields=["deleted", "deleted_at"])
+        app_hooks.call("settle_project", project)
     return project
 
 
@@ -40,6 +41,7 @@ def restore(caller: Caller, project_id: int) -> Project:
         project.deleted, project.deleted_at = False, None
         project.save(update_fields=["deleted", "deleted_at"])
         next_epoch(project)
+        app_hooks.call("settle_project", project)
     return project
 
 
