@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -252,6 +253,12 @@ class TestSettings:
         git(self.root, "config", "wakeiq.capture", "true")
         assert self.captures()
 
+    def test_settings_in_the_environment_count(self, monkeypatch):
+        assert self.captures()
+        for name, value in {"COUNT": "1", "KEY_0": "wakeiq.capture", "VALUE_0": "false"}.items():
+            monkeypatch.setenv(f"GIT_CONFIG_{name}", value)
+        assert not self.captures()
+
     def test_settings_that_git_cannot_read_mean_no_capture(self):
         (self.root / ".git/config").write_text("[wakeiq\ncapture = false")
         assert not Repository(str(self.root)).captures(True)
@@ -260,6 +267,14 @@ class TestSettings:
         git(self.root, "remote", "set-url", "origin", "https://me:hunter2@example.com/acme/api")
         assert self.captures()
         assert not [path for path in self.cache.rglob("*.*") if "hunter2" in path.read_text()]
+
+    def test_a_first_commit_that_outlasts_the_hook_is_there_for_the_next(self, monkeypatch):
+        """The hook's process ends at once, and leaves git running."""
+        hook = f"Repository({str(self.root)!r}, {str(self.cache)!r}).identity(patience=0); os._exit(0)"
+        subprocess.run([sys.executable, "-c", f"import os; from {Repository.__module__} import Repository; {hook}"])
+        repository = Repository(str(self.root), str(self.cache))
+        monkeypatch.setenv("PATH", os.devnull)
+        assert len(eventually(lambda: repository.identity()["repository"]["first_commit"])) == 40
 
     def test_the_first_commit_is_gits(self):
         commits = subprocess.check_output(["git", "-C", self.root, "rev-list", "HEAD"], text=True).split()

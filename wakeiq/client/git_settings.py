@@ -21,10 +21,12 @@ def read(git_dir: str, common_dir: str, keep: Callable[[Settings], Settings], ca
 
     Only that is cached, since other settings may hold credentials.
     """
-    environment = sorted(item for item in os.environ.items() if item[0].startswith(_CHOOSES_FILES))
-    cache = cache_dir and os.path.join(cache_dir, f"{short_hash(git_dir, environment)}.json")
+    environment = short_hash(sorted(item for item in os.environ.items() if item[0].startswith(_CHOOSES_FILES)))
+    cache = cache_dir and os.path.join(cache_dir, f"{short_hash(git_dir)}.json")
     cached = local.read_json(cache) if cache else {}
-    if cached and all(_stamp(path) == stamp for path, stamp in cached["files"].items()):
+    if cached.get("environment") == environment and all(
+        _stamp(path) == stamp for path, stamp in cached["files"].items()
+    ):
         return cached["settings"]
 
     began = time.time_ns()
@@ -34,7 +36,7 @@ def read(git_dir: str, common_dir: str, keep: Callable[[Settings], Settings], ca
     stamps = {path: _stamp(path) for path in _files_behind(entries, git_dir, common_dir)}
     if cache and all(max(stamp[:2]) < began - _CLOCK_TICK_NS for stamp in stamps.values() if stamp):
         with suppress(OSError):
-            local.write_private(cache, json.dumps({"files": stamps, "settings": settings}))
+            local.write_private(cache, json.dumps({"environment": environment, "files": stamps, "settings": settings}))
     return settings
 
 
