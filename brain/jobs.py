@@ -5,8 +5,9 @@ from django.db.models import Exists, OuterRef
 from django.db.models.functions import Coalesce
 
 from brain import patterns
-from brain.models import Use
+from brain.models import FollowedRepository, Use
 from brain.prediction import learning, usage
+from brain.reviews import flags
 from contexts.models import Context
 from wakeiq.jobs import background
 from wakeiq.jobs.schedule import job, last_success
@@ -28,3 +29,18 @@ def learn() -> None:
         if not background.stopping.is_set():
             patterns.refresh(project, ZoneInfo(project.workspace.time_zone))
             usage.thin(project)
+
+
+@job(every=timedelta(days=1))
+def reword_flags() -> None:
+    """Brings the reasons why contexts need review up to date."""
+    flags.refresh_all()
+
+
+@job(every=timedelta(minutes=1))
+def follow_repositories() -> None:
+    """Imports new commits and changed decision records of the repositories that were imported before."""
+    if FollowedRepository.objects.exists():
+        from brain.transfer import following  # most installations never load the readers
+
+        following.catch_up_all()

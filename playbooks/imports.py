@@ -1,95 +1,152 @@
-"""Take a file's bullets into a playbook, whole and without repeats."""
+"""Take a file's bullets into a playbook, whole and without repeats. What was edited or deleted here stays so."""
 
-import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from playbooks import books
+from playbooks import books, erasing
 from playbooks.editor import Editor
 from playbooks.formats import Entry
 from playbooks.jobs import review_bullets
-from playbooks.models import DEFAULT_SECTION, Bullet
-from playbooks.schemas import Delta, NewBullet
+from playbooks.models import DEFAULT_SECTION, Bullet, Revision
+from playbooks.schemas import Delta, NewBullet, Updates
 from wakeiq import limits, projects
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import Refused
 from wakeiq.storage import db
-from wakeiq.text.masking import mask
+from wakeiq.text.terms import STOP_WORDS
+
+IMPORTED = "Imported"
+_OWN_ID = "b-"
+_SHARED_WORDS = 0.4
 
 
 @dataclass
 class Report:
     added: int = 0
     known: int = 0
+    updated: int = 0
+    deleted_here: int = 0
     skipped: list[str] = field(default_factory=list)
 
 
-def take(caller: Caller, name: str, entries: Iterable[Entry], *, rule_file: str = "", dry_run: bool = False) -> Report:
+def take(
+    caller: Caller, name: str, entries: Iterable[Entry], *, dry_run: bool = False, with_erased: bool = False
+) -> Report:
     """Lookalikes are not merged here but suggested, so that a file survives a round trip as it was."""
     report, bullets = Report(), []
     for place, fields in entries:
         try:
             if isinstance(fields, str):
                 raise Refused(fields)
-            bullets.append(NewBullet.parse(fields, caller.zone))
+            bullets.append((place, NewBullet.parse(fields, caller.zone)))
         except Refused as error:
             report.skipped.append(f"{place}: {error}")
-    fresh = _not_held(bullets, _held(caller, name), rule_file)
-    report.added, report.known = len(fresh), len(bullets) - len(fresh)
+    erased = set() if with_erased else erasing.among(caller.workspace_id, [new.content for _, new in bullets])
+    comparison = _Comparison(stored_bullets(caller, name), [new for _, new in bullets], erased, report)
+    deltas = [delta for place, new in bullets if (delta := comparison.delta_for(place, new))]
     if not dry_run:
-        _apply(caller, name, [Delta(operation="ADD", bullet=bullet) for bullet in fresh], "Imported")
+        apply(caller, name, deltas, IMPORTED)
     return report
 
 
-def withdraw(caller: Caller, name: str, rule_files: set[str], rules: set[str], *, dry_run: bool) -> int:
-    """Delete the bullets that came from these files, and that none of them has any more. Returns how many."""
-    origins, kept = set(map(_mark, rule_files)), {_mark(mask(rule)[0].strip()) for rule in rules}
-    from_them = (one for one in _held(caller, name) if one.extra.get("rule_file") in origins and not one.retired)
-    dropped = [one for one in from_them if one.extra.get("rule") not in kept]
-    if dropped and not dry_run:
-        with db.writing():
-            _apply(
-                caller, name, [Delta(operation="DELETE", bullet_id=one.uid) for one in dropped], "Left its rule file"
-            )
-            for one in dropped:  # unlike one that a person deleted, it may come back
-                Bullet.objects.filter(id=one.id).update(extra=one.extra | {"withdrawn": True})
-    return len(dropped)
-
-
-def _held(caller: Caller, name: str) -> list[Bullet]:
+def stored_bullets(caller: Caller, name: str) -> list[Bullet]:
+    """Deleted ones first, so that a live one takes their place in a lookup."""
     project = projects.lookup(caller, name)
-    bullets = Bullet.objects.filter(playbook__project=project).only("uid", "section", "content", "retired", "extra")
-    return list(bullets) if project else []
+    return list(Bullet.objects.filter(playbook__project=project).order_by("-retired", "id")) if project else []
 
 
-def _apply(caller: Caller, name: str, deltas: list[Delta], note: str) -> None:
+def apply(caller: Caller, name: str, deltas: list[Delta], note: str, with_new_extra: Sequence[Bullet] = ()) -> None:
     for batch in db.write_batches(deltas, limits.BATCH):
         with db.writing():
             editor = Editor(books.lock(caller, name)[0])
             editor.apply(batch, merging=False)
             editor.commit(caller.name, note)
+            _save_extra(with_new_extra)
         review_bullets.enqueue()
+    if with_new_extra and not deltas:
+        with db.writing():
+            _save_extra(with_new_extra)
 
 
-def _mark(text: str) -> str:
-    return f"{zlib.crc32(text.encode(errors='replace')):08x}"
+def _save_extra(bullets: Sequence[Bullet]) -> None:
+    Bullet.objects.bulk_update(bullets, ["extra"], db.BATCH_ROWS)
 
 
-def _not_held(bullets: list[NewBullet], held: list[Bullet], rule_file: str) -> list[NewBullet]:
-    """One that was deleted since an earlier import stays deleted."""
-    uids, held = {one.uid for one in held}, [one for one in held if not (one.retired and "withdrawn" in one.extra)]
-    texts = {(one.section, one.content) for one in held}
-    # A rule is known by the words that it came with, whatever its heading is now and however it was edited here.
-    rules, fresh = {one.extra.get("rule") for one in held}, []
-    for bullet in bullets:
-        if rule_file:
-            bullet.extra = {"rule_file": _mark(rule_file), "rule": _mark(bullet.content)}
-        text = (bullet.section or DEFAULT_SECTION, bullet.content)
-        if text in texts or (rule_file and bullet.extra["rule"] in rules):
-            continue
-        if bullet.id in uids:  # another playbook's numbering, or a bullet that was reworded here
-            bullet.id = None
-        uids.add(bullet.id or "")
-        texts.update([] if bullet.id else [text])
-        fresh.append(bullet)
-    return fresh
+class _Comparison:
+    """Of a file with the playbook that it goes into."""
+
+    def __init__(self, stored: list[Bullet], listed: list[NewBullet], erased: set[str], report: Report) -> None:
+        self._erased, self._report = erased, report
+        self._by_uid = {bullet.uid: bullet for bullet in stored}
+        self._used_ids = set(self._by_uid)
+        self._added_texts: set[tuple[str, str]] = set()
+        self._reworded_here: set[str] = set()
+        self._by_text: dict[tuple[str, str], Bullet] = {}
+        if stored:
+            self._read_revisions(stored[0].playbook_id)
+        for bullet in stored:
+            if not (bullet.retired and "withdrawn" in bullet.extra):
+                self._by_text[bullet.section, bullet.content] = bullet
+        # Two playbooks may well both number their bullets from shr-00001.
+        namesakes = [(self._by_uid[new.id], new) for new in listed if new.id in self._by_uid]
+        agreeing = sum(_are_alike(bullet.content, new.content) for bullet, new in namesakes)
+        self._is_one_playbook = 2 * agreeing >= len(namesakes)
+
+    def delta_for(self, place: str, new: NewBullet) -> Delta | None:
+        text = (new.section or DEFAULT_SECTION, new.content)
+        same, namesake = self._by_text.get(text), self._namesake(new)
+        if new.content in self._erased or ((bullet := same or namesake) and bullet.retired and not bullet.merged_into):
+            self._report.deleted_here += 1
+        elif same or text in self._added_texts or (namesake and (namesake.retired or namesake.content == new.content)):
+            self._report.known += 1
+        elif namesake and namesake.uid in self._reworded_here:
+            self._report.skipped.append(f"{place}: it was reworded here too, and the wording here stays")
+        elif namesake:
+            self._report.updated += 1
+            return Delta(
+                operation="UPDATE",
+                bullet_id=namesake.uid,
+                updates=Updates(content=new.content),
+                expected_content=namesake.content,
+            )
+        else:
+            return self._addition(new, text)
+        return None
+
+    def _namesake(self, new: NewBullet) -> Bullet | None:
+        """The bullet of that id, if it is the same bullet. Each stands for one of the file's only."""
+        bullet = self._by_uid.pop(new.id or "", None)
+        if not bullet or bullet.is_erased:
+            return None
+        has_unique_id = bullet.uid.startswith(_OWN_ID) or bullet.created_at == new.created_at
+        return bullet if has_unique_id or self._is_one_playbook or _are_alike(bullet.content, new.content) else None
+
+    def _addition(self, new: NewBullet, text: tuple[str, str]) -> Delta:
+        if new.id in self._used_ids:
+            new.id = None
+        if new.id:
+            self._used_ids.add(new.id)
+        else:
+            self._added_texts.add(text)
+        self._report.added += 1
+        return Delta(operation="ADD", bullet=new)
+
+    def _read_revisions(self, playbook_id: int) -> None:
+        """A file may still have the words or the section that a bullet had before it was edited here."""
+        revisions = Revision.objects.filter(playbook_id=playbook_id).order_by("number")
+        for note, changes in revisions.values_list("note", "changes").iterator():
+            for uid, fields in changes.items():
+                bullet = self._by_uid.get(uid)
+                if not bullet or note == IMPORTED or not {"content", "section"} & set(fields):
+                    continue
+                section = fields.get("section", [bullet.section])[0]
+                content = fields.get("content", [bullet.content])[0]
+                if content:  # else this made the bullet
+                    self._by_text[section, content] = bullet
+                    if "content" in fields:
+                        self._reworded_here.add(uid)
+
+
+def _are_alike(one: str, other: str) -> bool:
+    first, second = (set(text.casefold().split()) - STOP_WORDS for text in (one, other))
+    return one == other or 2 * len(first & second) > _SHARED_WORDS * (len(first) + len(second))

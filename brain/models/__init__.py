@@ -1,4 +1,6 @@
+from brain.models.hooks import HookReport
 from brain.models.prediction import Briefing, Learning, Pattern, Use, UseKind
+from brain.models.repositories import FollowedRepository
 from brain.models.reviews import Flag, Premise
 
-__all__ = ["Briefing", "Flag", "Learning", "Pattern", "Premise", "Use", "UseKind"]
+__all__ = ["Briefing", "Flag", "FollowedRepository", "HookReport", "Learning", "Pattern", "Premise", "Use", "UseKind"]

@@ -3,21 +3,22 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from datetime import tzinfo
-from pathlib import Path
+from datetime import datetime, tzinfo
 from typing import Any, Literal
 
 from playbooks.formats import Entry
 from wakeiq.api.replies import counted
 
+_PROJECTS_NAMED = 5
+
 
 @dataclass(frozen=True, slots=True)
 class File:
-    """Where a note stands on disk."""
+    """The file that a note comes from."""
 
-    root: Path  # which the note's `files` are relative to
-    text: str  # all that it says, by which it is known again once it has moved
-    rule_file: str = ""  # the key of the rule file that the note is a section of
+    name: str  # within the source's folder
+    text: str  # all that the note says there, by which it is known again once it has moved
+    is_dated: bool = False  # whether the file itself gives the note's date
 
 
 @dataclass(slots=True)
@@ -26,10 +27,19 @@ class Note:
     key: str  # the same in every import of this source
     fields: dict[str, Any]  # as save_context takes them
     project: str = ""
-    # Kind, this note's or another's key as the one that follows, and the key of what it follows.
-    links: list[tuple[str, str, str]] = field(default_factory=list)
     usage: dict[str, Any] = field(default_factory=dict)
     file: File | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    """A link between two notes, by their keys. Either note may come later in the source."""
+
+    place: str
+    kind: str
+    from_key: str
+    to_key: str
+    project: str = ""
 
 
 @dataclass(slots=True)
@@ -43,7 +53,30 @@ class Reading:
 class Bullets:
     place: str
     entries: Iterable[Entry]
-    rule_file: str = ""  # its key, if these end one. Rules that it has dropped since an earlier import are withdrawn.
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    line: int
+    section: str
+    content: str
+    bare: str  # the list item without the line that leads into it, as its bullet may have been imported
+
+
+@dataclass(slots=True)
+class RuleFile:
+    """Follows the notes of a rule file's sections."""
+
+    name: str
+    written_at: datetime
+    rules: list[Rule]
+
+
+@dataclass(slots=True)
+class SplitFile:
+    """Follows the notes that a file was split into. An earlier import's one note of all of it would repeat them."""
+
+    name: str
 
 
 @dataclass(slots=True)
@@ -60,7 +93,7 @@ class Notice:
     what: str
 
 
-Item = Note | Reading | Bullets | Skipped | Notice
+Item = Note | Relation | Reading | Bullets | RuleFile | SplitFile | Skipped | Notice
 
 
 @dataclass(frozen=True)
@@ -71,7 +104,6 @@ class Options:
     date_order: Literal["dmy", "mdy"] | None = None
     decimal: Literal[".", ","] | None = None
     with_erased: bool = False
-    upload_label: str = ""  # stands for the folder, which is another at each upload
 
 
 @dataclass
@@ -86,25 +118,51 @@ class Report:
     projects: set[str] = field(default_factory=set)
     updated: int = 0
     withdrawn: int = 0
+    deleted_at_source: int = 0
     known: int = 0
+    deleted_here: int = 0
     erased: int = 0
     skipped: int = 0
+
+    def add(self, noun: str, count: int, project: str) -> None:
+        if count:
+            self.added[noun] += count
+            self.projects.add(project)
 
     def skip(self, place: str, why: object) -> None:
         self.skipped += 1
         self.on_skip(f"{place}: {why}")
 
+    def notice(self, place: str, what: str) -> None:
+        self.on_notice(f"{place}: {what}")
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether every row was refused."""
+        taken = self.added.total() + self.updated + self.known + self.deleted_here + self.erased
+        return self.skipped > 0 and not taken
+
     def summary(self, dry_run: bool) -> str:
-        nouns = [noun for noun in ("context", "link", "observation", "bullet") if self.added[noun]]
-        added = ", ".join(counted(self.added[noun], noun) for noun in nouns) or "nothing"
-        names = sorted(self.projects)
-        where = f" to {', '.join(f'`{name}`' for name in names[:5])}{' and more' * (len(names) > 5)}" if names else ""
+        added = ", ".join(counted(count, noun) for noun, count in sorted(self.added.items(), key=_rank) if count)
         others = {
             "updated": self.updated,
             "withdrawn": self.withdrawn,
+            "marked as deleted at the source": self.deleted_at_source,
             "there already": self.known,
+            "left out as deleted here": self.deleted_here,
             "left out as erased here (--with-erased takes them)": self.erased,
             "not taken": self.skipped,
         }
         rest = "".join(f"; {count:,} {what}" for what, count in others.items() if count)
-        return f"{self.source}: {'would add' if dry_run else 'added'} {added}{where}{rest}."
+        return f"{self.source}: {'would add' if dry_run else 'added'} {added or 'nothing'}{self._where()}{rest}."
+
+    def _where(self) -> str:
+        names = ", ".join(f"`{name}`" for name in sorted(self.projects)[:_PROJECTS_NAMED])
+        if len(self.projects) > _PROJECTS_NAMED:
+            names += " and more"
+        return f" to {names}" if names else ""
+
+
+def _rank(entry: tuple[str, int]) -> int:
+    order = ("context", "link", "observation", "bullet")
+    return order.index(entry[0]) if entry[0] in order else -1

@@ -1,89 +1,157 @@
 """/settings/data: import by upload, export, and backups."""
 
-import shutil
 import tempfile
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from django.http import FileResponse, HttpResponse
+from django import forms
+from django.core.exceptions import TooManyFilesSent
+from django.core.files.uploadedfile import UploadedFile
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.template.loader import render_to_string
 
-from brain.transfer import exports, imports
+from brain.transfer import exports, uploads
 from brain.transfer.items import Options, Report
+from wakeiq import limits
 from wakeiq.api.arguments import Arguments, Name
-from wakeiq.errors import Forbidden, Refused
+from wakeiq.errors import Forbidden
 from wakeiq.models import Workspace
-from wakeiq.pages.shell import PageRequest, page, posted, submit
+from wakeiq.pages.forms import ActionForm, Checkbox, Text
+from wakeiq.pages.shell import PageRequest, page, submit
 from wakeiq.storage import backups
 
-_SKIPS_SHOWN = 200
+_REMARKS_SHOWN = 200
 
 
-class Upload(Arguments):
+class _FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class _Files(forms.Field):
+    widget = _FilesInput
+    default_error_messages = {"required": "Choose a file."}
+
+
+class ImportArguments(Arguments):
     project: Name = ""
     dry_run: bool = False
+    with_erased: bool = False
     date_order: Literal["dmy", "mdy"] | None = None
     decimal: Literal[".", ","] | None = None
 
 
-class Download(Arguments):
+class ImportForm(ActionForm):
+    action, schema = "import", ImportArguments
+
+    files = _Files(label="Files")  # type: ignore[assignment]
+    project = Text("Into the project", placeholder="as the file says")
+    date_order = forms.ChoiceField(
+        label="Dates", required=False, choices=[("", "as the file shows"), ("dmy", "day first"), ("mdy", "month first")]
+    )
+    decimal = forms.ChoiceField(
+        label="Decimals", required=False, choices=[("", "as the file shows"), (".", "1.5"), (",", "1,5")]
+    )
+    replacing = Checkbox("Replace the last upload of the same name")
+    with_erased = Checkbox("Bring back what was erased")
+    dry_run = Checkbox("Preview only")
+
+    def save(self) -> HttpResponse:
+        given = dict(self.cleaned_data)
+        files: list[UploadedFile] = given.pop("files")
+        replacing = given.pop("replacing")
+        options = Options(self.caller.zone, **ImportArguments.parse(given).model_dump())
+        remarks: list[str] = []
+
+        def remark(line: str) -> None:
+            if len(remarks) <= _REMARKS_SHOWN:
+                remarks.append(line)
+
+        def new_report() -> Report:
+            return Report(on_skip=lambda why: remark(f"Not taken: {why}"), on_notice=remark)
+
+        outcomes = uploads.run(self.caller, files, options, new_report, replacing=replacing)
+        shown = {"remarks": remarks[:_REMARKS_SHOWN], "has_more_remarks": len(remarks) > _REMARKS_SHOWN}
+        return _draw(self.request, self, ExportForm(self.request), outcomes=outcomes, **shown)
+
+
+class ExportArguments(Arguments):
     project: Name = ""
     format: Literal["jsonl", "md", "csv"]
 
 
-def data_page(request: PageRequest) -> HttpResponse:
-    # A backup holds every workspace, so it is the operator's affair once there are several.
-    sees_backups = request.caller.can_manage and Workspace.objects.count() == 1
+class ExportForm(ActionForm):
+    action, schema = "export", ExportArguments
 
-    def draw(**values: Any) -> HttpResponse:
-        files = [(path.name, path.stat()) for path in backups.existing()] if sees_backups else []
-        listed = [(name, stat.st_size, datetime.fromtimestamp(stat.st_mtime, UTC)) for name, stat in files]
-        return page(
-            request, "settings/data.html", sees_backups=sees_backups, backups=listed, folder=backups.FOLDER, **values
-        )
-
-    def back_up() -> str:
-        if not sees_backups:
-            raise Forbidden("Backups are made by whoever runs the server, with `wakeiq backup`.")
-        return f"Made and verified {backups.make('manual').name}."
-
-    return (
-        submit(
-            request,
-            {"import": lambda: draw(**_import(request)), "export": lambda: _export(request), "back_up": back_up},
-        )
-        or draw()
+    format = forms.ChoiceField(
+        label="What",
+        choices=[
+            ("jsonl", "Everything, as JSON Lines"),
+            ("md", "Contexts, as Markdown"),
+            ("csv", "Observations, as CSV"),
+        ],
     )
 
+    def __init__(self, request: PageRequest) -> None:
+        super().__init__(request)
+        choices = [("", "all"), *self.caller.projects().values_list("name", "name")]
+        self.fields["project"] = forms.ChoiceField(label="Of the project", choices=choices, required=False)
 
-def _import(request: PageRequest) -> dict[str, Any]:
-    asked, uploads = Upload.parse(posted(request, *Upload.model_fields)), request.FILES.getlist("files")
-    if not uploads:
-        raise Refused("Choose a file.")
-    skips: list[str] = []
-
-    def remark(line: str) -> None:
-        skips.extend([line][: _SKIPS_SHOWN - len(skips)])
-
-    options, summaries = Options(request.caller.zone, upload_label="upload", **asked.model_dump()), []
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary, "notes")
-        folder.mkdir()
-        for upload in uploads:
-            with (folder / Path(upload.name or "file").name).open("wb") as file:
-                shutil.copyfileobj(upload, file)
-        paths = sorted(folder.iterdir())
-        # Notes go together, so that their links are found.
-        for path in [folder] if len(paths) > 1 and all(path.suffix == ".md" for path in paths) else paths:
-            report = Report(on_skip=remark, on_notice=remark)
-            imports.run(request.caller, path, options, report)
-            summaries.append(report.summary(asked.dry_run))
-    return {"summaries": summaries, "skips": skips, "skips_are_cut": len(skips) == _SKIPS_SHOWN}
+    def save(self) -> Any:
+        asked = ExportArguments.parse(self.cleaned_data)
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            path = Path(folder, f"wakeiq.{asked.format}")
+            exports.run(self.caller, path, asked.project)
+            return FileResponse(path.open("rb"), as_attachment=True)
 
 
-def _export(request: PageRequest) -> Any:
-    asked = Download.parse(posted(request, *Download.model_fields))
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        path = Path(folder, f"wakeiq.{asked.format}")
-        exports.run(request.caller, path, asked.project)
-        return FileResponse(path.open("rb"), as_attachment=True)
+@dataclass(frozen=True)
+class Backup:
+    name: str
+    size: int
+    made_at: datetime
+
+
+def data_page(request: PageRequest) -> HttpResponse:
+    import_form, export_form = ImportForm(request), ExportForm(request)
+    response = submit(request, {"back_up": lambda: _back_up(request)}, import_form, export_form)
+    return response or _draw(request, import_form, export_form)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """Django refuses a form that is past its limits before any page sees it."""
+    problem = "This request cannot be read."
+    if isinstance(exception, TooManyFilesSent):
+        problem = (
+            f"An upload takes up to {limits.UPLOAD_FILES} files, so nothing was imported. "
+            "Upload them in parts, or run `wakeiq import FOLDER`."
+        )
+    return HttpResponse(render_to_string("problem.html", {"problem": problem}), status=400)
+
+
+def _draw(request: PageRequest, import_form: ImportForm, export_form: ExportForm, **values: Any) -> HttpResponse:
+    if _sees_backups(request):
+        values |= {"sees_backups": True, "backups": _backups(), "backup_folder": backups.FOLDER}
+    return page(request, "settings/data.html", import_form=import_form, export_form=export_form, **values)
+
+
+def _sees_backups(request: PageRequest) -> bool:
+    """A backup holds every workspace, so it is the operator's affair once there are several."""
+    return request.caller.can_manage and Workspace.objects.count() == 1
+
+
+def _backups() -> list[Backup]:
+    found = []
+    for path in backups.existing():
+        with suppress(FileNotFoundError):  # rotated away a moment ago
+            status = path.stat()
+            found.append(Backup(path.name, status.st_size, datetime.fromtimestamp(status.st_mtime, UTC)))
+    return found
+
+
+def _back_up(request: PageRequest) -> str:
+    if not _sees_backups(request):
+        raise Forbidden("Backups are made by whoever runs the server, with `wakeiq backup`.")
+    return f"Made and verified {backups.make('manual').name}."

@@ -17,8 +17,8 @@ def folder(tmp_path):
     return write
 
 
-def causes(agent, summary):
-    return {one["summary"] for one in agent.get_context(snapshot_id=cards(agent)[summary]["id"])["causes"]}
+def mentions(agent, summary):
+    return {one["summary"] for one in agent.get_context(snapshot_id=cards(agent)[summary]["id"])["mentions"]}
 
 
 def test_only_a_status_line_of_a_record_in_force_supersedes(agent, bring, folder):
@@ -52,7 +52,7 @@ def test_a_vault_as_obsidian_writes_it(agent, bring, folder):
     monday = next(card for summary, card in cards(agent).items() if summary.startswith("Monday"))
     assert (monday["timestamp"][:10], monday["tags"]) == ("2023-05-01", ["plan", "urgent"])
     assert cards(agent)["Tea"]["timestamp"].startswith("2022-05-06")
-    assert causes(agent, monday["summary"]) == {"Of A", "Tea", "Role: storage"}
+    assert mentions(agent, monday["summary"]) == {"Of A", "Tea", "Role: storage"}
 
 
 def test_a_moved_note_keeps_its_context_and_follows_later_edits(agent, bring, folder):

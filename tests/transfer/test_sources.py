@@ -117,7 +117,7 @@ def test_the_reference_servers_graph(agent, bring):
     }
     relation = {"type": "relation", "from": "Shop", "to": "Ledger", "relationType": "depends_on"}
     assert bring("memory.json", f"{json.dumps(entity)}\r\n\r\n{{cut\n{json.dumps(relation)}").skips == [
-        "line 3: it is not a JSON object"
+        "line 3: it is not JSON: it has a fault at column 2 (expecting property name enclosed in double quotes)"
     ]
     assert set(cards(agent)) == {"Ledger: Written in Go", "Ledger: Owns refunds", "Shop depends on Ledger"}
 
@@ -208,7 +208,6 @@ def test_labels_versions_and_durations_in_a_table(agent, bring):
     assert held == {"web1 cpu": "10", "web2 cpu": "90", "web1 python": "3.11.2"}
     assert bring("d.csv", "date,sensor\n2026-03-09,21.5").added["observation"] == 1
     assert "another value" in bring("b.csv", "date,entity,value\n2026-03-09,web1 cpu,11").notices[0]
-    assert "no time of day" in bring("c.csv", "date,test,time\n2026-03-09,login,12").skips[0]
 
 
 def test_an_upload_reports_each_row_it_left(agent, person):

@@ -14,8 +14,8 @@ from wakeiq.management import base
 class Command(base.Command):
     help = """Bring in a file or folder, with its dates. Running it again adds only what is new. It recognises:
 
-  a git repository      its decision records, rule files and commit log
-  Markdown              notes, decision records, Claude Code's memory, AGENTS.md, CLAUDE.md, .mdc
+  a git repository      its decision records, changelogs, rule files and commit log
+  Markdown              notes, decision records, changelogs, Claude Code's memory, AGENTS.md, CLAUDE.md, .mdc
   other memory tools    mem0, mcp-memory-service, the MCP memory server, Wake Intelligence
   playbooks             ACE's JSON and text forms, ace-framework, or a .txt of one rule a line
   CSV                   observations, with a time column
@@ -52,6 +52,6 @@ class Command(base.Command):
             raise Refused(
                 f"{error} So far, {report.summary(options.dry_run)}" if report.added.total() else error
             ) from None
-        if report.skipped and not (report.added.total() or report.known or report.updated or report.erased):
+        if report.has_failed:
             raise Refused(report.summary(options.dry_run))
         self.stdout.write(report.summary(options.dry_run))

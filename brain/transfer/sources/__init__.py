@@ -3,60 +3,80 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
+from brain.transfer import git
+from brain.transfer.folder import Checkout, Folder
 from brain.transfer.items import Bullets, Item, Options
-from brain.transfer.sources import git, markdown, memories, table, wake
+from brain.transfer.sources import commits, markdown, memories, table, wake
 from brain.transfer.sources.markdown import folders
 from playbooks import formats
-from wakeiq.client.repository import Repository
 from wakeiq.errors import Refused
 from wakeiq.text.files import open_text
 
 _HEAD_CHARS = 100_000
+_TABLES = (".csv", ".tsv", ".tab")
+_JSON = (".json", ".jsonl", ".ndjson", ".jsonc")
 
 
 @dataclass(frozen=True)
 class Source:
     name: str
-    project: str  # unless a row or the caller names one
     items: Callable[[], Iterator[Item]]
+    folder: Folder | None = None  # if its notes are files
+    head: str = ""  # the newest commit that it reads, if it is a repository
 
 
-def recognise(path: Path, options: Options) -> Source:
-    repository = Repository(str(path if path.is_dir() else path.parent))
-    project = repository.project if repository.is_git else path.name if path.is_dir() else path.stem
-    if path.is_dir() and (path / "MEMORY.md").exists():
-        project = folders.project_of_memory_folder(path) or project
-        return Source("Claude Code memory", project, partial(markdown.read_folder, path, options))
-    if path.is_dir() and repository.is_git and Path(repository.root) == path and not (path / ".obsidian").exists():
-        return Source("Repository", project, lambda: chain(markdown.read_repository(path, options), git.read_log(path)))
+def recognise(path: Path, folder: Folder, options: Options) -> Source:
+    """`folder` is the one that the path lies in, or is."""
     if path.is_dir():
-        return Source("Markdown notes", project, partial(markdown.read_folder, path, options))
+        return _directory(path, folder, options)
     with path.open("rb") as file:
         if file.read(16) == b"SQLite format 3\0":
-            return Source("Wake Intelligence", project, partial(wake.read, path))
-    name, items = _text_source(path, options)
-    return Source(name, project, items)
-
-
-def _text_source(path: Path, options: Options) -> tuple[str, Callable[[], Iterator[Item]]]:
-    with open_text(path) as file:
-        head = file.read(_HEAD_CHARS).lstrip()
+            return Source("Wake Intelligence", partial(wake.read, path))
+    if is_markdown(path):
+        return Source("Markdown", partial(markdown.read_files, [path], folder, options), folder)
+    head, suffix = _head(path), path.suffix.lower()
     if not head:
         raise Refused(f"{path.name} is empty.")
-    if path.suffix.lower() in (".csv", ".tsv", ".tab"):
-        return "Observations", partial(table.read, path, options)
-    if formats.is_ace_text(head) and head[0] != "{":
-        return "ACE playbook", lambda: iter([Bullets(path.name, formats.read_text(_whole(path)))])
-    if path.suffix.lower() in folders.SUFFIXES or folders.is_rule_file(path):
-        return "Markdown", partial(markdown.read_files, [path], path.parent, options)
-    if head[0] in "{[":
-        return memories.recognise(path, options)
-    if path.suffix.lower() == ".txt":
-        return "Rules, one a line", lambda: iter([Bullets(path.name, formats.read_lines(_whole(path)))])
+    if suffix in _TABLES:
+        return Source("Observations", partial(table.read, path, options))
+    if _is_ace_text(head):
+        return Source("ACE playbook", lambda: iter([Bullets(path.name, formats.read_text(_whole(path)))]))
+    if head[0] in "{[" or suffix in _JSON or head.startswith("```json"):
+        return Source(*memories.recognise(path, options))
+    if suffix == ".txt":
+        return Source("Rules, one a line", lambda: iter([Bullets(path.name, formats.read_lines(_whole(path)))]))
     raise Refused(f"{path.name} is not in a format that WakeIQ reads. `wakeiq import --help` lists them.")
+
+
+def is_markdown(path: Path) -> bool:
+    """A playbook in the ACE paper's form may have that ending too."""
+    return folders.is_readable(path) and bool(head := _head(path)) and not _is_ace_text(head)
+
+
+def _directory(path: Path, folder: Folder, options: Options) -> Source:
+    if (path / "MEMORY.md").exists() and not (path / ".git").exists():
+        return Source("Claude Code memory", partial(markdown.read_folder, path, folder, options), folder)
+    if isinstance(folder, Checkout) and folder.root == path and not (path / ".obsidian").exists():
+        head = git.commit_of(path, "HEAD")
+        return Source("Repository", partial(_repository, folder, head, options), folder, head)
+    return Source("Markdown notes", partial(markdown.read_folder, path, folder, options), folder)
+
+
+def _repository(folder: Checkout, head: str, options: Options) -> Iterator[Item]:
+    yield from markdown.read_repository(folder, options)
+    if head:
+        yield from commits.read(folder.repository, head)
+
+
+def _is_ace_text(head: str) -> bool:
+    return formats.is_ace_text(head) and head[0] != "{"
+
+
+def _head(path: Path) -> str:
+    with open_text(path) as file:
+        return file.read(_HEAD_CHARS).lstrip()
 
 
 def _whole(path: Path) -> str:

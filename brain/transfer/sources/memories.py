@@ -1,15 +1,17 @@
-"""JSON: mem0, mcp-memory-service, the MCP reference memory server, and ACE playbooks. Large files stream."""
+"""JSON: mem0, mcp-memory-service, the MCP reference memory server, people's own records, and ACE playbooks."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Any, TextIO
-
-import ijson
+from typing import Any
 
 from brain.transfer.items import Bullets, Item, Note, Options, Skipped
+from brain.transfer.sources import json_records
+from brain.transfer.sources.json_records import Records, Unreadable
 from playbooks import formats
 from wakeiq import limits
 from wakeiq.errors import Refused
@@ -17,92 +19,75 @@ from wakeiq.text import times
 from wakeiq.text.files import open_text
 
 Record = dict[str, Any]
-_LISTS = ("results", "memories", "bullets", "skills")
+Converter = Callable[[str, Record], Iterator[Note]]
+
+_PLAYBOOK, _GRAPH, _MEM0, _SERVICE, _OWN = (
+    "ACE playbook",
+    "MCP memory server",
+    "mem0",
+    "mcp-memory-service",
+    "JSON notes",
+)
+_RECORDS_SAMPLED = 1000
 _OWN_FIELDS = ("summary", "rationale", "tags", "source", "session", "files", "action_type")
 _DATES = ("created_at", "created_at_iso", "createdat", "created", "timestamp", "date", "updated_at", "updatedat")
 
 
-class _AsUtf8:
-    def __init__(self, file: TextIO) -> None:
-        self._file = file
-
-    def read(self, size: int) -> bytes:
-        return self._file.read(size).encode()
-
-
 def recognise(path: Path, options: Options) -> tuple[str, Callable[[], Iterator[Item]]]:
-    prefix = _list_prefix(path)
-    records = partial(_listed, path, prefix) if prefix else partial(_lines, path)
-    first = next((_lowered(record) for _, record in records() if isinstance(record, dict)), {})
-    if prefix.lower().startswith(("bullets", "skills")) or (prefix == "item" and formats.is_ace_json([first])):
-        return "ACE playbook", partial(_playbook, path)
-    if str(first.get("type")).lower() in ("entity", "relation"):
-        at = datetime.fromtimestamp(path.stat().st_mtime, UTC)  # its records have no times
-        return "MCP memory server", partial(_items, records, partial(_from_graph, at=at))
-    if "memory" in first or prefix.lower().startswith("results"):
-        return "mem0", partial(_items, records, partial(_from_mem0, options=options))
-    if "content_hash" in first or "memory_type" in first:
-        return "mcp-memory-service", partial(_items, records, partial(_from_service, options=options))
-    if "content" in first or prefix.lower().startswith("memories"):
-        return "JSON notes", partial(_items, records, partial(_from_own, options=options))
-    raise Refused(f"{path.name} is JSON, but holds no memories or bullets in a form that WakeIQ reads.")
+    """By the form that most of its records have."""
+    records = json_records.find(path)
+    prefix = (records.prefix or "").lower()
+    if prefix.startswith(("bullets", "skills")):
+        return _PLAYBOOK, partial(_playbook, path)
+    forms = (_form(_lowered(record), prefix) for _, record in records if isinstance(record, dict))
+    counted = Counter(islice(filter(None, forms), _RECORDS_SAMPLED))
+    if not counted and not prefix.startswith(("results", "memories")):
+        raise Refused(f"{path.name} is JSON, but holds no memories or bullets: no record has `content` or `memory`.")
+    form = max(counted, key=counted.__getitem__, default=_OWN)
+    if form == _PLAYBOOK:
+        return form, partial(_playbook, path)
+    converters: dict[str, Converter] = {
+        _GRAPH: partial(_from_graph, at=datetime.fromtimestamp(path.stat().st_mtime, UTC)),  # it has no times
+        _MEM0: partial(_from_mem0, options=options),
+        _SERVICE: partial(_from_service, options=options),
+        _OWN: partial(_from_own, options=options),
+    }
+    return form, partial(_items, records, form, converters)
 
 
-def _list_prefix(path: Path) -> str:
-    """Where the records are, as ijson names it. Nothing for JSON Lines."""
-    with open_text(path) as file:
-        try:
-            for prefix, event, _ in ijson.parse(_AsUtf8(file), multiple_values=True):
-                if event in ("start_array", "start_map") and prefix.lower() in _LISTS:
-                    return f"{prefix}.item"
-                if not prefix and event in ("start_array", "end_map"):
-                    return "item" if event == "start_array" else ""
-        except ijson.JSONError as error:
-            raise _not_json(path, "its start", error) from None
-    return ""
-
-
-def _not_json(path: Path, where: str, error: Exception) -> Refused:
-    return Refused(f"{path.name} is not valid JSON at {where}: {str(error).splitlines()[0].strip()}")
-
-
-def _listed(path: Path, prefix: str) -> Iterator[tuple[str, Any]]:
-    number = 0
-    with open_text(path) as file:
-        try:
-            for number, record in enumerate(ijson.items(_AsUtf8(file), prefix, use_float=True), 1):
-                yield f"record {number}", record
-        except ijson.JSONError as error:
-            raise _not_json(path, f"or after record {number + 1}", error) from None
-
-
-def _lines(path: Path) -> Iterator[tuple[str, Any]]:
-    with open_text(path) as file:
-        for number, line in enumerate(iter(partial(file.readline, 2 * limits.BODY_BYTES), ""), 1):
-            if line.strip():
-                try:
-                    yield f"line {number}", json.loads(line)
-                except (ValueError, RecursionError):
-                    yield f"line {number}", None
+def _form(record: Record, prefix: str) -> str | None:
+    if str(record.get("type")).lower() in ("entity", "relation") and "content" not in record:
+        return _GRAPH
+    if "memory" in record:
+        return _MEM0
+    if "content" not in record:
+        return None
+    if prefix == "item" and formats.is_ace_json([record]):
+        return _PLAYBOOK
+    return _SERVICE if "content_hash" in record or "memory_type" in record else _OWN
 
 
 def _playbook(path: Path) -> Iterator[Item]:
     with open_text(path) as file:
-        yield Bullets(path.name, formats.read(file.read()))
+        data = json.load(file)
+    yield Bullets(path.name, formats.read_json({"bullets": data} if isinstance(data, list) else data))
 
 
 def _lowered(record: Record) -> Record:
     return {name.strip().lower(): value for name, value in record.items()}
 
 
-def _items(
-    records: Callable[[], Iterator[tuple[str, Any]]], convert: Callable[[str, Record], Iterator[Note]]
-) -> Iterator[Item]:
-    for place, record in records():
+def _items(records: Records, usual_form: str, converters: dict[str, Converter]) -> Iterator[Item]:
+    for place, record in records:
+        if not isinstance(record, dict):
+            yield Skipped(place, record.why if isinstance(record, Unreadable) else "it is not a JSON object")
+            continue
+        record = _lowered(record)
+        form = _form(record, "") or usual_form
+        if {form, usual_form} == {_SERVICE, _OWN}:  # these differ only in fields that a record may lack
+            form = usual_form
         try:
-            if not isinstance(record, dict):
-                raise ValueError("it is not a JSON object")
-            yield from convert(place, _lowered(record))
+            yield from converters[form](place, record)
         except KeyError as missing:
             yield Skipped(place, f"it has no {missing}")
         except (ValueError, TypeError) as error:
@@ -152,12 +137,10 @@ def _from_graph(place: str, record: Record, at: datetime) -> Iterator[Note]:
         names, kind = [record["from"], record["to"]], "relation"
         facts = [f"{record['from']} {str(record['relationtype']).replace('_', ' ')} {record['to']}"]
     else:
-        names, kind, observations = (
-            [record["name"]],
-            record.get("entitytype") or "entity",
-            record.get("observations") or [],
-        )
-        observations = observations if isinstance(observations, list) else [observations]
+        names, kind = [record["name"]], record.get("entitytype") or "entity"
+        observations = record.get("observations") or []
+        if not isinstance(observations, list):
+            observations = [observations]
         facts = [f"{record['name']}: {one}" for one in observations] or [f"{record['name']} is a {kind}"]
     for fact in facts:
         tags = [str(tag)[: limits.NAME_CHARS] for tag in (*names, kind)]

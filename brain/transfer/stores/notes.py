@@ -1,177 +1,190 @@
-"""Store imported notes as contexts: once each, updated when their source has changed, and linked."""
+"""Store imported notes as contexts: once each, and in step with their source."""
 
-from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Iterable
 
+from brain.reviews import changes
+from brain.transfer.folder import Folder
 from brain.transfer.items import Note, Options, Report
-from contexts import edits, saves
-from contexts.graph import links
+from brain.transfer.stores import earlier_files, updates
+from brain.transfer.stores.earlier_files import EarlierFiles, EarlierNote
+from brain.transfer.stores.incoming import Incoming
+from brain.transfer.stores.spool import Spool
+from contexts import saves
 from contexts.jobs import follow_up
-from contexts.models import STATED, Context, Link, LinkKind, Origin, graph_changed
-from contexts.schemas import ContextChanges, NewContext
+from contexts.models import Origin
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import Refused
 from wakeiq.models import Project
-from wakeiq.storage import db
+from wakeiq.storage import db, erasures
 
-_FOLLOWING_THE_SOURCE = {"content", "summary", "rationale", "tags"}
-_DIGEST_CHARS = 16
-
-
-def _fingerprint(key: str) -> str:
-    return saves.IMPORTED + saves.fingerprint(key.encode(errors="replace").decode())
+_WAITING_BATCH = 100
 
 
-class _Digests(NamedTuple):
-    file_digest: str  # tells a file that has moved
-    import_digest: str  # tells what has changed
+class NoteStore:
+    """Call `take` for each batch. Notes from a folder all go to one project, and end with `finish_folder`."""
 
+    def __init__(self, caller: Caller, folder: Folder | None, options: Options, report: Report) -> None:
+        self.caller, self.folder, self.options, self.report = caller, folder, options, report
+        self.found: set[int] = set()  # the contexts of the files that were read
+        self.copies: dict[str, str] = {}  # for a note that only repeats another, the other's fingerprint
+        self._names_read: set[str] = set()
+        self._added_texts: dict[tuple[str, str], str] = {}
+        self._has_earlier_files: bool | None = None
+        # A file with a new name may be an earlier one, which shows only once all the others are accounted for.
+        self._unplaced = Spool[Incoming]()
 
-def _digest(note: Note, new: NewContext) -> _Digests:
-    parts = (note.file.text if note.file else new.content, new.model_dump_json(include=_FOLLOWING_THE_SOURCE))
-    return _Digests(*(saves.fingerprint(part.encode(errors="replace").decode())[:_DIGEST_CHARS] for part in parts))
-
-
-class _Held(NamedTuple):
-    uid: str
-    digest: _Digests
-
-
-class Taker:
-    def __init__(self, caller: Caller, options: Options, report: Report) -> None:
-        self.caller, self.options, self.report = caller, options, report
-        self._files_by_text: dict[int, dict[str, list[tuple[_Held, list[str]]]]] = {}
-        self._files_found: set[str] = set()  # the ids of those that this import has come across
+    def close(self) -> None:
+        self._unplaced.close()
 
     def take(self, project_name: str, notes: list[Note]) -> None:
         project = projects.lookup(self.caller, project_name)
-        found = (
-            self._held([note.key for note in notes], ["uid", "file_digest", "import_digest"], project)
-            if project
-            else []
-        )
-        held, drafts = {row[0]: _Held(row[1], _Digests(*row[2:])) for row in found}, {}
+        checked = self._checked(notes)
+        stored = self._stored(project, checked) if project else {}
+        fresh = []
+        for incoming in checked:
+            if incoming.note.file:
+                self._names_read.add(incoming.note.file.name)
+            if earlier := next((stored[mark] for mark in incoming.fingerprints if mark in stored), None):
+                self._keep_in_step(earlier, incoming)
+            elif incoming.note.file and self._may_have_moved(project):
+                self._unplaced.append(incoming)
+            else:
+                fresh.append(incoming)
+        self._add(project_name, fresh)
+
+    def finish_folder(self, project_name: str, split_files: list[str]) -> EarlierFiles | None:
+        project = projects.lookup(self.caller, project_name)
+        if not project or not self.folder or not self._may_have_moved(project):
+            return None
+        files = EarlierFiles(project, self.folder, self.found, self._names_read)
+        unchanged = {incoming.fingerprint for incoming in self._unplaced if self._place_unchanged(files, incoming)}
+        others = (incoming for incoming in self._unplaced if incoming.fingerprint not in unchanged)
+        for batch in db.write_batches(others, _WAITING_BATCH):
+            fresh = []
+            for incoming in batch:
+                if earlier := files.moved_and_edited(incoming):
+                    self._keep_in_step(earlier, incoming)
+                else:
+                    fresh.append(incoming)
+            self._add(project_name, fresh)
+        self._mark_deleted(files.missing(), self.folder)
+        for earlier in files.whole_notes_of(split_files):
+            if not earlier.trashed_at and not updates.is_reworded_here(earlier.id):
+                self.report.withdrawn += 1
+                if not self.options.dry_run:
+                    updates.withdraw(self.caller, earlier.id)
+        return files
+
+    def _checked(self, notes: list[Note]) -> list[Incoming]:
+        checked = []
         for note in notes:
-            key, rule_file = _fingerprint(note.key), note.file and note.file.rule_file
-            self._files_found.update([held[key].uid] if note.file and key in held else ())
             try:
-                origin = {"metadata": {"rule_file": _fingerprint(rule_file)}} if rule_file else {}
-                new = NewContext.parse(note.fields | origin, self.caller.zone)
+                checked.append(Incoming.parse(self.caller, note, self.folder))
             except Refused as error:
                 self.report.skip(note.place, error)
-                continue
-            digest = _digest(note, new)
-            moved, twin = self._same_text(project, note, new, digest) if project and key not in held else (None, None)
-            if same := moved or twin:
-                self._files_found.add(same.uid)
-            if own := held.get(key) or moved:
-                self._follow(own, note, new, digest, has_moved=bool(moved))
-            elif twin or key in drafts:
+        return checked
+
+    def _stored(self, project: Project, notes: list[Incoming]) -> dict[str, EarlierNote]:
+        contexts = project.contexts.filter(fingerprint__in=_fingerprints(notes))
+        return {earlier.fingerprint: earlier for earlier in earlier_files.read_notes(contexts)}
+
+    def _may_have_moved(self, project: Project | None) -> bool:
+        if self._has_earlier_files is None:
+            self._has_earlier_files = project is not None and earlier_files.from_files(project).exists()
+        return self._has_earlier_files
+
+    def _place_unchanged(self, files: EarlierFiles, incoming: Incoming) -> bool:
+        if moved := files.moved_unchanged(incoming):
+            self._keep_in_step(moved, incoming)
+        elif copy := files.copy_of(incoming):
+            self.found.add(copy.id)
+            self.copies[incoming.fingerprint] = copy.fingerprint
+            self._count_unchanged(copy)
+        else:
+            return False
+        return True
+
+    def _keep_in_step(self, earlier: EarlierNote, incoming: Incoming) -> None:
+        if incoming.note.file:
+            self.found.add(earlier.id)
+        has_changed = earlier.import_digest != incoming.import_digest or earlier.file_digest != incoming.file_digest
+        is_back = earlier.deleted_at_source is not None
+        conflicts = []
+        if has_changed or is_back or earlier.fingerprint != incoming.fingerprint:
+            conflicts = updates.follow_source(self.caller, earlier.id, incoming, dry_run=self.options.dry_run)
+            earlier.fingerprint = incoming.fingerprint
+        if conflicts:
+            what = " and ".join(conflicts)
+            self.report.notice(incoming.note.place, f"its {what} changed here and at the source; the edit here stays")
+        if (has_changed or is_back) and "content" not in conflicts:
+            self.report.updated += 1
+        else:
+            self._count_unchanged(earlier)
+
+    def _count_unchanged(self, earlier: EarlierNote) -> None:
+        if earlier.trashed_at:
+            self.report.deleted_here += 1
+        else:
+            self.report.known += 1
+
+    def _add(self, project_name: str, notes: list[Incoming]) -> None:
+        project = projects.lookup(self.caller, project_name)
+        project = project or Project(workspace_id=self.caller.workspace_id, name=project_name)
+        drafts: dict[str, saves.Draft] = {}
+        for incoming in self._not_erased(project, notes):
+            if incoming.fingerprint in drafts or self._repeats_a_file(incoming):
                 self.report.known += 1
             else:
-                draft = drafts[key] = saves.draft(self.caller, new)
-                # Thousands of old notes are not worth as many LLM calls.
-                vars(draft.context).update(
-                    note.usage, **digest._asdict(), fingerprint=key, origin=Origin.IMPORTED, enrichment=""
-                )
-                self._files_found.update([draft.context.uid] if note.file else ())
+                drafts[incoming.fingerprint] = self._draft(incoming)
         if drafts and not self.options.dry_run:
             with db.writing():
                 project = projects.find_or_create(self.caller, project_name)[0]
                 saves.store(self.caller, project, list(drafts.values()))
+                changes.after_saving(project, list(drafts.values()), [()] * len(drafts))
             follow_up()
-        self.report.added["context"] += len(drafts)
-        self.report.projects.update([project.name if project else project_name] * bool(drafts))
+            self.found.update(
+                drafts[one.fingerprint].context.id for one in notes if one.note.file and one.fingerprint in drafts
+            )
+        self.report.add("context", len(drafts), project.name)
 
-    def withdraw_dropped_sections(self, project_name: str, rule_files: set[str]) -> None:
-        """An agent must not be given a rule that its file no longer has. Such sections go to the trash."""
-        if not (project := projects.lookup(self.caller, project_name)):
-            return
-        origins = set(map(_fingerprint, rule_files))
-        sections = project.contexts.filter(source="rules", trashed_at=None).exclude(fingerprint="")
-        for uid, metadata in list(sections.values_list("uid", "metadata")):
-            if metadata.get("rule_file") in origins and uid not in self._files_found:
-                self.report.withdrawn += 1
-                # With no key, it is imported afresh should it come back.
-                self._change(
-                    ContextChanges(snapshot_id=uid, forget=True), fingerprint="", import_digest="", file_digest=""
-                )
+    def _not_erased(self, project: Project, notes: list[Incoming]) -> list[Incoming]:
+        if self.options.with_erased or not notes:
+            return notes
+        keys = erasures.times_in(project, "import", _fingerprints(notes))
+        texts = erasures.times_in(project, "file", {one.file_digest for one in notes if one.note.file})
+        kept = [one for one in notes if one.fingerprints.isdisjoint(keys) and one.file_digest not in texts]
+        self.report.erased += len(notes) - len(kept)
+        return kept
 
-    def link(self, notes: list[tuple[str, Note]]) -> None:
-        keys = {key for _, note in notes for _, *ends in note.links for key in ends}
-        with db.writing():
-            projects.lock_workspace(self.caller.workspace_id)
-            found = self._held(list(keys), ["id", "project_id"])
-            anywhere = {key: context_id for key, context_id, _ in found}
-            by_project = {(key, project_id): context_id for key, context_id, project_id in found}
-            changed, replaced = set(), set()
-            for project_name, note in notes:
-                project = projects.lookup(self.caller, project_name)
-                for kind, *ends in note.links if project else ():
-                    source, target = (
-                        by_project.get((key, project and project.id), anywhere.get(key))
-                        for key in map(_fingerprint, ends)
-                    )
-                    if not source or not target:
-                        self.report.skip(note.place, f"its link to {ends[bool(source)]} leads nowhere")
-                    elif self._add_link(note, source, LinkKind(kind), target):
-                        changed.add(source)
-                        replaced.update([target] * (kind == LinkKind.SUPERSEDES))
-            links.settle_supersession(replaced)
-            graph_changed.send(Link, context_ids=changed)
-
-    def _add_link(self, note: Note, source: int, kind: LinkKind, target: int) -> bool:
-        stated = Link.objects.filter(context_id=source, kind__in=STATED).values_list("kind", "target_id")
-        if any(kind == held and (target == to or kind == LinkKind.CAUSED_BY) for held, to in stated):
+    def _repeats_a_file(self, incoming: Incoming) -> bool:
+        """As CLAUDE.md does, where it is a copy of AGENTS.md."""
+        if not incoming.note.file:
             return False
-        try:
-            links.add(Context.objects.only("uid").get(id=source), kind, [target])
-        except Refused:
-            self.report.skip(note.place, "one of its links would make a cycle")
-            return False
-        self.report.added["link"] += 1
-        return True
+        first = self._added_texts.setdefault((incoming.file_digest, incoming.import_digest), incoming.fingerprint)
+        if first != incoming.fingerprint:
+            self.copies[incoming.fingerprint] = first
+        return first != incoming.fingerprint
 
-    def _held(self, keys: list[str], columns: list[str], project: Project | None = None) -> list:
-        contexts = project.contexts if project else Context.objects.within(self.caller)
-        found: list = []
-        for batch in db.batches(map(_fingerprint, keys)):
-            found += contexts.filter(fingerprint__in=batch).values_list("fingerprint", *columns)
-        return found
+    def _draft(self, incoming: Incoming) -> saves.Draft:
+        draft = saves.draft(self.caller, incoming.new)
+        for name, value in (incoming.note.usage | incoming.marks).items():
+            setattr(draft.context, name, value)
+        draft.context.origin = Origin.IMPORTED
+        draft.context.enrichment = ""  # thousands of old notes are not worth as many LLM calls
+        return draft
 
-    def _same_text(
-        self, project: Project, note: Note, new: NewContext, digest: _Digests
-    ) -> tuple[_Held | None, _Held | None]:
-        """The context whose file has moved here, and one that says the very same from another file."""
-        if not note.file:
-            return None, None
-        if project.id not in self._files_by_text:
-            self._files_by_text[project.id] = defaultdict(list)
-            imported = project.contexts.filter(source__in=["notes", "adr", "rules"])
-            for uid, files, *digests in imported.values_list("uid", "files", *_Digests._fields):
-                held_digest = _Digests(*digests)
-                self._files_by_text[project.id][held_digest.file_digest].append((_Held(uid, held_digest), files))
-        alike, root = self._files_by_text[project.id][digest.file_digest], note.file.root
-        for held, files in alike:
-            has_left = files == new.files or not any((root / name).exists() for name in files)
-            if has_left and held.uid not in self._files_found:
-                return held, None
-        return None, next((held for held, _ in alike if held.digest == digest), None)
+    def _mark_deleted(self, missing: list[EarlierNote], folder: Folder) -> None:
+        """A note may be the only record of something, so it stays. Sections of rule files are withdrawn instead."""
+        for earlier in missing:
+            if folder.covers(earlier.name) and not (
+                earlier.rule_file or earlier.deleted_at_source or earlier.trashed_at
+            ):
+                self.report.deleted_at_source += 1
+                self.report.notice(earlier.name, "it was deleted at its source, so its context needs review")
+                if not self.options.dry_run:
+                    updates.mark_deleted_at_source(self.caller, earlier.id)
 
-    def _follow(self, held: _Held, note: Note, new: NewContext, digest: _Digests, *, has_moved: bool) -> None:
-        """Keep a context in step with its source."""
-        is_changed = digest != held.digest
-        self.report.updated += is_changed
-        self.report.known += not is_changed
-        if is_changed or has_moved:
-            given = new.model_dump(include=_FOLLOWING_THE_SOURCE, exclude_defaults=True) if is_changed else {}
-            origin = {"fingerprint": _fingerprint(note.key), **digest._asdict(), "metadata": new.metadata}
-            self._change(ContextChanges(snapshot_id=held.uid, **given), files=new.files, **origin)
 
-    def _change(self, changes: ContextChanges, **columns: object) -> None:
-        if not self.options.dry_run:
-            with db.writing():
-                context = edits.apply(self.caller, changes)[0]
-                Context.objects.filter(id=context.id).update(**columns)
-            follow_up()
+def _fingerprints(notes: Iterable[Incoming]) -> set[str]:
+    return {mark for incoming in notes for mark in incoming.fingerprints}

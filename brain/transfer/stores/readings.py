@@ -18,7 +18,7 @@ from wakeiq.models import Project
 from wakeiq.storage import db
 
 
-class Taker:
+class ReadingStore:
     def __init__(self, caller: Caller, options: Options, report: Report) -> None:
         self.caller, self.options, self.report = caller, options, report
         # Two rows of one file may be alike, so only what was stored before this run counts as a repeat.
@@ -33,7 +33,7 @@ class Taker:
             except Refused as error:
                 self.report.skip(reading.place, error)
         project = projects.lookup(self.caller, project_name)
-        fresh = self._not_held(project, parsed) if project else parsed
+        fresh = self._not_stored(project, parsed) if project else parsed
         misfits: dict[int, str] = {}
         if fresh and not self.options.dry_run:
             with db.writing():
@@ -42,25 +42,26 @@ class Taker:
             perceive.enqueue(1)
         for row, why in misfits.items():
             self.report.skip(fresh[row][0], why)
-        self.report.added["observation"] += len(fresh) - len(misfits)
-        self.report.projects.update([project.name if project else project_name] * bool(fresh))
+        self.report.add("observation", len(fresh) - len(misfits), project.name if project else project_name)
 
-    def _not_held(self, project: Project, parsed: list[tuple[str, NewObservation]]) -> list[tuple[str, NewObservation]]:
+    def _not_stored(
+        self, project: Project, parsed: list[tuple[str, NewObservation]]
+    ) -> list[tuple[str, NewObservation]]:
         known = entities.by_keys(project, {projects.key_of(new.entity) for _, new in parsed})
         earlier = Observation.objects.filter(
             entity__in=known.values(), observed_at__in={new.observed_at for _, new in parsed if new.observed_at}
         )
-        held = Counter(earlier.filter(id__lte=self._last_id_before).values_list("entity_id", "observed_at", "value"))
-        fresh, times_held = [], {key[:2] for key in held}
+        stored = Counter(earlier.filter(id__lte=self._last_id_before).values_list("entity_id", "observed_at", "value"))
+        fresh, times_stored = [], {key[:2] for key in stored}
         for place, new in parsed:
             entity = known.get(projects.key_of(new.entity))
-            if entity and new.observed_at and held[key := (entity.id, new.observed_at, new.value)]:
-                held[key] -= 1
+            if entity and new.observed_at and stored[key := (entity.id, new.observed_at, new.value)]:
+                stored[key] -= 1
                 self.report.known += 1
             elif entity and new.observed_at and self._is_thinned(entity, new.observed_at):
                 self.report.skip(place, "its day is kept as a summary only, which may count this value already")
             else:
-                if entity and (entity.id, new.observed_at) in times_held:
+                if entity and (entity.id, new.observed_at) in times_stored:
                     self.report.on_notice(f"{place}: {entity.name} has another value at that time too; both are kept")
                 fresh.append((place, new))
         return fresh

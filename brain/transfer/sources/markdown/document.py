@@ -1,15 +1,19 @@
 """One Markdown file, and what its front matter and first lines say about it."""
 
 import re
+import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import frontmatter
 import yaml
 
-from brain.transfer.sources.markdown import folders
+from brain.transfer.sources.markdown import blocks, folders
+from brain.transfer.sources.markdown.blocks import Block
 from wakeiq import limits
 from wakeiq.api.replies import clip
 from wakeiq.text.files import decoded
@@ -18,8 +22,14 @@ _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTA
 _SETTING = re.compile(r"(?m)^(\w[\w -]*): *(.*(?:\n +- .*)*)")
 _NEVER_IN_FORCE = ("rejected", "proposed", "draft")
 _NOT_IN_FORCE = (*_NEVER_IN_FORCE, "deprecated", "superseded")
-_CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
+_CODE_SPAN = re.compile(r"`[^`\n]*`")
+_EMBEDDED = re.compile(r"!\[\[[^\[\]\n]*\]\]")
 _TAG = re.compile(r"(?<!\S)#(?![0-9a-fA-F]{3}\b|[0-9a-fA-F]{6}\b)([^\W\d][\w/-]{0,60})")  # but no colour
+_REASONS = re.compile(r"(?i)[\W\d]{0,9}(?:context|rationale|motivation)")
+_NUMBERED = re.compile(r"\d{3,4}[-_](?!\d\d\b)")
+_SHOWN_OTHERWISE = ("title", "tags", "created", "date", "description")
+_ABOUT_THE_FILE = ("title", "tags", "aliases", "cssclasses", "created", "date", "modified")
+_TOP_LINES = 40
 
 
 @dataclass
@@ -29,37 +39,43 @@ class Document:
     body: str
 
     @classmethod
-    def read(cls, path: Path) -> "Document":
+    def read(cls, path: Path) -> Self:
         if path.stat().st_size > 4 * limits.CONTENT_BYTES:
             raise ValueError("it is larger than the limit of 1 MiB")
-        text = decoded(path.read_bytes())
+        text = unicodedata.normalize("NFC", decoded(path.read_bytes()))
+        if "\0" in text[:1000]:
+            raise ValueError("it is not text; if it is UTF-16, save it as UTF-8")
         try:
             found, body = frontmatter.parse(text)
-        except (yaml.YAMLError, ValueError):
-            # Globs, and a colon in a description, are no valid YAML, yet the tools that write them read them.
-            block = _FRONT_MATTER.match(text)
-            found = dict(_SETTING.findall(block[1])) if block else {}
-            body = (_SETTING.sub("", block[1]) + "\n" + text[block.end() :] if block else text).strip()
+        except (yaml.YAMLError, ValueError, RecursionError):
+            found, body = _read_loosely(text)
         return cls(path, {re.sub("[ -]", "_", str(name).lower()): value for name, value in found.items()}, body)
 
     @cached_property
+    def blocks(self) -> list[Block]:
+        return blocks.parse(self.body)
+
+    @cached_property
     def _heading(self) -> str:
-        return found[1] if (found := re.match(r"#+ +(.+)", self.body)) else ""
+        """In a vault the file's name is the title, and a lesser heading at the top is a section's."""
+        if not self.blocks or (first := self.blocks[0]).kind != "heading":
+            return ""
+        return first.text if first.level == 1 or self.is_decision else ""
 
     @property
     def title(self) -> str:
-        return str(self.front.get("title") or self._heading or self.front.get("name") or self.path.stem).strip()
+        title = self.front.get("title") or self._heading or self.front.get("name") or self.path.stem
+        return unicodedata.normalize("NFC", str(title)).strip()
 
-    @property
+    @cached_property
     def written(self) -> Any:
         """Its date as it gives it, if it does."""
         stated = (self.front.get(name) for name in ("created", "date_created", "created_at", "date"))
         in_name = re.match(r"\d{4}-\d\d-\d\d(?!\d)", self.path.name)
-        return next(
-            filter(None, (*stated, self._field("date"), in_name and in_name[0], self.front.get("modified"))), None
-        )
+        candidates = (*stated, self._field("date"), in_name and in_name[0], self.front.get("modified"))
+        return next(filter(None, candidates), None)
 
-    @property
+    @cached_property
     def status(self) -> str:
         given = str(self.front.get("status") or self._field("status"))
         return re.sub(r"^[\W_]+", "", given).lower().replace("superced", "supersed")
@@ -68,37 +84,77 @@ class Document:
     def was_never_in_force(self) -> bool:
         return self.status.startswith(_NEVER_IN_FORCE)
 
+    @cached_property
+    def is_decision(self) -> bool:
+        """By its place, or wherever it is by a number and a status."""
+        return folders.is_decision(self.path) or bool(_NUMBERED.match(self.path.name) and self.status)
+
+    @property
+    def has_prose(self) -> bool:
+        """Whether it says more than headings and embedded files."""
+        return any(_EMBEDDED.sub("", block.text).strip() for block in self.blocks if block.kind in ("paragraph", "row"))
+
     def listed(self, name: str) -> list[str]:
         """A front matter field that holds a list, or words with commas between them."""
         given = self.front.get(name) or []
         parts = given if isinstance(given, list) else str(given).strip("[]").split(",")
         return [word for part in parts if part and (word := str(part).strip())]
 
+    def properties(self) -> Iterator[tuple[str, str]]:
+        """The front matter fields that have a value, as text."""
+        for name, value in self.front.items():
+            values = value if isinstance(value, list) else [value]
+            if text := ", ".join(str(one) for one in values if one not in (None, "")):
+                yield name, text
+
     def fields(self) -> dict[str, Any]:
         """As save_context takes them."""
-        body, taken = self.body, ("title", "tags", "created", "date", "description")
-        tags = [tag.lstrip("#") for tag in self.listed("tags")] + _TAG.findall(_CODE.sub("", body))
+        prose = (_CODE_SPAN.sub("", block.text) for block in self.blocks if block.kind != "code")
+        tags = [tag.lstrip("#") for tag in self.listed("tags")] + _TAG.findall("\n".join(prose))
         fields = {
-            "content": body if self._heading or not body else f"{self.title}\n\n{body}",
+            "content": self._content(),
             "summary": clip(str(self.front.get("description") or ""), limits.LINE_CHARS),
             "tags": list(dict.fromkeys(filter(None, tags)))[: limits.LIST_ITEMS],
-            "metadata": {name: str(value) for name, value in self.front.items() if name not in taken},
+            "metadata": {name: str(value) for name, value in self.front.items() if name not in _SHOWN_OTHERWISE},
             "source": "notes",
         }
-        if folders.is_decision(self.path):
+        if self.is_decision:
             label = next((f" ({word})" for word in _NOT_IN_FORCE if self.status.startswith(word)), "")
-            why = re.search(r"(?im)^#+ (?:context|rationale|motivation).*\n\s*([^#\s](?:.+\n?)+)", body)
             fields |= {"source": "adr", "action_type": "decision", "summary": clip(self.title, 300) + label}
-            fields["rationale"] = clip(" ".join(why[1].split()), limits.LINE_CHARS) if why else ""
+            fields["rationale"] = clip(self._reasons(), limits.LINE_CHARS)
         return fields
+
+    def _content(self) -> str:
+        parts = [self.body] if self._heading else [self.title, self.body]
+        if not self.has_prose and not self.is_decision:  # then its properties are what it says
+            said = [f"{name}: {text}" for name, text in self.properties() if name not in _ABOUT_THE_FILE]
+            parts.insert(1, "\n".join(said))
+        return "\n\n".join(filter(None, parts))
+
+    def _reasons(self) -> str:
+        """The first paragraph under a heading such as Context."""
+        lines = self.body.split("\n")
+        for heading, below in pairwise(self.blocks):
+            if heading.kind == "heading" and _REASONS.match(heading.text) and below.kind != "heading":
+                paragraph = "\n".join(lines[below.start :]).partition("\n\n")[0]
+                return " ".join(paragraph.split())
+        return ""
 
     def _field(self, name: str) -> str:
         """Near the top: from a line such as "Date: …", the first line under such a heading, or a table."""
-        top = self.body[:1500]
-        if found := re.search(rf"(?im)^(?:[*\- ]*{name}\**:\**[ \t]*|#+ {name}\s*\n)(\S.*)", top):
-            return found[1].strip()
-        lines = [line for line in top.splitlines() if line.startswith("|") and line.strip("|-: ")]
-        rows = [[cell.strip(" *") for cell in line.strip().strip("|").split("|")] for line in lines]
-        across = list(zip(*rows[:2], strict=False)) if len(rows) == 2 else []
-        pairs = [pair for pair in (*across, *rows) if len(pair) == 2 and pair[1].lower() not in ("date", "status")]
-        return next((value for label, value in pairs if label.lower() == name), "")
+        top = [block for block in self.blocks if block.start < _TOP_LINES and block.kind not in ("item", "code")]
+        lines = [line.replace("*", "").strip() for block in top for line in block.text.split("\n")]
+        for line, below in pairwise([*lines, ""]):
+            if line.lower().rstrip(":") == name:
+                return below
+            found = re.search(rf"(?i)(?:^|[|·•] )_*{name}_* ?[:|]_* *([^|·•]+)", line)
+            if found and found[1].strip().lower() not in ("date", "status"):  # else a table's headings
+                return found[1].strip()
+        return ""
+
+
+def _read_loosely(text: str) -> tuple[dict[str, Any], str]:
+    """Globs, and a colon in a description, are no valid YAML, yet the tools that write them read them."""
+    if not (block := _FRONT_MATTER.match(text)):
+        return {}, text.strip()
+    return dict(_SETTING.findall(block[1])), f"{_SETTING.sub('', block[1])}\n{text[block.end() :]}".strip()

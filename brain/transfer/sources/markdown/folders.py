@@ -4,14 +4,24 @@ import os
 import re
 from pathlib import Path
 
-from wakeiq.client.repository import Repository
-
 SUFFIXES = (".md", ".markdown", ".mdc")
 _RULE_FILE = re.compile(
-    r"(?i)(?:^|/)(?:(?:agents|claude|claude\.local|gemini|copilot-instructions|[^/]+\.instructions)\.md|[^/]+\.mdc"
-    r"|\.(?:cursor|windsurf|cline)rules|(?:\.(?:claude|cursor|windsurf)/rules|\.clinerules)/.+\.md)$"
+    r"""(?ix) (?:^|/) (?:
+        (?: agents | claude | claude\.local | gemini | copilot-instructions | [^/]+\.instructions ) \.md
+        | [^/]+\.mdc
+        | \.(?: cursor | windsurf | cline ) rules
+        | (?: \.(?: claude | cursor | windsurf ) /rules | \.clinerules ) /.+\.md
+    ) $"""
 )
-_DECISION_FOLDER = re.compile(r"(?i)adrs?|decisions?|(?:architecture[-_])?decision[-_](?:records|log)")
+_CHANGELOG = re.compile(
+    r"(?i)(?:change[-_]?log|changes|history|news|releases|release[-_]?notes)(?:\.(?:md|markdown|rst|txt))?"
+)
+_DECISION_FOLDER = re.compile(r"(?i)adrs?|(?:architectur(?:e|al)[-_])?(?:decisions?|decision[-_](?:records|log))")
+_DECISION_NAME = re.compile(r"(?i)adr[-_ ]?\d")
+# A record may well be about templates, as 0007-email-templates.md is.
+_NO_DECISION = re.compile(
+    r"(?i)^_?(?:readme|index)\.|(?:^|(?:\d|adr|decision|record|xx|nn)[-_. ]|^_)template(?!s?-[a-z]{4})"
+)
 _AGENTS_FOLDERS = (".claude", ".clinerules", ".cursor", ".github", ".windsurf")
 _INSTALLED = ("node_modules", "site-packages", "venv", "worktrees")
 _BUILT = ("vendor", "target", "dist", "build")
@@ -21,19 +31,43 @@ def is_rule_file(path: Path) -> bool:
     return bool(_RULE_FILE.search(path.as_posix()))
 
 
+def is_changelog(path: Path) -> bool:
+    return bool(_CHANGELOG.fullmatch(path.name))
+
+
+def decision_folder(path: Path) -> Path | None:
+    """Records may be sorted into folders of their own within it."""
+    return next((parent for parent in path.parents[:2] if _DECISION_FOLDER.fullmatch(parent.name)), None)
+
+
 def is_decision(path: Path) -> bool:
-    in_their_folder = any(_DECISION_FOLDER.fullmatch(part) for part in path.parts[-3:-1])
-    return in_their_folder and not re.search(r"(?i)^(?:readme|index)\.|template", path.name)
+    is_named_so = decision_folder(path) or _DECISION_NAME.match(path.name)
+    return bool(is_named_so) and path.suffix.lower() in SUFFIXES and not is_about_decisions(path)
 
 
-def markdown_in(folder: Path, *, is_code: bool) -> list[Path]:
-    found = []
+def is_about_decisions(path: Path) -> bool:
+    """Their template or their index."""
+    return bool(decision_folder(path) and _NO_DECISION.search(path.name))
+
+
+def is_readable(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES or is_rule_file(path) or is_changelog(path)
+
+
+def is_own_file(path: Path) -> bool:
+    """Whether a path within a repository is outside what is hidden, installed or built."""
+    return not any(part.startswith((".", "/")) or part in (*_INSTALLED, *_BUILT) for part in path.parts[:-1])
+
+
+def files_in(folder: Path, *, is_code: bool) -> list[Path]:
+    found: list[Path] = []
     for parent, folders, names in os.walk(folder):
         wanted = set(folders).difference(_INSTALLED, _BUILT if is_code else ())
         folders[:] = [name for name in wanted if name[0] != "." or name in _AGENTS_FOLDERS]
-        holds_notes = not set(Path(parent).relative_to(folder).parts).intersection(_AGENTS_FOLDERS)
-        paths = (Path(parent, name) for name in names)
-        found += [path for path in paths if is_rule_file(path) or (holds_notes and path.suffix.lower() in SUFFIXES)]
+        is_agents = not set(Path(parent).relative_to(folder).parts).isdisjoint(_AGENTS_FOLDERS)
+        is_wanted = is_rule_file if is_agents else is_readable
+        # macOS leaves ._name beside each file that it copies to another disk.
+        found += filter(is_wanted, (Path(parent, name) for name in names if not name.startswith("._")))
     return sorted(path for path in found if not path.is_symlink() or _leads_to_markdown_in(folder, path))
 
 
@@ -43,12 +77,11 @@ def _leads_to_markdown_in(folder: Path, link: Path) -> bool:
     return target.is_relative_to(folder) and target.suffix.lower() in SUFFIXES
 
 
-def project_of_memory_folder(folder: Path) -> str:
-    """Of the folder that `-home-me-my-app` stands for, if it is on this machine; else the last word."""
+def subject_of_memory_folder(folder: Path) -> Path | str:
+    """The folder that `-home-me-my-app` stands for, if it is on this machine; else the last word."""
     if folder.name != "memory" or not (spelled := folder.parent.name).startswith("-"):
         return ""
-    found = _spelled_as(Path("/"), spelled)
-    return Repository(str(found)).project if found else spelled.rpartition("-")[2]
+    return _spelled_as(Path("/"), spelled) or spelled.rpartition("-")[2]
 
 
 def _spelled_as(start: Path, spelled: str) -> Path | None:

@@ -1,67 +1,182 @@
-"""Links between Markdown files: wiki links, relative links, and "Superseded by ADR-7"."""
+"""What Markdown files say of each other: that one replaces another, builds on it, or only mentions it.
 
-import os
+To hide a decision that still holds is worse than to show one that does not. So a record replaces another only
+where a line says that and nothing else. With any word that could narrow it, the two are merely linked.
+"""
+
 import re
-from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote
 
-from brain.transfer.sources.markdown import folders
+from brain.transfer.folder import Folder
+from brain.transfer.items import Item, Notice, Relation
+from brain.transfer.sources.markdown import references
 from brain.transfer.sources.markdown.document import Document
+from brain.transfer.sources.markdown.references import Reference, Targets
+from contexts.models import LinkKind
 
-_LINK = re.compile(r"\[\[([^\]|#\\\n]{1,200})[^\]\n]{0,200}\]\]|\]\(<?([^)\n#:>]{1,300}\.md)>?(?:#[^)\n]{0,200})?\)")
-# Only where the line is about the file itself. In prose, one thing replaces another all the time.
-_RELATION = re.compile(
-    r"(?i)[\W_]{0,9}(?:status\W{1,9})?(?:(?:accepted|deprecated)(?: on)?[\W\d]{1,18})?"
-    r"(?:this (?:adr|decision|record|note|document) (?:is |was |has been )?)?"
-    r"((?:super[sc]eded|replaced|amended)[ _]by|super[sc]edes|replaces(?=\W{1,9}(?:\[|adr)))"
+_STATEMENT = re.compile(
+    r"""(?ix) [\W_]{0,9}
+    (?: status \W{1,9} )?
+    (?: (?:accepted|deprecated) (?:\ on)? [\W\d]{1,18} )?
+    (?P<subject> this\ (?:adr|decision|record|note|document)\ (?:is\ |was\ |has\ been\ )? )?
+    (?: fully\ | entirely\ )?
+    (?P<verb> (?:super[sc]eded|replaced) (?:\ on\ [\d-]{10})? [\ _-]by | super[sc]edes | replaces ) \b"""
 )
-_RECORD_NUMBER = re.compile(r"(?i)(?:\bADR[- ]?|\b(?=0\d{3}\b))(\d{1,5})\b")
+_BUILDS_ON = re.compile(
+    r"(?i)(?:\b(?:depends[ _-]on|builds on|based on|extends|amends|refines|requires)|(?P<backward>amended[ _-]by))"
+    r"\W{0,9}$"
+)
+_BETWEEN_REFERENCES = re.compile(r"(?i)(?:\W|and)*")
+_FIELD = re.compile(r"[\W_]{0,4}\w+(?: \w+){0,2}[*_]{0,2}:")
+_ABOUT_THE_RECORD = re.compile(r"(?i)status|link|relat|reference|super[sc]ede|dependenc|information|metadata")
+_NARROWS = re.compile(
+    r"(?i)\b(?:part(?:s|ly|ial|ially)?|only|except|remains?|stands?|still|other|rest|sections?|portions?|unchanged"
+    r"|retained|preserves|if|once|when)\b|§"
+)
+_EXPLANATION = re.compile(r"(?i)[.|](?:\s|$)|\b(?:because|since|which|due to)\b")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_FILLER = frozenset("and on as of the adr in its full fully whole entirely entirety".split())
+_CODE_SPAN = re.compile(r"`[^`\n]*`")
+_STRENGTH = (LinkKind.MENTIONS, LinkKind.DEPENDS_ON, LinkKind.SUPERSEDES)
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\s_-]+", " ", name.strip().removesuffix(".md").casefold())
+@dataclass(frozen=True, slots=True)
+class _Claim:
+    origin: Path
+    reference: Reference
+    kind: LinkKind
+    is_backward: bool = False  # as in "superseded by"
+    other_words: frozenset[str] = frozenset()  # what its sentence has besides the references
 
 
-class Targets:
-    """The files that links may lead to, by every name that they go by."""
+@dataclass(frozen=True, slots=True)
+class _Record:
+    title: str
+    is_superseded: bool
+    was_never_in_force: bool
 
-    def __init__(self) -> None:
-        self._by_path: dict[str, Path] = {}
-        self._by_ending: dict[str, list[Path]] = defaultdict(list)
-        self._by_title: dict[str, list[Path]] = defaultdict(list)
+
+class Relations:
+    """It keeps each file's names and claims, but none of its text."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self._targets = Targets()
+        self._records: dict[Path, _Record] = {}
+        self._claims: list[_Claim] = []
 
     def add(self, document: Document) -> None:
-        path = document.path
-        self._by_path[spelled := _plain(path.with_suffix("").as_posix())] = path
-        parts = spelled.split("/")
-        for start in range(1, len(parts)):
-            self._by_ending["/".join(parts[start:])].append(path)
-        titles = [document.title, *document.listed("aliases")]
-        if folders.is_decision(path) and (number := re.match(r"(?i)(?:adr-?)?(\d+)", path.name)):
-            titles.append(f"adr {int(number[1])}")
-        for title in titles:
-            self._by_title[_plain(title)].append(path)
+        path = document.path.relative_to(self._folder.root)
+        self._targets.add(document, path)
+        is_superseded = document.status.startswith("superseded") and not _NARROWS.search(document.status)
+        self._records[path] = _Record(f"{document.title} {path.stem}", is_superseded, document.was_never_in_force)
+        self._claims += dict.fromkeys(_claims(document, path))
 
-    def links(self, document: Document) -> Iterator[tuple[str, Path, Path]]:
-        """The kind, the file that follows, and the file that it follows."""
-        own = document.path
-        for line in (*(f"{name}: {value}" for name, value in document.front.items()), *document.body.splitlines()):
-            names = [unquote(wiki or path) for wiki, path in _LINK.findall(line)]
-            relation = found[1].lower() if (found := _RELATION.match(line)) else ""
-            names = names or [f"adr {int(number)}" for number in _RECORD_NUMBER.findall(line) if relation]
-            is_backward = relation.endswith("by")
-            ends_it = relation[:1] in ("s", "r") and (is_backward or not document.was_never_in_force)
-            kind = "supersedes" if ends_it else "depends_on"
-            for other in filter(None, (self._find(name, own) for name in names)):
-                if other != own:
-                    yield (kind, other, own) if is_backward else (kind, own, other)
+    def resolved(self) -> Iterator[Item]:
+        kinds: dict[tuple[Path, Path], LinkKind] = {}
+        doubted = set()
+        for claim in self._claims:
+            other = self._targets.find(claim.reference, claim.origin)
+            if not other or other == claim.origin:
+                continue
+            pair = (other, claim.origin) if claim.is_backward else (claim.origin, other)
+            kind = claim.kind
+            if kind == LinkKind.SUPERSEDES and not self._replaces_whole(claim, *pair):
+                kind = LinkKind.MENTIONS
+                doubted.add(pair)
+            kinds[pair] = max(kind, kinds.get(pair, kind), key=_STRENGTH.index)
+        for pair, kind in kinds.items():
+            later, earlier = (self._folder.name_of(self._folder.root / path) for path in pair)
+            if pair in doubted and kind != LinkKind.SUPERSEDES and not self._records[pair[0]].was_never_in_force:
+                yield Notice(earlier, f"it stays in force, since {later} may replace only a part of it")
+            if kind != LinkKind.MENTIONS or kinds.get(pair[::-1], kind) == LinkKind.MENTIONS:
+                yield Relation(later, kind, self._folder.key_of(later), self._folder.key_of(earlier))
 
-    def _find(self, name: str, origin: Path) -> Path | None:
-        """The file at that very path, else the nearest one whose path ends so, else the nearest of that title."""
-        wanted = _plain(name)
-        if beside := self._by_path.get(_plain(Path(os.path.normpath(origin.parent / name)).as_posix())):
-            return beside
-        found = self._by_ending.get(wanted.lstrip("./")) or self._by_title.get(wanted, [])
-        return max(found, key=lambda path: len(Path(os.path.commonpath([path, origin])).parts), default=None)
+    def _replaces_whole(self, claim: _Claim, later_path: Path, earlier_path: Path) -> bool:
+        later, earlier = self._records[later_path], self._records[earlier_path]
+        named = later if claim.is_backward else earlier
+        unexplained = claim.other_words - _words(named.title)
+        if claim.is_backward and earlier.is_superseded:
+            return True
+        if later.was_never_in_force:
+            return False
+        return not unexplained or earlier.is_superseded
+
+
+def _claims(document: Document, path: Path) -> Iterator[_Claim]:
+    for line, is_about_the_record in _lines(document):
+        statement = _STATEMENT.match(line)
+        is_backward = bool(statement and statement["verb"].lower().endswith("by"))
+        # Further down, "Superseded by …" is a remark on the paragraph that it stands in.
+        if statement and (is_about_the_record or statement["subject"] or not is_backward):
+            yield from _replacements(line[statement.end() :], path, is_backward=is_backward)
+        else:
+            yield from _links(_CODE_SPAN.sub("", line), path, by_number=document.is_decision)
+
+
+def _replacements(rest: str, path: Path, *, is_backward: bool) -> Iterator[_Claim]:
+    marked = references.LINK_OR_NUMBER.sub(lambda found: "#" * len(found[0]), rest)
+    first = marked.find("#")
+    explanation = _EXPLANATION.search(marked, max(first, 0))
+    end = explanation.start() if explanation else len(rest)
+    words = _words(_DATE.sub("", marked[:end])) | {word.lower() for word in _NARROWS.findall(marked)}
+    for found in references.LINK_OR_NUMBER.finditer(rest):
+        if found.start() < end:
+            yield _Claim(path, Reference.of(found), LinkKind.SUPERSEDES, is_backward, words)
+        else:
+            yield _Claim(path, Reference.of(found), LinkKind.MENTIONS)
+
+
+def _links(line: str, path: Path, *, by_number: bool) -> Iterator[_Claim]:
+    """A bare number counts only after words such as "builds on", since in prose it may be any project's."""
+    building, position = None, 0
+    for found in (references.LINK_OR_NUMBER if by_number else references.LINK).finditer(line):
+        before = line[position : found.start()]
+        if not (building and _BETWEEN_REFERENCES.fullmatch(before)):
+            building = _BUILDS_ON.search(before[-40:])
+        position, reference = found.end(), Reference.of(found)
+        if building:
+            yield _Claim(path, reference, LinkKind.DEPENDS_ON, is_backward=bool(building["backward"]))
+        elif reference.kind != "number" or re.search(r"(?i)super[sc]ede", line):
+            yield _Claim(path, reference, LinkKind.MENTIONS)
+
+
+def _lines(document: Document) -> Iterator[tuple[str, bool]]:
+    """Each field or paragraph, and whether it stands where a record speaks of itself."""
+    for name, text in document.properties():
+        is_bare_number = re.fullmatch(r"[\d, ]+", text) and _STATEMENT.match(name)
+        yield f"{name}: {re.sub(r'(?<![0-9])(?=[0-9])', 'ADR-', text) if is_bare_number else text}", True
+    is_about_the_record, label = True, ""
+    for number, block in enumerate(document.blocks):
+        if block.kind == "heading":
+            is_about_the_record = not number or bool(_ABOUT_THE_RECORD.search(block.text))
+            label = block.text if _is_label(block.text) else ""
+        elif block.kind in ("paragraph", "row"):
+            for line in _unwrapped(block.text):
+                if _is_label(line):  # its references follow, as a list
+                    label = line
+                elif label and references.LINK_OR_NUMBER.match(line.lstrip("*_")):
+                    yield f"{label} {line}", is_about_the_record
+                else:
+                    label = ""
+                    yield line, is_about_the_record
+
+
+def _is_label(text: str) -> bool:
+    found = _STATEMENT.match(text)
+    return bool(found and not text[found.end() :].strip("*_: ")) or bool(_BUILDS_ON.match(text.lstrip("*_")))
+
+
+def _unwrapped(paragraph: str) -> list[str]:
+    lines: list[list[str]] = []
+    for line in paragraph.split("\n"):
+        if not lines or _FIELD.match(line) or (line[:1].isupper() and _STATEMENT.match(line)):
+            lines.append([])
+        lines[-1].append(line.strip())
+    return [" ".join(parts) for parts in lines]
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"[^\W_]+", text.casefold())) - _FILLER

@@ -1,37 +1,68 @@
-"""A rule file: each section becomes a context, and each list item a bullet of the project's playbook."""
+"""A rule file: each section becomes a context, and each list item that is a rule a bullet of the playbook."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from datetime import datetime
+from itertools import takewhile
 
-from brain.transfer.items import Bullets, File, Item, Note
+from brain.transfer.items import File, Item, Note, Rule, RuleFile
+from brain.transfer.sources.markdown import blocks, directives, scaffolding
+from brain.transfer.sources.markdown.blocks import Block
+from brain.transfer.sources.markdown.document import Document
 from wakeiq import limits
 
+_MARKER = re.compile(r"[\s>]*(?:[-*+]|\d+[.)])\s*")
 
-def read(root: Path, place: str, key: str, body: str, shared: dict[str, Any]) -> Iterator[Item]:
-    sections: list[tuple[str, list[str]]] = [("", [])]
-    bullets: list[tuple[str, dict[str, Any] | str]] = []
-    in_code, bullet = False, None
-    for number, line in enumerate(body.splitlines(), 1):
-        in_code ^= line.lstrip().startswith("```")
-        if not in_code and (heading := re.match(r"#+ +(.+)", line)):
-            sections.append((heading[1].strip()[: limits.NAME_CHARS], []))
-        else:
-            sections[-1][1].append(line)
-        if not in_code and (item := re.match(r"(?:[-*+]|\d+\.) +(\S.*)", line)):
-            bullet = {"content": item[1], "section": sections[-1][0], "created_at": shared["timestamp"]}
-            bullets.append((f"line {number}", bullet))
-        elif bullet and line[:1] in (" ", "\t") and line.strip():
-            bullet["content"] += f"\n{line.strip()}" if line.strip()[0] in "-*`" or in_code else f" {line.strip()}"
-        else:
-            bullet = None
+
+def read(document: Document, name: str, key: str, written_at: datetime) -> Iterator[Item]:
     seen: Counter[str] = Counter()
-    for title, lines in sections:
-        if text := "\n".join(lines).strip():
-            seen[title] += 1
+    for title, text in _sections(document):
+        seen[title] += 1
+        if text := scaffolding.without_preamble(text):
             content = f"{title}\n\n{text}".strip()
-            fields = shared | {"content": content, "source": "rules", "action_type": "decision"}
-            yield Note(f"{place}, {title}", f"{key}#{title}#{seen[title]}", fields, file=File(root, content, key))
-    yield Bullets(place, bullets, rule_file=key)
+            fields = {"content": content, "timestamp": written_at, "source": "rules", "action_type": "decision"}
+            yield Note(f"{name}, {title}", f"{key}#{title}#{seen[title]}", fields, file=File(name, content))
+    yield RuleFile(name, written_at, list(_rules(document)))
+
+
+def _title(heading: Block) -> str:
+    return heading.text[: limits.NAME_CHARS]
+
+
+def _sections(document: Document) -> Iterator[tuple[str, str]]:
+    lines = document.body.split("\n")
+    headings = [Block("heading", "", 0, 0), *(block for block in document.blocks if block.kind == "heading")]
+    ends = [*(heading.start for heading in headings[1:]), len(lines)]
+    for heading, end in zip(headings, ends, strict=True):
+        if text := "\n".join(lines[heading.end : end]).strip():
+            yield _title(heading), text
+
+
+def _rules(document: Document) -> Iterator[Rule]:
+    lines = blocks.tidied(document.body).split("\n")
+    headings: list[Block] = []
+    lead_in = ""
+    for block in document.blocks:
+        if block.kind == "heading":
+            headings = [*(above for above in headings if above.level < block.level), block]
+            lead_in = ""
+        elif block.kind == "paragraph" and not block.level:
+            lead_in = directives.lead_in_of(block.text)
+        elif block.kind == "item" and not block.level:
+            own = lines[block.start : block.end]
+            text, titles = _item_text(own), [heading.text for heading in headings]
+            if text and directives.is_rule(text, lead_in, titles):
+                section = _title(headings[-1]) if headings else ""
+                bare = _item_text(list(takewhile(str.strip, own)))
+                yield Rule(block.start + 1, section, directives.in_full(text, lead_in, titles), bare)
+
+
+def _item_text(lines: list[str]) -> str:
+    """Wrapped lines are joined. Items within it, and code, keep their own lines."""
+    text = _MARKER.sub("", lines[0], count=1).strip() if lines else ""
+    in_code = False
+    for line in filter(None, (line.strip().removeprefix("> ") for line in lines[1:])):
+        in_code ^= line.startswith("```")
+        text += f"\n{line}" if in_code or line[0] in "-*`" else f" {line}"
+    return text.strip()

@@ -1,0 +1,103 @@
+"""Tell a list item that says what to do from one that says what there is, and word it so that it stands alone.
+
+The words are English. In other languages an item counts as a rule unless it only defines a term.
+"""
+
+import re
+
+_LEAD_IN_CHARS = 200
+_WORDS_OF_A_SENTENCE = 6
+_MARKUP = re.compile(r"\*\*|__|(?<!\w)[*_]|[*_](?!\w)")
+_CODE_OR_LINK = re.compile(r"`[^`]*`|\[[^\[\]]*\]\([^()]*\)|https?://\S+")
+_LAST_SENTENCE = re.compile(r"(?<=[a-z)`][.!?])\s+(?=[A-Z*_])|\n(?=[*_A-Z])")
+_POINTS_AHEAD = re.compile(r"(?i)\b(?:following|these|below)\b")
+# A term, then a colon or a dash, then what it is.
+_DEFINITION = re.compile(r"(?:[^\s:：]+ ){0,4}?[^\s:：]+(?::\s|：| [-–—]+ |:$)")
+_CLAUSE_START = re.compile(r"^[^\w□]*|[.;:!] +|\n\W*| [-–—]+ |, (?=use |run )")
+_TO_DO = re.compile(r"\[[ xX]\] ")
+_CODE = "□"  # stands for code or a link, whose words say nothing of the item
+
+
+def _any_of(words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?i)(?<![\w-])(?:{'|'.join(words.split())})(?![\w-])")
+
+
+_FORBIDDING = r"""never not don['’]?ts? avoid forbidden prohibited banned disallowed anti-?patterns? bad wrong
+    incorrect mistakes nie niemals nicht nunca jamais"""
+_FORBIDS = re.compile(f"{_any_of(_FORBIDDING).pattern}|[❌🚫⛔]|禁止|不要")
+_ALLOWS = _any_of(r"do['’]?s always good do(?!\snot)")
+_OBLIGES = _any_of(
+    r"always never must should shall avoid prefer don['’]t do\snot (?:is|are)\srequired mandatory forbidden"
+)
+_ORDERS = _any_of(
+    """add apply ask assume be call check choose commit create define delete document edit ensure favou?r fix follow
+    handle implement import include keep leave let limit make mark minimi[sz]e move name no only pass place put read
+    refer remove respect return reuse run see separate set stay stick treat update use validate verify wrap write"""
+)
+_ABOUT_RULES = _any_of(
+    r"""rules? conventions? guidelines? guidance style standards? practices principles? policy policies instructions
+    requirements constraints gotchas pitfalls checklist workflow preferences naming formatting"""
+)
+_ABOUT_THINGS = _any_of(
+    r"""overview about architecture structure layout stack technolog(?:y|ies) dependencies features components modules
+    packages services endpoints routes apis? files director(?:y|ies) folders schemas? models tables variables commands
+    scripts resources references links contents glossary roadmap status history changelog includes contains provides
+    examples sources issues tasks enhancements changes"""
+)
+
+
+def lead_in_of(paragraph: str) -> str:
+    """Its last sentence, if that leads into a list below it."""
+    last = _plain(" ".join(_LAST_SENTENCE.split(paragraph[-1000:])[-1].split()))
+    is_label = len(last.split()) <= 6 and not last.endswith((".", "!", "?", ">", "。"))
+    if last.endswith((":", "：")) or is_label or _POINTS_AHEAD.search(last):
+        return last.rstrip(".:： ")[-_LEAD_IN_CHARS:]
+    return ""
+
+
+def is_rule(item: str, lead_in: str, headings: list[str]) -> bool:
+    words = _plain(_CODE_OR_LINK.sub(_CODE, item[:2000]))
+    if _OBLIGES.search(f"{lead_in} {words}") or _FORBIDS.search(lead_in) or _forbidding_heading(headings):
+        return True
+    titles = list(filter(None, (lead_in, *reversed(headings))))
+    is_among_rules = bool(titles and (_ABOUT_RULES.search(titles[0]) or _ALLOWS.search(titles[0])))
+    if _TO_DO.match(item):
+        return is_among_rules
+    definition = _DEFINITION.match(words)
+    if definition and not re.search(r"\w", definition[0]):  # of a command or a path: "`make test`: run the tests"
+        return is_among_rules
+    if any(_ORDERS.match(words, start.end()) for start in _CLAUSE_START.finditer(words)):
+        return True
+    if definition and _ABOUT_THINGS.fullmatch(definition[0].strip(":：-–— ").rpartition(" ")[2]):
+        return False  # "Endpoints: /cart, /pay"
+    if definition and len(words[definition.end() :].split()) < _WORDS_OF_A_SENTENCE:
+        return is_among_rules  # "Indentation: two spaces" is a rule, and "Owner: payments" is none
+    # The nearest title that says what its list is about decides.
+    for title in titles:
+        if _ABOUT_RULES.search(title) or _ALLOWS.search(title):
+            return True
+        if _ABOUT_THINGS.search(title):
+            return False
+    return words.strip(f"{_CODE} ") != "" or bool(lead_in)
+
+
+def in_full(item: str, lead_in: str, headings: list[str]) -> str:
+    """With what it needs of the lines above it: "Force-push" alone says the opposite of what "Never:" meant."""
+    above = [lead_in] if lead_in else []
+    says_so_itself = _FORBIDS.search(f"{lead_in} {' '.join(item.split()[:2])}") or _ALLOWS.search(lead_in)
+    if (heading := _forbidding_heading(headings)) and not says_so_itself:
+        above.insert(0, heading)
+    return ": ".join([*above, item])
+
+
+def _forbidding_heading(headings: list[str]) -> str:
+    for heading in reversed(headings):
+        if _ALLOWS.search(heading):
+            return ""
+        if _FORBIDS.search(heading):
+            return _plain(heading).rstrip(": ")
+    return ""
+
+
+def _plain(text: str) -> str:
+    return _MARKUP.sub("", text).strip()

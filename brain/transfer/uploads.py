@@ -1,0 +1,124 @@
+"""Import uploaded files. They have no path, so two of one name are two files unless the person says otherwise."""
+
+import hashlib
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from django.core.files import File
+from django.db.models.fields.json import KT
+
+from brain.transfer import imports, sources, stores
+from brain.transfer.folder import Folder
+from brain.transfer.items import Options, Report
+from brain.transfer.sources import Source, markdown
+from wakeiq import projects
+from wakeiq.accounts.access import Caller
+from wakeiq.errors import Refused
+
+_NAME_BYTES = 200
+
+
+@dataclass(frozen=True)
+class Outcome:
+    text: str
+    has_failed: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Uploads(Folder):
+    labels: dict[str, str]  # by the file's name
+
+    follows_moves = False
+
+    def key_of(self, name: str) -> str:
+        return f"file:{self.labels.get(name, '')}/{Path(name).name}"
+
+    def metadata_of(self, name: str) -> dict[str, str]:
+        return {"upload": self.labels[name]}
+
+    def has_lost(self, name: str) -> bool:
+        return False
+
+
+def run(
+    caller: Caller, files: Sequence[File], options: Options, new_report: Callable[[], Report], *, replacing: bool
+) -> list[Outcome]:
+    """A file that is refused does not stop the others. With `replacing`, each is a later version of an upload."""
+    caller.require_write()
+    outcomes = []
+    with tempfile.TemporaryDirectory() as temporary:
+        root = Path(temporary).resolve()
+        paths = list(_saved(files, root))
+        notes = [path for path in paths if _is_markdown(path)]
+        # Markdown goes together, so that the links within it are found.
+        tasks = {"Markdown": partial(_import_notes, caller, root, notes, options, replacing)} if notes else {}
+        for path in paths:
+            if path not in notes:
+                tasks[path.relative_to(root).as_posix()] = partial(imports.run, caller, path, options)
+        for name, task in tasks.items():
+            report = new_report()
+            lead = f"{name}: " if name != "Markdown" and len(paths) > 1 else ""
+            try:
+                task(report)
+                outcomes.append(Outcome(lead + report.summary(options.dry_run), report.has_failed))
+            except Refused as error:
+                so_far = f" So far, {report.summary(options.dry_run)}" if report.added.total() else ""
+                outcomes.append(Outcome(f"{'' if name in str(error) else lead}{error}{so_far}", has_failed=True))
+    return outcomes
+
+
+def _saved(files: Sequence[File], root: Path) -> Iterator[Path]:
+    """A second file of one name gets a folder of its own."""
+    seen: Counter[str] = Counter()
+    for upload in files:
+        given = Path((upload.name or "").replace("\0", "") or "file")
+        name = given.stem.encode()[:_NAME_BYTES].decode(errors="ignore") + given.suffix[:10]
+        seen[name.casefold()] += 1
+        count = seen[name.casefold()]
+        path = root / name if count == 1 else root / f"upload {count}" / name
+        path.parent.mkdir(exist_ok=True)
+        with path.open("wb") as file:
+            shutil.copyfileobj(upload, file)
+        yield path
+
+
+def _is_markdown(path: Path) -> bool:
+    try:
+        return sources.is_markdown(path)
+    except UnicodeDecodeError:  # importing it alone says so
+        return False
+
+
+def _import_notes(
+    caller: Caller, root: Path, paths: list[Path], options: Options, replacing: bool, report: Report
+) -> None:
+    project = options.project or (paths[0].stem if len(paths) == 1 else "notes")
+    labels = {}
+    with imports.alone(caller):
+        for path in paths:
+            name = path.relative_to(root).as_posix()
+            labels[name] = (
+                _latest_label(caller, project, name) if replacing and path.parent == root else _own_label(path)
+            )
+        folder = _Uploads(root, "upload", labels=labels)
+        source = Source("Markdown", partial(markdown.read_files, paths, folder, options), folder)
+        stores.store(caller, source, project, options, report)
+
+
+def _own_label(path: Path) -> str:
+    with path.open("rb") as file:
+        return f"upload {hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
+
+
+def _latest_label(caller: Caller, project_name: str, name: str) -> str:
+    """Of the last upload of that name. The first uploads of all had none in their metadata."""
+    project = projects.lookup(caller, project_name)
+    if not project:
+        return "upload"
+    uploaded = project.contexts.filter(files=[name], metadata__has_key="upload").order_by("-id")
+    return uploaded.values_list(KT("metadata__upload"), flat=True).first() or "upload"
