@@ -67,7 +67,7 @@ def current(context_ids: Iterable[int]) -> list[Cause]:
 
 def described(context_ids: Collection[int]) -> ContextQuerySet:
     """Contexts with as much of them as a reason's wording needs."""
-    found = Context.objects.filter(id__in=context_ids)
+    found = Context.objects.filter(id__in=context_ids, project__deleted=False)
     found = found.only("uid", "project_id", "summary", "origin", "timestamp", "superseded_at")
     return found.annotate(time_zone=F("project__workspace__time_zone"))
 

@@ -105,10 +105,11 @@ def _handed_down(parent_ids: Collection[int]) -> dict[int, list[Cause]]:
 def _store(flagging: dict[int, list[Cause]], stored: list[Flag]) -> None:
     # Where a context has the same news twice, a review of either counts.
     existing = {(flag.context_id, _key(flag)): flag for flag in sorted(stored, key=lambda flag: flag.reviewed)}
-    added, kept_ids, by_wording = [], set(), defaultdict(list)
+    added, kept_ids, live_ids, by_wording = [], set(), set(), defaultdict(list)
     for batch in db.batches(flagging):
-        contexts = Context.objects.filter(id__in=batch).values_list("id", "project_id", "review_reason")
-        for context_id, project_id, worded in contexts:
+        contexts = Context.objects.filter(id__in=batch, project__deleted=False)
+        for context_id, project_id, worded in contexts.values_list("id", "project_id", "review_reason"):
+            live_ids.add(context_id)
             reasons = []
             for cause in flagging[context_id]:
                 flag = existing.get((context_id, cause.key)) or Flag(context_id=context_id, episode=cause.episode)
@@ -122,7 +123,8 @@ def _store(flagging: dict[int, list[Cause]], stored: list[Flag]) -> None:
             if wording(reasons) != worded:
                 by_wording[wording(reasons)].append(context_id)
     hot_rows.insert(added)
-    _clear([flag for flag in stored if flag.id not in kept_ids])
+    # A deleted project can be brought back, with its reviews.
+    _clear([flag for flag in stored if flag.id not in kept_ids and flag.context_id in live_ids])
     _copy_onto_contexts(by_wording)
 
 

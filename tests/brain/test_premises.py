@@ -166,7 +166,7 @@ def test_flags_follow_merges_and_deletions_and_say_nothing_across_projects(team,
     agent.rest("POST", "/entities/merge", project="shop", entity="node", into="nodejs")
     assert (flagged(agent), flagged(agent, project="blog")) == ({decision}, {elsewhere})
     assert "node" not in team.token("blog", project="blog").text("prime_context", project="blog")
-    deletion.erase(team.caller, deletion.delete(team.caller, "shop").id)
+    deletion.delete(team.caller, "shop")
     assert flagged(agent, project="blog") == set()
 
 
