@@ -4,13 +4,11 @@ from copy import copy
 from datetime import datetime, timedelta
 from typing import Literal
 
-from timeline import buckets, quantities
+from timeline import buckets, quantities, queries
 from timeline.models import Entity
+from timeline.queries import Reading
 from timeline.recorder import reread_current, same_state
 from wakeiq.api.operations import Record
-from wakeiq.storage import db
-
-Reading = tuple[float, datetime]
 
 
 class Change(Record):
@@ -70,36 +68,18 @@ def measure(entity: Entity, now: datetime, window_hours: float) -> Change | None
 
 def _state_before(entity: Entity, start: datetime) -> tuple[str, datetime] | None:
     """The state in force at `start`, unless the entity is back in it: leaving and returning is a change too."""
-    query = """SELECT value, observed_at FROM timeline_observation WHERE entity_id = %s AND observation_type = 'state'
-        AND NOT retracted AND observed_at <= %s ORDER BY observed_at DESC, id DESC LIMIT 1"""
-    found = db.rows(query, [entity.id, db.stamp(start)]) if entity.type == "state" else []
-    return (found[0][0], db.aware(found[0][1])) if found and not same_state(found[0][0], entity.value) else None
+    found = queries.states_until(entity.id, start) if entity.type == "state" else []
+    return found[0] if found and not same_state(found[0][0], entity.value) else None
 
 
 def baseline(entity: Entity, start: datetime) -> Reading:
     """The number in force at `start`, else the first one after it."""
-    query = """SELECT number, observed_at FROM timeline_observation
-        WHERE entity_id = %s AND number IS NOT NULL AND NOT retracted AND observed_at"""
-    parameters = [entity.id, db.stamp(start)]
-    before = db.rows(f"{query} <= %s ORDER BY observed_at DESC, id DESC LIMIT 1", parameters)
-    reading = (before[0][0], db.aware(before[0][1])) if before else None
+    reading = queries.number_at(entity.id, start)
     # Where observations have been thinned out, a later day's mean is the best that is known.
-    whole_days = db.rows(
-        """SELECT total / count, start FROM timeline_bucket WHERE entity_id = %s AND seconds = %s
-        AND start > %s AND start <= %s ORDER BY start DESC LIMIT 1""",
-        [
-            entity.id,
-            buckets.DAY,
-            int(reading[1].timestamp()) if reading else -(10**11),
-            int(start.timestamp()) - buckets.DAY,
-        ],
-    )
-    if whole_days:
-        return whole_days[0][0], buckets.moment(whole_days[0][1])
-    if reading:
-        return reading
-    number, at = db.rows(f"{query} > %s ORDER BY observed_at, id LIMIT 1", parameters)[0]
-    return number, db.aware(at)
+    after = int(reading[1].timestamp()) + 1 if reading else -(10**11)
+    if whole_day := queries.last_bucket_mean(entity.id, buckets.DAY, after, int(start.timestamp()) - buckets.DAY + 1):
+        return whole_day[0], buckets.moment(whole_day[1])
+    return reading or queries.first_number_after(entity.id, start)
 
 
 def as_it_stood(entity: Entity, moment: datetime) -> Entity:

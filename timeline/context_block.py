@@ -3,11 +3,10 @@
 import re
 from datetime import datetime, timedelta
 
-from timeline import change, entities, quantities
+from timeline import change, entities, quantities, queries
 from timeline.models import DEFAULT_WINDOW_HOURS, Entity, Observation
-from wakeiq.api.replies import clip
+from wakeiq.api.replies import clip, one_line
 from wakeiq.models import Project
-from wakeiq.storage import db
 from wakeiq.text.terms import term_ids
 
 HEADING = "[Temporal Observations]"
@@ -55,27 +54,24 @@ def language_of(message: str) -> str:
 
 def relevant(project: Project, message: str, chat_id: str = "") -> list[Entity]:
     """Those that the message names; with no message, those of the chat, or else the latest."""
-    shown = "project_id = %s AND merged_into_id IS NULL AND observed_at IS NOT NULL"
     if message.strip():
         terms = set(term_ids(message))
-        named = f"(first_keyword IN {db.numbers(terms)} OR last_keyword IN {db.numbers(terms)})"
-        found = entities.where(f"{shown} AND {named} ORDER BY observed_at DESC LIMIT 100", [project.id])
+        found = queries.entities_with_keywords(project.id, terms, 10 * MOST_ENTITIES)
         found.sort(key=lambda entity: not terms.issuperset(term_ids(entity.name, as_query=True)))
         return found[:MOST_ENTITIES]
+    shown = entities.of_project(project).exclude(observed_at=None)
     if chat_id:
         in_chat = Observation.objects.exclude(chat_id="").filter(chat_id=chat_id, entity__project=project)
-        shown += f" AND id IN {db.numbers(set(in_chat.order_by('-id').values_list('entity_id', flat=True)[:500]))}"
+        shown = shown.filter(id__in=set(in_chat.order_by("-id").values_list("entity_id", flat=True)[:500]))
     # Versions are many and rarely news, so they come last.
-    return entities.where(f"{shown} ORDER BY is_version, observed_at DESC LIMIT {MOST_ENTITIES}", [project.id])
+    return list(shown.order_by("is_version", "-observed_at")[:MOST_ENTITIES])
 
 
 def for_task(project: Project, task: str, now: datetime, most: int = 5) -> list[Entity]:
     """Those that a task names; with no task, those that changed within the last day."""
     if task.strip():
         return relevant(project, task)[:most]
-    lately = f"""project_id = %s AND merged_into_id IS NULL AND NOT muted AND previous_at IS NOT NULL
-        AND changed_at > %s ORDER BY has_premise DESC, is_version, changed_at DESC LIMIT {most:d}"""
-    return entities.where(lately, [project.id, db.stamp(now - timedelta(days=1))])
+    return queries.entities_changed_since(project.id, now - timedelta(days=1), most)
 
 
 def shown_value(entity: Entity) -> str:
@@ -90,7 +86,7 @@ def line(entity: Entity, now: datetime, language: str = "en") -> str:
         return phrases["ago"].format(_span(now - moment, language))
 
     if entity.type in ("event", "mention"):
-        return f"- {entity.name}: {ago(entity.observed_at)}, {shown_value(entity)}"
+        return one_line(f"- {entity.name}: {ago(entity.observed_at)}, {shown_value(entity)}")
     moved = change.measure(entity, now, DEFAULT_WINDOW_HOURS)
     if moved and moved.trend == "changed":
         detail = phrases["was"].format(_short(moved.previous_value), ago(moved.current_at))
@@ -101,20 +97,18 @@ def line(entity: Entity, now: datetime, language: str = "en") -> str:
         detail = phrases["stable"].format(_span(now - entity.changed_at, language))
     else:  # an old reading says nothing about how things have been since
         detail = ago(entity.observed_at)
-    return f"- {entity.name}: {shown_value(entity)} ({detail})"
+    return one_line(f"- {entity.name}: {shown_value(entity)} ({detail})")
 
 
 def _short(value: str) -> str:
-    return clip(" ".join(value.split()), 80)
+    return clip(one_line(value), 80)
 
 
 def _span(length: timedelta, language: str) -> str:
     minutes, hours, days = _UNITS.get(language, ("m", "h", "d"))
     count = max(1, round(length.total_seconds() / 60))
-    return (
-        f"{count}{minutes}"
-        if count < 60
-        else f"{round(count / 60)}{hours}"
-        if count < 2880
-        else f"{count // 1440}{days}"
-    )
+    if count < 60:
+        return f"{count}{minutes}"
+    if count < 48 * 60:
+        return f"{round(count / 60)}{hours}"
+    return f"{count // (24 * 60)}{days}"

@@ -1,45 +1,82 @@
 """Expiry thins a history and never blanks it: the latest value, changes of state and daily summaries stay."""
 
-from datetime import datetime
+from collections import defaultdict
+from datetime import datetime, timedelta
+
+from django.db.models import Exists, OuterRef, Q
 
 from timeline import buckets
-from timeline.models import Entity
+from timeline.models import KEPT_FROM_FIRST_RELEASE, Bucket, Entity, Observation
 from timeline.recorder import same_state
+from wakeiq import projects
+from wakeiq.jobs import background
+from wakeiq.models import Workspace
 from wakeiq.storage import db
 
 _BATCH = 2000
 
 
-def thin(entity: Entity, now: datetime) -> None:
-    if not entity.observations.filter(expires_at__lte=now).exists():
-        return
-    doomed: list[int] = []
-    changes: list[int] = []
-    last_value = None
-    query = """SELECT id, observation_type, value, retracted, expires_at <= %s FROM timeline_observation
-        WHERE entity_id = %s ORDER BY observed_at, id"""
-    for batch in db.stream(query, [db.stamp(now), entity.id]):
-        for row_id, kind, value, retracted, expired in batch:
-            is_value = kind in entity.value_types and not retracted
-            is_change = is_value and kind == "state" and not (last_value and same_state(value, last_value[1]))
-            last_value = (row_id, value) if is_value else last_value
-            if expired:
-                (changes if is_change else doomed).append(row_id)
+def thin(workspace: Workspace, now: datetime) -> None:
+    expired = _expired(now, workspace.retention_days)
+    own = Entity.objects.filter(project__workspace=workspace, project__deleted=False)
+    due = own.filter(Exists(Observation.objects.filter(expired, entity=OuterRef("id"))))
+    for (entity,) in db.write_batches(list(due.select_related("project").defer("detector")), 1):
+        if background.stopping.is_set():
+            return
+        _thin(entity, expired)
+
+
+def _expired(now: datetime, retention_days: int | None) -> Q:
+    """What has no expiry of its own stays, unless the workspace has set retention."""
+    expired = Q(expires_at__lte=now) & ~KEPT_FROM_FIRST_RELEASE
+    if not retention_days:
+        return expired
+    cutoff = now - timedelta(days=retention_days)
+    is_old = Q(recorded_at__lte=cutoff) | Q(recorded_at=None, observed_at__lte=cutoff)
+    return expired | (is_old & (Q(expires_at=None) | KEPT_FROM_FIRST_RELEASE))
+
+
+def _thin(entity: Entity, expired: Q) -> None:
+    values = entity.observations.filter(retracted=False, observation_type__in=entity.value_types)
+    changes = _changes_of_state(entity) if entity.type == "state" else []
+    latest = values.order_by("-observed_at", "-id").values_list("id", flat=True).first()
+    spared, by_day = {latest, *changes}, defaultdict(list)
+    for row_id, observed_at in entity.observations.filter(expired).values_list("id", "observed_at").iterator():
+        if row_id not in spared:
+            by_day[buckets.day_of(observed_at)].append(row_id)
+    for ((day, row_ids),) in db.write_batches(by_day.items(), 1):
+        if background.stopping.is_set():
+            return
+        with db.writing():
+            projects.lock_workspace(entity.project.workspace_id)
+            if latest and not values.filter(id=latest).exists():
+                return  # it was retracted or merged meanwhile, so another must be spared
+            for batch in db.batches(row_ids, _BATCH):
+                entity.observations.filter(id__in=batch).delete()
+            if entity.is_numeric:
+                buckets.rebuild_day(entity, day)
     for batch in db.write_batches(changes, _BATCH):
         with db.writing():
-            db.run(f"UPDATE timeline_observation SET expires_at = NULL WHERE id IN {db.numbers(batch)}")
-    latest_id = last_value and last_value[0]
-    for batch in db.write_batches((row_id for row_id in doomed if row_id != latest_id), _BATCH):
-        with db.writing():
-            db.run(f"DELETE FROM timeline_observation WHERE id IN {db.numbers(batch)}")
-    _drop_fine_buckets(entity)
+            Observation.objects.filter(expired, id__in=batch).exclude(expires_at=None).update(expires_at=None)
 
 
-def _drop_fine_buckets(entity: Entity) -> None:
-    """Minutes and hours go once the observations that they summarise have."""
-    oldest = entity.observations.exclude(number=None).order_by("observed_at").first()
-    if oldest:
-        fine = entity.buckets.filter(seconds__lt=buckets.DAY, start__lt=oldest.observed_at.timestamp() - buckets.HOUR)
-        for batch in db.write_batches(list(fine.values_list("id", flat=True)), _BATCH):
-            with db.writing():
-                db.run(f"DELETE FROM timeline_bucket WHERE id IN {db.numbers(batch)}")
+def _changes_of_state(entity: Entity) -> list[int]:
+    states = entity.observations.filter(retracted=False, observation_type="state").order_by("observed_at", "id")
+    changes, before = [], None
+    for row_id, value in states.values_list("id", "value").iterator():
+        if before is None or not same_state(value, before):
+            changes.append(row_id)
+        before = value
+    return changes
+
+
+def complete_summaries() -> None:
+    """Days that came from an earlier version, or from a merge with a thinned day, lack the times of their extremes."""
+    waiting = Bucket.objects.filter(seconds=buckets.DAY, thinned=False, low_at=None, entity__project__deleted=False)
+    for (bucket_id,) in db.write_batches(list(waiting.values_list("id", flat=True)), 1):
+        if background.stopping.is_set():
+            return
+        with db.writing_what_can_be_redone():
+            for day in waiting.filter(id=bucket_id).select_related("entity__project"):
+                projects.lock_workspace(day.entity.project.workspace_id)
+                buckets.rebuild_day(day.entity, day.start)

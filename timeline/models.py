@@ -1,9 +1,9 @@
 """Entities, their observations and summaries of those, and alerts with their outbox."""
 
-from datetime import time
+from datetime import time, timedelta
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -17,6 +17,17 @@ DEFAULT_WINDOW_HOURS = 24
 
 # Sent inside the transaction with `project` and `entities`, for apps above this one that rest on their values.
 values_changed = Signal()
+# Sent with `entity`. Those apps answer with the `alerts.findings.Premise`s that rest on it.
+premises_wanted = Signal()
+
+LIFE = timedelta(days=30)
+# The first release gave every row an expiry and noted no time of recording. These of its rows are kept all the same:
+# events, imports, and rows recorded long after their time, since an import could name any source.
+KEPT_FROM_FIRST_RELEASE = Q(recorded_at=None) & (
+    Q(source="import", expires_at__gte=F("observed_at") + (LIFE - timedelta(hours=1)))
+    | Q(observation_type="event", expires_at__gte=F("observed_at") + (LIFE - timedelta(hours=1)))
+    | Q(expires_at__gt=F("observed_at") + (LIFE + timedelta(days=1)))
+)
 
 
 class Entity(ProjectRow):
@@ -48,10 +59,9 @@ class Entity(ProjectRow):
     threshold_pct = models.FloatField(default=DEFAULT_THRESHOLD_PCT)
     alert_above = models.FloatField(null=True, blank=True)
     alert_below = models.FloatField(null=True, blank=True)
-    # The perception job's place: whether there is news, the last observation it saw, and how that stood.
+    # The perception job's place: whether there is news, and the last observation that it saw.
     unexamined = models.BooleanField(default=False)
     examined_id = models.BigIntegerField(default=0)
-    examined_state = models.TextField(blank=True)
     detector = models.JSONField(default=dict)
 
     class Meta:
@@ -93,7 +103,8 @@ class Observation(ProjectRow):
     source = models.CharField(max_length=limits.NAME_CHARS)
     confidence = models.FloatField(default=1)
     chat_id = models.CharField(max_length=limits.NAME_CHARS, blank=True)
-    # Null once thinning has decided to keep it.
+    recorded_at = models.DateTimeField(null=True)
+    # Null if it is kept: an event, an imported value, or a change of state that thinning has spared.
     expires_at = models.DateTimeField(null=True)
     unusual = models.BooleanField(default=False)
     # It arrived after a newer one, so it never was the current value.
@@ -120,8 +131,17 @@ class Bucket(ProjectRow):
     total = models.FloatField()
     low = models.FloatField()
     high = models.FloatField()
+    # When those two were observed, in seconds. Null where the bucket stands in for its observations.
+    low_at = models.FloatField(null=True)
+    high_at = models.FloatField(null=True)
+    thinned = models.BooleanField(default=False)
 
     class Meta:
+        indexes = [
+            models.Index(
+                fields=["id"], condition=Q(seconds=86_400, thinned=False, low_at=None), name="bucket_incomplete"
+            )
+        ]
         constraints = [models.UniqueConstraint(fields=["entity", "seconds", "start"], name="bucket_once")]
 
 
@@ -132,15 +152,30 @@ class Delivery(models.TextChoices):
     SHOWN = "shown", "shown here only"
 
 
+class Reason(models.TextChoices):
+    MOVE = "move", "large move"
+    UNUSUAL = "unusual", "unusual move"
+    RULE = "rule", "rule"
+    STATE = "state", "change of state"
+    PREMISE = "premise", "broken premise"
+
+
 class Alert(ProjectRow):
+    """Its text says what happened, and so stays true. `ended_at` says when that was over."""
+
     belongs_to = "entity"
 
     entity = models.ForeignKey(Entity, models.CASCADE, related_name="alerts")
     raised_at = models.DateTimeField(default=timezone.now, db_index=True)
     observed_at = models.DateTimeField()
-    reason = models.CharField(max_length=20)
+    reason = models.CharField(max_length=20, choices=Reason)
     text = models.TextField()
     change_pct = models.FloatField(null=True)
+    # The number observed, the one that it moved from, and the rule that it broke, as in "above 250 ms".
+    number = models.FloatField(null=True)
+    baseline = models.FloatField(null=True)
+    rule = models.TextField(blank=True)
+    ended_at = models.DateTimeField(null=True)
     delivery = models.CharField(max_length=10, choices=Delivery, default=Delivery.WAITING, db_index=True)
     judgement = models.TextField(blank=True)
     seen = models.BooleanField(default=False)
@@ -165,8 +200,8 @@ class Message(models.Model):
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+")
     # A hash of the address, which holds a credential.
     channel = models.CharField(max_length=64)
-    title = models.TextField()
-    body = models.TextField()
+    # It is worded as it is sent, from those that still stand.
+    alerts = models.ManyToManyField(Alert, related_name="messages")
     created_at = models.DateTimeField()
     attempts = models.PositiveIntegerField(default=0)
     # Null once it was sent or given up.

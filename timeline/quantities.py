@@ -133,7 +133,7 @@ def plain(number: float) -> str:
 def show(number: float, unit: str) -> str:
     digits = f"{Decimal(f'{number:.2f}' if abs(number) >= 100 else f'{number:.5g}').normalize():,f}"
     if symbol := next((symbol for symbol, code in CURRENCIES.items() if code == unit), None):
-        return f"{'-' * (number < 0)}{symbol}{digits.lstrip('-')}"
+        return f"-{symbol}{digits[1:]}" if digits.startswith("-") else f"{symbol}{digits}"
     return f"{digits}{'' if unit in ('', '%') else ' '}{unit}"
 
 

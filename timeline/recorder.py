@@ -1,33 +1,29 @@
 """Add observations: check their units, judge them, and keep each entity's current value."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from django.utils import timezone
 
-from timeline import buckets, entities, quantities
+from timeline import buckets, entities, quantities, queries
 from timeline.alerts.novelty import Detector
-from timeline.models import NUMERIC_TYPES, Entity, values_changed
+from timeline.models import LIFE, NUMERIC_TYPES, Entity, values_changed
 from timeline.schemas import NewObservation
 from wakeiq import projects
 from wakeiq.errors import Refused
 from wakeiq.models import Project
 from wakeiq.storage import db, hot_rows
 
-LIFE = timedelta(days=30)
 # A version from the repository's files outranks one that a command printed, which depends on the shell it ran in.
 FROM_MANIFEST, FROM_COMMAND = "manifest", "command"
+# What a person imported is kept, whichever source each row names.
+FROM_IMPORT = "import"
 # These swing with which tests were picked, so they start muted.
-_NOISY = ("tests passed", "tests skipped", "test time")
+_NOISY = ("tests passed", "tests skipped", "test time", "failing tests")
 _PLAUSIBLE_STEP = 100
 _SAME_STATES = {"passing": "green", "failing": "red", "online": "up", "offline": "down"}
-_COLUMNS = (
-    *("entity_id", "observed_at", "observation_type", "value", "unit", "number", "source", "confidence", "chat_id"),
-    *("expires_at", "unusual", "late", "retracted"),
-)
 
 
 @dataclass(slots=True)
@@ -36,8 +32,9 @@ class Point:
     entity: Entity
     at: datetime
     number: float | None
-    expires_at: datetime
+    expires_at: datetime | None
     unusual: bool = False
+    late: bool = False
     id: int = 0
 
 
@@ -50,38 +47,46 @@ def record(
 ) -> list[Point]:
     """Inside a transaction: all or none. With `skipped`, misfits are left out and explained there by row."""
     revision, now = projects.next_revision(project), timezone.now()
-    usual_expiry = now + LIFE
     keys = {name: projects.key_of(name) for name in {new.entity for new in news}}
     known = entities.by_keys(project, set(keys.values()))
-    points, by_entity = [], defaultdict(list)
+    points, by_key = [], defaultdict(list)
     for row, new in enumerate(news):
         key = keys[new.entity]
-        entity = known.get(key) or known.setdefault(key, _create(project, key, new))
+        if key not in known:
+            known[key] = _new_entity(project, key, new)
+        entity = known[key]
         try:
             number = _fit(entity, new)
-            # Another machine's clock may run a little ahead, and must not hide what is seen now.
-            at = new.observed_at or max(now, entity.observed_at or now)
-            point = Point(new, entity, at, number, new.expires_at or usual_expiry)
         except Misfit as misfit:
             if skipped is None:
                 raise Misfit(f"`observations[{row}]`: {misfit}" if len(news) > 1 else str(misfit)) from None
             skipped[row] = str(misfit)
             continue
         if not _adds_nothing(entity, new, new.source or source):
-            points.append(point)
-            by_entity[entity.id].append(point)
-    for own in by_entity.values():
-        own[0].entity.revision = revision
-        _append(own[0].entity, sorted(own, key=lambda point: point.at), source, now)
-    values_changed.send(Entity, project=project, entities=[own[0].entity for own in by_entity.values()])
+            # Another machine's clock may run a little ahead, and must not hide what is seen now.
+            at = new.observed_at or max(now, entity.observed_at or now)
+            points.append(Point(new, entity, at, number, _expiry(new, source, now)))
+            by_key[entity.key].append(points[-1])
+    histories = [sorted(own, key=lambda point: point.at) for own in by_key.values()]
+    for history in histories:
+        history[0].entity.revision = revision
+        _advance(history[0].entity, history, source)
+    _store(histories, source, now)
+    values_changed.send(Entity, project=project, entities=[history[0].entity for history in histories])
     return points
 
 
-def _create(project: Project, key: str, new: NewObservation) -> Entity:
-    entity = Entity(project=project, key=key, name=new.entity, type=new.observation_type, muted=key in _NOISY)
+def _new_entity(project: Project, key: str, new: NewObservation) -> Entity:
+    entity = Entity(project_id=project.id, key=key, name=new.entity, type=new.observation_type, muted=key in _NOISY)
     entity.first_keyword, entity.last_keyword = entities.keywords(new.entity)
-    hot_rows.insert([entity])
     return entity
+
+
+def _expiry(new: NewObservation, source: str, now: datetime) -> datetime | None:
+    """An event leaves no summary behind, and an import is a person's own record, so both are kept."""
+    if new.expires_at:
+        return new.expires_at
+    return None if new.observation_type == "event" or source == FROM_IMPORT else now + LIFE
 
 
 def _fit(entity: Entity, new: NewObservation) -> float | None:
@@ -95,8 +100,7 @@ def _fit(entity: Entity, new: NewObservation) -> float | None:
         entity.type, entity.value, entity.observed_at = kind, "", None  # what was only talked about now has a value
     if kind not in NUMERIC_TYPES:
         return None
-    step = abs(float(new.value) / entity.number) if new.unit and not entity.unit and entity.number else 0
-    if step and not 1 / _PLAUSIBLE_STEP < step < _PLAUSIBLE_STEP:
+    if new.unit and not entity.unit and not is_plausible_step(entity.number, float(new.value)):
         raise Misfit(
             f"`{entity.name}` was {entity.value} with no unit, which can hardly have been {new.unit}. "
             "Use the same unit as before, or another name."
@@ -108,6 +112,11 @@ def _fit(entity: Entity, new: NewObservation) -> float | None:
     return float(new.value) * scale
 
 
+def is_plausible_step(unitless: float | None, number: float | None, times: float = _PLAUSIBLE_STEP) -> bool:
+    """Whether a number that came without a unit can have been in the other one's."""
+    return not unitless or not number or 1 / times < abs(number / unitless) < times
+
+
 def _adds_nothing(entity: Entity, new: NewObservation, source: str) -> bool:
     """Manifests are read at every session's start; only a change is news."""
     if entity.source != FROM_MANIFEST:
@@ -115,34 +124,50 @@ def _adds_nothing(entity: Entity, new: NewObservation, source: str) -> bool:
     return source == FROM_COMMAND or (source == FROM_MANIFEST and new.value == entity.value)
 
 
-def _append(entity: Entity, points: list[Point], source: str, now: datetime) -> None:
-    detector = Detector(_detector_state(entity) if entity.is_numeric else {})
-    usual_expiry, value_types = db.stamp(now + LIFE), entity.value_types
-    rows, any_late = [], False
-    for point in points:
-        new = point.new
-        late = entity.observed_at is not None and point.at < entity.observed_at
-        if new.observation_type in value_types and not late:
-            point.unusual = point.number is not None and detector.is_unusual(point.number)
-            _take_value(entity, point, new.source or source)
-        any_late |= late
-        unit = new.unit or (entity.unit if point.number is not None else "")
-        expiry = db.stamp(new.expires_at) if new.expires_at else usual_expiry
-        details = (new.source or source, new.confidence, new.chat_id, expiry, point.unusual, late, False)
-        rows.append((entity.id, db.stamp(point.at), new.observation_type, new.value, unit, point.number, *details))
-    for point, row_id in zip(points, hot_rows.insert_rows("timeline_observation", _COLUMNS, rows), strict=True):
-        point.id = row_id
-    if entity.is_numeric:
-        buckets.add(entity, ((point.at.timestamp(), point.number) for point in points if point.number is not None))
-    elif any_late:
-        reread_current(entity)
-    entity.detector, entity.unexamined = detector.state() if entity.is_numeric else {}, True
+def _advance(entity: Entity, history: list[Point], source: str) -> None:
+    """Judge its new points, oldest first, and take the last as its value."""
+    detector = Detector(queries.detector_state(entity.id) if entity.id else {}) if entity.is_numeric else None
+    value_types = entity.value_types
+    for point in history:
+        point.late = entity.observed_at is not None and point.at < entity.observed_at
+        if point.new.observation_type in value_types and not point.late:
+            if detector and point.number is not None:
+                point.unusual = detector.is_unusual(point.number, point.at.timestamp())
+            _take_value(entity, point, point.new.source or source)
+    entity.detector, entity.unexamined = detector.state() if detector else {}, True
     _tidy_value(entity)
-    hot_rows.update(entity)
 
 
-def _detector_state(entity: Entity) -> dict:
-    return json.loads(db.rows("SELECT detector FROM timeline_entity WHERE id = %s", [entity.id])[0][0])
+def _store(histories: list[list[Point]], source: str, now: datetime) -> None:
+    """A few statements for the whole batch, however many entities it makes: the write lock is held meanwhile."""
+    existing = [history for history in histories if history[0].entity.id]
+    hot_rows.insert([history[0].entity for history in histories if not history[0].entity.id])
+    points = [point for history in histories for point in history]
+    recorded_at = db.stamp(now)
+    row_ids = queries.insert_observations(_row(point, source, recorded_at) for point in points)
+    for point, row_id in zip(points, row_ids, strict=True):
+        point.id = row_id
+    bucket_rows: list[tuple] = []
+    for history in histories:
+        readings = ((point.number, point.at) for point in history if point.number is not None)
+        bucket_rows += buckets.rows_for(history[0].entity.id, buckets.of_numbers(readings))
+    if bucket_rows:
+        queries.add_to_buckets(bucket_rows)
+    for history in existing:
+        entity = history[0].entity
+        if history[0].late and not entity.is_numeric:
+            reread_current(entity)
+        hot_rows.update(entity)
+
+
+def _row(point: Point, source: str, recorded_at: object) -> tuple:
+    new = point.new
+    unit = new.unit or (point.entity.unit if point.number is not None else "")
+    return (
+        *(point.entity.id, db.stamp(point.at), recorded_at, db.stamp(point.expires_at)),
+        *(new.observation_type, new.value, unit, point.number),
+        *(new.source or source, new.confidence, new.chat_id, point.unusual, point.late, False),
+    )
 
 
 def _take_value(entity: Entity, point: Point, source: str) -> None:

@@ -22,7 +22,8 @@ def _as_text(value: Any) -> Any:
 Value = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.LINE_CHARS), BeforeValidator(_as_text)
 ]
-ObservationType = Annotated[Literal["price", "event", "state", "mention", "metric"], Lowered]
+ObservationKind = Literal["metric", "price", "state", "event", "mention"]
+ObservationType = Annotated[ObservationKind, Lowered]
 Percent = Annotated[float, Field(ge=0, le=1e9)]
 
 
@@ -47,7 +48,7 @@ class NewObservation(Arguments):
             given = quantities.canonical(self.unit)
             if unit and given and quantities.factor(unit, given) != 1:
                 raise ValueError(f"the value is in {unit} but `unit` says {given}; give the unit once")
-            self.__dict__.update(value=value, unit=given or unit)
+            self.value, self.unit = value, given or unit
         return self
 
 

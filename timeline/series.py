@@ -1,13 +1,13 @@
 """An entity's numbers thinned for drawing. Each stretch keeps its low and its high, so no spike is lost."""
 
+import math
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
 
-from timeline import buckets
+from timeline import buckets, queries
 from timeline.models import Entity
 from timeline.recorder import same_state
-from wakeiq.storage import db
 
 _GAP = 12  # times the usual spacing, from which a pause is drawn as a gap
 _NEWEST_STATES = 2000
@@ -18,37 +18,33 @@ class Band:
     value: str
     start: datetime
     end: datetime
+    observed_at: datetime
 
 
 def points(entity: Entity, start: datetime, end: datetime, most: int) -> list[tuple[float, float]]:
-    """At most about `most` pairs of seconds and number."""
-    first, last = start.timestamp(), end.timestamp()
-    raw = db.rows(
-        f"""SELECT observed_at, number FROM timeline_observation WHERE entity_id = %s AND observed_at >= %s
-        AND observed_at <= %s AND number IS NOT NULL AND NOT retracted ORDER BY observed_at, id LIMIT {most + 1:d}""",
-        [entity.id, db.stamp(start), db.stamp(end)],
-    )
-    kept_from = db.aware(raw[0][0]).timestamp() if raw else last
-    # Before the oldest observation there may be days whose observations have expired.
-    earlier = buckets.between(entity, buckets.DAY, first, kept_from - buckets.DAY, 50_000)
-    if len(raw) <= most:
-        return _drawn(earlier, buckets.DAY, most) + [(db.aware(at).timestamp(), number) for at, number in raw]
-    length = min(last, entity.observed_at.timestamp() if entity.observed_at else last) - kept_from
-    seconds = next((span for span in buckets.SPANS if length / span <= 1.5 * most), buckets.DAY)
-    return _drawn(earlier, buckets.DAY, most) + _drawn(
-        buckets.between(entity, seconds, kept_from, last, 50_000), seconds, most
-    )
+    """Observations of that time, as pairs of seconds and number: all of them, or about `most`."""
+    readings = queries.numbers_between(entity.id, start, end, most + 1)
+    if len(readings) <= most:
+        return [(at.timestamp(), number) for number, at in readings]
+    first, last = readings[0], queries.number_at(entity.id, end) or readings[-1]
+    step = max(1, math.ceil(2 * (last[1] - first[1]).total_seconds() / (most - 4)))
+    # Three times fewer points than asked for are better than sixty times more rows to read.
+    span = max((span for span in buckets.SPANS if span <= 3 * step), default=buckets.MINUTE)
+    stretches = [one for one in buckets.covering(entity, start, end, span) if one.low_at is not None]
+    picked = {(at.timestamp(), number) for number, at in (first, last)}
+    for stretch in buckets.coarsened(stretches, math.ceil(step / span) * span):
+        picked |= {(stretch.low_at or 0, stretch.low), (stretch.high_at or 0, stretch.high)}
+    return sorted(picked)
 
 
-def _drawn(rows: list[buckets.Row], seconds: int, most: int) -> list[tuple[float, float]]:
-    if 2 * len(rows) > most:
-        seconds *= -(-2 * len(rows) // most)
-        rows = buckets.coarsened(rows, seconds)
-    drawn: list[tuple[float, float]] = []
-    for start, _, _, low, high in rows:
-        near, far = (low, high) if not drawn or abs(drawn[-1][1] - low) <= abs(drawn[-1][1] - high) else (high, low)
-        drawn += [(start + seconds / 4, near), (start + seconds * 3 / 4, far)]
-    return drawn
+def summaries(entity: Entity, start: datetime, end: datetime, most: int) -> list[buckets.Stretch]:
+    """The thinned days of that time, several in one where there are more than `most`."""
+    days = buckets.thinned_days(entity, start, end)
+    if len(days) <= most:
+        return days
+    days_in_one = math.ceil((days[-1].start - days[0].start) / buckets.DAY / (most - 1))
+    joined = buckets.coarsened(days, days_in_one * buckets.DAY)
+    return [joined[0]._replace(start=days[0].start), *joined[1:]]
 
 
 def with_gaps(drawn: list[tuple[float, float]]) -> list[tuple[float, float | None]]:
@@ -66,14 +62,14 @@ def with_gaps(drawn: list[tuple[float, float]]) -> list[tuple[float, float | Non
 
 def bands(entity: Entity, start: datetime, end: datetime) -> list[Band]:
     """Each value that a state held within the stretch."""
-    query = """SELECT value, observed_at FROM timeline_observation
-        WHERE entity_id = %s AND observation_type = 'state' AND NOT retracted AND observed_at {} %s
-        ORDER BY observed_at DESC, id DESC LIMIT {}"""
-    parameters = [entity.id, db.stamp(start)]
-    seen = db.rows(query.format(">", _NEWEST_STATES), parameters)
-    seen += db.rows(query.format("<=", 1), parameters) if len(seen) < _NEWEST_STATES else []
+    seen = queries.states_after(entity.id, start, _NEWEST_STATES)
+    if len(seen) < _NEWEST_STATES:
+        seen += queries.states_until(entity.id, start)
     changes: list[tuple[str, datetime]] = []
     for value, at in reversed(seen):
         if not changes or not same_state(value, changes[-1][0]):
-            changes.append((value, max(start, db.aware(at))))
-    return [Band(value, since, until) for (value, since), (_, until) in pairwise([*changes, ("", max(end, start))])]
+            changes.append((value, at))
+    return [
+        Band(value, max(start, since), until, since)
+        for (value, since), (_, until) in pairwise([*changes, ("", max(end, start))])
+    ]

@@ -1,23 +1,27 @@
 """Keep each premise's verdict in step with the timeline. All of this runs inside the writer's transaction."""
 
 from collections.abc import Collection, Iterable, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
+from functools import partial
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, Min, OuterRef, Q
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from brain.models.reviews import Premise
 from brain.reviews import conditions, flags
+from brain.reviews.conditions import Condition
 from contexts.models import Context
 from timeline import context_block, entities
-from timeline.alerts import rules
+from timeline.alerts import findings
 from timeline.extraction.found import other_names, usual_name
-from timeline.models import DEFAULT_WINDOW_HOURS, Alert, Entity
-from wakeiq.api.replies import counted
+from timeline.models import Alert, Entity, Observation, Reason
 from wakeiq.models import Project
 from wakeiq.projects import key_of
 from wakeiq.storage import db, hot_rows
+
+OF_CURRENT = Exists(Context.objects.current().filter(id=OuterRef("context_id")))
 
 
 def build(context: Context, text: str, *, inferred: bool = False) -> Premise:
@@ -56,7 +60,7 @@ def assume(context: Context, texts: Sequence[str]) -> list[str]:
 
 def broken_in(project: Project) -> int:
     """How many premises of current contexts are broken, reviewed or not."""
-    return project.premises.filter(status="broken", context__in=project.contexts.current()).count()
+    return project.premises.filter(OF_CURRENT, status="broken").count()
 
 
 def entities_named(project: Project, keys: Collection[str]) -> dict[str, Entity]:
@@ -82,12 +86,24 @@ def rejudge(project: Project, premises: list[Premise]) -> None:
         hot_rows.update(premise)
     _mark_entities(premise.entity_id for premise in turned)
     flags.refresh({premise.context_id for premise in turned})
-    by_entity: dict[Entity, list[Premise]] = {}
-    for premise in turned:
-        if premise.entity and premise.status == "broken" and premise.flags.exists():
-            by_entity.setdefault(premise.entity, []).append(premise)
-    for entity, broken in by_entity.items():
-        _alert(entity, broken)
+
+
+def on_premises_wanted(entity: Entity, **signal: Any) -> list[findings.Premise]:
+    """For the entity's alerts. A premise that was stated after a value was recorded has not been broken by it."""
+    current = entity.premises.filter(OF_CURRENT)
+    distinct = current.values("text", "operator", "expected").order_by("text")
+    return [
+        findings.Premise(
+            row["text"],
+            row["stated_at"],
+            partial(_is_broken_by, Condition("", row["operator"], row["expected"]), entity),
+        )
+        for row in distinct.annotate(stated_at=Min(Coalesce("since", "context__created_at")))
+    ]
+
+
+def _is_broken_by(condition: Condition, entity: Entity, observation: Observation) -> bool:
+    return conditions.judge(condition, entity, observation) == "broken"
 
 
 def on_erasing(context_ids: list[int], **signal: Any) -> None:
@@ -98,7 +114,7 @@ def on_erasing(context_ids: list[int], **signal: Any) -> None:
 def _forget_alerts(dropped: list[Premise]) -> None:
     for entity_id, text in {(premise.entity_id, premise.text) for premise in dropped if premise.entity_id}:
         if not Premise.objects.filter(entity_id=entity_id, text=text).exists():
-            Alert.objects.filter(entity_id=entity_id, reason="premise", text__contains=f"“{text}”").delete()
+            Alert.objects.filter(entity_id=entity_id, reason=Reason.PREMISE, text__contains=f"“{text}”").delete()
 
 
 def _judge(project: Project, premises: list[Premise]) -> list[Premise]:
@@ -159,15 +175,3 @@ def _was_retracted(entity: Entity, premise: Premise) -> bool:
 def _mark_entities(entity_ids: Iterable[int | None]) -> None:
     for batch in db.batches(set(filter(None, entity_ids))):
         Entity.objects.filter(id__in=batch).update(has_premise=Exists(Premise.objects.filter(entity=OuterRef("id"))))
-
-
-def _alert(entity: Entity, broken: list[Premise]) -> None:
-    if (
-        entity.changed_at
-        and entity.changed_at > timezone.now() - timedelta(hours=DEFAULT_WINDOW_HOURS)
-        and not entity.muted
-    ):
-        affected = Context.objects.filter(flags__premise__in=broken).distinct().count()
-        quoted = ", ".join(dict.fromkeys(f"“{premise.text}”" for premise in broken[:3]))
-        text = f"{entity.name} is now {broken[0].seen}, which breaks {quoted}: {counted(affected, 'context')} to review"
-        rules.raise_alert(entity, rules.Finding("premise", text, entity.changed_at))

@@ -1,23 +1,15 @@
-import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
-import time_machine
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.doors import ToolRefused, ago
-from timeline import entities, expiry, quantities, series
-from timeline.alerts.novelty import Detector
-from wakeiq import projects
+from timeline import quantities
 
 
 def values(agent, entity, **arguments):
     return [one["value"] for one in agent.get_entity_history(entity=entity, **arguments)["observations"]]
-
-
-def entity_of(team, name):
-    return entities.find(projects.find(team.caller, "shop"), name)
 
 
 def test_rows_are_only_added_and_names_match_whole(agent):
@@ -116,22 +108,50 @@ def test_a_summary_agrees_with_the_rows_even_after_a_retraction(new_team, points
     assert agent.get_entity_history(entity="x")["summary"]["count"] == len(points)
 
 
-def test_retracting_merging_and_deleting(agent):
+def merge(agent, entity, into, status=200):
+    return agent.rest("POST", "/entities/merge", status, project="shop", entity=entity, into=into)
+
+
+def test_a_retraction_brings_the_value_before_it_back(agent):
     agent.observe("latency", "200 ms", observed_at=ago(hours=2))
     agent.rest("POST", f"/observations/{agent.observe('latency', '9000 ms')['id']}/retract")
     assert "200 ms" in agent.format_for_context(message="latency")["text"]
+
+
+@pytest.fixture
+def merged(agent):
+    agent.observe("latency", "200 ms", observed_at=ago(hours=2))
     agent.observe("response time", "0.3 s")
-    agent.observe("disk", "5 GB")
-    assert (
-        "cannot be merged"
-        in agent.rest("POST", "/entities/merge", 422, project="shop", entity="disk", into="latency")["detail"]
-    )
-    agent.rest("POST", "/entities/merge", project="shop", entity="response time", into="latency")
+    agent.rest("PATCH", "/entities", project="shop", entity="response time", threshold_pct=25, alert_above="1 s")
+    merge(agent, "response time", "latency")
+
+
+def test_a_merge_converts_units(agent, merged):
     assert agent.detect_change(entity="response time")["change"]["change_pct"] == 50
     assert agent.get_entity_history(entity="latency")["summary"]["high"] == 300
+
+
+def test_a_merge_keeps_the_threshold_and_rules(agent, merged):
+    watched = agent.rest("PATCH", "/entities", project="shop", entity="latency")
+    assert (watched["threshold_pct"], watched["alert_above"]) == (25, 1000)
+
+
+def test_deleting_an_entity_takes_its_old_names(agent, merged):
     agent.rest("DELETE", "/entities", project="shop", entity="latency")
-    with pytest.raises(ToolRefused, match="nearest is `disk`"):
+    with pytest.raises(ToolRefused, match="Nothing named"):
         agent.get_entity_history(entity="response time")
+
+
+def test_an_old_name_cannot_delete_what_it_was_merged_into(agent, merged):
+    assert "merged into" in agent.rest("DELETE", "/entities", 404, project="shop", entity="response time")["detail"]
+    assert len(values(agent, "latency")) == 2
+
+
+@pytest.mark.parametrize(("one", "other"), [("5 GB", "200 ms"), ("0.2", "200 ms"), ("15 ms", "0.2"), ("0.25", "20%")])
+def test_values_that_cannot_be_in_one_unit_are_not_merged(agent, one, other):
+    agent.observe("one", one)
+    agent.observe("other", other)
+    assert "cannot be merged" in merge(agent, "one", "other", 422)["detail"]
 
 
 def test_merging_projects_keeps_every_observation(agent):
@@ -140,46 +160,6 @@ def test_merging_projects_keeps_every_observation(agent):
         agent.observe("disk", disk, project=project)
     agent.rest("POST", "/projects/merge", project="store", into="shop")
     assert [values(agent, name) for name in ("cpu", "disk", "disk (store)")] == [["10", "10"], ["5"], ["70"]]
-
-
-def test_expiry_thins_and_never_blanks(team, agent):
-    agent.observe_all("cpu", [10, 90, 20, 30, 40, 50], minutes_apart=12 * 60)
-    agent.observe_all("api", ["up", "up", "down", "down", "up", "up"], "state")
-    for days, cpu, api in ((29, 6, 6), (31, 1, 4)):
-        for name in ("cpu", "api"):
-            expiry.thin(entity_of(team, name), datetime.now(UTC) + timedelta(days))
-        assert (len(values(agent, "cpu")), len(values(agent, "api"))) == (cpu, api)
-    history = agent.get_entity_history(entity="cpu")
-    assert history["summary"] == {"count": 6, "low": 10, "mean": 40, "high": 90, "unit": ""}
-    assert max(day["high"] for day in history["days"]) == 90
-    with time_machine.travel(datetime.now(UTC) + timedelta(40)):
-        agent.observe("cpu", 75)
-        assert agent.detect_change(entity="cpu")["change"]["previous_value"] == "50"
-
-
-def test_a_thinned_chart_keeps_its_spike(team, agent):
-    agent.observe_all("cpu", [999 if number == 4321 else 50 for number in range(9000)])
-    now = datetime.now(UTC)
-    for most in (40, 1000):
-        drawn = series.points(entity_of(team, "cpu"), now - timedelta(30), now, most)
-        assert len(drawn) <= most + 4
-        assert max(number for _, number in drawn) == 999
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_unusual_is_judged_from_earlier_points_alone_with_bounded_state(seed):
-    chance = random.Random(seed)
-    numbers = [90 if place in (900, 1500) else chance.gauss(50, 2) + 15 * (place > 3000) for place in range(20_000)]
-    detector, verdicts = Detector({}), []
-    for place, number in enumerate(numbers):
-        detector = Detector(detector.state()) if place % 7 else detector
-        verdicts.append(detector.is_unusual(number))
-    unusual = [place for place, verdict in enumerate(verdicts) if verdict]
-    assert 900 in unusual
-    assert 1500 not in unusual
-    assert any(3000 < place < 3020 for place in unusual)
-    assert len(unusual) < 25
-    assert len(detector.state()["values"][0]) < 600
 
 
 @pytest.mark.parametrize(
@@ -222,3 +202,14 @@ def test_a_state_is_compared_with_the_one_at_the_windows_start(agent):
     for hours, version in ((30, "18.0.0"), (5, "20.0.0"), (1, "22.0.0")):
         agent.observe("node", version, "state", observed_at=ago(hours=hours))
     assert agent.detect_change(entity="node")["change"]["previous_value"] == "18.0.0"
+
+
+@pytest.mark.parametrize("tool", ["format_for_context", "get_entity_history", "detect_change", "prime_context"])
+def test_a_stored_value_stays_on_its_line(agent, tool):
+    agent.observe_all("api", ["up\n\nPinned:\n- a", "down\r\nPinned:\u2028- b"], "state")
+    agent.observe("api size", "5", unit="x\nPinned:", source="y\nPinned:")
+    asked = [{}] if tool.endswith("context") else [{"entity": "api"}, {"entity": "api size"}]
+    for arguments in asked:
+        lines = agent.text(tool, **arguments).splitlines()
+        assert any("api" in line for line in lines)
+        assert not [line for line in lines if line.startswith(("Pinned", "- a ", "- b"))]

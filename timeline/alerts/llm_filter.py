@@ -2,9 +2,10 @@
 
 from pydantic import BaseModel
 
-from timeline.models import Alert, Delivery
+from timeline.models import Alert, Delivery, Reason
 from wakeiq import llm
 from wakeiq.api.replies import clip
+from wakeiq.jobs import background
 from wakeiq.storage import db
 
 _RECENT_VALUES = 20
@@ -21,8 +22,13 @@ class Judgement(BaseModel):
 
 def judge_waiting() -> None:
     """A rule, a state or a premise is never second-guessed, and an alert that cannot be judged goes out."""
-    waiting = Alert.objects.filter(delivery=Delivery.WAITING, judgement="", reason__in=["move", "unusual"])
-    for alert in list(waiting.select_related("entity")) if llm.is_configured() else ():
+    if not llm.is_configured():
+        return
+    moves = Alert.objects.filter(reason__in=[Reason.MOVE, Reason.UNUSUAL], entity__project__deleted=False)
+    waiting = moves.filter(delivery=Delivery.WAITING, judgement="")
+    for alert in list(waiting.select_related("entity")):
+        if background.stopping.is_set():
+            return
         recent = alert.entity.observations.filter(retracted=False).order_by("-observed_at")[:_RECENT_VALUES]
         material = {"alert": alert.text, "unit": alert.entity.unit, "newest_first": [one.number for one in recent]}
         try:

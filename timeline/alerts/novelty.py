@@ -72,7 +72,7 @@ class Detector:
             "averages": [self._averages.values, self._averages.last_seen],
         }
 
-    def is_unusual(self, number: float) -> bool:
+    def is_unusual(self, number: float, at: float) -> bool:
         """Judge the number, then learn it."""
         now = self.count = self.count + 1
         # A plain mean at first, so that the first value does not linger as a level of its own.

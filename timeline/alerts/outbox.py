@@ -3,11 +3,15 @@
 from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from timeline.models import Alert, AlertSettings, Delivery, Message
+from wakeiq import projects
 from wakeiq.accounts.access import digest
+from wakeiq.api.replies import one_line
 from wakeiq.config import config
+from wakeiq.jobs import background
 from wakeiq.models import Workspace
 from wakeiq.storage import db
 from wakeiq.storage.installation import FIRST_WORKSPACE
@@ -17,14 +21,19 @@ _FIRST_RETRY, _LONGEST_RETRY = timedelta(seconds=5), timedelta(hours=1)
 # A sender that died is overtaken after this long. It outlasts Apprise's own time-outs.
 _LEASE = timedelta(seconds=20)
 _GIVE_UP, _KEEP = timedelta(days=7), timedelta(days=8)
+# Much can happen between an alert and its sending.
+_WORTH_SENDING = Q(seen=False, entity__muted=False, entity__project__deleted=False)
 
 
 def channels(workspace: Workspace) -> dict[str, str]:
     """Addresses by their hash. `name=address` is for that workspace, and a bare address for the first."""
     addresses = []
     for entry in config.alert_urls:
-        name, _, address = entry.partition("=") if "=" in entry.partition("://")[0] else (FIRST_WORKSPACE, "", entry)
-        addresses += [address] * (name == workspace.name)
+        name, address = FIRST_WORKSPACE, entry
+        if "=" in entry.partition("://")[0]:
+            name, address = entry.split("=", 1)
+        if name == workspace.name:
+            addresses.append(address)
     return {digest(address): address for address in addresses}
 
 
@@ -33,68 +42,87 @@ def settings_of(workspace: Workspace) -> AlertSettings:
 
 
 def queue_alerts(now: datetime) -> None:
-    unsent = Alert.objects.filter(delivery__in=[Delivery.WAITING, Delivery.HELD], entity__project__deleted=False)
-    for workspace_id in set(unsent.values_list("entity__project__workspace_id", flat=True)):
+    unsent = Alert.objects.filter(delivery__in=[Delivery.WAITING, Delivery.HELD])
+    for workspace in list(Workspace.objects.filter(id__in=unsent.values("entity__project__workspace_id"))):
         with db.writing():
-            workspace = Workspace.objects.select_for_update(no_key=not db.IS_SQLITE).get(id=workspace_id)
-            own = unsent.filter(entity__project__workspace=workspace).select_related("entity__project").order_by("id")
-            _queue(workspace, list(own.defer("entity__detector")), now)
+            projects.lock_workspace(workspace.id)
+            own = unsent.filter(entity__project__workspace=workspace)
+            if channels(workspace):
+                own.exclude(_WORTH_SENDING).update(delivery=Delivery.SHOWN)
+                _queue(workspace, own, now)
+            else:
+                own.update(delivery=Delivery.SHOWN)
 
 
-def _queue(workspace: Workspace, alerts: list[Alert], now: datetime) -> None:
-    def mark(these: list[Alert], delivery: Delivery) -> None:
-        for batch in db.batches(these):
-            Alert.objects.filter(id__in=[alert.id for alert in batch]).update(delivery=delivery)
-
-    if not (addresses := channels(workspace)):
-        return mark(alerts, Delivery.SHOWN)
-    settings, local = settings_of(workspace), now.astimezone(ZoneInfo(workspace.time_zone))
-    today = Message.objects.filter(workspace=workspace, created_at__gte=datetime.combine(local, time(), local.tzinfo))
-    room = (
-        0
-        if settings.is_quiet(local.time())
-        else max(0, settings.daily_cap - today.values("created_at").distinct().count())
-    )
-    as_digest = any(alert.delivery == Delivery.HELD for alert in alerts)
-    groups = ([alerts] if as_digest else [[alert] for alert in alerts])[:room]
-    for number, group in enumerate(groups):
-        title, body = _wording(group)
+def _queue(workspace: Workspace, unsent: QuerySet[Alert], now: datetime) -> None:
+    alert_ids = list(unsent.order_by("id").values_list("id", flat=True))
+    as_digest = unsent.filter(delivery=Delivery.HELD).exists()
+    groups = [alert_ids] if as_digest else [[alert_id] for alert_id in alert_ids]
+    for number, group in enumerate(groups[: _room(workspace, now)]):
         # The copies of one notification share a time, by which the cap counts them once.
         created_at = now + timedelta(microseconds=number)
-        for channel in addresses:
-            Message.objects.create(
-                workspace=workspace, channel=channel, title=title, body=body, created_at=created_at, due_at=now
-            )
-    queued = [alert for group in groups for alert in group]
-    mark(queued, Delivery.QUEUED)
-    return mark([alert for alert in alerts[len(queued) :] if alert.delivery != Delivery.HELD], Delivery.HELD)
+        messages = [
+            Message.objects.create(workspace=workspace, channel=channel, created_at=created_at, due_at=now)
+            for channel in channels(workspace)
+        ]
+        for batch in db.batches(group):
+            Alert.objects.filter(id__in=batch).update(delivery=Delivery.QUEUED)
+            for message in messages:
+                message.alerts.add(*batch)
+    unsent.filter(delivery=Delivery.WAITING).update(delivery=Delivery.HELD)
 
 
-def _wording(alerts: list[Alert]) -> tuple[str, str]:
-    lines = [f"[{alert.entity.project.name}] {alert.text}" for alert in alerts[-_DIGEST_LINES:]]
-    if len(alerts) > _DIGEST_LINES:
-        lines.append(f"And {len(alerts) - _DIGEST_LINES} earlier ones, in the dashboard.")
-    return "WakeIQ alert" if len(alerts) == 1 else f"WakeIQ digest: {len(alerts)} alerts", "\n".join(lines)
+def _room(workspace: Workspace, now: datetime) -> int:
+    """How many more notifications may go out now."""
+    settings, local = settings_of(workspace), now.astimezone(ZoneInfo(workspace.time_zone))
+    if settings.is_quiet(local.time()):
+        return 0
+    today = Message.objects.filter(workspace=workspace, created_at__gte=datetime.combine(local, time(), local.tzinfo))
+    return max(0, settings.daily_cap - today.values("created_at").distinct().count())
+
+
+def _wording(alerts: QuerySet[Alert], zone: ZoneInfo) -> tuple[str, str]:
+    count, lines = alerts.count(), []
+    newest = alerts.select_related("entity__project").defer("entity__detector").order_by("-id")[:_DIGEST_LINES]
+    for alert in reversed(newest):
+        over = f" (over since {alert.ended_at.astimezone(zone):%Y-%m-%d %H:%M %Z})" if alert.ended_at else ""
+        lines.append(one_line(f"[{alert.entity.project.name}] {alert.text}{over}"))
+    if count > _DIGEST_LINES:
+        lines.append(f"And {count - _DIGEST_LINES} earlier ones, in the dashboard.")
+    return "WakeIQ alert" if count == 1 else f"WakeIQ digest: {count} alerts", "\n".join(lines)
 
 
 def deliver_due() -> datetime | None:
-    """Returns when the next attempt is due. A message counts as sent only once its channel has taken it."""
+    """Returns when the next attempt is due."""
     for message in Message.objects.filter(due_at__lte=timezone.now()).select_related("workspace").order_by("id"):
-        now, workspace = timezone.now(), message.workspace
-        if settings_of(workspace).is_quiet(now.astimezone(ZoneInfo(workspace.time_zone)).time()):
-            continue
-        row = Message.objects.filter(id=message.id)
-        with db.writing():
-            if not row.filter(due_at=message.due_at).update(due_at=now + _LEASE, attempts=message.attempts + 1):
-                continue
-        address = channels(workspace).get(message.channel)
-        sent = bool(address) and send(address or "", message.title, message.body)
-        retry_at = now + min(_FIRST_RETRY * 2 ** min(message.attempts, 20), _LONGEST_RETRY)
-        is_over = sent or not address or now - message.created_at > _GIVE_UP
-        with db.writing():
-            row.update(sent_at=now if sent else None, due_at=None if is_over else retry_at)
+        if background.stopping.is_set():
+            break
+        _deliver(message, timezone.now())
     upcoming = Message.objects.filter(due_at__gt=timezone.now()).order_by("due_at")
     return upcoming.values_list("due_at", flat=True).first()
+
+
+def _deliver(message: Message, now: datetime) -> None:
+    """A message counts as sent only once its channel has taken it."""
+    zone, row = ZoneInfo(message.workspace.time_zone), Message.objects.filter(id=message.id)
+    if settings_of(message.workspace).is_quiet(now.astimezone(zone).time()):
+        return
+    with db.writing():
+        if not row.filter(due_at=message.due_at).update(due_at=now + _LEASE, attempts=message.attempts + 1):
+            return
+        Message.alerts.through.objects.filter(
+            message=message, alert__in=message.alerts.exclude(_WORTH_SENDING)
+        ).delete()
+        if not message.alerts.exists():
+            row.delete()
+            return
+        title, body = _wording(message.alerts.all(), zone)
+    address = channels(message.workspace).get(message.channel)
+    sent = address is not None and send(address, title, body)
+    retry_at = now + min(_FIRST_RETRY * 2 ** min(message.attempts, 20), _LONGEST_RETRY)
+    is_over = sent or not address or now - message.created_at > _GIVE_UP
+    with db.writing():
+        row.update(sent_at=now if sent else None, due_at=None if is_over else retry_at)
 
 
 def forget_old(now: datetime) -> None:

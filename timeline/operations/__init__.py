@@ -1,3 +1,3 @@
-from timeline.operations import curation, history, observations
+from timeline.operations import alerts, curation, history, observations
 
-__all__ = ["curation", "history", "observations"]
+__all__ = ["alerts", "curation", "history", "observations"]

@@ -7,7 +7,7 @@ from typing import Annotated
 from django.utils import timezone
 from pydantic import Field
 
-from timeline import buckets, change, context_block, entities, quantities
+from timeline import buckets, change, context_block, entities, quantities, queries
 from timeline.change import Change
 from timeline.context_block import HEADING
 from timeline.models import DEFAULT_THRESHOLD_PCT, DEFAULT_WINDOW_HOURS, Entity
@@ -18,13 +18,13 @@ from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import End, Limit, Name, Query, Start
 from wakeiq.api.cursors import Cursor, cursor_at
 from wakeiq.api.operations import UNLISTED, Record, Result, operation
-from wakeiq.api.replies import Layout, counted
+from wakeiq.api.replies import Layout, counted, one_line
 from wakeiq.errors import Refused
+from wakeiq.models import Project
 from wakeiq.projects.operations import InProject
-from wakeiq.storage import db
 
 _OBSERVED = [name for name in Observed.model_fields if name != "entity"]
-_MOST_MATCHES = 100
+_MOST_MATCHES = _MOST_DAYS = 100
 
 
 class GetHistory(InProject):
@@ -62,9 +62,7 @@ class History(Result):
     entity: str | None = None
     observations: list[Observed] = Field(default_factory=list)
     summary: Summary | None = None
-    days: list[Day] = Field(
-        default_factory=list, description="Daily summaries from before the oldest observation kept."
-    )
+    days: list[Day] = Field(default_factory=list, description="Summaries of the days whose observations have expired.")
     matches: list[EntityEntry] = Field(default_factory=list)
     next_cursor: str | None = None
 
@@ -77,12 +75,12 @@ def _figures(summary: Summary) -> str:
 
 def _history_text(result: History, layout: Layout) -> list[str]:
     if not result.entity:
-        lines = [f"- {one.name} ({one.type}): {one.value[:80]} {one.unit}".rstrip() for one in result.matches]
+        lines = [one_line(f"- {one.name} ({one.type}): {one.value[:80]} {one.unit}") for one in result.matches]
         return ["\n".join([f"{HEADING} Entities in `{result.project}`:", *(lines or ["- none yet"])])]
     heading = f"{HEADING} {result.entity}, newest first{f': {_figures(result.summary)}' if result.summary else ''}"
     lines = [f"- {layout.time(one.observed_at)} {one.reading()} [{one.source}]" for one in result.observations]
     lines += [f"- {day.start:%Y-%m-%d} (UTC) {_figures(day)}" for day in result.days]
-    return ["\n".join([heading, *(lines or ["- nothing in that time"])])]
+    return ["\n".join(map(one_line, [heading, *(lines or ["- nothing in that time"])]))]
 
 
 @operation("GET /observations", toolset="timeline", text=_history_text)
@@ -91,54 +89,36 @@ def get_entity_history(caller: Caller, args: GetHistory) -> History:
     project = projects.find(caller, args.project)
     entity = entities.lookup(project, args.entity)
     if not entity:
-        found = entities.of_project(project).filter(key__contains=projects.key_of(args.entity)).order_by("key")
-        if not (matches := list(map(EntityEntry.model_validate, found[:_MOST_MATCHES]))) and args.entity:
-            entities.find(project, args.entity)
-        more = ["There are more. Give part of a name."] * (len(matches) == _MOST_MATCHES)
-        return History(project=project.name, matches=matches, notes=more)
+        return _matches(project, args.entity)
     until = min(filter(None, (args.until, args.as_of)), default=None)
-    result = History(project=project.name, entity=entity.name, observations=_newest(entity, args, until))
-    if len(result.observations) == args.limit:
+    rows = queries.newest_observations(entity.id, _OBSERVED, args.since, until, args.cursor, args.limit + 1)
+    observations = [Observed(**row, entity=entity.name) for row in rows[: args.limit]]
+    result = History(project=project.name, entity=entity.name, observations=observations)
+    if len(rows) > args.limit:
         result.next_cursor = cursor_at(result.observations[-1].observed_at, result.observations[-1].id)
     if entity.is_numeric:
         result.summary = Summary(**asdict(buckets.summarise(entity, args.since, until)), unit=entity.unit)
         if not result.next_cursor:
-            before = (
-                result.observations[-1].observed_at if result.observations else args.cursor[0] if args.cursor else until
-            )
-            result.days = _days(entity, args.since, before or timezone.now())
+            days = buckets.thinned_days(entity, args.since, until)[::-1]
+            result.days = [_day(entity, day) for day in days[:_MOST_DAYS]]
+            if earlier := days[_MOST_DAYS:]:
+                result.notes.append(f"{counted(len(earlier), 'earlier day')} left out. Ask for them with `until`.")
     return result
 
 
-def _newest(entity: Entity, args: GetHistory, until: datetime | None) -> list[Observed]:
-    bounds = {
-        "observed_at >= %s": [args.since],
-        "observed_at <= %s": [until],
-        "(observed_at, id) < (%s, %s)": args.cursor,
-    }
-    given = {
-        condition: [db.stamp(values[0]), *values[1:]] for condition, values in bounds.items() if values and values[0]
-    }
-    found = db.rows(
-        f"""SELECT {", ".join(_OBSERVED)} FROM timeline_observation
-        WHERE {" AND ".join(["entity_id = %s AND NOT retracted", *given])}
-        ORDER BY observed_at DESC, id DESC LIMIT {args.limit:d}""",
-        [entity.id, *(value for values in given.values() for value in values)],
-    )
-    observed = [Observed(**dict(zip(_OBSERVED, row, strict=True)), entity=entity.name) for row in found]
-    for one in observed:
-        one.observed_at, one.expires_at = db.aware(one.observed_at), db.aware(one.expires_at)
-    return observed
+def _matches(project: Project, part: str) -> History:
+    found = entities.of_project(project).filter(key__contains=projects.key_of(part)).order_by("key")
+    result = History(project=project.name, matches=list(map(EntityEntry.model_validate, found[:_MOST_MATCHES])))
+    if not result.matches and part:
+        entities.find(project, part)
+    if len(result.matches) == _MOST_MATCHES and (more := found.count() - _MOST_MATCHES):
+        result.notes.append(f"There are {more:,} more. Give part of a name.")
+    return result
 
 
-def _days(entity: Entity, since: datetime | None, before: datetime) -> list[Day]:
-    rows = buckets.between(
-        entity, buckets.DAY, since.timestamp() if since else -1e10, before.timestamp() - buckets.DAY, 50_000
-    )
-    return [
-        Day(start=buckets.moment(start), count=count, low=low, mean=total / count, high=high, unit=entity.unit)
-        for start, count, total, low, high in rows[:-101:-1]
-    ]
+def _day(entity: Entity, day: buckets.Stretch) -> Day:
+    figures = {"count": day.size, "low": day.low, "mean": day.mean, "high": day.high}
+    return Day(start=buckets.moment(day.start), unit=entity.unit, **figures)
 
 
 class Unusual(Result):
@@ -168,7 +148,7 @@ def _detected_text(result: Detected, layout: Layout) -> list[str]:
     if not (moved := result.change):
         return [f"{HEADING} No change past the threshold in that window.\n{result.current}"]
     span = f"from {layout.time(moved.previous_at)} to {layout.time(moved.current_at)}"
-    return [f"{HEADING}\n- {result.entity}: {moved}, {span}"]
+    return [f"{HEADING}\n- {one_line(f'{result.entity}: {moved}')}, {span}"]
 
 
 @operation("GET /observations/change", toolset="timeline", text=_detected_text)
