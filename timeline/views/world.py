@@ -1,39 +1,55 @@
 """/world-model: every entity at a glance, or one in detail."""
 
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
-from urllib.parse import urlencode
 
+from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import Min, OuterRef, QuerySet, Subquery
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
-from timeline import change, context_block, entities, quantities
+from timeline import buckets, change, context_block, entities, quantities
 from timeline.change import Change
-from timeline.models import DEFAULT_WINDOW_HOURS, Entity
-from timeline.operations.curation import delete_entity, list_alerts, merge_entities, retract_observation, watch_entity
+from timeline.forms import AddForm, MergeForm, RulesForm, ValueForm, world_url
+from timeline.models import DEFAULT_WINDOW_HOURS, Bucket, Entity, Observation
+from timeline.operations.alerts import list_alerts
+from timeline.operations.curation import delete_entity, retract_observation
 from timeline.operations.history import get_entity_history
-from timeline.operations.observations import add_observation
 from timeline.views import charts
 from wakeiq import projects
 from wakeiq.models import Project
 from wakeiq.pages.shell import Actions, PageRequest, asked, chosen_project, page, posted, submit
 
-RANGES = {"24h": 1, "7d": 7, "30d": 30, "1y": 365, "all": 36_500}  # days
-_PAGE = 30
+RANGES = {"24h": 1, "7d": 7, "30d": 30, "1y": 365, "all": 50_000}  # days
+_PAGE, _ALERTS, _OBSERVATIONS = 30, 5, 15
 _MEASURED_FOR_MOVERS = 60
 
 
-def movers(project: Project, now: datetime, most: int = 6) -> list[tuple[Entity, Change]]:
+@dataclass(frozen=True)
+class Movers:
+    top: list[tuple[Entity, Change]]
+    others: int
+
+    def __bool__(self) -> bool:
+        return bool(self.top or self.others)
+
+
+def _changed_lately(project: Project, now: datetime) -> QuerySet[Entity]:
+    lately = entities.of_project(project).filter(changed_at__gte=now - timedelta(hours=DEFAULT_WINDOW_HOURS))
+    return lately.filter(muted=False).exclude(previous_at=None).exclude(type__in=["event", "mention"])
+
+
+def movers(project: Project, now: datetime, most: int = 6) -> Movers:
     """What changed in the last day: states first, then the largest moves."""
-    lately = entities.of_project(project).filter(
-        observed_at__gte=now - timedelta(hours=DEFAULT_WINDOW_HOURS), muted=False
-    )
-    changed = lately.exclude(previous_at=None).exclude(type__in=["event", "mention"]).order_by("-changed_at")
+    changed = _changed_lately(project, now).order_by("-changed_at")
     measured = [(one, change.measure(one, now, DEFAULT_WINDOW_HOURS)) for one in changed[:_MEASURED_FOR_MOVERS]]
     moved = [(one, move) for one, move in measured if move and move.trend != "flat"]
-    return sorted(moved, key=lambda pair: -abs(pair[1].change_pct or 1e9))[:most]
+    top = sorted(moved, key=lambda pair: -abs(pair[1].change_pct or 1e9))[:most]
+    count = changed.count() if len(measured) == _MEASURED_FOR_MOVERS else len(measured)
+    return Movers(top, count - len(top))
 
 
 def world_page(request: PageRequest) -> HttpResponse:
@@ -42,42 +58,44 @@ def world_page(request: PageRequest) -> HttpResponse:
     start, shared = end - timedelta(RANGES[span]), {"ranges": RANGES, "range": span}
     if project and (name := request.GET.get("entity", "").replace("\0", "")):
         return _entity_page(request, project, entities.find(project, name), start, shared)
-
-    def add() -> str:
-        added = add_observation(request.caller, **posted(request, "project", "entity", "observation_type", "value"))
-        return " ".join([f"Recorded {added.entity}: {added.reading()}.", *added.notes])
-
-    if response := submit(request, {"add": add}):
+    add_form = AddForm(request, project)
+    if response := submit(request, {}, add_form):
         return response
-    shared["types"] = ["metric", "price", "state", "event", "mention"]
     if not project:
-        return page(request, "timeline/world.html", **shared)
-    wanted = projects.key_of(request.GET.get("name", "").replace("\0", ""))
-    listed = entities.of_project(project).filter(key__contains=wanted).order_by("-has_premise", "is_version", "key")
-    shown = Paginator(listed, _PAGE).get_page(request.GET.get("page"))
-    first_seen = _first_seen(project) if span == "all" else start
+        return page(request, "timeline/world.html", add_form=add_form, **shared)
+    listed = _changed_lately(project, end) if request.GET.get("changed") else entities.of_project(project)
+    listed = listed.filter(key__contains=projects.key_of(request.GET.get("name", "").replace("\0", "")))
+    shown = Paginator(listed.order_by("-has_premise", "is_version", "key"), _PAGE).get_page(request.GET.get("page"))
+    start = _first_seen(list(shown), end) if span == "all" else start
     return page(
         request,
         "timeline/world.html",
         project,
+        add_form=add_form,
         entities=shown,
-        rows=[_row(entity, first_seen, end) for entity in shown],
+        rows=[_row(entity, start, end) for entity in shown],
         movers=movers(project, end),
-        alerts=list_alerts(request.caller, project=project.name, limit=5).alerts,
+        alerts=list_alerts(request.caller, project=project.name, limit=_ALERTS),
         **shared,
     )
 
 
-def _first_seen(project: Project) -> datetime:
-    firsts = (one.observations.order_by("observed_at").first() for one in entities.of_project(project)[:100])
-    return min([timezone.now() - timedelta(1), *(first.observed_at for first in firsts if first)])
+def _first_seen(shown: list[Entity], now: datetime) -> datetime:
+    """At least a day ago. A thinned day has left only its bucket."""
+    times = Observation.objects.filter(entity=OuterRef("id")).order_by("observed_at").values("observed_at")
+    days = Bucket.objects.filter(entity=OuterRef("id"), seconds=buckets.DAY).order_by("start").values("start")
+    first = Entity.objects.filter(id__in=[entity.id for entity in shown]).aggregate(
+        time=Min(Subquery(times[:1])), day=Min(Subquery(days[:1]))
+    )
+    first_day = now if first["day"] is None else buckets.moment(first["day"])
+    return min(now - timedelta(1), first["time"] or now, first_day)
 
 
 def _row(entity: Entity, start: datetime, end: datetime) -> dict[str, Any]:
     return {
         "entity": entity,
         "value": context_block.shown_value(entity),
-        "sparkline": charts.sparkline(entity, start, end) if entity.is_numeric else "",
+        "sparkline": charts.sparkline(entity, start, end) if entity.is_numeric else {},
         "lane": charts.lane(entity, start, end) if entity.type == "state" else [],
     }
 
@@ -88,26 +106,24 @@ def _entity_page(
     caller, end = request.caller, max(timezone.now(), entity.observed_at or start)
     which = {"project": project.name, "entity": entity.name}
 
-    def watch() -> str:
-        rules = posted(request, "threshold_pct", "alert_above", "alert_below")
-        watch_entity(caller, **which, **rules, muted="muted" in request.POST)
-        return "Saved."
-
     def delete() -> HttpResponse:
-        delete_entity(caller, **which)
-        return redirect(f"/world-model?{urlencode({'project': project.name})}")
+        # By the name that was shown: if that has been merged since, the whole must not go.
+        delete_entity(caller, project=project.name, **posted(request, "entity"))
+        messages.success(request, f"Erased {entity.name}.")
+        return redirect(world_url(project.name))
 
-    actions: Actions = {
-        "watch": watch,
+    buttons: Actions = {
         "retract": lambda: retract_observation(caller, **posted(request, "observation_id")).saying("Retracted."),
-        "merge": lambda: merge_entities(caller, **which, **posted(request, "into")).saying("Merged."),
         "delete": delete,
     }
-    if response := submit(request, actions):
+    forms = {form.action: form(request, project, entity) for form in (ValueForm, RulesForm, MergeForm)}
+    if response := submit(request, buttons, *forms.values()):
         return response
-    alerts = list(entity.alerts.filter(observed_at__gte=start).order_by("-observed_at")[:50])
-    history = get_entity_history(caller, **which, since=start.isoformat(), limit=15, **asked(request, "cursor"))
+    history = get_entity_history(
+        caller, **which, since=start.isoformat(), limit=_OBSERVATIONS, **asked(request, "cursor")
+    )
     figures = history.summary.model_dump(include={"low", "mean", "high"}, exclude_none=True) if history.summary else {}
+    in_range = entity.observations.filter(retracted=False, observed_at__gte=start)
     return page(
         request,
         "timeline/entity.html",
@@ -115,16 +131,11 @@ def _entity_page(
         entity=entity,
         value=context_block.shown_value(entity),
         change=change.measure(entity, end, DEFAULT_WINDOW_HOURS),
-        chart=charts.chart(entity, alerts, start, end, caller.zone)
-        if entity.type not in ("event", "mention")
-        else None,
-        alerts=alerts[:10],
+        chart=None if entity.type in ("event", "mention") else charts.chart(entity, start, end, caller.zone),
+        alerts=list_alerts(caller, **which, limit=_ALERTS),
         history=history,
+        count=history.summary.count if history.summary else in_range.count(),
         figures={name: quantities.show(number, entity.unit) for name, number in figures.items()},
-        rules={
-            name: quantities.plain(bound)
-            for name in ("alert_above", "alert_below")
-            if (bound := getattr(entity, name)) is not None
-        },
+        forms=forms,
         **shared,
     )
