@@ -109,6 +109,15 @@ def test_the_users_options_move_to_the_bridge(wakeiq, remote):
     assert "Wrote" not in wakeiq.run("connect", "codex", "--stdio", *remote)
 
 
+@pytest.mark.parametrize(("theirs", "expected"), [("", 10_000), ("mcp_optional_startup_grace_ms = 0\n", 0)])
+def test_codex_waits_for_the_bridge_unless_the_user_has_said_how_long(wakeiq, remote, theirs, expected):
+    path = write(wakeiq.home / ".codex/config.toml", theirs + THEIR_TOML)
+    wakeiq.run("connect", "codex", "--stdio", *remote)
+    assert tomllib.loads(path.read_text())["mcp_optional_startup_grace_ms"] == expected
+    wakeiq.run("connect", "codex", "--remove")
+    assert path.read_text() == theirs + THEIR_TOML
+
+
 def test_other_hooks_stay_and_our_old_ones_go(wakeiq, remote):
     theirs = {"type": "command", "command": "say hello"}
     old = {"type": "command", "command": "/gone/python -m wakeiq hook --client claude-code"}

@@ -111,7 +111,9 @@ class Handler:
         self._wait_for_server()
         with suppress(ServerError):  # a summary that waited belongs in the briefing
             spool.send(self.connection, _REQUEST_SECONDS)
-        versions = manifests.versions(self._repository) if self._captures and self._repository.is_git else {}
+        versions = {}
+        if self._captures and self._repository.is_git:
+            versions = manifests.versions(self._repository, self.connection.folder)
         reply = self._post("/sessions/start", {"versions": versions})
         self.text = reply["text"]
         self._session.owes_briefing = False

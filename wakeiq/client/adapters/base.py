@@ -28,6 +28,8 @@ class Adapter:
     headers_key = "headers"
     # Written into our entry unless the user has chosen otherwise.
     server_defaults: dict = {}
+    # Top-level settings that the bridge needs, in a TOML file. The user's own choice of them stays.
+    bridge_settings: dict = {}
     # What a user may have added to our entry that holds for the bridge and for HTTP alike.
     server_options: tuple[str, ...] = ()
     hooks_preamble: dict = {}

@@ -16,6 +16,8 @@ class Codex(Adapter):
     servers_key = "mcp_servers"
     headers_key = "http_headers"
     server_defaults = {"startup_timeout_sec": BRIDGE_TIMEOUT_SECONDS}
+    # It begins a turn without any server that takes over a second to start, and has no such setting for one server.
+    bridge_settings = {"mcp_optional_startup_grace_ms": 10_000}
     server_options = (
         *("enabled", "required", "startup_timeout_sec", "tool_timeout_sec"),
         *("enabled_tools", "disabled_tools", "tools", "default_tools_approval_mode"),

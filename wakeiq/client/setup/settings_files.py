@@ -62,7 +62,8 @@ def _with_server(adapter: Adapter, text: str, route: Route | None) -> str:
     key = adapter.servers_key
     if adapter.servers_file().endswith(".toml"):
         present = tomllib.loads(text).get(key, {}).get(_NAME, {})
-        return toml_tables.put(text, key, _NAME, _entry(adapter, present, route) if route else None)
+        text = toml_tables.put(text, key, _NAME, _entry(adapter, present, route) if route else None)
+        return toml_tables.put_defaults(text, adapter.bridge_settings if route and not route.url else {})
     document = Document(text)
     if route:
         document.put((key, _NAME), _entry(adapter, document.get(key, _NAME) or {}, route))

@@ -6,6 +6,8 @@ from typing import Any
 
 import tomlkit
 
+_OUR_LINE = " # added by `wakeiq connect`"
+
 
 def put(text: str, parent: str, name: str, table: dict[str, Any] | None) -> str:
     """None removes it. Raises ValueError unless the result reads as the original with that one change."""
@@ -30,6 +32,14 @@ def put(text: str, parent: str, name: str, table: dict[str, Any] | None) -> str:
     if {parent: {}} | tomllib.loads(text) != expected:
         raise ValueError(f"its `{parent}` is written in a form that cannot be edited safely")
     return text
+
+
+def put_defaults(text: str, settings: dict[str, Any]) -> str:
+    """Top-level settings, unless the user has their own. Ours are marked, so that they can be taken out again."""
+    theirs = "".join(line for line in text.splitlines(keepends=True) if not line.rstrip().endswith(_OUR_LINE))
+    chosen, line_break = tomllib.loads(theirs), "\r\n" if "\r\n" in text else "\n"
+    ours = [tomlkit.dumps({name: value}).strip() for name, value in settings.items() if name not in chosen]
+    return "".join(line + _OUR_LINE + line_break for line in ours) + theirs
 
 
 def _inline(values: dict[str, Any]) -> Any:
