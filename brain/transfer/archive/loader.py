@@ -12,7 +12,7 @@ from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError
 
 from brain.transfer.archive import completion
-from brain.transfer.archive.conflicts import Held
+from brain.transfer.archive.local_changes import Held
 from brain.transfer.archive.tables import FORMAT, REFERRED_TO, TABLES, VERSION, Table
 from brain.transfer.items import Options, Report
 from contexts.models import Context
