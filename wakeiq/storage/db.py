@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import re
 import threading
 import time
 import zlib
@@ -181,9 +182,16 @@ def run_many(sql: str, parameter_rows: Sequence[Sequence[Any]]) -> None:
 def condition(queryset: QuerySet) -> str:
     """A queryset's filter as SQL, so that a hand-written query shares its rule. It may not join other tables."""
     sql, parameters = queryset.query.get_compiler(connection=connection).compile(queryset.query.where)
-    if not all(isinstance(value, int) for value in parameters):
-        raise TypeError("Only numbers can be written into a condition.")
-    return sql % tuple(parameters)
+    return sql % tuple(map(_literal, parameters))
+
+
+def _literal(value: object) -> str:
+    """For the code's own constants. A caller's text belongs in a parameter."""
+    if isinstance(value, int):
+        return str(value)
+    if isinstance(value, str) and re.fullmatch(r"[\w -]*", value):
+        return f"'{value}'"
+    raise TypeError("Only numbers and plain words can be written into a condition.")
 
 
 def numbers(values: Iterable[int]) -> str:
