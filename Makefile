@@ -11,7 +11,7 @@ test: | $(UV)
 
 test-clients: | $(UV)
 	npm install --prefix tests/clients --no-package-lock --no-audit --no-fund
-	$(UV) run --frozen pytest tests/clients -n 2 $(ARGS)
+	$(UV) run --frozen pytest tests/clients -n 2 --dist loadgroup $(ARGS)
 
 lint: | $(UV)
 	$(UV) lock --check

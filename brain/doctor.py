@@ -10,6 +10,7 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from brain.erasures import erase_sample
+from brain.hook_health import hooks
 from brain.operations.saves import save_context
 from brain.operations.search import search_context
 from contexts import search
@@ -102,7 +103,7 @@ def server() -> str:
         try:
             connection.post("/projects/resolve", {"project": "any"}, 10)
         except OSError as error:
-            raise Refused(f"It refused a client's token ({error}) Run `wakeiq connect` again.") from None
+            raise Refused(f"It refused a client's token ({error})") from None
     return f"running at {connection.url}"
 
 
@@ -117,6 +118,14 @@ def language_model() -> str:
 
 
 CHECKS: list[Callable[[], str]] = [
-    *(data_folder, database, embedding_model, saving_and_searching, index),
-    *(background_jobs, backup, server, language_model),
+    data_folder,
+    database,
+    embedding_model,
+    saving_and_searching,
+    index,
+    background_jobs,
+    backup,
+    server,
+    hooks,
+    language_model,
 ]

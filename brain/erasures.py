@@ -26,7 +26,7 @@ def erase_sample(caller: Caller, name: str) -> None:
     """A project that WakeIQ made up need not rest first, nor be kept from coming back."""
     projects.erase(caller, projects.delete(caller, name).id)
     with db.writing():
-        erasures.forget(caller.workspace_id, "project", projects.key_of(name))
+        erasures.forget(caller.workspace_id, "project", [projects.key_of(name)])
 
 
 def on_erasing(context_ids: list[int], **_: Any) -> None:

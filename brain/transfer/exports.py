@@ -9,7 +9,7 @@ from django.db.models import Q
 
 from brain.transfer.archive import dump
 from contexts.models import STATED, Context, Link
-from timeline.models import Observation
+from timeline.models import NUMERIC_TYPES, Observation
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.replies import Layout
@@ -59,10 +59,10 @@ def _markdown(caller: Caller, project: Project | None, on_progress: Progress) ->
     layout = Layout(caller.zone)
     for one in [project] if project else caller.projects():
         yield f"# {one.name}\n\n"
-        current = Context.objects.filter(project=one, trashed_at=None, superseded_at=None).order_by("timestamp", "id")
+        current = Context.objects.filter(project=one).current().order_by("timestamp", "id")
         for context in current.defer("terms", "metadata").iterator(100):
             facts = [layout.time(context.timestamp), context.action_type, context.source, *context.tags, context.uid]
-            why = f"Why: {context.rationale}\n\n" * bool(context.rationale)
+            why = f"Why: {context.rationale}\n\n" if context.rationale else ""
             yield f"## {' '.join(context.summary.split())}\n\n{' · '.join(facts)}\n\n{context.content.strip()}\n\n{why}"
             on_progress(1)
 
@@ -71,20 +71,12 @@ def _csv(caller: Caller, project: Project | None, on_progress: Progress) -> Iter
     rows = Observation.objects.within(caller).filter(retracted=False)
     rows = (rows.filter(entity__project=project) if project else rows).order_by("entity_id", "observed_at", "id")
     yield _csv_line(_CSV_COLUMNS)
-    for name, entity, at, kind, value, *rest in rows.values_list(
-        "entity__project__name", "entity__name", *_CSV_COLUMNS[2:]
-    ).iterator(2000):
-        value = value if kind in ("metric", "price") else _inert(value)
-        yield _csv_line(
-            [
-                _inert(name),
-                _inert(entity),
-                at.astimezone(caller.zone).isoformat(),
-                kind,
-                value,
-                *map(_inert, map(str, rest)),
-            ]
-        )
+    columns = rows.values_list("entity__project__name", "entity__name", *_CSV_COLUMNS[2:])
+    for project_name, entity, at, kind, value, *rest in columns.iterator(2000):
+        time = at.astimezone(caller.zone).isoformat()
+        if kind not in NUMERIC_TYPES:  # a number may begin with a minus
+            value = _inert(value)
+        yield _csv_line([_inert(project_name), _inert(entity), time, kind, value, *(_inert(str(one)) for one in rest)])
         on_progress(1)
 
 

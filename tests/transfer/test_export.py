@@ -2,6 +2,7 @@ import csv
 import json
 import signal
 import subprocess
+from datetime import UTC
 
 import pytest
 from django.apps import apps
@@ -12,12 +13,19 @@ from brain.transfer.archive import tables
 from brain.transfer.items import Options, Report
 from tests.doors import eventually
 from timeline.jobs import perceive
+from wakeiq import projects
 from wakeiq.errors import Refused
+from wakeiq.models import Erasure
 
 
-def exported(team, path):
-    exports.run(team.caller, path)
+def exported(team, path, project=""):
+    exports.run(team.caller, path, project)
     return path.read_text()
+
+
+def erase(agent, snapshot_id):
+    agent.update_context(snapshot_id=snapshot_id, forget=True)
+    agent.rest("DELETE", f"/contexts/{snapshot_id}")
 
 
 @pytest.fixture
@@ -32,6 +40,7 @@ def full(team, agent):
     agent.rest("POST", "/playbook/suggestions/dismiss", context_id="shop", suggestion_id=pair["id"])
     agent.save("Привет\u2028from elsewhere", caused_by=agent.search("vite", **sample)[0], metadata={"a": [1.5]})
     agent.rest("POST", "/projects/rename", project="shop", name="store")
+    erase(agent, agent.save("Erased before the export"))
     team.set(time_zone="Asia/Tokyo")
     perceive.function()  # so that no alert changes its state between two exports
     return team
@@ -44,7 +53,7 @@ def test_every_table_is_exported_or_left_out_for_a_stated_reason():
         for model in apps.get_app_config(app).get_models()
     }
     left_out = {model for models in tables.NOT_EXPORTED.values() for model in models}
-    assert ours == {table.model for table in tables.TABLES} | set(tables.SETTINGS) | left_out
+    assert ours == {table.model for table in tables.TABLES} | {*tables.SETTINGS, Erasure} | left_out
 
 
 def test_export_import_export_gives_the_same(full, new_team, bring, tmp_path):
@@ -106,6 +115,125 @@ def test_a_newer_export_adds_only_what_is_new(team, agent, new_team, bring, tmp_
     assert other.agent.detect_change(entity="lat")["change"]["current_value"] == "0.03"
 
 
+def test_an_old_export_brings_back_no_erased_context(team, agent, bring, tmp_path):
+    secret = agent.save("The quokka launch")
+    later = agent.save("Follows from it", caused_by=secret)
+    agent.record_use(snapshot_ids=[secret], task="Announce quokka")
+    exported(team, old := tmp_path / "old.jsonl")
+    erase(agent, secret)
+    for project in ("shop", "copy"):
+        assert bring(old, project=project).erased == 1
+    assert "quokka" not in exported(team, tmp_path / "new.jsonl")
+    assert agent.load() == [later]
+
+
+def test_erased_contexts_come_back_when_asked_for(team, agent, bring, tmp_path):
+    mistake = agent.save("Erased by mistake")
+    exported(team, old := tmp_path / "old.jsonl")
+    erase(agent, mistake)
+    bring(old, with_erased=True)
+    assert agent.load() == [mistake]
+
+
+def test_what_was_erased_stays_erased_after_a_move(team, agent, new_team, bring, tmp_path):
+    secret, other = agent.save("The quokka launch"), new_team()
+    exported(team, old := tmp_path / "old.jsonl")
+    erase(agent, secret)
+    exported(team, new := tmp_path / "new.jsonl")
+    bring(new, into=other)
+    bring(old, into=other)
+    assert other.agent.load() == []
+
+
+def test_an_old_export_brings_back_no_deleted_entity(team, agent, bring, tmp_path):
+    agent.observe("salary", "90000 EUR")
+    exported(team, old := tmp_path / "old.jsonl")
+    agent.rest("DELETE", "/entities", project="shop", entity="salary")
+    agent.observe("salary", "1 EUR")
+    assert bring(old).erased == 1
+    assert "90000" not in exported(team, tmp_path / "new.jsonl")
+
+
+def test_an_old_export_brings_back_no_erased_project(team, agent, bring, tmp_path):
+    agent.save("The quokka launch")
+    agent.add("Keep quokka quiet")
+    exported(team, old := tmp_path / "old.jsonl")
+    projects.erase(team.caller, projects.delete(team.caller, "shop").id)
+    assert bring(old, project="").notices == ["The project `shop` was erased here, and stays out"]
+    assert agent.rest("GET", "/projects")["projects"] == []
+
+
+def test_a_deleted_project_that_is_imported_and_brought_back_shares_no_id(team, agent, bring, tmp_path):
+    saved = agent.save("Use Postgres")
+    exported(team, old := tmp_path / "old.jsonl")
+    resting = projects.delete(team.caller, "shop")
+    bring(old, project="")
+    (twin,) = agent.load(project=projects.restore(team.caller, resting.id).name)
+    assert agent.load() == [saved] != [twin]
+
+
+@pytest.mark.parametrize("merged", ["before the export", "since the export", "in the other workspace"])
+def test_an_export_imports_whole_once_projects_with_playbooks_are_merged(
+    team, agent, new_team, bring, tmp_path, merged
+):
+    def merge(where):
+        where.agent.rest("POST", "/projects/merge", project="blog", into="shop")
+
+    for name, latency in (("shop", "1 s"), ("blog", "3000 ms")):
+        agent.add({"id": "shr-00001", "content": f"Lint the {name}"}, playbook=name)
+        agent.add(f"Back up the {name}", playbook=name)
+        agent.observe("latency", latency, project=name)
+    target = team if merged == "since the export" else new_team()
+    if merged == "before the export":
+        merge(team)
+    exported(team, path := tmp_path / "all.jsonl")
+    if merged == "in the other workspace":
+        for name in ("shop", "blog"):
+            target.agent.save("Begun here", project=name)
+    if merged != "before the export":
+        merge(target)
+    bring(path, into=target, project="")
+    assert not bring(path, into=target, project="").added.total()
+    assert set(target.agent.bullets()) == {"Lint the shop", "Lint the blog", "Back up the shop", "Back up the blog"}
+    summary = target.agent.get_entity_history(entity="latency")["summary"]
+    assert (summary["count"], summary["mean"]) == (2, 2)
+
+
+def test_a_projects_export_under_a_new_name_is_a_copy(team, agent, bring, tmp_path):
+    cause = agent.save("Redis lost the carts")
+    decision = agent.save("Carts are stored in PostgreSQL", caused_by=cause)
+    exported(team, path := tmp_path / "shop.jsonl", "shop")
+    assert [bring(path, project="copy").added["context"] for _ in range(2)] == [2, 0]
+    copies = agent.load(project="copy")
+    assert [step["id"] for step in agent.build_causal_chain(snapshot_id=copies[0])["chain"]] == copies[::-1]
+    assert agent.load() == [decision, cause]
+    assert {decision, cause}.isdisjoint(copies)
+
+
+def test_a_context_whose_successor_is_not_in_the_export_is_current(team, agent, new_team, bring, tmp_path):
+    old = agent.save("Deploys go through Jenkins", action_type="decision")
+    follower = agent.save("The runbook describes Jenkins", caused_by=old)
+    agent.save("Deploys go through Actions", project="platform", supersedes=[old])
+    exported(team, path := tmp_path / "shop.jsonl", "shop")
+    bring(path, into=(other := new_team()))
+    loaded = other.agent.load_context()["contexts"]
+    assert [(one["id"], bool(one["needs_review"])) for one in loaded] == [(follower, False), (old, False)]
+
+
+def test_running_an_interrupted_import_again_brings_an_edited_contexts_history(team, agent, new_team, bring, tmp_path):
+    def interrupt(count):
+        if report.added["context"]:
+            raise KeyboardInterrupt
+
+    saved, other = agent.save("First text"), new_team()
+    agent.update_context(snapshot_id=saved, content="Second text")
+    exported(team, path := tmp_path / "a.jsonl")
+    with pytest.raises(KeyboardInterrupt):
+        imports.run(other.caller, path, Options(UTC), report := Report(on_skip=print, on_progress=interrupt))
+    bring(path, into=other)
+    assert len(other.agent.get_context(snapshot_id=saved)["versions"]) == 1
+
+
 def test_one_import_at_a_time(team, bring, tmp_path):
     def import_again(count):
         with pytest.raises(Refused, match="Another import"):
@@ -130,8 +258,10 @@ def test_a_cut_export_is_refused_before_anything_is_stored(team, agent, new_team
     whole, other = exported(team, tmp_path / "a.jsonl"), new_team()
     for text, cause in (
         (whole[:-60], "damaged"),
+        (whole.replace('"timestamp": "', '"timestamp": "never'), "`timestamp` cannot be read"),
+        (whole.replace('"project": 1', '"project": 2'), "refers to a row that the file does not have"),
         (whole.rpartition("\n{")[0], "incomplete"),
-        (whole.replace('"version": 1', '"version": 9'), "newer"),
+        (whole.replace('"version": 2', '"version": 9'), "newer"),
     ):
         with pytest.raises(Refused, match=cause):
             bring("b.jsonl", text, into=other)

@@ -22,7 +22,7 @@ from wakeiq.client import local
 from wakeiq.config import config
 from wakeiq.models import Erasure, Invitation, Member, Project, ProjectName, SignInLink, Token, UsedForm, Workspace
 from wakeiq.projects import names
-from wakeiq.storage import db
+from wakeiq.storage import db, erasures
 
 # For the apps above this one, with `since`: erase again what was erased after that, and answer with a Counter.
 restored = Signal()
@@ -110,12 +110,8 @@ def _put_back_workspaces(rows: dict[Any, list[Row]]) -> None:
 
 
 def _put_back_erasures(rows: dict[Any, list[Row]]) -> None:
-    erasures = [
-        Erasure(workspace_id=one.workspace_id, digest=one.digest, at=one.at) for one in _instances(Erasure, rows)
-    ]
-    Erasure.objects.bulk_create(
-        erasures, db.BATCH_ROWS, update_conflicts=True, unique_fields=["workspace", "digest"], update_fields=["at"]
-    )
+    known = _instances(Erasure, rows)
+    erasures.store([Erasure(workspace_id=one.workspace_id, digest=one.digest, at=one.at) for one in known])
 
 
 def _put_back_access(rows: dict[Any, list[Row]]) -> None:

@@ -18,14 +18,17 @@ _RETRY_SECONDS = 1
 
 def remember(workspace_id: int, kind: str, keys: Iterable[str]) -> None:
     """Call inside the transaction that erases them."""
-    rows = [Erasure(workspace_id=workspace_id, digest=_digest(kind, key)) for key in set(keys)]
+    store([Erasure(workspace_id=workspace_id, digest=_digest(kind, key)) for key in set(keys)])
+
+
+def store(rows: list[Erasure]) -> None:
     Erasure.objects.bulk_create(
         rows, db.BATCH_ROWS, update_conflicts=True, unique_fields=["workspace", "digest"], update_fields=["at"]
     )
 
 
-def forget(workspace_id: int, kind: str, key: str) -> None:
-    Erasure.objects.filter(workspace_id=workspace_id, digest=_digest(kind, key)).delete()
+def forget(workspace_id: int, kind: str, keys: Iterable[str]) -> None:
+    Erasure.objects.filter(workspace_id=workspace_id, digest__in=[_digest(kind, key) for key in keys]).delete()
 
 
 def times(workspace_id: int, kind: str, keys: Iterable[str]) -> dict[str, datetime]:

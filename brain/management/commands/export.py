@@ -21,5 +21,8 @@ class Command(base.Command):
         with base.progress("Exporting") as advance:
             exports.run(caller, path, project, advance)
         if project and (lost := exports.links_left_out(caller, project)):
-            self.stderr.write(f"Left out {counted(lost, 'link')} with other projects. Without --project they are kept.")
+            self.stderr.write(
+                f"Left out {counted(lost, 'link')} with other projects, so a context that was superseded from there "
+                "imports as current. Without --project they are kept."
+            )
         self.stdout.write(f"Wrote {path}")

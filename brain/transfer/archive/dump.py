@@ -8,46 +8,63 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from brain.transfer.archive.tables import FORMAT, REFERRED_TO, SETTINGS, TABLES, VERSION, Table
+from brain.transfer.archive.tables import END, ERASURE, FORMAT, REFERRED_TO, SETTINGS, TABLES, VERSION, Table
 from contexts.models import Context
 from timeline.alerts import outbox
 from wakeiq.accounts.access import Caller
-from wakeiq.models import Project, Workspace
+from wakeiq.models import Erasure, Project, Workspace
 from wakeiq.storage import db
+
+Record = dict[str, Any]
+# For each model that others refer to: a row's number in the export, by its id.
+Numbers = dict[Any, dict[int, int]]
 
 
 def lines(caller: Caller, project: Project | None, on_progress: Callable[[int], object]) -> Iterator[str]:
     with db.snapshot():
-        workspace = Workspace.objects.get(id=caller.workspace_id)
-        holders = zip(SETTINGS.values(), (workspace, outbox.settings_of(workspace)), strict=True)
-        settings = {name: getattr(holder, name) for names, holder in holders for name in names}
-        yield _line({"format": FORMAT, "version": VERSION, "settings": settings})
-        numbers: dict[Any, dict[int, int]] = {model: {} for model in REFERRED_TO}
+        yield _line({"format": FORMAT, "version": VERSION, "settings": _settings(caller)})
         count = 0
-        for table in TABLES:
-            rows = table.model.objects.within(caller).filter(table.only)
-            for record in _records(
-                table, rows.filter(**{f"{table.model.path_to_project()}id": project.id}) if project else rows, numbers
-            ):
-                yield _line(record)
-                count += 1
-                on_progress(1)
-        yield _line({"table": "end", "rows": count})
+        for record in _records(caller, project):
+            yield _line(record)
+            count += 1
+            on_progress(1)
+        yield _line({"table": END, "rows": count})
 
 
-def _records(table: Table, rows: QuerySet, numbers: dict[Any, dict[int, int]]) -> Iterator[dict[str, Any]]:
-    names, own = [one.name for one in table.fields], numbers.get(table.model)
-    references = {one.name: numbers[one.related_model] for one in table.fields if one.is_relation}
-    for row_id, *values in (
-        rows.order_by(*table.order).values_list("id", *(one.attname for one in table.fields)).iterator(200)
-    ):
+def _settings(caller: Caller) -> Record:
+    workspace = Workspace.objects.get(id=caller.workspace_id)
+    settings: Record = {}
+    for holder in (workspace, outbox.settings_of(workspace)):
+        settings |= {name: getattr(holder, name) for name in SETTINGS[type(holder)]}
+    return settings
+
+
+def _records(caller: Caller, project: Project | None) -> Iterator[Record]:
+    if not project and not caller.only_project_id:
+        erasures = Erasure.objects.filter(workspace_id=caller.workspace_id).order_by("digest")
+        for digest, at in erasures.values_list("digest", "at").iterator():
+            yield {"table": ERASURE, "digest": digest, "at": at}
+    numbers: Numbers = {model: {} for model in REFERRED_TO}
+    for table in TABLES:
+        rows = table.model.objects.within(caller).filter(table.only)
+        if project:
+            rows = rows.filter(**{f"{table.model.path_to_project()}id": project.id})
+        yield from _records_of(table, rows.order_by(*table.order), numbers)
+
+
+def _records_of(table: Table, rows: QuerySet, numbers: Numbers) -> Iterator[Record]:
+    names = [field.name for field in table.fields]
+    references = {field.name: numbers[field.related_model] for field in table.fields if field.is_relation}
+    for row_id, *values in rows.values_list("id", *(field.attname for field in table.fields)).iterator(200):
         record = dict(zip(names, values, strict=True))
         if any(record[name] and record[name] not in known for name, known in references.items()):
             continue  # it leads into a project that is not being exported
-        record |= {name: known.get(record[name]) for name, known in references.items()}
+        for name, known in references.items():
+            record[name] = known.get(record[name])
         for name in table.context_lists:
             record[name] = [numbers[Context][one] for one in record[name] if one in numbers[Context]]
-        if own is not None:
+        if table.model in numbers:
+            own = numbers[table.model]
             own[row_id] = record["number_in_export"] = len(own) + 1
         yield {"table": table.name} | record
 

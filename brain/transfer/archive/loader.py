@@ -1,161 +1,178 @@
 """Load an export. A row that the workspace has already is left as it is, so loading again is safe."""
 
-import json
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from django.core.exceptions import ValidationError
-from django.db import DataError, IntegrityError
-
 from brain.transfer.archive import completion
-from brain.transfer.archive.local_changes import Held
-from brain.transfer.archive.tables import FORMAT, REFERRED_TO, TABLES, VERSION, Table
+from brain.transfer.archive.erased import ErasedHere
+from brain.transfer.archive.local_changes import LocalChanges
+from brain.transfer.archive.reader import Export, Record
+from brain.transfer.archive.reader import is_export as is_export
+from brain.transfer.archive.tables import BY_NAME, ERASURE, REFERRED_TO, TABLES, Table
 from brain.transfer.items import Options, Report
 from contexts.models import Context
+from playbooks import erasing as bullet_erasing
+from playbooks.models import Bullet
+from timeline.models import Entity
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
-from wakeiq.api.arguments import storable
 from wakeiq.api.replies import counted
 from wakeiq.errors import Refused
-from wakeiq.models import Project, ProjectName
-from wakeiq.storage import db
-from wakeiq.text.files import open_text
+from wakeiq.models import Erasure, Project
+from wakeiq.storage import db, erasures
 
-_BY_NAME = {table.name: table for table in TABLES}
 _REPORTED = ("context", "observation", "bullet")
 _BATCH = 300
-
-
-def is_export(path: Path) -> bool:
-    if not path.is_file() or path.suffix.lower() in (".sqlite", ".sqlite3", ".db"):
-        return False
-    with path.open("rb") as file:
-        return f'"format":"{FORMAT}"'.encode() in file.read(200).replace(b"\0", b"").replace(b" ", b"")
-
-
-def _records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    with open_text(path) as file:
-        for number, line in enumerate(file, 1):
-            try:
-                yield from [(number, dict(json.loads(line)))] if line.strip() else []
-            except (ValueError, TypeError, RecursionError):
-                raise Refused(f"Line {number} of {path.name} is damaged. Nothing was imported.") from None
-
-
-def _check(path: Path, options: Options) -> tuple[dict[str, Any], dict[Any, list[str]]]:
-    """Read it all once, so that a cut or damaged file is refused before anything is stored.
-
-    Returns its first line, and each project's names by its number.
-    """
-    records, names = _records(path), defaultdict(list)
-    header, last, counts = next(records)[1], dict[str, Any](), defaultdict[str, int](int)
-    if header.get("version") != VERSION:
-        raise Refused(f"{path.name} was exported by a newer WakeIQ. Upgrade this one.")
-    for number, last in records:
-        if last.get("table") not in (*_BY_NAME, "end"):
-            raise Refused(f"Line {number} of {path.name} is of no known table. Nothing was imported.")
-        counts[last["table"]] += 1
-        if last["table"] == "project_name":
-            names[str(last.get("project"))].append(str(last.get("key")))
-    if last != {"table": "end", "rows": sum(counts.values()) - 1}:
-        raise Refused(f"{path.name} is incomplete: it does not end as an export does. Nothing was imported.")
-    if options.project and counts["project"] > 1:
-        raise Refused(
-            f"{path.name} holds {counts['project']} projects, so --project cannot apply. Merge them afterwards."
-        )
-    return header, names
+# In place of an id: a row that a dry run did not store, and one that stays out because it was erased here.
+_NOT_STORED, _LEFT_OUT = 0, -1
 
 
 def load(caller: Caller, path: Path, options: Options, report: Report) -> None:
-    header, names = _check(path, options)
+    export = Export(path)
+    if options.project and export.project_count > 1:
+        raise Refused(
+            f"{path.name} holds {export.project_count} projects, so --project cannot apply. Merge them afterwards."
+        )
     report.source = "WakeIQ export"
-    loader = _Loader(caller, options, report, names)
-    if not options.dry_run:
-        completion.adopt_settings(caller, header.get("settings") or {})
-    for name, records in groupby(_records(path), lambda entry: entry[1].get("table")):
-        for batch in db.write_batches(records, _BATCH) if name in _BY_NAME else ():
-            try:
-                with db.writing():
-                    loader.take(_BY_NAME[name], [record for _, record in batch])
-            except (ValidationError, IntegrityError, DataError, LookupError, TypeError, ValueError) as error:
-                raise Refused(
-                    f"A {name} from line {batch[0][0]} of {path.name} on is damaged ({type(error).__name__})."
-                ) from None
-            report.on_progress(len(batch))
-    if differing := loader.held.differing:
-        rows = counted(differing, "context or bullet", "contexts or bullets")
-        report.on_notice(f"{path.name}: left {rows} as they are here, not as in the file")
-    if not options.dry_run:
-        completion.settle(caller, projects.by_ids(set(loader.ids[Project])), loader.shared_entities)
+    _Loader(caller, export, options, report).run()
 
 
 class _Loader:
-    def __init__(self, caller: Caller, options: Options, report: Report, names: dict[Any, list[str]]) -> None:
-        self.caller, self.options, self.report, self._names = caller, options, report, names
-        self.held = Held(caller, report)
+    def __init__(self, caller: Caller, export: Export, options: Options, report: Report) -> None:
+        self.caller, self.export, self.options, self.report = caller, export, options, report
+        self._changes = LocalChanges(caller, report, copying=bool(options.project))
+        self._erased = ErasedHere(caller, export)
         # By a row's number in the export: its id here. Eight bytes a row.
-        self.ids: dict[Any, array] = {model: array("q", [0]) for model in REFERRED_TO}
-        self.shared_entities: list[int] = []
+        self._ids: dict[Any, array] = {model: array("q", [0]) for model in REFERRED_TO}
+        self._shared_entity_ids: set[int] = set()
         self._last_id_before = {table.model: completion.last_id(table.model) for table in TABLES}
+        # Another workspace's settings and erasures must never start to erase what was here before.
+        self._takes_over = caller.can_manage and not options.dry_run and not caller.projects().exists()
 
-    def take(self, table: Table, records: list[dict[str, Any]]) -> None:
-        rows = [self._row(table, storable(record, set())) for record in records]
-        if table.model is Project:
-            numbered = enumerate(rows, len(self.ids[Project]))
-            rows = [self._project(row.name, self._names[str(number)]) for number, row in numbered]
-            # A project that was just made holds its own name already.
-            self._last_id_before[ProjectName] = completion.last_id(ProjectName)
-        elif table.name != "project_name" or not self.options.project:
-            self.held.fit(table, rows)
-            fresh = self.held.still_to_add(table, rows, self._not_held(table, rows))
-            self.shared_entities += [row.id for row in rows if row.id] if table.name == "entity" else []
-            if not self.options.dry_run:
-                fresh = completion.store(table, fresh, self.report)
-            if table.name in _REPORTED:
-                self.report.added[table.name] += len(fresh)
-                self.report.known += len(rows) - len(fresh)
-        if table.model in self.ids:
-            self.ids[table.model].extend(row.id or 0 for row in rows)
+    def run(self) -> None:
+        if self._takes_over:
+            completion.adopt_settings(self.caller, self.export.settings)
+        for name, entries in groupby(self.export.records(), itemgetter(0)):
+            for batch in db.write_batches(map(itemgetter(1), entries), _BATCH):
+                with db.writing():
+                    projects.lock_workspace(self.caller.workspace_id)
+                    self._take(name, batch)
+                self.report.on_progress(len(batch))
+        if self._changes.differing:
+            rows = counted(self._changes.differing, "context or bullet", "contexts or bullets")
+            self.report.on_notice(f"{self.export.path.name}: left {rows} as they are here, not as in the file")
+        if not self.options.dry_run:
+            self._finish(projects.by_ids(set(self._ids[Project])))
 
-    def _project(self, name: str, earlier_names: list[str]) -> Project:
+    def _finish(self, loaded: list[Project]) -> None:
+        if not self.options.with_erased:
+            count = bullet_erasing.erase_again(Bullet.objects.filter(playbook__project__in=loaded))
+            self.report.erased += count
+            self.report.added["bullet"] -= min(count, self.report.added["bullet"])
+        completion.settle(self.caller, loaded, self._shared_entity_ids)
+
+    def _take(self, name: str, records: list[Record]) -> None:
+        if name == ERASURE:
+            if self._takes_over:
+                erasures.store([Erasure(workspace_id=self.caller.workspace_id, **record) for record in records])
+        elif name == "project":
+            for record in records:
+                self._ids[Project].append(self._project_id(record["name"]))
+        elif name != "project_name" or not self.options.project:
+            self._take_rows(BY_NAME[name], records)
+
+    def _project_id(self, exported_name: str) -> int:
         """One that was renamed since the last import is still the same project."""
-        name, *others = [self.options.project] if self.options.project else [name, *earlier_names]
-        exists = next(
-            filter(None, (projects.lookup(self.caller, one, whole_name=True) for one in (name, *others))), None
-        )
-        self.report.projects.add(exists.name if exists else name)
-        return exists or (Project() if self.options.dry_run else projects.create(self.caller, name))
+        exported_names = [exported_name, *self.export.names[len(self._ids[Project])]]
+        if not self.options.with_erased and self._erased.has_project(exported_names):
+            self.report.on_notice(f"The project `{exported_name}` was erased here, and stays out")
+            return _LEFT_OUT
+        names = [self.options.project] if self.options.project else exported_names
+        for name in names:
+            if project := projects.lookup(self.caller, name, whole_name=True):
+                self.report.projects.add(project.name)
+                return project.id
+        self.report.projects.add(names[0])
+        return _NOT_STORED if self.options.dry_run else projects.create(self.caller, names[0]).id
 
-    def _row(self, table: Table, record: dict[str, Any]) -> Any:
-        values = {}
+    def _take_rows(self, table: Table, records: list[Record]) -> None:
+        rows = [self._row(table, record) for record in records]
+        for run in self._distinct_runs(table, rows):
+            self._leave_out_erased(table, run)
+            self._changes.fit(table, _unplaced(run))
+            self._leave_out_erased(table, run)  # again, by the ids that they have here
+            self._add(table, _unplaced(run))
+        if table.name in _REPORTED:
+            self.report.erased += sum(row.id == _LEFT_OUT for row in rows)
+        if table.model is Entity:
+            self._changes.note_units(rows)
+        if table.model in self._ids:
+            self._ids[table.model].extend(row.id or _NOT_STORED for row in rows)
+
+    def _row(self, table: Table, record: Record) -> Any:
+        """What hangs on a row that stays out, stays out too."""
+        values, is_left_out = self._changes.in_local_unit(table, record), False
         for field in table.fields:
-            if field.name not in record:  # it came with a later version of the format
-                continue
-            value = record[field.name]
-            if field.is_relation:
-                values[field.attname] = value and self.ids[field.related_model][value]
-            elif field.name in table.context_lists:
-                values[field.name] = [self.ids[Context][number] for number in value]
-            else:
-                values[field.name] = field.to_python(value)
-        return table.model(**values)
+            if field.is_relation and (number := values.pop(field.name, None)):
+                values[field.attname] = self._ids[field.related_model][number]
+                is_left_out |= values[field.attname] == _LEFT_OUT
+        for name in table.context_lists:
+            context_ids = [self._ids[Context][number] for number in values.get(name, [])]
+            values[name] = [context_id for context_id in context_ids if context_id != _LEFT_OUT]
+            if _LEFT_OUT in context_ids:
+                values = {key: value for key, value in values.items() if key not in table.erased_with_context}
+        return table.model(pk=_LEFT_OUT if is_left_out else None, **values)
 
-    def _not_held(self, table: Table, rows: list[Any]) -> list[Any]:
-        """Rows that are held get the id that they have here."""
+    def _distinct_runs(self, table: Table, rows: list[Any]) -> Iterator[list[Any]]:
+        """Where two of the file's projects are one here, a row can come twice. The second must meet the first."""
+        run: list[Any] = []
+        seen: set[tuple] = set()
+        for row in _unplaced(rows):
+            if table.identity_of(row) in seen and not table.may_repeat and not self.options.dry_run:
+                yield run
+                run, seen = [], set()
+            run.append(row)
+            seen.add(table.identity_of(row))
+        yield run
+
+    def _leave_out_erased(self, table: Table, rows: list[Any]) -> None:
+        erased = self._erased.among(table, _unplaced(rows))
+        if not self.options.with_erased:
+            for row in erased:
+                row.id = _LEFT_OUT
+        elif table.name == "context" and not self.options.dry_run:
+            erasures.forget(self.caller.workspace_id, "context", [row.uid for row in erased])
+
+    def _add(self, table: Table, rows: list[Any]) -> None:
+        self._match_with_held(table, rows)
+        if table.name == "entity":
+            self._shared_entity_ids.update(row.id for row in rows if row.id)
+        fresh = self._changes.still_to_add(table, rows, _unplaced(rows))
+        if not self.options.dry_run:
+            fresh = completion.store(table, fresh, self.report)
+        if table.name in _REPORTED:
+            self.report.added[table.name] += len(fresh)
+            self.report.known += len(rows) - len(fresh)
+
+    def _match_with_held(self, table: Table, rows: list[Any]) -> None:
+        """Rows that the workspace has get the id that they have here."""
+        among = {f"{column}__in": {getattr(row, column) for row in rows} for column in table.identity_columns}
+        candidates = table.model.objects.within(self.caller).filter(**among)
+        if table.may_repeat:  # or the second of two like rows would be taken for the first
+            candidates = candidates.filter(pk__lte=self._last_id_before[table.model])
         held = defaultdict(list)
-        if self._last_id_before[table.model]:
-            columns = [table.model._meta.get_field(name).attname for name in table.identity]  # type: ignore[union-attr]
-            among = {f"{column}__in": {getattr(row, column) for row in rows} for column in columns}
-            earlier = table.model.objects.within(self.caller).filter(**among)
-            for row_id, *identity in earlier.filter(pk__lte=self._last_id_before[table.model]).values_list(
-                "pk", *columns
-            ):
-                held[tuple(identity)].append(row_id)
-            for row in rows:
-                if same := held.get(tuple(getattr(row, column) for column in columns)):
-                    row.id = same.pop()
-        return [row for row in rows if not row.id]
+        for row_id, *identity in candidates.values_list("pk", *table.identity_columns):
+            held[tuple(identity)].append(row_id)
+        for row in rows:
+            if same := held.get(table.identity_of(row)):
+                row.id = same.pop() if table.may_repeat else same[0]
+
+
+def _unplaced(rows: list[Any]) -> list[Any]:
+    """Those that are neither held nor left out."""
+    return [row for row in rows if not row.id]

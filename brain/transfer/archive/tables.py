@@ -6,13 +6,16 @@ from functools import cached_property
 from django.db.models import Field, Q
 
 from brain import models as brain
+from brain.models.hooks import HookReport
 from contexts import models as contexts
 from playbooks import models as playbooks
 from timeline import models as timeline
 from wakeiq import models as wakeiq
 from wakeiq.accounts.reach import ProjectRow
 
-FORMAT, VERSION = "wakeiq", 1
+FORMAT, VERSION = "wakeiq", 2
+# Lines that belong to no project: the digests of what was erased, which come first, and the count, which comes last.
+ERASURE, END = "erasure", "end"
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,11 @@ class Table:
     identity: tuple[str, ...]
     # Caches and counters, which the importing side makes anew.
     rebuilt: tuple[str, ...] = ()
+    # Two rows with one identity are two rows, as two like observations are. Elsewhere they are the same row.
+    may_repeat: bool = False
+    # JSON lists of contexts, and the fields that are blanked where one of those contexts was erased.
     context_lists: tuple[str, ...] = ()
+    erased_with_context: tuple[str, ...] = ()
     only: Q = field(default_factory=Q)
     order: tuple = ("id",)
 
@@ -31,6 +38,13 @@ class Table:
     def fields(self) -> list[Field]:
         left_out = ("id", "workspace", *self.rebuilt)
         return [one for one in self.model._meta.concrete_fields if one.name not in left_out]
+
+    @cached_property
+    def identity_columns(self) -> list[str]:
+        return [one.attname for one in self.fields if one.name in self.identity]
+
+    def identity_of(self, row: ProjectRow) -> tuple:
+        return tuple(getattr(row, column) for column in self.identity_columns)
 
 
 _CONTEXT_CACHES = ("revision", "text_revision", "pending", "embedded_with", "terms")
@@ -42,21 +56,37 @@ TABLES = [
     Table("project_name", wakeiq.ProjectName, ("key",), order=("project_id", "key")),
     Table("context", contexts.Context, ("uid",), _CONTEXT_CACHES),
     Table("link", contexts.Link, ("context", "kind", "target"), only=~Q(kind="inferred")),
-    Table("version", contexts.Version, ("context", "replaced_at")),
+    Table("version", contexts.Version, ("context", "replaced_at"), may_repeat=True),
     Table("entity", timeline.Entity, ("project", "key"), _ENTITY_CACHES, only=Q(merged_into=None)),
     Table("entity_alias", timeline.Entity, ("project", "key"), _ENTITY_CACHES, only=~Q(merged_into=None)),
-    Table("observation", timeline.Observation, ("entity", "observed_at", "value", "source")),
+    Table("observation", timeline.Observation, ("entity", "observed_at", "value", "source"), may_repeat=True),
     Table("bucket", timeline.Bucket, ("entity", "seconds", "start")),
-    Table("alert", timeline.Alert, ("entity", "observed_at")),
+    Table("alert", timeline.Alert, ("entity", "observed_at"), may_repeat=True),
     Table("playbook", playbooks.Playbook, ("project",)),
     Table("bullet", playbooks.Bullet, ("playbook", "uid"), ("revision", "pending", "meaning_key")),
-    Table("revision", playbooks.Revision, ("playbook", "at", "author")),
+    Table(
+        "revision", playbooks.Revision, ("playbook", "at", "author"), may_repeat=True, order=("playbook_id", "number")
+    ),
     Table("suggestion", playbooks.Suggestion, ("bullet", "earlier"), only=Q(dismissed=True)),
     Table("trajectory", playbooks.Trajectory, ("playbook", "uid")),
-    Table("premise", brain.Premise, ("context", "text")),
-    Table("flag", brain.Flag, ("context", "origin", "episode", "reason")),
-    Table("briefing", brain.Briefing, ("project", "at", "caller"), context_lists=("offered", "most_recent")),
-    Table("use", brain.Use, ("project", "at", "kind"), context_lists=("used",)),
+    Table("premise", brain.Premise, ("context", "text"), may_repeat=True),
+    Table("flag", brain.Flag, ("context", "origin", "episode", "reason"), may_repeat=True),
+    Table(
+        "briefing",
+        brain.Briefing,
+        ("project", "at", "caller"),
+        may_repeat=True,
+        context_lists=("offered", "most_recent"),
+        erased_with_context=("task",),
+    ),
+    Table(
+        "use",
+        brain.Use,
+        ("project", "at", "kind"),
+        may_repeat=True,
+        context_lists=("used",),
+        erased_with_context=("task", "embedded_with", "task_vector"),
+    ),
     Table("learning", brain.Learning, ("project",), ("last_use_id",)),
     Table(
         "pattern",
@@ -66,6 +96,7 @@ TABLES = [
         only=Q(dismissed=True),
     ),
 ]
+BY_NAME = {table.name: table for table in TABLES}
 REFERRED_TO = {one.related_model for table in TABLES for one in table.fields if one.is_relation}
 
 # In the first line, beside the format.
@@ -84,5 +115,5 @@ NOT_EXPORTED = {
         wakeiq.Change,
         wakeiq.UsedForm,
     ),
-    "the state of one server": (wakeiq.JobRun, wakeiq.Checkout, wakeiq.Erasure, timeline.Message),
+    "the state of one server": (wakeiq.JobRun, wakeiq.Checkout, HookReport, brain.FollowedRepository, timeline.Message),
 }
