@@ -141,17 +141,25 @@ def check_broker() -> str:
 
 @app.task(name="wakeiq.run_job")
 def run_job(name: str) -> None:
+    _run(name)
+
+
+def _run(name: str) -> None:
     try:
         db.with_connection(all_jobs()[name].run)
     except Unavailable:  # the database is away, so not even the failure could be noted
         all_jobs()[name].enqueue(_RETRY_SECONDS)
 
 
+# Celery binds a task at its first use, which two threads must not do at once.
+app.finalize()
+
+
 def _send(name: str) -> None:
     if background.stopping.is_set():
         return
     if not config.uses_redis:
-        run_job.apply([name])
+        _run(name)
         return
     try:
         run_job.apply_async([name], expires=_LONGEST_PAUSE.total_seconds())
