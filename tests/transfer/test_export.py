@@ -31,6 +31,7 @@ def erase(agent, snapshot_id):
 @pytest.fixture
 def full(team, agent):
     """The demo, and a row in each table that the demo leaves empty."""
+    team.set(time_zone="Asia/Tokyo")
     demo.fill(team.caller)
     sample = {"project": demo.PROJECT}
     agent.observe("latency", "1 s", **sample)
@@ -41,7 +42,6 @@ def full(team, agent):
     agent.save("Привет\u2028from elsewhere", caused_by=agent.search("vite", **sample)[0], metadata={"a": [1.5]})
     agent.rest("POST", "/projects/rename", project="shop", name="store")
     erase(agent, agent.save("Erased before the export"))
-    team.set(time_zone="Asia/Tokyo")
     perceive.function()  # so that no alert changes its state between two exports
     return team
 

@@ -221,13 +221,6 @@ def stamp(moment: datetime | None) -> Any:
     return str(moment.astimezone(UTC).replace(tzinfo=None)) if IS_SQLITE and moment else moment
 
 
-def scrub() -> None:
-    """After erasing: move SQLite's log into the file, so that no copy of the text stays in it."""
-    if IS_SQLITE:
-        with _write_turn:
-            rows("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
 def checkpoint(patience: float) -> bool:
     """Move SQLite's log into the file and empty it. Writers wait meanwhile, so a reader soon makes it give up."""
     if not IS_SQLITE:

@@ -16,6 +16,7 @@ from contexts.models import STATED, Context, Link, LinkKind, new_uid
 from playbooks.jobs import review_bullets
 from playbooks.models import Bullet, Playbook, Revision
 from timeline import corrections, entities
+from timeline.jobs import complete_summaries
 from timeline.models import AlertSettings, Entity, Observation
 from timeline.schemas import AlertLimits
 from wakeiq import projects
@@ -122,6 +123,7 @@ def settle(caller: Caller, loaded: list[Project], shared_entity_ids: set[int]) -
         patterns.refresh(project, caller.zone)
     follow_up()
     review_bullets.enqueue()
+    complete_summaries.enqueue()
 
 
 def _settle_contexts(project: Project) -> None:

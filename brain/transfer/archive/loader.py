@@ -126,7 +126,9 @@ class _Loader:
             values[name] = [context_id for context_id in context_ids if context_id != _LEFT_OUT]
             if _LEFT_OUT in context_ids:
                 values = {key: value for key, value in values.items() if key not in table.erased_with_context}
-        return table.model(pk=_LEFT_OUT if is_left_out else None, **values)
+        if is_left_out:
+            values["id"] = _LEFT_OUT
+        return table.model(**values)
 
     def _distinct_runs(self, table: Table, rows: list[Any]) -> Iterator[list[Any]]:
         """Where two of the file's projects are one here, a row can come twice. The second must meet the first."""
