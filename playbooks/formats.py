@@ -9,6 +9,7 @@ from typing import Any
 from playbooks import skillbooks
 from playbooks.models import Bullet
 from wakeiq.errors import Refused
+from wakeiq.text import json_faults
 
 # Where in the file, and either a bullet's fields or why it was not taken.
 Entry = tuple[str, dict[str, Any] | str]
@@ -36,21 +37,22 @@ def is_ace_text(text: str) -> bool:
 def is_ace_json(data: Any) -> bool:
     if isinstance(data, dict):
         return isinstance(data.get("bullets", data.get("skills")), list | dict)
-    return (
-        isinstance(data, list)
-        and bool(data)
-        and isinstance(data[0], dict)
-        and "content" in data[0]
-        and not (_ONLY_IN_MEMORIES & data[0].keys() and "section" not in data[0])
-    )
+    return isinstance(data, list) and any(map(_is_bullet, data))
+
+
+def _is_bullet(record: Any) -> bool:
+    if not isinstance(record, dict) or "content" not in record:
+        return False
+    return "section" in record or not _ONLY_IN_MEMORIES & record.keys()
 
 
 def read(text: str) -> Iterator[Entry]:
     if not is_ace_text(text) or text.lstrip().startswith("{"):
         try:
             data = json.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise Refused(f"This is neither a playbook in JSON ({error}) nor lines like `[id-00001] text`.") from None
+        except (ValueError, RecursionError):
+            fault = json_faults.explain(text)
+            raise Refused(f"This is neither lines like `[id-00001] text` nor a playbook in JSON: {fault}.") from None
         return read_json(data)
     return read_text(text)
 
