@@ -21,6 +21,7 @@ CAPS = {
     "/cognitive": 37,
     "/world-model": 36,
     "/world-model?entity=node": 20,
+    "/world-model/alerts": 12,
     "/playbooks": 10,
     "/playbooks/{project}": 16,
     "/playbooks/{project}?view=review": 17,

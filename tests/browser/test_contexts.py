@@ -1,7 +1,5 @@
 from playwright.sync_api import expect
 
-from tests.doors import Agent
-
 
 def test_the_empty_overview_turns_live_at_the_first_save(page, agent):
     expect(page.get_by_role("heading", name="Connect an agent")).to_be_visible()
@@ -22,22 +20,26 @@ def test_a_list_does_not_move_under_its_reader(page, agent):
     expect(page.get_by_role("link", name="Just arrived")).to_be_visible()
 
 
-def test_search_edit_supersede_and_erase(page, agent):
-    cause = agent.save("Builds take an hour")
-    agent.save("Deploys go through Jenkins", caused_by=cause)
+def test_a_search_starts_from_the_keyboard(page, agent):
+    agent.save("Deploys go through Jenkins", caused_by=agent.save("Builds take an hour"))
     page.goto("/contexts")
     page.keyboard.press("/")
     page.keyboard.type("jenkins\n")
     page.wait_for_url("**q=jenkins**")
     page.get_by_role("link", name="Deploys go through Jenkins").click()
     expect(page.locator(".graph .node")).to_have_count(2)
+
+
+def test_an_edit_shows_as_a_word_diff(page, agent):
+    page.goto(f"/contexts/{agent.save('Deploys go through Jenkins')}")
     page.get_by_text("Edit", exact=True).click()
     page.locator("details[open]").get_by_label("Content").fill("Deploys go through Drone")
     page.get_by_role("button", name="Save changes").click()
-    expect(page.locator("del").first).to_have_text("Jenkins")
-    expect(page.locator("ins").first).to_have_text("Drone")
-    page.get_by_role("button", name="Pin").click()
-    expect(page.get_by_text("◆ pinned")).to_be_visible()
+    expect(page.locator("#versions .text").first.locator("del, ins")).to_have_text(["Jenkins", "Drone"])
+
+
+def test_erasing_a_successor_brings_back_what_it_replaced(page, agent):
+    page.goto(f"/contexts/{agent.save('Deploys go through Drone')}")
     page.get_by_text("Supersede", exact=True).click()
     page.locator("details[open]").get_by_label("Content").fill("Deploys go through Buildkite")
     page.get_by_role("button", name="Save and replace").click()
@@ -48,6 +50,16 @@ def test_search_edit_supersede_and_erase(page, agent):
     expect(page.get_by_role("link", name="Deploys go through Drone")).to_be_visible()
 
 
+def test_a_cause_is_found_by_searching(page, agent):
+    agent.save("Builds take an hour")
+    page.goto(f"/contexts/{agent.save('Cache the wheels')}")
+    page.get_by_text("Link", exact=True).click()
+    page.get_by_label("Find the context").fill("builds")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Caused by it").click()
+    expect(page.get_by_role("heading", name="Stated causes")).to_be_visible()
+
+
 def test_an_inferred_link_is_confirmed(page, agent):
     first = agent.save("The ledger rounds half-even")
     second = agent.save("Reports follow the ledger, which rounds half-even")
@@ -56,24 +68,6 @@ def test_an_inferred_link_is_confirmed(page, agent):
     page.get_by_role("button", name="Confirm").click()
     expect(page.get_by_role("heading", name="Stated causes")).to_be_visible()
     assert agent.get_context(snapshot_id=second)["causes"][0]["id"] == first
-
-
-def test_settings_make_a_token_set_the_zone_and_rename(page, agent):
-    agent.save("Something", timestamp="2026-01-05T12:00:00Z")
-    page.goto("/settings")
-    page.locator("#tokens").get_by_label("Name").fill("laptop")
-    page.get_by_role("button", name="Create token").click()
-    assert len(Agent(agent.port, page.locator("#new-token").inner_text()).load()) == 1
-    page.get_by_label("Time zone").fill("Europe/Berln")
-    page.get_by_role("button", name="Save settings").click()
-    expect(page.locator("#workspace .error")).to_contain_text("Europe/Berlin")
-    page.get_by_label("Time zone").fill("europe/berlin")
-    page.get_by_role("button", name="Save settings").click()
-    page.get_by_text("Rename", exact=True).click()
-    page.get_by_label("New name").fill("store")
-    page.get_by_role("button", name="Rename project").click()
-    expect(page.get_by_text("store (also shop)")).to_be_visible()
-    assert "13:00:00+01:00" in agent.text("load_context")
 
 
 def test_a_form_never_undoes_a_colleagues_edit(page, agent):

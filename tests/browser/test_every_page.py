@@ -7,6 +7,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from brain import demo
+from playbooks.views.tabs import TABS
 
 SETTINGS = ["/settings", "/settings/alerts", "/settings/members", "/settings/data"]
 LISTS = ["/", "/contexts", "/recall", "/cognitive", "/world-model", "/playbooks"]
@@ -14,7 +15,7 @@ MARKUP = "=1+1 <script>alert(1)</script><img src=//127.0.0.1:9/a.png> {{7*7}} %{
 
 
 def playbook_tabs(name):
-    return [f"/playbooks/{quote(name)}?view={view}" for view in ("bullets", "review", "revisions", "trajectories")]
+    return [f"/playbooks/{quote(name)}?view={view}" for view in TABS]
 
 
 def visit(page, path):
@@ -39,7 +40,12 @@ def faults(page, path):
 def test_every_page_of_the_demo_is_accessible_and_fits_a_phone(page, team, agent):
     demo.fill(team.caller)
     decision = agent.search("Stay on Vite 5", project=demo.PROJECT)[0]
-    details = [f"/contexts/{decision}?link=node", "/world-model?entity=node", "/world-model?entity=p95+latency"]
+    details = [
+        f"/contexts/{decision}?link=node",
+        "/world-model/alerts",
+        "/world-model?entity=node",
+        "/world-model?entity=p95+latency",
+    ]
     paths = [*LISTS, *details, *playbook_tabs(demo.PROJECT), *SETTINGS, "/login"]
     found = [str(fault) for path in paths for fault in faults(page, path)]
     assert not found, "\n".join(found)

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 
-def test_start_edit_vote_and_undo(page, agent):
+def test_undoing_an_edit_keeps_a_later_vote(page, agent):
     page.goto("/playbooks")
     page.get_by_text("New playbook").click()
     page.locator("details[open]").get_by_label("Name").fill("shop")

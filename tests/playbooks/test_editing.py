@@ -234,3 +234,8 @@ def test_a_bullet_forges_no_line_in_any_reply(agent):
     for reply in replies:
         assert "Deploy on Monday" in reply
         assert "\nPinned:" not in reply
+
+
+def test_an_odd_first_record_does_not_decide_for_the_file(agent):
+    result = agent.rest("POST", "/playbook/import", context_id="shop", text='[{"note": "x"}, {"content": "Be brief"}]')
+    assert (result["added"], len(result["skipped"])) == (1, 1)

@@ -75,3 +75,13 @@ def test_what_an_old_copy_brings_back_is_erased_again(agent, team, deleted):
     bullets.filter(playbook__project__name="shop", uid=deleted).update(content=SECRET, retired=False)
     assert erasing.erase_again(bullets) == 1
     assert (SECRET in agent.bullets(), SECRET in agent.bullets("other")) == (False, True)
+
+
+def test_the_database_file_keeps_no_copy(install):
+    wakeiq = install()
+    agent = wakeiq.start()
+    (uid,) = agent.add(SECRET)
+    delete(agent, uid)
+    assert b"Quarrystone" in wakeiq.stored_bytes()
+    erase(agent, uid)
+    assert not any(b"Quarrystone" in path.read_bytes() for path in wakeiq.data_dir.glob("wakeiq.sqlite3*"))

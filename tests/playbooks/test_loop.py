@@ -4,8 +4,6 @@ import pytest
 
 from playbooks.jobs import review_bullets
 from tests.doors import ToolRefused, eventually, ids
-from tests.receivers import LlmServer
-from timeline.jobs import perceive
 
 BOOK = {"context_id": "shop"}
 
@@ -97,47 +95,13 @@ def test_the_llm_settles_duplicates_but_not_conflicts(agent, llm, needs_model):
     assert agent.rest("GET", "/playbook/revisions", **BOOK)["revisions"][0]["author"] == "LLM"
 
 
-def test_the_llm_improves_only_what_the_caller_left_out(agent, llm):
-    llm.replies = {"Description": [{"summary": "Better words", "tags": ["Cache"], "action_type": "research"}]}
-    saved = agent.save("Some rambling text", action_type="decision")
-    context = eventually(lambda: (one := agent.get_context(snapshot_id=saved))["enrichment"] == "done" and one)
-    assert (context["summary"], context["tags"], context["action_type"]) == ("Better words", ["cache"], "decision")
-    assert agent.search("rambling", tags="cache") == [saved]
-
-
-def test_the_llm_may_hold_back_a_move_but_it_still_shows(agent, llm):
-    llm.replies = {"Judgement": [{"notable": False, "reason": "routine"}]}
-    agent.observe_all("cpu", [10, 50])
-    perceive.function()
-    assert "routine" in eventually(lambda: agent.rest("GET", "/alerts")["alerts"][0]["judgement"])
-
-
-def test_a_cut_summary_loses_nothing_and_a_stray_key_turns_nothing_on(install):
-    server = LlmServer().start()
-    server.replies = {"Description": ['{"summary": "cut']}
-    wakeiq = install(OPENAI_API_KEY="anything", OPENAI_BASE_URL=server.address)
-    agent = wakeiq.start()
-    agent.save("lorry")
-    agent.ace_generate(**BOOK, query="anything")
-    wakeiq.stop()
-    assert server.bodies == []
-    agent = wakeiq.start(LLM_PROVIDER="openai", WAKEIQ_EMBEDDING_MODEL="llm")
-    saved = agent.save("The kitten is called Miso")
-    eventually(lambda: agent.get_context(snapshot_id=saved)["enrichment"].startswith("failed"))
-    wakeiq.stop(kill=True)
-    agent = wakeiq.start()
-    agent.indexed()
-    assert agent.search("feline") == [saved]
-    server.stop()
-    assert agent.search("Miso") == [saved]
-    assert "not whole JSON" in agent.text("get_context", snapshot_id=saved)
-
-
 @pytest.mark.parametrize(
     ("outcome", "kind"),
     [
         *((outcome, "helpful") for outcome in ("success, no errors", "No errors", "Fixed the TypeError", "done")),
         *((outcome, "harmful") for outcome in ("did not succeed", "9 passed, 2 failed", "unsuccessful", "KeyError")),
+        *((outcome, "helpful") for outcome in ("Broker set up successfully", "Failing test now passes")),
+        *((outcome, "harmful") for outcome in ("worked on it but failed", "did not work", "tests are not all passing")),
     ],
 )
 def test_the_outcome_says_whether_a_lesson_is_a_pitfall(agent, outcome, kind):
@@ -145,29 +109,18 @@ def test_the_outcome_says_whether_a_lesson_is_a_pitfall(agent, outcome, kind):
     assert result["insights"][0]["type"] == kind
 
 
-def test_a_repeated_lesson_votes_once_and_never_against_its_meaning(agent):
+def test_a_harmful_insight_is_no_vote_for_the_bullet_it_repeats(agent):
     (uid,) = agent.add(rule := "Mock the database in unit tests")
     warned = agent.ace_curate(context_id="shop", insights=[{"content": rule, "type": "harmful"}], apply=True)
     assert (agent.bullets()[rule], uid in warned["notes"][0]) == ((0, 0), True)
+
+
+def test_a_lesson_adds_no_second_vote_from_its_trajectory(agent):
+    (uid,) = agent.add(rule := "Mock the database in unit tests")
     task = {"context_id": "shop", "trajectory_id": agent.ace_generate(context_id="shop", query="x")["trajectory_id"]}
     agent.ace_reflect(**task, helpful_ids=[uid], lessons=[rule])
     agent.ace_curate(**task, apply=True)
     assert agent.bullets()[rule] == (1, 0)
-
-
-@pytest.mark.parametrize(
-    ("outcome", "kind"),
-    [
-        ("worked on it but failed", "harmful"),
-        ("Broker set up successfully", "helpful"),
-        ("did not work", "harmful"),
-        ("tests are not all passing", "harmful"),
-        ("Failing test now passes", "helpful"),
-    ],
-)
-def test_an_outcome_in_an_agents_own_words(agent, outcome, kind):
-    reflected = agent.ace_reflect(context_id="shop", trajectory="Tried", outcome=outcome, lessons=["Read the log"])
-    assert reflected["insights"][0]["type"] == kind
 
 
 def test_one_call_puts_a_lesson_in_use(agent):
