@@ -83,26 +83,16 @@ def diff(before: str, after: str) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def act(context: Any, action: str, more: dict[str, str] | None = None) -> str:
+def act(context: Any, action: str) -> str:
     """The hidden fields of a form that `submit` handles."""
-    hidden = {"csrfmiddlewaretoken": context["csrf_token"], "action": action, **(more or {})}
+    hidden = {"csrfmiddlewaretoken": context["csrf_token"], "action": action}
     return format_html_join("", '<input type="hidden" name="{}" value="{}">', hidden.items())
 
 
 @register.simple_tag(takes_context=True)
-def problem(context: Any, *actions: str) -> str:
-    """Why one of these actions was refused, if it was. With none named: any refusal not yet shown."""
+def problem(context: Any) -> str:
+    """Why a button was refused. A form shows its own refusals."""
     failure = getattr(context["request"], "failure", None)
-    if not failure or failure.shown or (actions and failure.action not in actions):
+    if not failure or failure.shown:
         return ""
-    failure.shown = True
     return format_html('<p class="error" role="alert">{}</p>', for_people(failure.message))
-
-
-@register.simple_tag(takes_context=True)
-def typed(context: Any, action: str, name: str, otherwise: Any = "") -> Any:
-    """What the user had typed into a form that was refused."""
-    request = context["request"]
-    if request.failure and request.failure.action == action:
-        return request.POST.get(name, "")
-    return "" if otherwise is None else otherwise
