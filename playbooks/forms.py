@@ -96,6 +96,7 @@ class BulletForm(EditForm, ActionForm):
         name, done = self.bullet.playbook.project.name, "Nothing was changed."
         if self.edits:
             delta = {"operation": "UPDATE", "bullet_id": self.bullet.uid, "updates": self.edits}
+            delta["expected_content"] = self.bullet.content  # as the form was checked, a moment ago
             done = ace_update_playbook(self.caller, context_id=name, delta_operations=[delta]).saying("Saved.")
         messages.success(self.request, done)
         query = self.request.GET.copy()

@@ -7,8 +7,7 @@ from brain.views import review_list
 from contexts import cards
 from contexts.models import Context
 from playbooks.models import Bullet, Suggestion
-from timeline.models import Alert
-from timeline.operations.curation import list_alerts, mark_alerts_seen
+from timeline.operations.alerts import list_alerts, mark_alerts_seen
 from wakeiq.accounts.access import Caller
 from wakeiq.jobs import schedule
 from wakeiq.pages.shell import PageRequest, page, submit
@@ -26,8 +25,7 @@ def overview_page(request: PageRequest) -> HttpResponse:
         "overview.html",
         recent=_newest(caller),
         to_review=review_list.first(Context.objects.within(caller), _MOST_LISTED),
-        alerts=list_alerts(caller, unseen_only=True, limit=_MOST_LISTED).alerts,
-        alert_count=Alert.objects.within(caller).filter(seen=False).count(),
+        unseen=list_alerts(caller, unseen_only=True, limit=_MOST_LISTED),
         lookalikes=pairs.values_list("bullet__playbook__project__name").annotate(n=Count("id")).order_by("-n"),
         withheld=withheld.values_list("playbook__project__name").annotate(n=Count("id")).order_by("-n"),
         failing_jobs=[(job, run) for job, run in schedule.health() if run and run.is_failing],

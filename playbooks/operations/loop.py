@@ -152,6 +152,8 @@ def ace_reflect(caller: Caller, args: Reflect) -> Reflected:
         stored.save()
     if not llm.is_configured() and not votes and not insights:
         notes.append("No LLM is configured, so the reflection is yours: send helpful_ids, harmful_ids or lessons.")
+    if applies and insights and not plan.keys:
+        notes.append("These lessons were recorded before, so the playbook stays as it is.")
     return Reflected(
         **dict(finish(editor, applied, notes + plan.notes)),
         trajectory_id=stored.uid,
