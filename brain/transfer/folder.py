@@ -25,6 +25,10 @@ class Folder:
     def key_of(self, name: str) -> str:
         return f"file:{self.label}/{name}"
 
+    def without_label(self, key: str) -> str:
+        """The key that a file had before its folder became a repository."""
+        return key.replace(f"file:{self.label}/", f"file:{self.root.as_posix()}/", 1)
+
     def metadata_of(self, name: str) -> dict[str, str]:
         return {}
 

@@ -27,6 +27,7 @@ class Incoming:
     note: Note
     new: NewContext
     fingerprint: str
+    fingerprints: frozenset[str]  # that one, and any that an earlier import may have given it
     file_digest: str  # tells a file that has moved
     import_digest: str  # tells that the source has changed
 
@@ -39,18 +40,18 @@ class Incoming:
                 metadata["rule_file"] = fingerprint_of(folder.key_of(note.file.name))
             fields = fields | {"metadata": metadata, "files": [note.file.name]}
         new = NewContext.parse(fields, caller.zone)
+        if note.file and folder:
+            keys = [note.key, folder.without_label(note.key)]
+        else:  # such a key may hold the note's text, with its letters composed or not
+            keys = [unicodedata.normalize("NFC", note.key), note.key]
         return cls(
             note,
             new,
-            fingerprint_of(note.key if note.file else unicodedata.normalize("NFC", note.key)),
+            fingerprint_of(keys[0]),
+            frozenset(map(fingerprint_of, keys)),
             _digest(note.file.text if note.file else new.content)[:_DIGEST_CHARS],
             _digest(new.model_dump_json(include=set(FOLLOWED_FIELDS)))[:_DIGEST_CHARS],
         )
-
-    @property
-    def fingerprints(self) -> set[str]:
-        """Its key may have been stored with its letters composed or as they are written."""
-        return {self.fingerprint, fingerprint_of(self.note.key)}
 
     @property
     def marks(self) -> dict[str, str]:

@@ -45,7 +45,8 @@ class NoteStore:
         for incoming in checked:
             if incoming.note.file:
                 self._names_read.add(incoming.note.file.name)
-            if earlier := next((stored[mark] for mark in incoming.fingerprints if mark in stored), None):
+            marks = (incoming.fingerprint, *incoming.fingerprints)
+            if earlier := next((stored[mark] for mark in marks if mark in stored), None):
                 self._keep_in_step(earlier, incoming)
             elif incoming.note.file and self._may_have_moved(project):
                 self._unplaced.append(incoming)

@@ -38,7 +38,7 @@ class ReadingStore:
         if fresh and not self.options.dry_run:
             with db.writing():
                 project = projects.find_or_create(self.caller, project_name)[0]
-                recorder.record(project, [new for _, new in fresh], "import", misfits)
+                recorder.record(project, [new for _, new in fresh], recorder.FROM_IMPORT, misfits)
             perceive.enqueue(1)
         for row, why in misfits.items():
             self.report.skip(fresh[row][0], why)
