@@ -18,3 +18,19 @@ def bring(team, tmp_path):
         return report
 
     return run
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Writes files into one folder, and returns it. None deletes a file."""
+
+    def write(files):
+        for name, text in files.items():
+            (path := tmp_path / "notes" / name).parent.mkdir(parents=True, exist_ok=True)
+            if text is None:
+                path.unlink()
+            else:
+                path.write_text(text)
+        return tmp_path / "notes"
+
+    return write
