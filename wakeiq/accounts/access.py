@@ -53,11 +53,6 @@ class Caller:
         if self.only_project_id:
             raise Forbidden(f"`{self.name}` reaches one project only. Use a token for the whole workspace.")
 
-    def reach_sql(self, alias: str) -> str:
-        """The same filter in SQL, for a project table joined as `alias`."""
-        within = f"{alias}.workspace_id = {self.workspace_id:d} AND NOT {alias}.deleted"
-        return f"{within} AND {alias}.id = {self.only_project_id:d}" if self.only_project_id else within
-
     def projects(self) -> QuerySet[Project]:
         return Project.objects.within(self).order_by("name")
 

@@ -3,15 +3,12 @@
 from django.db.models import QuerySet
 
 from wakeiq import projects
-from wakeiq.accounts import audit, form_secrets, members, sign_in_links
+from wakeiq.accounts import audit, form_secrets
 from wakeiq.accounts.access import Caller, digest
 from wakeiq.api.arguments import Arguments, Name
 from wakeiq.errors import Conflict, NotFound, nearest
 from wakeiq.models import Token
 from wakeiq.storage import db
-
-create_workspace = members.create_workspace
-sign_in_path = sign_in_links.create
 
 
 class NewToken(Arguments):

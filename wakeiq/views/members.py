@@ -1,6 +1,5 @@
 """/settings/members: people, invitations, one's own password, and who changed what."""
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.urls import reverse
 
@@ -8,7 +7,7 @@ from wakeiq.accounts import members
 from wakeiq.api.arguments import Arguments, Name
 from wakeiq.forms.members import InviteForm, PasswordForm
 from wakeiq.models import Change, Role
-from wakeiq.pages.shell import Actions, PageRequest, page, posted, submit
+from wakeiq.pages.shell import Actions, PageRequest, page, paged, posted, submit
 
 
 class OfMember(Arguments):
@@ -27,7 +26,6 @@ def members_page(request: PageRequest) -> HttpResponse:
     caller = request.caller
 
     def draw(secret: str = "") -> HttpResponse:
-        changes = Paginator(Change.objects.filter(workspace_id=caller.workspace_id).order_by("-id"), 20)
         return page(
             request,
             "settings/members.html",
@@ -37,7 +35,7 @@ def members_page(request: PageRequest) -> HttpResponse:
             new_invitation=secret and reverse("invitation", args=[secret]),
             invite_form=invite_form,
             password_form=password_form,
-            page=changes.get_page(request.GET.get("page")),
+            page=paged(request, Change.objects.filter(workspace_id=caller.workspace_id).order_by("-id")),
         )
 
     def set_role() -> str:
