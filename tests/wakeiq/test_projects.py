@@ -119,6 +119,36 @@ def test_a_deleted_project_comes_back_whole_with_its_tokens(team, agent):
     agent.rest("POST", "/projects/restore", 404, project="market")
 
 
+def test_a_deleted_project_replaces_nothing_until_it_is_back(agent):
+    old = agent.save("Port 80")
+    new = agent.save("Port 443", supersedes=[old], project="trial")
+    agent.rest("DELETE", "/projects", project="trial")
+    assert agent.search("port", project=None) == [old]
+    agent.rest("POST", "/projects/restore", project="trial")
+    assert agent.search("port", project=None) == [new]
+
+
+def test_a_deleted_project_flags_nothing_until_it_is_back(agent):
+    follower = agent.save("Copied", caused_by=agent.save("Stay on Vite 5", assumes=["node < 20"]), project="blog")
+    agent.observe("node", "22.0.0", "state")
+    agent.rest("DELETE", "/projects", project="shop")
+    assert not agent.get_context(snapshot_id=follower)["needs_review"]
+    agent.rest("POST", "/projects/restore", project="shop")
+    assert agent.get_context(snapshot_id=follower)["needs_review"]
+
+
+def test_a_restored_project_catches_up_on_what_happened_elsewhere(agent):
+    old, decision = agent.save("Port 80"), agent.save("Stay on Vite 5", assumes=["node < 20"], project="blog")
+    follower, new = agent.save("Copied", caused_by=decision), agent.save("Port 443", supersedes=[old], project="blog")
+    agent.rest("DELETE", "/projects", project="shop")
+    agent.update_context(snapshot_id=new, forget=True)
+    agent.rest("DELETE", f"/contexts/{new}")
+    agent.observe("node", "22.0.0", "state", project="blog")
+    agent.rest("POST", "/projects/restore", project="shop")
+    assert set(agent.load()) == {old, follower}
+    assert agent.get_context(snapshot_id=follower)["needs_review"]
+
+
 def test_a_restored_project_leaves_its_name_to_a_newer_one(agent):
     saved = []
     for content in ("First", "Second"):
