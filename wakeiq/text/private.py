@@ -1,0 +1,18 @@
+"""What a person wraps in <private>…</private> is never kept or sent."""
+
+import re
+
+_TAG = re.compile(r"<(/?)private\s?>", re.IGNORECASE)
+
+
+def without_private(text: str) -> str:
+    """A part that is never closed runs to the end. Parts may be nested."""
+    kept, start, depth = [], 0, 0
+    for tag in _TAG.finditer(text):
+        if not tag[1]:
+            if not depth:
+                kept.append(text[start : tag.start()])
+            depth += 1
+        elif depth:
+            depth, start = depth - 1, tag.end()
+    return "".join(kept) if depth else "".join(kept) + text[start:]
