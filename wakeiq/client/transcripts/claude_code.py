@@ -1,0 +1,92 @@
+"""Claude Code's transcripts."""
+
+import re
+
+from wakeiq.client.transcripts.reader import Reader
+from wakeiq.client.transcripts.stretch import AGENT, PERSON
+
+# Row types that hold no conversation.
+_BOOKKEEPING = frozenset(
+    """system summary attachment progress file-history-snapshot custom-title ai-title tag last-prompt agent-name
+    agent-color agent-setting pr-link mode permission-mode worktree-state attribution-snapshot""".split()
+)
+# What the client itself puts into a user row.
+_WRAPPER = re.compile(
+    r"<(system-reminder|local-command-\w+|command-(?:name|message)|bash-\w+|task-notification|ide_\w+"
+    r"|user-prompt-submit-hook)>(?:.*?</\1>|.*)",
+    re.DOTALL,
+)
+_NOTICES = ("[Request interrupted", "Operation stopped by hook", "Caveat: The messages below", "Stop hook feedback")
+_REFUSAL, _THEIR_WORDS = "The user doesn't want to proceed", "the user said:\n"
+_FILE_TOOLS = {"Read": False, "Edit": True, "MultiEdit": True, "Write": True, "NotebookEdit": True}
+
+
+class ClaudeCodeReader(Reader):
+    client = "claude-code"
+
+    @classmethod
+    def recognises(cls, row: dict) -> bool:
+        return "sessionId" in row and ("uuid" in row or "operation" in row)
+
+    def take(self, row: dict) -> None:
+        kind, stretch = row["type"], self.stretch
+        if kind == "queue-operation":
+            # What is typed while the agent works may never get a row of its own.
+            if row["operation"] == "enqueue" and isinstance(row.get("content"), str) and row["content"][:1] != "/":
+                stretch.said(PERSON, _typed(row["content"]), row["timestamp"])
+        elif kind in ("user", "assistant"):
+            # A resumed session repeats earlier rows, so the last row knows best whose transcript this is.
+            stretch.session = row["sessionId"]
+            stretch.folder = stretch.folder or row.get("cwd") or ""
+            stretch.branch = row.get("gitBranch") or stretch.branch
+            stretch.is_headless = str(row.get("entrypoint")).startswith("sdk")
+            content = row["message"]["content"]
+            blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+            (self._take_user if kind == "user" else self._take_assistant)(row, blocks)
+        elif kind not in _BOOKKEEPING:
+            raise ValueError(f"its type `{str(kind)[:40]}` is not one that WakeIQ knows")
+
+    def _take_user(self, row: dict, blocks: list[dict]) -> None:
+        typed = [_typed(block["text"]) for block in blocks if block["type"] == "text"]
+        for block in blocks:
+            if block["type"] == "tool_result":
+                output = _text_of(block.get("content"))
+                if output.startswith(_REFUSAL):
+                    typed.append(output.partition(_THEIR_WORDS)[2])
+                elif command := self.open_calls.pop(block["tool_use_id"], None):
+                    self.stretch.ran(command, output, _exit_status(output) if block.get("is_error") else 0)
+        # A subagent's prompt was written by the agent.
+        if not any(row.get(mark) for mark in ("isMeta", "isCompactSummary", "isSidechain")):
+            self.stretch.said(PERSON, "\n\n".join(typed), row["timestamp"], row["uuid"])
+
+    def _take_assistant(self, row: dict, blocks: list[dict]) -> None:
+        said = [block["text"] for block in blocks if block["type"] == "text"]
+        for block in blocks:
+            if block["type"] != "tool_use":
+                continue
+            tool, given = block["name"], block["input"]
+            if tool in _FILE_TOOLS and (path := given.get("file_path") or given.get("notebook_path")):
+                self.stretch.touched(path, changed=_FILE_TOOLS[tool])
+            elif tool == "Bash":
+                self.open_calls[block["id"]] = given.get("command", "")
+            elif tool == "ExitPlanMode":
+                said.append(given.get("plan", ""))
+        if not row.get("isApiErrorMessage") and row["message"].get("model") != "<synthetic>":
+            self.stretch.said(AGENT, "\n\n".join(said), row["timestamp"], row["uuid"])
+
+
+def _typed(text: str) -> str:
+    """Of a slash command, only the arguments are the person's own words."""
+    if text.lstrip().startswith(_NOTICES):
+        return ""
+    return _WRAPPER.sub("", text).replace("<command-args>", "").replace("</command-args>", "").strip()
+
+
+def _text_of(content: object) -> str:
+    if isinstance(content, list):
+        return "\n".join(block.get("text", "") for block in content)
+    return content if isinstance(content, str) else ""
+
+
+def _exit_status(output: str) -> int:
+    return int(found[1]) if (found := re.match(r"Exit code (\d{1,3})", output)) else 1
