@@ -13,17 +13,27 @@ class BrainConfig(AppConfig):
 
     def ready(self) -> None:
         """The apps below cannot import this one, so they announce what it must act on."""
-        from contexts.models import erasing, graph_changed
-        from timeline.models import values_changed
+        from contexts.models import erasing, graph_changed, indexed
+        from timeline.models import premises_wanted, values_changed
+        from wakeiq.storage.carry_over import restored
 
         values_changed.connect(_lazily("brain.reviews.premises.on_values_changed"), weak=False)
         erasing.connect(_lazily("brain.reviews.premises.on_erasing"), weak=False)
+        erasing.connect(_lazily("brain.sessions.privacy.on_erasing"), weak=False)
+        indexed.connect(_lazily("brain.sessions.records.record_labels"), weak=False)
+        premises_wanted.connect(_lazily("brain.reviews.premises.on_premises_wanted"), weak=False)
+        erasing.connect(_lazily("brain.erasures.on_erasing"), weak=False)
+        restored.connect(_lazily("brain.erasures.on_restored"), weak=False)
         graph_changed.connect(_lazily("brain.reviews.flags.on_graph_changed"), weak=False)
 
     def merge_project(self, source: "Project", target: "Project") -> None:
         """Weights and patterns are not moved: they are learned again from the joint history."""
         from brain.reviews import flags, premises
+        from brain.sessions import privacy
 
+        privacy.merge(source, target)
+        followed_there = target.followed_repositories.values("path")
+        source.followed_repositories.exclude(path__in=followed_there).update(project=target)
         source.briefings.update(project=target)
         source.uses.update(project=target)
         # The timeline has renamed any entity whose namesake measures something else.
@@ -34,6 +44,6 @@ class BrainConfig(AppConfig):
         flags.refresh_project(target)
 
 
-def _lazily(path: str) -> Callable[..., None]:
+def _lazily(path: str) -> Callable[..., object]:
     """So that a short command does not load what only a change needs."""
     return lambda **named: import_string(path)(**named)

@@ -71,8 +71,9 @@ def fill(caller: Caller) -> None:
     add_observations(
         caller, project=PROJECT, observations=[_row("node", "state", "22.11.0", now - timedelta(hours=20))]
     )
+    while rules.examine_all(now):
+        pass
     with db.writing():  # sample alerts are for the dashboard, never for a real channel
-        rules.examine_all(now)
         Alert.objects.filter(entity__project=projects.find(caller, PROJECT)).update(delivery=Delivery.SHOWN)
 
 

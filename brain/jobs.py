@@ -8,6 +8,7 @@ from brain import patterns
 from brain.models import FollowedRepository, Use
 from brain.prediction import learning, usage
 from brain.reviews import flags
+from brain.sessions import privacy, proposals
 from contexts.models import Context
 from wakeiq.jobs import background
 from wakeiq.jobs.schedule import job, last_success
@@ -44,3 +45,10 @@ def follow_repositories() -> None:
         from brain.transfer import following  # most installations never load the readers
 
         following.catch_up_all()
+
+
+@job(every=timedelta(minutes=30))
+def tend_sessions() -> None:
+    """Has the LLM propose notes from finished sessions, if it may read them, and erases what former members hid."""
+    privacy.erase_what_former_members_kept_private()
+    proposals.read_finished_sessions()

@@ -8,12 +8,13 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from contexts import revisions, search
 from contexts.graph import inference
-from contexts.models import Context, Origin, Passage
+from contexts.models import Context, Origin, Passage, indexed
 from wakeiq import projects
+from wakeiq.config import config
 from wakeiq.index import embedding, vectors
 from wakeiq.jobs import background
 from wakeiq.models import Project
@@ -36,8 +37,19 @@ def work_through_pending() -> None:
             if background.stopping.is_set():
                 return
             own = pending.filter(project=project).defer("metadata")
-            if not (model and _embed_some(model, own)):
-                _link_some(project, own.exclude(embedded_with="") if model else own)
+            if not model:
+                _link_some(project, own)
+            elif not _embed_some(model, own.filter(_awaiting_vectors())):
+                _link_some(project, own.exclude(_awaiting_vectors()))
+
+
+def embeds_turns() -> bool:
+    """A conversation goes to an embedding service only if the operator has said so."""
+    return config.embedding_model != "llm" or config.llm_sessions
+
+
+def _awaiting_vectors() -> Q:
+    return Q(embedded_with="") if embeds_turns() else Q(embedded_with="") & ~Q(origin=Origin.CAPTURED)
 
 
 def queue(context_ids: list[int]) -> None:
@@ -52,6 +64,8 @@ def _queue_other_models_vectors(name: str) -> None:
     global _checked_model
     if _checked_model != name:
         others = Context.objects.filter(project__deleted=False).exclude(embedded_with=name)
+        if not embeds_turns():
+            others = others.exclude(origin=Origin.CAPTURED, embedded_with="")
         # What simply awaits its first vector needs nothing.
         queue(list(others.exclude(pending=True, passages=None).values_list("id", flat=True)))
         _checked_model = name
@@ -60,7 +74,7 @@ def _queue_other_models_vectors(name: str) -> None:
 def _embed_some(model: embedding.Model, pending: QuerySet[Context]) -> bool:
     """For one turn. A long text may be left half done. Returns whether there was anything to do."""
     # As it happens, "saved" sorts after "imported", and that after "captured".
-    if not (batch := list(pending.filter(embedded_with="").order_by("-origin", "-id")[:_BATCH])):
+    if not (batch := list(pending.order_by("-origin", "-id")[:_BATCH])):
         return False
     deadline = time.monotonic() + _TURN_SECONDS
     made: dict[int, list[Passage]] = defaultdict(list)
@@ -100,6 +114,7 @@ def _link_some(project: Project, pending: QuerySet[Context]) -> None:
         unchanged = _still_as_read(batch)
         inference.replace({context_id: inferred[context_id] for context_id in unchanged})
         revisions.change(unchanged, pending=False)
+        indexed.send(Context, project=project, contexts=[context for context in batch if context.id in unchanged])
 
 
 def _still_as_read(batch: list[Context]) -> list[int]:

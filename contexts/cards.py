@@ -37,6 +37,8 @@ class Card(Record):
     state: State
     last_accessed_at: datetime | None
     access_count: int
+    origin: str = Field(description="saved, imported, or captured: a turn of a conversation, said by `source`.")
+    session: str
     needs_review: bool
     review_reason: str
     # Set by the lists that have them.
@@ -72,6 +74,8 @@ def _card(row: CardRow, project: str, unwritten: accesses.Tally | None, now: dat
         state=_state(row),
         last_accessed_at=last_accessed_at,
         access_count=row.access_count,
+        origin=row.origin,
+        session=row.session,
         needs_review=bool(row.review_reason),
         review_reason=row.review_reason,
     )
@@ -83,6 +87,13 @@ def _state(row: CardRow) -> State:
     if row.superseded_at:
         return "superseded"
     return "pruned" if row.pruned_at else "current"
+
+
+def within(caller: Caller, context_ids: Iterable[int]) -> list[Card]:
+    """In the order given, for ids that were stored and may now be out of this caller's reach."""
+    ordered = list(context_ids)
+    reached = set(Context.objects.within(caller).filter(id__in=ordered).values_list("id", flat=True)) if ordered else ()
+    return by_ids(context_id for context_id in ordered if context_id in reached)
 
 
 def of(contexts: QuerySet[Context]) -> list[Card]:
@@ -120,11 +131,3 @@ def note_received(caller: Caller, cards: Iterable[Card], text: str | None) -> No
     accesses.note(one.pk for one in received)
     if any(one.state == "pruned" for one in received):
         accesses.hurry()  # so that the very next load has it back
-
-
-FLAGGED = "NOT (c.review_reason = '') AND c.trashed_at IS NULL AND c.superseded_at IS NULL"
-
-
-def where(condition: str) -> list[Card]:
-    query = "SELECT c.id FROM contexts_context c JOIN wakeiq_project p ON p.id = c.project_id"
-    return by_ids(row[0] for row in db.rows(f"{query} WHERE {condition}"))

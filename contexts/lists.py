@@ -16,8 +16,9 @@ Place = tuple[datetime, int]
 
 
 def newest(project: Project, filters: Filters, limit: int, after: Place | None = None) -> list[Card]:
-    if filters == Filters():  # the commonest read needs no index in memory
-        return cards.from_rows(queries.newest_cards(project.id, limit, after), {project.id: project.name})
+    if filters == Filters(filters.member_id):  # the commonest read needs no index in memory
+        rows = queries.newest_cards(project.id, filters.member_id, limit, after)
+        return cards.from_rows(rows, {project.id: project.name})
     with search.select(project, filters) as contexts:
         if not filters.state:
             contexts.drop_pruned(filters.as_of or timezone.now())

@@ -2,7 +2,7 @@
 
 import base64
 import secrets
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from django.db import models
 from django.db.models import F, Q
@@ -11,11 +11,28 @@ from django.utils import timezone
 
 from wakeiq import limits
 from wakeiq.accounts.reach import ProjectRow, ProjectRows
-from wakeiq.models import Project
+from wakeiq.models import Member, Project
+
+if TYPE_CHECKING:
+    from wakeiq.accounts.access import Caller
 
 # For apps above this one, inside the transaction and with `context_ids`: before contexts are erased, and after
 # links or what is current changed around them.
 erasing, graph_changed = Signal(), Signal()
+# In the background, inside the transaction that ends the wait of these `contexts` of a `project`.
+indexed = Signal()
+
+
+def member_field() -> Any:
+    """A row outlasts its member until a job erases it. It must never fall to nobody, which would open it to all."""
+    return models.ForeignKey(
+        Member, models.DO_NOTHING, null=True, blank=True, related_name="+", db_constraint=False, db_index=False
+    )
+
+
+def open_to(member_id: int, path: str = "") -> Q:
+    """For a model with `member` and `private`."""
+    return Q(**{f"{path}private": False}) | Q(**{f"{path}member_id": member_id})
 
 
 def new_uid() -> str:
@@ -45,9 +62,19 @@ class ContextQuerySet(ProjectRows["Context"]):
         """What holds now: neither in the trash nor superseded."""
         return self.kept().filter(superseded_at=None)
 
+    def notes(self) -> Self:
+        """What was saved or imported, rather than captured from a conversation."""
+        return self.exclude(origin=Origin.CAPTURED.value)
+
+    def turns(self) -> Self:
+        return self.filter(origin=Origin.CAPTURED.value)
+
+    def in_session(self, project_id: int, label: str) -> Self:
+        return self.exclude(session="").filter(project_id=project_id, session=label)  # as its index is defined
+
     def listed(self) -> Self:
-        """What a plain list shows: current, and not set aside by pruning."""
-        return self.current().filter(pruned_at=None)
+        """What a plain list shows: current notes that pruning has not set aside."""
+        return self.current().notes().filter(pruned_at=None)
 
     def needing_review(self) -> Self:
         return self.current().exclude(review_reason="")
@@ -64,6 +91,11 @@ class Context(ProjectRow):
     author_type = models.CharField(max_length=20, blank=True)
     action_type = models.CharField(max_length=20, choices=ActionType)
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.SAVED)
+    # Whose turn or personal note it is. While it is private, nobody else reaches it.
+    member = member_field()
+    private = models.BooleanField(default=False)
+    # A personal note that stands in all of the member's projects.
+    everywhere = models.BooleanField(default=False)
     cross_project = models.BooleanField(default=False)
 
     pinned = models.BooleanField(default=False)
@@ -109,6 +141,9 @@ class Context(ProjectRow):
         indexes = [
             models.Index(fields=["project", "revision"], name="context_changes"),
             models.Index(fields=["project", "timestamp", "id"], name="context_time"),
+            models.Index(fields=["project", "timestamp", "id"], condition=~Q(origin="captured"), name="context_notes"),
+            models.Index(fields=["session", "project", "id"], condition=~Q(session=""), name="context_session"),
+            models.Index(fields=["member"], condition=Q(everywhere=True), name="context_everywhere"),
             models.Index(fields=["fingerprint", "project"], name="context_fingerprint"),
             models.Index(fields=["project", "id"], condition=Q(pending=True), name="context_unlinked"),
             models.Index(fields=["project", "origin", "id"], condition=Q(embedded_with=""), name="context_unembedded"),
@@ -118,6 +153,10 @@ class Context(ProjectRow):
 
     def __str__(self) -> str:
         return self.summary
+
+    @classmethod
+    def reach(cls, caller: "Caller", path: str = "") -> Q:
+        return super().reach(caller, path) & open_to(caller.member_id, path)
 
 
 class LinkKind(models.TextChoices):
@@ -151,6 +190,10 @@ class Link(ProjectRow):
             models.CheckConstraint(condition=~Q(context=F("target")), name="link_not_to_itself"),
         ]
         indexes = [models.Index(fields=["target", "kind", "context"], name="link_backwards")]
+
+    @classmethod
+    def reach(cls, caller: "Caller", path: str = "") -> Q:
+        return super().reach(caller, path) & Context.reach(caller, f"{path}target__")
 
 
 class Version(ProjectRow):

@@ -3,13 +3,13 @@
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from contexts.models import CAUSAL, Context, LinkKind
+from contexts.models import CAUSAL, Context, LinkKind, open_to
 from wakeiq.storage import db
 
 _CURRENT = db.condition(Context.objects.current())
-_LISTED = db.condition(Context.objects.listed())
 
 
 class CardRow(NamedTuple):
@@ -30,6 +30,8 @@ class CardRow(NamedTuple):
     last_accessed_at: datetime | None
     access_count: int
     review_reason: str
+    origin: str
+    session: str
 
 
 class TextRow(NamedTuple):
@@ -47,6 +49,10 @@ class IndexRow(NamedTuple):
     source: str
     session: str
     action_type: str
+    origin: str
+    author_type: str
+    member_id: int | None
+    private: bool
     pinned: bool
     superseded_at: datetime | None
     pruned_at: datetime | None
@@ -76,13 +82,18 @@ def cards(context_ids: Iterable[int]) -> list[CardRow]:
     return list(map(CardRow._make, db.rows(f"{_CARDS} WHERE {among}", parameters)))
 
 
-def newest_cards(project_id: int, limit: int, after: tuple[datetime, int] | None) -> list[CardRow]:
-    where, parameters = f"project_id = %s AND {_LISTED}", list[Any]([project_id])
+def newest_cards(project_id: int, member_id: int, limit: int, after: tuple[datetime, int] | None) -> list[CardRow]:
+    where, parameters = f"project_id = %s AND {_listed_for(member_id)}", list[Any]([project_id])
     if after:
         where += " AND (timestamp, id) < (%s, %s)"
         parameters += [db.stamp(after[0]), after[1]]
     found = db.rows(f"{_CARDS} WHERE {where} ORDER BY timestamp DESC, id DESC LIMIT {limit:d}", parameters)
     return list(map(CardRow._make, found))
+
+
+@lru_cache(maxsize=1000)
+def _listed_for(member_id: int) -> str:
+    return db.condition(Context.objects.listed().filter(open_to(member_id)))
 
 
 def texts(context_ids: Iterable[int]) -> dict[int, TextRow]:

@@ -13,9 +13,7 @@ def revise(context_ids: Iterable[int]) -> list[tuple[int, list[int]]]:
     by_project = defaultdict(list)
     for context_id, project_id in queries.project_ids(context_ids).items():
         by_project[project_id].append(context_id)
-    # Workspaces are always locked in the same order, so that two writers cannot wait for each other.
-    ordered = sorted(projects.by_ids(by_project), key=lambda project: project.workspace_id)
-    return [(projects.next_revision(project), by_project[project.id]) for project in ordered]
+    return [(projects.next_revision(project), by_project[project.id]) for project in projects.lock_by_ids(by_project)]
 
 
 def change(context_ids: Iterable[int], **values: object) -> None:

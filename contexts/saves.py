@@ -10,7 +10,7 @@ from django.utils import timezone
 from contexts import descriptions, enrichment, lookup, queries, search
 from contexts.graph import links
 from contexts.lifecycle import accesses
-from contexts.models import CAUSAL, Context, Link, LinkKind
+from contexts.models import CAUSAL, Context, Link, LinkKind, Origin
 from contexts.schemas import NewContext
 from wakeiq import llm, projects
 from wakeiq.accounts.access import Caller
@@ -72,7 +72,8 @@ def describe(context: Context) -> None:
         context.tags = descriptions.tags(context.content)
     if "action_type" in context.derived:
         context.action_type = descriptions.action_type(context.content, has_files=bool(context.files))
-    context.enrichment = enrichment.PENDING if context.derived and llm.is_configured() else ""
+    may_enrich = context.derived and llm.is_configured() and context.origin != Origin.CAPTURED
+    context.enrichment = enrichment.PENDING if may_enrich else ""
     context.terms = search.packed_terms(context)
 
 

@@ -26,6 +26,7 @@ class UseKind(models.TextChoices):
     REPORTED = "reported"
     OPENED = "opened"
     CITED = "cited"
+    WORKED_ON = "worked_on"
     UNHELPFUL = "unhelpful"
 
 

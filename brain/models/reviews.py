@@ -1,10 +1,9 @@
 """The premises that contexts rest on, and the reasons why a context needs review."""
 
 from django.db import models
-from django.utils.module_loading import import_string
 
 from contexts.models import Context
-from timeline.models import Entity, premises_wanted
+from timeline.models import Entity
 from wakeiq.accounts.reach import ProjectRow
 from wakeiq.models import Project
 
@@ -69,6 +68,3 @@ class Flag(ProjectRow):
     reviewed_at = models.DateTimeField(null=True)
     # A reviewed flag outlasts its cause, without its words, so that the past can be told.
     cleared_at = models.DateTimeField(null=True)
-
-
-premises_wanted.connect(lambda **named: import_string("brain.reviews.premises.on_premises_wanted")(**named), weak=False)

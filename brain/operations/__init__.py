@@ -1,3 +1,3 @@
-from brain.operations import briefing, context, foresight, hooks, insights, saves, search
+from brain.operations import briefing, context, foresight, hooks, insights, saves, search, sessions
 
-__all__ = ["briefing", "context", "foresight", "hooks", "insights", "saves", "search"]
+__all__ = ["briefing", "context", "foresight", "hooks", "insights", "saves", "search", "sessions"]

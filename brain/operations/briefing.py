@@ -88,7 +88,10 @@ def _brief(caller: Caller, project: Project, args: PrimeContext) -> Brief:
     now = timezone.now().astimezone(caller.zone)
     question = Question.read(" ".join([args.task, *args.files]), now)
     predicted = predictor.predict(caller, project, args.limit, question, files=args.files, current_id=current_id)
-    pinned, flagged = lists.newest(project, Filters(state="pinned"), _MOST + 1), _to_review(project)
+    pinned, flagged = (
+        lists.newest(project, Filters(caller.member_id, state="pinned"), _MOST + 1),
+        _to_review(caller, project),
+    )
     cut = [state for state, found in (("needs_review", flagged), ("pinned", pinned)) if len(found) > _MOST]
     pinned, flagged = pinned[:_MOST], flagged[:_MOST]
     # A summary is only a text's opening, which may say the opposite of its end.
@@ -112,8 +115,8 @@ def _brief(caller: Caller, project: Project, args: PrimeContext) -> Brief:
     )
 
 
-def _to_review(project: Project) -> list[Card]:
+def _to_review(caller: Caller, project: Project) -> list[Card]:
     """Those whose own premise broke come before what followed from them."""
     is_origin = Exists(Flag.objects.filter(origin=OuterRef("id"), context=OuterRef("id")))
-    flagged = Context.objects.needing_review().filter(project=project)
+    flagged = Context.objects.within(caller).needing_review().filter(project=project)
     return cards.of(flagged.order_by(is_origin.desc(), "timestamp", "id")[: _MOST + 1])

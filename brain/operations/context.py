@@ -56,7 +56,6 @@ class Detail(Reasoning):
     content: str
     offset: int
     content_length: int
-    session: str
     files: list[str]
     metadata: dict[str, Any]
     created_at: datetime
@@ -72,10 +71,7 @@ def _detail(caller: Caller, context: Context, offset: int = 0) -> Detail:
     versions = context.versions.order_by("id").values("summary", "replaced_at", "replaced_by")
     return Detail(
         **dict(reasoning(caller, context.id)),
-        **{
-            name: getattr(context, name)
-            for name in ("session", "files", "metadata", "created_at", "saved_by", "enrichment")
-        },
+        **{name: getattr(context, name) for name in ("files", "metadata", "created_at", "saved_by", "enrichment")},
         content=context.content[offset:],
         offset=offset,
         premises=list(map(PremiseEntry.model_validate, context.premises.order_by("id"))),

@@ -43,7 +43,7 @@ def record_use(caller: Caller, args: RecordUse) -> Recorded:
     project = projects.find(caller, args.project)
     used = list(lookup.ids_of(caller, args.snapshot_ids).values())
     kind = UseKind.REPORTED if args.helpful else UseKind.UNHELPFUL
-    usage.record(caller, Use(project=project, kind=kind, session=args.session, task=args.task, used=used))
+    usage.record(caller, args.project, Use(kind=kind, session=args.session, task=args.task, used=used))
     if args.helpful:
         cards.note_received(caller, cards.by_ids(used), None)
     return Recorded(project=project.name, recorded=args.snapshot_ids, helpful=args.helpful)

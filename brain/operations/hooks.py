@@ -11,14 +11,16 @@ from brain import hook_health
 from brain.briefing import prompts
 from brain.operations.briefing import prime_context
 from brain.operations.saves import save_contexts
+from brain.sessions import capture
+from brain.sessions.records import SUMMARY_SOURCE
 from contexts import replies
-from contexts.models import Context, Origin
+from contexts.models import Context
 from timeline import entities
 from timeline.operations.observations import add_observations, extract_observations
 from timeline.recorder import FROM_COMMAND, FROM_MANIFEST
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
-from wakeiq.api.arguments import Arguments, Content, Line, Name, Past, Query
+from wakeiq.api.arguments import Arguments, Content, Line, Lines, Name, Past, Query
 from wakeiq.api.operations import Result, operation
 from wakeiq.api.replies import Layout
 from wakeiq.client.agent_status import HookStatus
@@ -27,12 +29,17 @@ from wakeiq.projects.operations import InRepository
 from wakeiq.storage import db
 
 _BRIEFING_CHARS, _RECALL_CHARS = 4000, 2000
-_SUMMARY_SOURCE = "compaction"
 _LONGEST_SESSION = timedelta(days=90)
 
 
 class InSession(InRepository):
     session: Name = ""
+
+
+class AtWork(InSession):
+    client: Name = ""
+    branch: Line = ""
+    given: Annotated[list[Name], Field(max_length=1000)] = Field(default_factory=list, description="Ids to leave out.")
 
 
 class HookReply(Result):
@@ -41,7 +48,8 @@ class HookReply(Result):
     given: list[str] = Field(default_factory=list, description="The ids of the notes in `text`.")
 
 
-class StartSession(InSession):
+class StartSession(AtWork):
+    files: Lines = Field(default_factory=list, description="Changed in the working tree, or on this branch.")
     versions: Annotated[dict[Name, Name], Field(max_length=2000)] = Field(default_factory=dict)
 
 
@@ -69,7 +77,7 @@ def _record_versions(caller: Caller, name: str, versions: dict[str, str]) -> str
             rows.append({"entity": tool, "observation_type": "state", "value": version, "source": FROM_MANIFEST})
     if not rows:
         return name
-    with db.explained_errors(), db.writing():
+    with db.explained_errors(), db.writing(patience=0.2):
         return add_observations(caller, project=name, observations=rows, skip_misfits=True).project
 
 
@@ -86,10 +94,10 @@ def _briefing(caller: Caller, name: str, session: str) -> HookReply:
     return HookReply(project=name, text=text, given=[uid for uid in offered if uid in text])
 
 
-class Recall(InSession):
+class Recall(AtWork):
     text: Query
     is_error: bool = Field(False, description="The text is a failed command's output rather than a prompt.")
-    given: Annotated[list[Name], Field(max_length=1000)] = Field(default_factory=list, description="Ids to leave out.")
+    is_typed: bool = Field(False, description="A person has just typed it, in a conversation that is being kept.")
 
 
 @operation("POST /sessions/recall")
@@ -105,6 +113,16 @@ def recall_in_session(caller: Caller, args: Recall) -> HookReply:
     layout = Layout(caller.zone, _RECALL_CHARS)
     text = layout.fit([opening, *(replies.recalled(card, layout) for card in fresh)], [])
     return HookReply(project=name, text=text, given=[card.id for card in fresh if card.id in text])
+
+
+class AtFiles(AtWork):
+    files: Lines
+
+
+@operation("POST /sessions/files")
+def recall_at_files(caller: Caller, args: AtFiles) -> HookReply:
+    """The notes that were saved on purpose about these files, and have not been given in this session."""
+    return HookReply(project=projects.for_repository(caller, args.project, args.repository).name)
 
 
 class CommandOutput(InSession):
@@ -136,7 +154,7 @@ def save_session_summary(caller: Caller, args: SessionSummary) -> HookReply:
     summary = {
         "content": args.summary,
         "timestamp": args.timestamp,
-        "source": _SUMMARY_SOURCE,
+        "source": SUMMARY_SOURCE,
         "session": args.session,
         "action_type": "conversation",
         "author_type": "ai-agent",
@@ -144,13 +162,19 @@ def save_session_summary(caller: Caller, args: SessionSummary) -> HookReply:
     with db.writing():
         projects.lock_workspace(caller.workspace_id)
         project = projects.lookup(caller, name)
-        summaries = Context.objects.current().filter(project=project, session=args.session, source=_SUMMARY_SOURCE)
+        summaries = (
+            Context.objects.within(caller)
+            .current()
+            .filter(project=project, session=args.session, source=SUMMARY_SOURCE)
+        )
         recent = summaries.filter(timestamp__gt=args.timestamp - _LONGEST_SESSION)
         previous = dict(recent.values_list("uid", "timestamp")) if project else {}
+        if project and capture.is_erased(caller, project, args.session):
+            return HookReply(project=name)
         if any(timestamp >= args.timestamp for timestamp in previous.values()):
             return HookReply(project=name)
         saved = save_contexts(caller, project=name, contexts=[summary | {"supersedes": list(previous)}])
-        Context.objects.filter(uid=saved.contexts[0].id).update(origin=Origin.CAPTURED)
+        capture.adopt_summary(caller, Context.objects.within(caller).get(uid=saved.contexts[0].id))
     return HookReply(project=saved.project)
 
 

@@ -94,8 +94,8 @@ def get_memory_health(caller: Caller, args: InProject) -> Health:
     """One look at a project's memory, with what to do about anything amiss."""
     usage.hurry()
     project = projects.find(caller, args.project)
-    stats, rates = memory_stats(project), hit_rate.measure(project, caller.zone)[0]
-    current = Context.objects.current().filter(project=project)
+    stats, rates = memory_stats(project, caller), hit_rate.measure(project, caller.zone)[0]
+    current = Context.objects.within(caller).current().filter(project=project)
     flagged = current.needing_review().count()
     unexplained = current.filter(action_type="decision", rationale="").count()
     advice = {

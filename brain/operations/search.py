@@ -32,8 +32,11 @@ class Narrowed(Arguments):
     action_type: Action | None = Field(None, json_schema_extra=UNLISTED)
     state: Annotated[State, Lowered] | None = Field(None, json_schema_extra=UNLISTED)
 
-    def filters(self) -> Filters:
-        return Filters(tuple(self.tags), self.since, self.until, self.as_of, self.action_type, self.state)
+    turns: bool = Field(False, json_schema_extra=UNLISTED, description="Include the turns of conversations.")
+
+    def filters(self, caller: Caller) -> Filters:
+        narrowed = (tuple(self.tags), self.since, self.until, self.as_of, self.action_type, self.state)
+        return Filters(caller.member_id, self.turns, *narrowed)
 
 
 class LoadContext(Narrowed):
@@ -46,6 +49,7 @@ class SearchContext(Narrowed):
     query: Query
     project: Name | None = Field(None, description="Default: all")
     limit: Limit = 10
+    turns: bool = Field(True, json_schema_extra=UNLISTED, description="Include the turns of conversations.")
 
 
 class Found(Result):
@@ -71,7 +75,7 @@ def _count_accesses(caller: Caller, args: Narrowed, result: Found, text: str | N
 @operation("GET /contexts", toolset="memory", text=_found_text, delivered=_count_accesses)
 def load_context(caller: Caller, args: LoadContext) -> Found:
     """A project's latest contexts. Modes: prophet ranks by what is needed next, archaeologist by dormancy."""
-    mode, filters = args.personality_mode, args.filters()
+    mode, filters = args.personality_mode, args.filters(caller)
     try:
         project = projects.find(caller, args.project)
     except projects.UnknownProject as unknown:
@@ -102,7 +106,7 @@ def search_context(caller: Caller, args: SearchContext) -> Found:
     except projects.UnknownProject as unknown:
         return Found(project=args.project, personality_mode=mode, notes=[str(unknown)])
     question = Question.read(args.query, (args.as_of or timezone.now()).astimezone(caller.zone))
-    hits = {hit.id: hit for hit in search.find(within, question, args.filters(), args.limit)}
+    hits = {hit.id: hit for hit in search.find(within, question, args.filters(caller), args.limit)}
     found = cards.by_ids(hits, args.as_of)
     quote(found, {hit.id: hit.passage for hit in hits.values()}, question)
     for card in found:
@@ -122,7 +126,7 @@ def _reordered(caller: Caller, args: SearchContext, found: list[Card], within: l
         passages, predicted = {card.pk: card.passage for card in found}, []
         for project in within:
             if own := [card.pk for card in found if card.project == project.name]:
-                predicted += predictor.predict(caller, project, len(own), filters=args.filters(), among=own).cards
+                predicted += predictor.predict(caller, project, len(own), filters=args.filters(caller), among=own).cards
         for card in predicted:
             card.passage = passages[card.pk]
         return sorted(predicted, key=lambda card: -(card.score or 0))

@@ -22,7 +22,12 @@ _CONTEXTS_PER_PATTERN = 5
 
 def detect(project: Project, zone: tzinfo) -> list[Pattern]:
     """Unsaved, and without those that a person dismissed."""
-    newest = Context.objects.kept().filter(project=project).order_by("-timestamp", "-id")[:_NEWEST_CONTEXTS]
+    newest = (
+        Context.objects.kept()
+        .notes()
+        .filter(project=project, private=False)
+        .order_by("-timestamp", "-id")[:_NEWEST_CONTEXTS]
+    )
     found = list(newest.values_list("id", "timestamp", "action_type", "tags", "derived"))
     moments = [
         Moment(context_id, at.astimezone(zone), action, tags[:_TAGS_READ], "tags" not in derived)

@@ -59,7 +59,7 @@ def predict(
     filters: Filters | None = None,
     among: Collection[int] | None = None,
 ) -> Prediction:
-    now, filters = timezone.now().astimezone(caller.zone), filters or Filters()
+    now, filters = timezone.now().astimezone(caller.zone), filters or Filters(caller.member_id)
     question = question or Question.read("", now)
     with History.opened(project) as past, search.select(project, filters) as contexts:
         if among is not None:

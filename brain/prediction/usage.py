@@ -40,10 +40,14 @@ def note_implied(caller: Caller, kind: UseKind, context_ids: Iterable[int], at: 
         note(caller, Use(project_id=project_id, kind=kind, used=used, at=at or timezone.now()))
 
 
-def record(caller: Caller, use: Use) -> None:
+def record(caller: Caller, project_name: str, use: Use) -> None:
     """Durably, and after whatever is still unwritten."""
     flush()
-    _write({0: (caller.name, use)})
+    _embed(use)
+    with db.writing():
+        projects.lock_workspace(caller.workspace_id)
+        use.project = projects.find(caller, project_name)
+        _store([(caller.name, use)])
 
 
 def thin(project: Project) -> None:
@@ -58,23 +62,27 @@ def thin(project: Project) -> None:
 
 def _write(entries: dict[int, _Entry]) -> None:
     for _, row in entries.values():
-        if isinstance(row, Use) and row.task:
+        if isinstance(row, Use):
             _embed(row)
     with db.writing():
-        alive = projects.by_ids({row.project_id for _, row in entries.values()})
-        # The lock also makes the ids of a project's uses rise in the order of their commits.
-        for project in sorted(alive, key=lambda project: project.workspace_id):
-            projects.next_revision(project)
-        alive_ids = {project.id for project in alive}
-        for caller_name, row in entries.values():
-            if row.project_id in alive_ids:
-                if isinstance(row, Use):
-                    _attach_briefing(row, caller_name)
-                hot_rows.insert([row])
+        _store(list(entries.values()))
+
+
+def _store(entries: list[_Entry]) -> None:
+    # The lock also makes the ids of a project's uses rise in the order of their commits.
+    alive = projects.lock_by_ids({row.project_id for _, row in entries})
+    for project in alive:
+        projects.next_revision(project)
+    alive_ids = {project.id for project in alive}
+    for caller_name, row in entries:
+        if row.project_id in alive_ids:
+            if isinstance(row, Use):
+                _attach_briefing(row, caller_name)
+            hot_rows.insert([row])
 
 
 def _embed(use: Use) -> None:
-    if (model := embedding.current()) and (meaning := embedding.embed_one(model, use.task)):
+    if use.task and (model := embedding.current()) and (meaning := embedding.embed_one(model, use.task)):
         use.embedded_with, use.task_vector = model.name, vectors.to_bytes(meaning.vector)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from brain.models import FollowedRepository
+from brain.sessions import past
 from brain.transfer import sources, stores
 from brain.transfer.archive import loader
 from brain.transfer.folder import Checkout, Folder
@@ -30,6 +31,9 @@ def run(caller: Caller, path: Path, options: Options, report: Report) -> None:
     with alone(caller), _explained_errors(path):
         if loader.is_export(path):
             loader.load(caller, path, options, report)
+            return
+        if transcripts := past.transcripts_at(path):
+            past.take(caller, transcripts, options, report)
             return
         folder = _folder_of(caller, path)
         source = sources.recognise(path, folder, options)

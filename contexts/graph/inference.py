@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from contexts import queries, search
-from contexts.models import Context, Link, LinkKind
+from contexts.models import Context, Link, LinkKind, Origin
 from contexts.search import Filters, Selection
 from wakeiq.index.columns import top
 from wakeiq.models import Project
@@ -14,7 +14,6 @@ from wakeiq.storage import hot_rows
 
 MOST_LINKS = 5
 _SHORTLIST = 40
-_KEPT = Filters(state="kept")
 _WEIGHTS = {"words": 1.0, "meaning": 2.5, "files": 0.8, "session": 0.3, "distance": -0.05, "built_on": 0.1}
 # Time and session only order candidates. Without one of these, or a shared file, the two are unrelated work.
 _ENOUGH_MEANING, _ENOUGH_MEANING_IN_SESSION, _ENOUGH_WORDS = 0.35, 0.25, 0.15
@@ -28,14 +27,16 @@ class Guess:
 
 
 def infer(project: Project, context: Context) -> list[Guess]:
-    with search.select(project, _KEPT) as own:
+    # What everyone reads follows only from what everyone can read, and a note never from a mere turn.
+    kept = Filters((context.member_id or 0) if context.private else 0, context.origin == Origin.CAPTURED, state="kept")
+    with search.select(project, kept) as own:
         if not len(own.among([context.id])):
             return []
         vector = own.opening_vector(context.id)
         guesses = _guesses(own, context, vector, own.facts([context.id]).session[0])
     if context.cross_project:
         for other in Project.objects.filter(workspace_id=project.workspace_id, deleted=False).exclude(id=project.id):
-            with search.select(other, _KEPT) as others:
+            with search.select(other, kept) as others:
                 guesses += _guesses(others, context, vector, None)
     return sorted(guesses, key=lambda guess: -guess.score)
 

@@ -8,6 +8,7 @@ from contexts import revisions
 from contexts.models import STATED, ActionType, Context, Link, LinkKind
 from contexts.queries import reachable as reachable
 from wakeiq.errors import Refused
+from wakeiq.models import Member
 from wakeiq.storage import db
 
 
@@ -29,7 +30,8 @@ def hand_on_standing(new: list[Link]) -> None:
     for link in new:
         if link.kind != LinkKind.SUPERSEDES:
             continue
-        replaced, successor = Context.objects.only("pinned", "action_type").get(id=link.target_id), link.context
+        replaced, successor = Context.objects.defer("content", "terms").get(id=link.target_id), link.context
+        _require_as_open(successor, replaced)
         inherited: dict[str, object] = {"pinned": True} if replaced.pinned else {}
         if replaced.action_type == ActionType.DECISION and "action_type" in successor.derived:
             derived = [name for name in successor.derived if name != "action_type"]
@@ -37,6 +39,15 @@ def hand_on_standing(new: list[Link]) -> None:
         if inherited:
             revisions.change([successor.id], **inherited)
             successor.refresh_from_db(fields=list(inherited))
+
+
+def _require_as_open(successor: Context, replaced: Context) -> None:
+    others = Member.objects.filter(workspace__projects=successor.project_id).exclude(id=successor.member_id or 0)
+    if successor.private and not replaced.private and others.exists():
+        raise Refused(
+            f"`{successor.uid}` is yours alone, so your colleagues would lose `{replaced.uid}` and get nothing for it. "
+            "Save what holds now as a new context that supersedes it."
+        )
 
 
 def settle_supersession(context_ids: Iterable[int]) -> None:

@@ -10,7 +10,7 @@ from django.db.models import Q
 from contexts import lists, revisions
 from contexts.lifecycle import accesses, decay, erasing
 from contexts.models import CAUSAL, Context, Link
-from contexts.search import Filters
+from contexts.search import EVERYONE, Filters
 from wakeiq.index.columns import top
 from wakeiq.models import Project
 from wakeiq.storage import db
@@ -23,17 +23,17 @@ class Plan:
     to_prune: list[int]
     # Pruned earlier, but now spared: an ancestor of something live, say.
     to_revive: list[int]
-    spared: int
+    spared: list[int]
 
 
 def plan(project: Project, now: datetime) -> Plan:
-    kept = lists.facts(project, Filters(state="kept"))
+    kept = lists.facts(project, Filters(EVERYONE, with_turns=True, state="kept"))
     expired = kept.idle_hours(now) >= decay.EXPIRY_HOURS
     prunable = expired & ~(kept.pinned | kept.flagged | kept.is_decision)
-    prunable[top(np.where(kept.current, kept.at, -np.inf), NEWEST_SPARED)] = False
+    prunable[top(np.where(kept.current & ~kept.captured, kept.at, -np.inf), NEWEST_SPARED)] = False
     doomed, pruned = set(kept.id[prunable].tolist()), set(kept.id[kept.pruned].tolist())
     doomed -= _ancestors_of_the_spared(project, doomed)
-    return Plan(sorted(doomed - pruned), sorted(pruned - doomed), int(expired.sum()) - len(doomed))
+    return Plan(sorted(doomed - pruned), sorted(pruned - doomed), sorted(set(kept.id[expired].tolist()) - doomed))
 
 
 def prune(project: Project, now: datetime) -> Plan:

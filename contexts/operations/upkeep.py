@@ -25,6 +25,7 @@ _SAMPLE = 20
 class MemoryStats(Result):
     project: str
     total: int = 0
+    turns: int = 0  # beside the total
     tiers: dict[str, int] = dict.fromkeys(decay.TIERS, 0)
     pending_index: int = 0
     superseded: int = 0
@@ -33,16 +34,20 @@ class MemoryStats(Result):
     in_trash: int = 0
 
 
-def memory_stats(project: Project) -> MemoryStats:
+def memory_stats(project: Project, caller: Caller | None = None) -> MemoryStats:
     embedding.current(wait=True)
-    kept, count = lists.facts(project, Filters(state="kept")), np.count_nonzero
-    with search.select(project, Filters(state="trashed")) as trashed:
+    member_id, count = caller.member_id if caller else 0, np.count_nonzero
+    everything = lists.facts(project, Filters(member_id, with_turns=True, state="kept"))
+    kept = everything.only(~everything.captured)
+    awaits_vector = ~everything.embedded & (backlog.embeds_turns() | ~everything.captured) & embedding.ENABLED
+    with search.select(project, Filters(member_id, state="trashed")) as trashed:
         in_trash = len(trashed)
     return MemoryStats(
         project=project.name,
         total=len(kept.id),
+        turns=count(everything.captured),
         tiers=decay.tier_counts(kept.idle_hours(timezone.now())),
-        pending_index=count(kept.pending | (~kept.embedded & embedding.ENABLED)),
+        pending_index=count(everything.pending | awaits_vector),
         superseded=count(~kept.current),
         pruned=count(kept.pruned),
         pinned=count(kept.pinned),
@@ -55,7 +60,7 @@ def memory_stats(project: Project) -> MemoryStats:
 def get_memory_stats(caller: Caller, args: InProject) -> MemoryStats:
     """How many contexts a project holds, by tier, and how many still await vectors or inferred links."""
     try:
-        return memory_stats(projects.find(caller, args.project))
+        return memory_stats(projects.find(caller, args.project), caller)
     except projects.UnknownProject as unknown:
         return MemoryStats(project=args.project, notes=[str(unknown)])
 
@@ -64,7 +69,7 @@ def get_memory_stats(caller: Caller, args: InProject) -> MemoryStats:
 def recalculate_memory_tiers(caller: Caller, args: InProject) -> MemoryStats:
     """Write down pending accesses and count the tiers. Tiers follow from idle time, so they are never stale."""
     accesses.flush()
-    return memory_stats(projects.find(caller, args.project))
+    return memory_stats(projects.find(caller, args.project), caller)
 
 
 class Top(InProject):
@@ -85,7 +90,7 @@ def ranked_text(result: Ranked, layout: Layout) -> list[str]:
 def get_context_with_relevance(caller: Caller, args: Top) -> Ranked:
     """Contexts by relevance from 0 to 1, which falls with idle time and rises with use."""
     project = projects.find(caller, args.project)
-    current = lists.facts(project, Filters())
+    current = lists.facts(project, Filters(caller.member_id))
     idle = current.idle_hours(timezone.now())
     scores = decay.relevance(idle, current.accesses)
     # Among equal scores, the less idle comes first.
@@ -122,13 +127,16 @@ def prune_expired_contexts(caller: Caller, args: Prune) -> Pruned:
     """Set aside contexts idle for 30 days. Nothing is deleted, and reading one brings it back."""
     project = projects.find(caller, args.project)
     plan = (pruning.plan if args.dry_run else pruning.prune)(project, timezone.now())
+    # Everyone's contexts are pruned, but the caller hears only of notes within reach.
+    with search.select(project, Filters(caller.member_id, state="kept")) as notes:
+        pruned, spared, revived = (notes.among(ids).tolist() for ids in (plan.to_prune, plan.spared, plan.to_revive))
     return Pruned(
         project=project.name,
         dry_run=args.dry_run,
-        pruned=len(plan.to_prune),
-        spared=plan.spared,
-        revived=len(plan.to_revive),
-        contexts=cards.by_ids(plan.to_prune[:_SAMPLE]),
+        pruned=len(pruned),
+        spared=len(spared),
+        revived=len(revived),
+        contexts=cards.by_ids(pruned[:_SAMPLE]),
     )
 
 
@@ -140,4 +148,4 @@ def reindex_project(caller: Caller, args: InProject) -> MemoryStats:
     with db.writing():
         project.contexts.filter(enrichment__startswith="failed").update(enrichment=enrichment.PENDING)
     follow_up()
-    return memory_stats(project)
+    return memory_stats(project, caller)

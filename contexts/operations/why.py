@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from contexts import cards, lookup, replies
 from contexts.cards import Card
 from contexts.graph import causality, links
-from contexts.models import CAUSAL, STATED, Context, Link, LinkKind, graph_changed
+from contexts.models import CAUSAL, STATED, Context, Link, LinkKind, Origin, graph_changed
 from contexts.schemas import OfContext
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
@@ -174,7 +174,7 @@ def get_causal_graph(caller: Caller, args: GraphQuery) -> Graph:
         start = [lookup.id_of(caller, args.snapshot_id)]
     else:
         project = projects.find(caller, args.project or "")
-        linked = Link.objects.filter(context__project=project, kind__in=STATED).order_by("-context_id")
+        linked = Link.objects.within(caller).filter(context__project=project, kind__in=STATED).order_by("-context_id")
         start = list(linked.values_list("context_id", flat=True).distinct()[: -(-args.limit // 2)])
     found = causality.neighbourhood(caller, start, args.depth, args.limit)
     nodes = found.nodes
@@ -218,11 +218,10 @@ class CausalityStats(Result):
 def get_causality_stats(caller: Caller, args: InProject) -> CausalityStats:
     """Counts of action types, rationales, links and chains over a whole project."""
     project = projects.find(caller, args.project)
-    kept = Context.objects.kept().filter(project=project).values_list("action_type")
+    kept = Context.objects.within(caller).kept().notes().filter(project=project).values_list("action_type")
     actions = list(kept.annotate(Count("id"), explained=Count("id", filter=~Q(rationale=""))).order_by("action_type"))
-    own = Link.objects.filter(context__project=project, context__trashed_at=None)
-    if caller.only_project_id:  # links stay within a workspace, so others reach every target
-        own = own.filter(Context.reach(caller, "target__"))
+    own = Link.objects.within(caller).filter(context__project=project, context__trashed_at=None)
+    own = own.exclude(context__origin=Origin.CAPTURED)
     cause_of = dict(own.filter(kind=LinkKind.CAUSED_BY).values_list("context_id", "target_id"))
     return CausalityStats(
         project=project.name,

@@ -2,16 +2,17 @@
 
 from contexts.search import terms
 from contexts.search.excerpts import quote
-from contexts.search.filters import Filters, State
+from contexts.search.filters import EVERYONE, Filters, State
 from contexts.search.index import SESSION_GAP_SECONDS
 from contexts.search.pipeline import Stages, find
 from contexts.search.query import Question
 from contexts.search.ranking import Hit
 from contexts.search.related import Mention, related
 from contexts.search.selection import Facts, Match, Selection, select
-from contexts.search.terms import packed_terms, text_of
+from contexts.search.terms import is_about_any, packed_terms, text_of
 
 __all__ = [
+    "EVERYONE",
     "SESSION_GAP_SECONDS",
     "Facts",
     "Filters",
@@ -23,6 +24,7 @@ __all__ = [
     "Stages",
     "State",
     "find",
+    "is_about_any",
     "packed_terms",
     "quote",
     "related",

@@ -11,10 +11,14 @@ from contexts.search import terms
 from contexts.search.index import NEVER, ProjectIndex
 
 State = Literal["pinned", "needs_review", "pruned", "superseded", "trashed"]
+EVERYONE = -2
 
 
 @dataclass(frozen=True, slots=True)
 class Filters:
+    # Whose private contexts are within reach: nobody's, a member's, or for upkeep EVERYONE's.
+    member_id: int = 0
+    with_turns: bool = False  # a turn that is pinned or in the trash is listed there in any case
     tags: Sequence[str] = ()
     since: datetime | None = None
     until: datetime | None = None
@@ -27,6 +31,10 @@ class Filters:
 def allowed(index: ProjectIndex, filters: Filters) -> np.ndarray:
     """A truth value for each slot, in an array that the caller may change."""
     slots, passing = index.slots, _in_state(index, filters)
+    if filters.member_id != EVERYONE:
+        passing &= (slots.private_to == 0) | (slots.private_to == filters.member_id)
+    if not filters.with_turns and filters.state not in ("pinned", "trashed"):
+        passing &= ~slots.captured
     if filters.since:
         passing &= slots.at >= filters.since.timestamp()
     if filters.until:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from contexts import queries
+from contexts.models import Origin
 from contexts.queries import IndexRow
 from wakeiq.index import embedding
 from wakeiq.index.corpus import NO_SLOT, Corpus
@@ -25,11 +26,14 @@ class ProjectIndex(Corpus):
             model,
             text_revision=np.int64,
             **dict.fromkeys(("source", "session", "action", "accesses"), np.int32),
+            private_to=np.int32,  # a member's id, or 0
             # The turns before and after, where another source answers within a labelled session.
             **dict.fromkeys(("before", "after"), np.int32),
             **dict.fromkeys(("at", "superseded_at", "pruned_at", "accessed_at"), np.float64),
             verbosity=np.float32,
-            **dict.fromkeys(("kept", "current", "pinned", "flagged", "pending"), bool),
+            **dict.fromkeys(
+                ("kept", "current", "pinned", "flagged", "pending", "saved", "captured", "by_person"), bool
+            ),
         )
         self.sources: dict[str, int] = {}
         self.actions: dict[str, int] = {}
@@ -91,6 +95,10 @@ class ProjectIndex(Corpus):
             "accessed_at": [_seconds(row.last_accessed_at, -NEVER) for row in rows],
             "accesses": [row.access_count for row in rows],
             "action": [self.actions.setdefault(row.action_type, len(self.actions)) for row in rows],
+            "private_to": [(row.member_id or -1) if row.private else 0 for row in rows],
+            "saved": [row.origin == Origin.SAVED for row in rows],
+            "captured": [row.origin == Origin.CAPTURED for row in rows],
+            "by_person": [row.author_type == "human" for row in rows],
             "pinned": [row.pinned for row in rows],
             "flagged": [bool(row.review_reason) for row in rows],
             "pending": [row.pending for row in rows],

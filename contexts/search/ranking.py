@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from contexts.search.features import Candidates
-from contexts.search.filters import State as State
 from wakeiq.index.columns import top
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")

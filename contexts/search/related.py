@@ -4,6 +4,7 @@ import numpy as np
 
 from contexts import queries
 from contexts.models import Context
+from contexts.search.filters import Filters, allowed
 from contexts.search.index import ProjectIndex
 from wakeiq.api.operations import Record
 from wakeiq.index import postings
@@ -32,7 +33,8 @@ def related(context: Context) -> list[Mention]:
         passages = index.postings.lookup(probes, _NEWEST_PER_TERM)[1]
         slots, matches = np.unique(index.passages.slot[passages], return_counts=True)
         ids = index.slots.id[slots]
-        likely = index.slots.current[slots] & (ids != context.id) & (matches >= _SHARED * len(probes))
+        open_notes = allowed(index, Filters(context.member_id or 0))[slots]
+        likely = open_notes & (ids != context.id) & (matches >= _SHARED * len(probes))
         if not likely.any():
             return []
         shortlist = ids[top(np.where(likely, matches, -np.inf), 3 * _MOST)]

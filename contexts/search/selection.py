@@ -35,12 +35,17 @@ class Facts:
     flagged: np.ndarray
     pending: np.ndarray
     embedded: np.ndarray
+    saved: np.ndarray  # on purpose
+    captured: np.ndarray
     session: np.ndarray  # equal for two contexts of one session
     is_decision: np.ndarray
 
     @property
     def pruned(self) -> np.ndarray:
         return np.isfinite(self.pruned_at)
+
+    def only(self, wanted: np.ndarray) -> "Facts":
+        return Facts(*(getattr(self, name)[wanted] for name in Facts.__match_args__))
 
     def idle_hours(self, now: datetime) -> np.ndarray:
         return (now.timestamp() - np.maximum(self.at, self.accessed_at)) / 3600
@@ -122,7 +127,10 @@ class Selection:
         kind, _, value = label.partition(":")
         if kind == "action":
             return np.flatnonzero(self._index.slots.action == self._index.actions.get(value, -1))
-        return self._index.slots_marked(terms.file_mark(value) if kind == "file" else terms.mark(kind, value))
+        if kind == "file":
+            marked = [self._index.slots_marked(terms.file_mark(spelling)) for spelling in terms.spellings(value)]
+            return np.unique(np.concatenate(marked))
+        return self._index.slots_marked(terms.mark(kind, value))
 
 
 class Match:

@@ -2,13 +2,17 @@
 
 import re
 import zlib
+from collections.abc import Iterable
 
-from contexts.models import Context
+from contexts.models import Context, Origin
 from contexts.queries import TextRow
 from wakeiq.index import postings
+from wakeiq.text import paths
 from wakeiq.text.passages import passages
 from wakeiq.text.terms import term_ids
 
+_PATHS_READ_CHARS = 20_000
+_DISTINCTIVE_NAME = re.compile(r"[a-z][_-][a-z]|[a-z][A-Z]|^\w{9}")
 _TELLS_TIME = re.compile(
     r"\b(?:yesterday|today|tomorrow|tonight|ago|recently|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
     r"|(?:last|next|this|past) (?:week|weekend|month|year|night|summer|winter|spring|fall)"
@@ -22,7 +26,23 @@ def mark(kind: str, value: str = "") -> int:
 
 
 def file_mark(path: str) -> int:
-    return mark("file", path.replace("\\", "/").removeprefix("./"))
+    return mark("file", paths.normal_path(path))
+
+
+def spellings(path: str) -> list[str]:
+    """The ways in which a text may name this file. A plain name such as `index.ts` could be any folder's."""
+    whole, *shorter = paths.endings(path)
+    return [whole, *(ending for ending in shorter if "/" in ending or _DISTINCTIVE_NAME.search(ending))]
+
+
+def files_of(context: Context) -> set[str]:
+    """Those that it lists, and those that its text names. A turn is about too many."""
+    in_text = [] if context.origin == Origin.CAPTURED else paths.named_paths(context.content[:_PATHS_READ_CHARS])
+    return {paths.normal_path(path).casefold() for path in (*context.files, *in_text)}
+
+
+def is_about_any(context: Context, files: Iterable[str]) -> bool:
+    return not files_of(context).isdisjoint(spelling.casefold() for path in files for spelling in spellings(path))
 
 
 ASKS = mark("asks")
@@ -38,7 +58,7 @@ def text_of(context: Context | TextRow) -> str:
 
 
 def packed_terms(context: Context) -> bytes:
-    marks = {mark("tag", tag) for tag in context.tags} | set(map(file_mark, context.files))
+    marks = {mark("tag", tag) for tag in context.tags} | set(map(file_mark, files_of(context)))
     if "?" in context.content[-200:]:
         marks.add(ASKS)
     if _TELLS_TIME.search(context.content[:2000].lower()):

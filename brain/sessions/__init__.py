@@ -1,0 +1,1 @@
+"""Conversations, kept as they happen or imported from the past."""

@@ -1,0 +1,71 @@
+"""Share a member's sessions, take that back, and erase sessions."""
+
+from typing import Any
+
+from django.db.models import Q
+
+from brain.models import Proposal, Session, Sharing
+from brain.sessions.capture import ERASED_SESSION
+from contexts.lifecycle import erasing
+from contexts.models import Context
+from wakeiq import projects
+from wakeiq.models import Member, Project
+from wakeiq.storage import db, erasures
+
+
+def share(project: Project, member_id: int, *, shared: bool) -> int:
+    """Past and future ones alike, in one step. Returns how many sessions the member has in the project."""
+    own = {"project": project, "member_id": member_id}
+    with db.writing():
+        revision = projects.next_revision(project)
+        Sharing.objects.filter(**own).delete()
+        if shared:
+            Sharing.objects.create(**own)
+        Context.objects.turns().filter(**own, private=shared).update(private=not shared, revision=revision)
+        return Session.objects.filter(**own).update(private=not shared)
+
+
+def erase(session: Session) -> int:
+    """With its turns, and whatever came from them. Notes that were saved in it stay. Returns how many turns went."""
+    project = session.project
+    with db.writing():  # first, so that nothing is added to it meanwhile
+        projects.next_revision(project)
+        erasures.remember_in(project, ERASED_SESSION, [f"{session.member_id} {session.label}"])
+    turns = (
+        Context.objects.turns()
+        .in_session(project.id, session.label)
+        .filter(Q(member_id=session.member_id) if session.member_id else Q(member=None))
+    )
+    count = erasing.erase(project, list(turns.values_list("id", flat=True)))
+    with db.writing():
+        projects.next_epoch(project)
+        project.briefings.filter(session=session.label).update(task="")
+        project.uses.filter(session=session.label).update(task="", task_vector=b"", embedded_with="")
+        Session.objects.filter(id=session.id).delete()
+    erasures.scrub()
+    return count
+
+
+def erase_what_former_members_kept_private() -> None:
+    """Nobody can reach it any more."""
+    members = Member.objects.values("id")
+    orphans = Context.objects.filter(private=True).exclude(member_id__in=members)
+    for project in Project.objects.filter(id__in=orphans.values("project_id")):
+        erasing.erase(project, list(orphans.filter(project=project).values_list("id", flat=True)))
+    with db.writing():
+        Session.objects.filter(private=True).exclude(member_id__in=members).delete()
+        Sharing.objects.exclude(member_id__in=members).delete()
+
+
+def on_erasing(context_ids: list[int], **signal: Any) -> None:
+    labels = Context.objects.turns().filter(id__in=context_ids).values("session")
+    nearby = Proposal.objects.filter(turn__session__in=labels).values_list("id", "other_turns")
+    Proposal.objects.filter(id__in=[one for one, cited in nearby if set(cited) & set(context_ids)]).delete()
+
+
+def merge(source: Project, target: Project) -> None:
+    """What was private stays so, and what was shared is shared only if the member shares in the target too."""
+    sharers = target.sharings.values("member_id")
+    source.sessions.exclude(member=None).exclude(member_id__in=sharers).update(private=True)
+    source.sessions.update(project=target)
+    target.contexts.turns().exclude(member=None).exclude(member_id__in=sharers).update(private=True)

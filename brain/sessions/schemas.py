@@ -1,0 +1,38 @@
+"""What a hook or an import says of a session."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from wakeiq import limits
+from wakeiq.api.arguments import Arguments, Content, Line, Name, Past
+from wakeiq.text.private import without_private
+
+_Paths = Annotated[list[Line], Field(max_length=limits.CONTEXT_BATCH)]
+
+
+def _public_part(text: object) -> object:
+    return (without_private(text).strip() or "[private]") if isinstance(text, str) else text
+
+
+class Turn(Arguments):
+    role: Literal["person", "agent"]
+    text: Annotated[Content, BeforeValidator(_public_part)]
+    at: Past | None = Field(None, description="Default: now.")
+    key: Name = Field("", description="The client's id for it. A turn with none is known by its text.")
+
+
+class Commit(Arguments):
+    hash: Name
+    subject: Line = ""
+
+
+class SessionFacts(Arguments):
+    session: Name
+    client: Name
+    branch: Line = ""
+    is_headless: bool = Field(False, description="No person typed its prompts.")
+    files_read: _Paths = Field(default_factory=list)
+    files_changed: _Paths = Field(default_factory=list)
+    commits: Annotated[list[Commit], Field(max_length=limits.CONTEXT_BATCH)] = Field(default_factory=list)
+    failing_tests: _Paths | None = Field(None, description="All that fail now. Default: as before.")

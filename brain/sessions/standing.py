@@ -1,0 +1,27 @@
+"""When the person says outright that something is to be remembered, that turn is pinned."""
+
+from brain.sessions import capture, orders
+from brain.sessions.schemas import SessionFacts, Turn
+from contexts import revisions
+from contexts.models import Context
+from wakeiq import projects
+from wakeiq.accounts.access import Caller
+from wakeiq.storage import db
+
+
+def keep_if_ordered(caller: Caller, project_name: str, facts: SessionFacts, prompt: str) -> Context | None:
+    """For a prompt that a person has just typed. Returns the turn if it has become a standing note."""
+    turn = Turn.parse({"role": "person", "text": prompt}, caller.zone)
+    if not orders.is_outright(turn.text):
+        return None
+    with db.writing():
+        project = projects.find(caller, capture.take(caller, project_name, facts, [turn]).project)
+        said = Context.objects.current().turns().filter(member_id=caller.member_id)
+        said = said.filter(import_digest=capture.text_digest(turn))
+        context = said.in_session(project.id, facts.session).first()
+        if context:
+            context.proposals.all().delete()
+        if not context or said.filter(project=project, pinned=True).exists():
+            return None
+        revisions.change([context.id], pinned=True)
+    return context

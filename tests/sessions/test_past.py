@@ -1,0 +1,99 @@
+import shutil
+
+import pytest
+
+from tests.doors import commit, git
+from tests.sessions.conftest import Transcript, said, sessions
+from wakeiq.client.transcripts.filler import is_filler
+
+ANSWER = "Refunds were rounded down for each line; now only the total is rounded."
+
+
+def talk(transcript):
+    return transcript.row("user", "Why do refunds come out short?").row("assistant", [{"type": "text", "text": ANSWER}])
+
+
+def test_only_what_was_typed_or_found_becomes_a_turn(agent, transcript, take_in):
+    transcript.row("user", "<command-name>/plan</command-name>\n<command-args>fix the refunds</command-args>")
+    transcript.row("user", "Base directory for this skill: /skills", isMeta=True)
+    transcript.row("assistant", [{"type": "thinking", "thinking": "Rounding, perhaps"}])
+    transcript.row("assistant", "Let me look at the file:").tool("Read", {"file_path": "refunds.py"}, "def refund():")
+    transcript.row("user", "[Request interrupted by user]")
+    transcript.row("user", "<system-reminder>Recalled notes</system-reminder>only the totals")
+    transcript.row("user", "This session is being continued", isCompactSummary=True).row("assistant", ANSWER)
+    take_in(transcript.path)
+    assert said(agent) == ["fix the refunds", "only the totals", ANSWER]
+
+
+def test_the_record_has_files_commits_and_the_tests_that_still_fail(agent, transcript, take_in):
+    talk(transcript).tool("Read", {"file_path": "/home/dev/shop/README.md"})
+    transcript.tool("Edit", {"file_path": "/home/dev/shop/src/refunds.py"}).tool("Read", {"file_path": "/etc/hosts"})
+    failure = "Exit code 1\nFAILED tests/test_a.py::test_cents - assert 1\n=== 1 failed, 4 passed in 0.20s ==="
+    transcript.tool("Bash", {"command": "pytest"}, failure, is_error=True)
+    transcript.tool("Bash", {"command": "git commit -am x"}, "[main 1a2b3c4] Round the total\n 1 file changed")
+    take_in(transcript.path)
+    (session,) = sessions(agent)
+    assert (session["files_read"], session["files_changed"]) == (["README.md"], ["src/refunds.py"])
+    assert session["commits"] == [{"hash": "1a2b3c4", "subject": "Round the total"}]
+    assert session["failing_tests"] == ["tests/test_a.py::test_cents"]
+
+
+def test_the_project_comes_from_where_it_ran(agent, tmp_path, take_in):
+    root = commit(tmp_path / "checkout", "Start", {"src/a.py": ""})
+    git(root, "remote", "add", "origin", "git@git.example.test:acme/ledger.git")
+    take_in(talk(Transcript(tmp_path / "one.jsonl", root / "src")).path)
+    assert [one["project"] for one in sessions(agent)] == ["acme/ledger"]
+
+
+def test_a_repository_that_opted_out_is_left_out(agent, tmp_path, take_in):
+    root = commit(tmp_path / "checkout", "Start", {"a.py": ""})
+    git(root, "config", "wakeiq.capture", "false")
+    assert "wakeiq.capture is false" in take_in(talk(Transcript(tmp_path / "one.jsonl", root)).path, project="shop")
+    assert sessions(agent) == []
+
+
+def test_a_fork_adds_only_what_is_new(agent, transcript, take_in):
+    shutil.copy(talk(transcript).path, fork := transcript.path.with_name("tuesday.jsonl"))
+    Transcript(fork).row("user", "Now the invoices")
+    assert "added 3 turns, 2 sessions" in take_in(fork.parent)
+    assert "added nothing; 2 there already" in take_in(fork.parent)
+    assert said(agent, "tuesday") == ["Now the invoices"]
+
+
+@pytest.mark.parametrize("row", ['{"type": "user", "mess', '{"type": "hologram"}', '{"type": "user"}', "[1]", "\0"])
+def test_a_bad_row_loses_only_itself(agent, transcript, take_in, row):
+    transcript.row("user", "Before").write(row + "\n").row("user", "After")
+    assert "monday.jsonl, line 2: " in take_in(transcript.path)
+    assert said(agent) == ["Before", "After"]
+
+
+def test_a_transcript_that_is_being_written_imports_as_far_as_it_goes(agent, transcript, take_in):
+    whole = talk(transcript).path.read_text()
+    transcript.path.write_text(whole[:-40])
+    assert "still being written" in take_in(transcript.path)
+    transcript.path.write_text(whole)
+    take_in(transcript.path)
+    assert said(agent) == ["Why do refunds come out short?", ANSWER]
+
+
+def test_a_dry_run_stores_nothing(agent, transcript, take_in):
+    assert "would add 2 turns, 1 session" in take_in(talk(transcript).path, dry_run=True)
+    assert agent.rest("GET", "/projects")["projects"] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Let me look at the file", True),
+        ("All tests pass. Now let me run the linter to check that everything is fine.", True),
+        ("Jetzt passe ich die Tests an:", True),
+        ("The invoice footer now wraps at eighty columns.", False),
+        (
+            "The cache key leaves out the locale, so every language gets the first visitor's page. Let me fix that.",
+            False,
+        ),
+        ("I'll keep the old column, because the reporting job still reads it every night.", False),
+    ],
+)
+def test_commentary_is_told_from_findings(text, expected):
+    assert is_filler(text) == expected
