@@ -17,7 +17,7 @@ from playbooks.jobs import review_bullets
 from playbooks.models import Bullet, Playbook, Revision
 from timeline import corrections, entities
 from timeline.jobs import complete_summaries
-from timeline.models import AlertSettings, Entity, Observation
+from timeline.models import KEPT_FROM_FIRST_RELEASE, AlertSettings, Entity, Observation
 from timeline.schemas import AlertLimits
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
@@ -104,6 +104,12 @@ def _closes_a_cycle(link: Link) -> bool:
     # Links mostly point to the past and arrive in order, so few contexts have anything below them yet.
     below = links.reachable([link.context_id], STATED, descendants=True) if link.kind in STATED else []
     return link.context_id == link.target_id or any(child == link.target_id for child, _ in below)
+
+
+def keep_events_and_imports(loaded: list[Project]) -> None:
+    """Version 1 gave those observations an expiry too."""
+    with db.writing():
+        Observation.objects.filter(KEPT_FROM_FIRST_RELEASE, entity__project__in=loaded).update(expires_at=None)
 
 
 def settle(caller: Caller, loaded: list[Project], shared_entity_ids: set[int]) -> None:

@@ -74,6 +74,8 @@ class _Loader:
             count = bullet_erasing.erase_again(Bullet.objects.filter(playbook__project__in=loaded))
             self.report.erased += count
             self.report.added["bullet"] -= min(count, self.report.added["bullet"])
+        if self.export.version == 1:
+            completion.keep_events_and_imports(loaded)
         completion.settle(self.caller, loaded, self._shared_entity_ids)
 
     def _take(self, name: str, records: list[Record]) -> None:

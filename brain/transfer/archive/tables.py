@@ -60,7 +60,7 @@ TABLES = [
     Table("entity", timeline.Entity, ("project", "key"), _ENTITY_CACHES, only=Q(merged_into=None)),
     Table("entity_alias", timeline.Entity, ("project", "key"), _ENTITY_CACHES, only=~Q(merged_into=None)),
     Table("observation", timeline.Observation, ("entity", "observed_at", "value", "source"), may_repeat=True),
-    Table("bucket", timeline.Bucket, ("entity", "seconds", "start")),
+    Table("bucket", timeline.Bucket, ("entity", "seconds", "start"), order=("entity_id", "seconds", "start")),
     Table("alert", timeline.Alert, ("entity", "observed_at"), may_repeat=True),
     Table("playbook", playbooks.Playbook, ("project",)),
     Table("bullet", playbooks.Bullet, ("playbook", "uid"), ("revision", "pending", "meaning_key")),
