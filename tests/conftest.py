@@ -4,7 +4,6 @@ import itertools
 import os
 import socket
 import threading
-import warnings
 
 import pytest
 import uvicorn
@@ -29,7 +28,7 @@ _numbers = itertools.count()
 
 def pytest_collection_modifyitems(items):
     if os.environ.get("TEST_POSTGRES"):
-        # Those with their own processes bring their own database, and ran in the first pass.
+        # Those with their own processes bring their own database, and run in the other pass.
         items[:] = [item for item in items if "port" in item.fixturenames and "install" not in item.fixturenames]
 
 
@@ -39,8 +38,7 @@ def port(django_db_blocker):
         missing("PostgreSQL is not installed")
     django_db_blocker.unblock()
     installation.prepare()
-    if not embedding.load():
-        warnings.warn(f"Tests of meaning will skip. {embedding.notices()[0]}", stacklevel=1)
+    embedding.load()
     from wakeiq.asgi import application
 
     listener = socket.create_server(("127.0.0.1", 0))
@@ -103,7 +101,7 @@ def person(team):
 @pytest.fixture
 def needs_model(port):
     if not embedding.current():
-        missing("the embedding model could not be downloaded")
+        missing(embedding.notices()[0])
 
 
 @pytest.fixture
