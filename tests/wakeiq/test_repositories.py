@@ -80,6 +80,14 @@ def test_subfolders_and_worktrees_share_the_project(agent, new_repository, tmp_p
     assert [work_in(agent, one) for one in (root, root / "src", tmp_path / "elsewhere")] == ["api"] * 3
 
 
+def test_each_worktree_has_its_own_branch(new_repository, tmp_path):
+    root = new_repository("api")
+    git(root, "worktree", "add", "-b", "fix/cart", tmp_path / "fix")
+    git(root, "worktree", "add", "--detach", tmp_path / "detached")
+    folders = (root, tmp_path / "fix", tmp_path / "detached", tmp_path)
+    assert [Repository(str(folder)).branch for folder in folders] == ["main", "fix/cart", "", ""]
+
+
 def test_subgroups_are_separate_projects(agent, new_repository):
     remotes = ["a/billing/backend/api", "a/search/backend/api"]
     assert [work_in(agent, new_repository(remote, remote)) for remote in remotes] == remotes

@@ -1,9 +1,9 @@
 """Git's settings, as git reads them. A copy is kept until one of the files behind them changes."""
 
-import hashlib
 import json
 import os
 import time
+from _blake2 import blake2b  # what hashlib offers, without the milliseconds that it takes to load OpenSSL
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -41,7 +41,7 @@ def read(git_dir: str, common_dir: str, keep: Callable[[Settings], Settings], ca
 
 
 def short_hash(*values: object) -> str:
-    return hashlib.blake2b(ascii(values).encode(), digest_size=16).hexdigest()
+    return blake2b(ascii(values).encode(), digest_size=16).hexdigest()
 
 
 def git_environment() -> dict[str, str]:

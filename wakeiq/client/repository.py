@@ -2,7 +2,6 @@
 
 import os
 from contextlib import suppress
-from urllib.parse import unquote, urlsplit
 
 from wakeiq import limits
 from wakeiq.client import git_settings
@@ -26,6 +25,7 @@ class Repository:
             if common := _read(os.path.join(git_dir, "commondir")).strip():
                 self._common_dir = os.path.realpath(os.path.join(git_dir, common))
                 self.main_root = self._common_dir.removesuffix(".git").rstrip(os.sep)
+        self._git_dir = git_dir
         self._cache_dir = cache_dir and os.path.join(cache_dir, "repositories")
         self._settings = git_settings.read(git_dir, self._common_dir, _ours, self._cache_dir)
 
@@ -38,6 +38,13 @@ class Repository:
         """The name to propose: the one in git's settings, else the remote's path, else the root folder's name."""
         name = self.setting("wakeiq.project") or self.setting("remote") or os.path.basename(self.main_root).strip()
         return name[-limits.NAME_CHARS :] or "root"
+
+    @property
+    def branch(self) -> str:
+        """Empty if no branch is checked out, or if git keeps its references in a table."""
+        head = _read(os.path.join(self._git_dir, "HEAD")).strip() if self.is_git else ""
+        name = head.partition("ref: refs/heads/")[2]
+        return "" if name == ".invalid" else name
 
     def captures(self, by_default: bool) -> bool:
         if self._settings is None:  # they may say no
@@ -86,6 +93,8 @@ class Repository:
 
 def remote_path(url: str) -> str:
     """The same over SSH and HTTPS, without host or credentials. Empty for a remote on this machine."""
+    from urllib.parse import unquote, urlsplit
+
     if "://" in url:
         try:
             address = urlsplit(url)
