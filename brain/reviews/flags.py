@@ -148,7 +148,3 @@ def _copy_onto_contexts(by_wording: dict[str, list[int]]) -> None:
     for reasons, context_ids in by_wording.items():
         for batch in db.batches(context_ids):
             revisions.change(batch, review_reason=reasons)
-
-
-def after_saving(cited_ids: Collection[int], replaced_ids: Collection[int]) -> None:
-    on_graph_changed({*cited_ids, *replaced_ids})

@@ -1,6 +1,6 @@
 """Keep each premise's verdict in step with the timeline. All of this runs inside the writer's transaction."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -48,14 +48,6 @@ def remove(dropped: list[Premise]) -> None:
     Premise.objects.filter(id__in=[premise.id for premise in dropped]).delete()
     _forget_alerts(dropped)
     _mark_entities(premise.entity_id for premise in dropped)
-
-
-def assume(context: Context, texts: Sequence[str]) -> list[str]:
-    from brain.reviews.changes import after_editing
-
-    notes = after_editing(context, texts)
-    context.premises.exclude(operator="").update(since=None)
-    return notes
 
 
 def broken_in(project: Project) -> int:
