@@ -31,9 +31,8 @@ _TELLING_CHARS = 6  # a secret is missed if this much of it, in a row, is left
 
 
 def forms(name: str, part: str) -> list[str]:
-    """Every other line of a file belongs to each set."""
-    lines = [line for line in (LABELLED / name).read_text(encoding="utf-8").splitlines() if not line.startswith("# ")]
-    return [line.replace("⏎", "\n").replace("␛", "\x1b") for line in lines[SETS.index(part) :: 2]]
+    lines = (LABELLED / f"{name}_{part}.txt").read_text(encoding="utf-8").splitlines()
+    return [line.replace("⏎", "\n").replace("␛", "\x1b") for line in lines if not line.startswith("# ")]
 
 
 def made_up(slot: str, chance: random.Random) -> str:
@@ -67,7 +66,7 @@ def made_up(slot: str, chance: random.Random) -> str:
 def misses(part: str) -> tuple[float, list[str]]:
     """The share of texts in which a secret is left, and those texts."""
     chance, missed = random.Random(0), []
-    texts = forms("secrets.txt", part) * _FILLINGS
+    texts = forms("secrets", part) * _FILLINGS
     for form in texts:
         pieces = _SLOT.split(form)
         pieces[1::2] = [made_up(slot, chance) for slot in pieces[1::2]]
@@ -79,7 +78,7 @@ def misses(part: str) -> tuple[float, list[str]]:
 
 
 def wrongly_masked(part: str) -> list[str]:
-    return [masked for text in forms("not_secrets.txt", part) if (masked := mask(text)[0]) != text]
+    return [masked for text in forms("not_secrets", part) if (masked := mask(text)[0]) != text]
 
 
 def _strings(value: Any) -> Iterator[str]:
@@ -115,9 +114,7 @@ def main() -> None:
     options = parser.parse_args()
     for part in SETS:
         (share, missed), wrong = misses(part), wrongly_masked(part)
-        print(
-            f"{part}: {share:.1%} of secrets missed; {len(wrong)} of {len(forms('not_secrets.txt', part))} texts changed"
-        )
+        print(f"{part}: {share:.1%} of secrets missed; {len(wrong)} of {len(forms('not_secrets', part))} texts changed")
         if options.faults == part:
             print(*map(repr, [*sorted(missed), *wrong]), sep="\n")
     if options.transcripts:

@@ -5,6 +5,7 @@ import os
 import posixpath
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
@@ -74,8 +75,9 @@ def _from_another_process(root: str, commit: str, cache: str) -> dict[str, str]:
     command = [sys.executable, "-P", "-m", __name__, root, commit, cache]
     quiet: dict = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     parser = subprocess.Popen(command, env=local.environment(""), start_new_session=True, **quiet)
-    with suppress(subprocess.TimeoutExpired):
-        parser.wait(_PATIENCE_SECONDS)
+    waiting = threading.Thread(target=parser.wait, daemon=True)
+    waiting.start()
+    waiting.join(_PATIENCE_SECONDS)
     known = local.read_json(cache)
     return known["versions"] if known.get("commit") == commit else {}
 

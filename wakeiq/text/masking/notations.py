@@ -1,0 +1,96 @@
+"""How a value is tied to its label, in prose, Markdown, code, settings files and command lines."""
+
+import re
+
+from wakeiq.text.masking.values import HINT, is_secret, is_unmistakable
+
+SUFFIX = r"(?:[_.-]?(?:\d{1,2}|base|data|value|prod|production|dev|staging|test|live|local|admin)(?![a-z])){0,2}"
+_GAP = r"[ \t]{0,40}+"
+# What closes the label itself: a quote, a bracket, emphasis, or an aside such as "(staging)".
+_CLOSING = r"""\ {0,9} (?P<closed>["'`])? [\]*_]{0,2} (?:\ \([\w ]{1,30}\)[*_]{0,2})?"""
+_OPERATOR = r"""(?:
+    [,{]? \s{0,40}+ (?: ["']?(?:value|default)\ ?["']?\ ?[:=] | --body\  )  # name: PASSWORD, value: …
+  | (?::\ ?&?[A-Za-z][\w\[\]]{1,20}\ )? = (?![=>~])                         # with or without a type
+  | := | \?= | => | -> | <- | [:：](?![:]|-\S)
+  | \|\| | \?\? | :-                                                        # a default
+  | (?<=\ ) (?P<dash>[-–—|]) (?=\ )
+  | (?P<argument>(?(closed),|\()) (?=\ {0,9}["'])                           # get("password", "…"), setPassword("…")
+) (?:[*_]{1,2}(?=\s))?"""
+_ALONE_BELOW = r"[ \t]{0,9} [|>]?-? \r?\n (?:```\w{0,20}\n)? (?=[ \t]{0,40}+[^\s:=]{1,999}+={0,2}[ \t\r]{0,9}(?:\n|$))"
+_IN_AN_ELEMENT = r"""(?:\ \w{1,40}="[^"<>]{0,99}"){0,9}+ "?> \s{0,40}+ | </key>\s{0,20}<string>"""
+_IN_WORDS = r"""
+    [`*]{0,2} (?:\ (?:for|of|on|to|in) (?:\ [\w.@'-]{1,40}){1,4}?)?
+    (?: ['’]s | : | (?:\ (?:is|was|has|been|now|still|just|will|be|set|reset|changed|to|as)){1,4} :? ) (?=\s)
+"""
+_LINK = rf"""(?xi) {SUFFIX}
+    (?: (?P<element>{_IN_AN_ELEMENT})
+      | {_CLOSING} {_GAP} {_OPERATOR} (?:{_ALONE_BELOW})?
+      | (?P<prose>{_IN_WORDS}|[ \t])
+    )
+    {_GAP} (?:(?:bearer|basic|token)\ {{1,9}})?
+"""
+_NEXT_FIELD = r"[&;,]\ {0,2}[A-Za-z_][\w-]{1,30}\ {0,2}= | &&[ a-z]{2} | </"
+_VALUE = rf"""(?x)
+    (?:[bruN]?(?P<quote>["'`])|[“‘]) (?P<quoted>(?:(?!(?P=quote))[^\n”’]){{1,4000}}+)
+  | (?:\*\*(?=\w))? (?P<bare>(?:(?!{_NEXT_FIELD})[^\s"'`，。]){{1,4000}}+)
+"""
+# No list of links is complete. So a value a few words on counts too, if something presents it and it is unmistakable.
+_NEARBY_CHARS = 45
+_PRESENTED = r"""(?x)
+    (?: ["'`(\[>] | [:=]\s{0,20}+ | \b(?:is|was|be)\  | ^\s{1,20}+ )
+    (?=(?P<value> (?<=["'])[^\s"']{8,999}+(?=["']) | [^\s"'`()\[\]<>{},;=]{8,999}+={0,2} ))
+"""
+# After one of these, a value belongs to something else.
+_ANOTHER_SUBJECT = r"""(?xi)
+    [,|&] | [.!?;]\s(?![\s}]|set;) | (?<=[^\s:>])\n
+  | (?<![a-z]) (?:user(?:name)?|id|name|host|file|path|url|email|commit|version|branch|type|and|or|but|in|at) (?![a-z])
+  | (?<![a-z]) (?:hash|sha|test)
+"""
+# In a sentence these are ordinary words.
+_ALSO_WORDS = ("pass", "pat", "sig", "auth", "signature")
+
+
+def secret_after(text: str, label: re.Match[str], promise: str) -> tuple[int, int] | None:
+    found = _linked(text, label, promise) or _nearby(text, label, promise)
+    return (found[0], found[0] + len(found[1])) if found else None
+
+
+def is_one_value(value: str, label: str) -> bool:
+    """Several words are a message about the secret, unless they are a passphrase."""
+    return value.split() == [value] or (label.lower().endswith("phrase") and value.islower() and len(value) < 200)
+
+
+def _linked(text: str, label: re.Match[str], promise: str) -> tuple[int, str] | None:
+    link = re.compile(_LINK).match(text, label.end())
+    value = link and re.compile(_VALUE).match(text, link.end())
+    if not link or not value or (link["argument"] and promise == HINT):
+        return None
+    if link["element"] and not text[value.end() : value.end() + 40].lstrip().startswith("</"):
+        return None
+    written = text[label.start() : label.end()]
+    if value["quoted"]:
+        start, secret = value.start("quoted"), value["quoted"].rstrip()
+        is_literal = not (link["prose"] or link["argument"] or link["dash"] or value["quote"] == "`")
+    else:
+        start, secret = value.start("bare"), value["bare"].rstrip(".,;:)]}*|\\>")
+        is_a_variable = written.isupper() and not link["prose"] and " =" not in link[0]
+        is_literal = bool(link["element"] or is_a_variable) and secret.isalpha()
+    if link["prose"] and label[0] in _ALSO_WORDS and text[label.start() - 1] not in "-_":
+        is_one = link["prose"] == " is" and is_unmistakable(secret, promise)
+    else:
+        is_one = is_one_value(secret, written) and is_secret(secret, promise, is_literal=is_literal)
+    return (start, secret) if is_one else None
+
+
+def _nearby(text: str, label: re.Match[str], promise: str) -> tuple[int, str] | None:
+    after = text[label.end() : label.end() + _NEARBY_CHARS]
+    if promise == HINT or label[0] in _ALSO_WORDS or after[:1].isalnum() or after[:1] in "_-./":
+        return None
+    other = re.search(_ANOTHER_SUBJECT, after)
+    reach = other.start() if other else _NEARBY_CHARS
+    for value in re.finditer(_PRESENTED, text[label.end() : label.end() + reach + 300]):
+        if value.end() > reach:
+            break
+        if is_unmistakable(secret := value["value"].rstrip(".:*"), promise):
+            return label.end() + value.end(), secret
+    return None
