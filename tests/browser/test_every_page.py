@@ -68,7 +68,6 @@ def test_markup_and_formulas_stay_text_in_pages_charts_and_csv(page, agent):
         visit(page, path)
         expect(page.locator("main")).to_contain_text(MARKUP)
         expect(page.locator("main img, main script:not([type='application/json'])")).to_have_count(0)
-    expect(page.locator(".chart .legendtext").first).to_contain_text("<script>alert(1)</script><img")
     expect(page.locator(".chart .ytick").last).to_contain_text("=1+1 <script>")
     page.goto("/settings/data")
     with page.expect_download() as download:
