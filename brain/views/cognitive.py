@@ -9,6 +9,7 @@ from brain.operations.insights import LearningStats, get_high_value_contexts, ge
 from brain.reviews import premises
 from brain.views import review_list
 from contexts.lifecycle import decay
+from contexts.models import Context
 from contexts.operations.upkeep import memory_stats
 from timeline.views.world import movers
 from wakeiq.pages.charts import Figure
@@ -34,14 +35,14 @@ def cognitive_page(request: PageRequest) -> HttpResponse:
     if response := submit(request, {"dismiss": dismiss, "refit": refit}):
         return response
     patterns = paged(request, project.patterns.filter(dismissed=False).order_by("-confidence", "id"))
-    stats, learned = memory_stats(project), get_learning_stats(caller, project=project.name)
+    stats, learned = memory_stats(project, caller), get_learning_stats(caller, project=project.name)
     return page(
         request,
         "cognitive.html",
         project,
         stats=stats,
         learned=learned,
-        to_review=review_list.first(project.contexts.all(), 5),
+        to_review=review_list.first(Context.objects.within(caller).filter(project=project), 5),
         broken=premises.broken_in(project),
         page=patterns,
         movers=movers(project, timezone.now()),

@@ -37,7 +37,13 @@ def list_page(request: PageRequest) -> HttpResponse:
     filters = FilterForm(request, project.name)
     listing = _find(request, filters)
     return page(
-        request, "contexts/list.html", project, add=add, filters=filters, listing=listing, stats=memory_stats(project)
+        request,
+        "contexts/list.html",
+        project,
+        add=add,
+        filters=filters,
+        listing=listing,
+        stats=memory_stats(project, request.caller),
     )
 
 

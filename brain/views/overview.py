@@ -34,10 +34,11 @@ def overview_page(request: PageRequest) -> HttpResponse:
 
 def _newest(caller: Caller) -> list[cards.Card]:
     """Only a project has an index by time. Nothing older than any one project's last shown context can be shown."""
-    own_times = Context.objects.kept().filter(project=OuterRef("pk")).order_by("-timestamp").values("timestamp")
+    notes = Context.objects.within(caller).kept().notes()
+    own_times = notes.filter(project=OuterRef("pk")).order_by("-timestamp").values("timestamp")
     last_shown = Subquery(own_times[_RECENT - 1 : _RECENT])
     cutoffs = dict(caller.projects().annotate(cutoff=last_shown).values_list("id", "cutoff"))
-    recent = Context.objects.within(caller).kept().filter(project_id__in=cutoffs)
+    recent = notes.filter(project_id__in=cutoffs)
     if cutoff := max(filter(None, cutoffs.values()), default=None):
         recent = recent.filter(timestamp__gte=cutoff)
     return cards.of(recent.order_by("-timestamp", "-id")[:_RECENT])

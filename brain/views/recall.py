@@ -2,15 +2,18 @@
 
 from typing import Any
 
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpResponse
 
-from brain.models import Briefing
+from brain.models import Briefing, Session
 from brain.operations.briefing import prime_context
 from brain.operations.search import search_context
 from brain.prediction import usage
 from contexts import cards
+from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Operation
 from wakeiq.api.replies import Layout
+from wakeiq.models import Project
 from wakeiq.pages.forms import Hidden, SchemaForm, Text
 from wakeiq.pages.shell import PageRequest, chosen_project, page, paged
 
@@ -31,7 +34,7 @@ def recall_page(request: PageRequest) -> HttpResponse:
     tool: Operation = search_context if searching else prime_context
     result = tool(caller, project=project.name, **{"query" if searching else "task": text.strip()})
     usage.flush()
-    briefings = paged(request, project.briefings.order_by("-id").prefetch_related("uses"), _RECENT_BRIEFINGS)
+    briefings = paged(request, _open_briefings(caller, project), _RECENT_BRIEFINGS)
     return page(
         request,
         "recall.html",
@@ -41,7 +44,7 @@ def recall_page(request: PageRequest) -> HttpResponse:
         reply=tool.describe(result, Layout(caller.zone)),
         form=form,
         page=briefings,
-        briefings=_with_uses(list(briefings)),
+        briefings=_with_uses(caller, list(briefings)),
     )
 
 
@@ -56,8 +59,14 @@ def _ranking(result: Any) -> list[dict[str, Any]]:
     return ranking
 
 
-def _with_uses(recent: list[Briefing]) -> list[dict[str, Any]]:
-    known = {card.pk: card for card in cards.by_ids({one for briefing in recent for one in briefing.offered})}
+def _open_briefings(caller: Caller, project: Project) -> QuerySet[Briefing]:
+    """Not those of another member's private session: their tasks are that member's words."""
+    closed = project.sessions.filter(label=OuterRef("session")).exclude(Session.reach(caller))
+    return project.briefings.exclude(Exists(closed)).order_by("-id").prefetch_related("uses")
+
+
+def _with_uses(caller: Caller, recent: list[Briefing]) -> list[dict[str, Any]]:
+    known = {card.pk: card for card in cards.within(caller, {one for briefing in recent for one in briefing.offered})}
     entries = []
     for briefing in recent:
         used = {one for use in briefing.uses.all() if use.kind != "unhelpful" for one in use.used}

@@ -70,7 +70,8 @@ def test_markup_and_formulas_stay_text_in_pages_charts_and_csv(page, agent):
         expect(page.locator("main img, main script:not([type='application/json'])")).to_have_count(0)
     expect(page.locator(".chart .ytick").last).to_contain_text("=1+1 <script>")
     page.goto("/settings/data")
+    page.locator("select[name=format]").select_option("csv")
     with page.expect_download() as download:
-        page.get_by_role("button", name="Observations, as CSV").click()
+        page.get_by_role("button", name="Download").click()
     cells = [cell for row in csv.reader(download.value.path().read_text("utf-8-sig").splitlines()) for cell in row]
     assert {cell for cell in cells if "1+1" in cell} == {f"'{MARKUP}"}
