@@ -73,8 +73,8 @@ class RuleFile:
 
 
 @dataclass(slots=True)
-class SplitFile:
-    """Follows the notes that a file was split into. An earlier import's one note of all of it would repeat them."""
+class NoNote:
+    """A file that is split into several notes, or is a tool's own. If it was once taken whole, that is withdrawn."""
 
     name: str
 
@@ -93,7 +93,7 @@ class Notice:
     what: str
 
 
-Item = Note | Relation | Reading | Bullets | RuleFile | SplitFile | Skipped | Notice
+Item = Note | Relation | Reading | Bullets | RuleFile | NoNote | Skipped | Notice
 
 
 @dataclass(frozen=True)

@@ -46,30 +46,40 @@ class _Uploads(Folder):
 
 
 def run(
-    caller: Caller, files: Sequence[File], options: Options, new_report: Callable[[], Report], *, replacing: bool
+    caller: Caller, files: Sequence[File], options: Options, on_remark: Callable[[str], None], *, replacing: bool
 ) -> list[Outcome]:
     """A file that is refused does not stop the others. With `replacing`, each is a later version of an upload."""
     caller.require_write()
-    outcomes = []
     with tempfile.TemporaryDirectory() as temporary:
         root = Path(temporary).resolve()
         paths = list(_saved(files, root))
         notes = [path for path in paths if _is_markdown(path)]
-        # Markdown goes together, so that the links within it are found.
-        tasks = {"Markdown": partial(_import_notes, caller, root, notes, options, replacing)} if notes else {}
+        outcomes = []
+        if notes:  # together, so that the links between them are found
+            task = partial(_import_notes, caller, root, notes, options, replacing)
+            outcomes.append(_outcome(task, "", options, on_remark))
         for path in paths:
             if path not in notes:
-                tasks[path.relative_to(root).as_posix()] = partial(imports.run, caller, path, options)
-        for name, task in tasks.items():
-            report = new_report()
-            lead = f"{name}: " if name != "Markdown" and len(paths) > 1 else ""
-            try:
-                task(report)
-                outcomes.append(Outcome(lead + report.summary(options.dry_run), report.has_failed))
-            except Refused as error:
-                so_far = f" So far, {report.summary(options.dry_run)}" if report.added.total() else ""
-                outcomes.append(Outcome(f"{'' if name in str(error) else lead}{error}{so_far}", has_failed=True))
+                name = path.name if len(paths) > 1 else ""
+                outcomes.append(_outcome(partial(imports.run, caller, path, options), name, options, on_remark))
     return outcomes
+
+
+def _outcome(task: Callable[[Report], None], name: str, options: Options, on_remark: Callable[[str], None]) -> Outcome:
+    """`name` tells which of several files a message is about."""
+
+    def named(message: str) -> str:
+        return message if name in message else f"{name}: {message}"
+
+    report = Report(
+        on_skip=lambda why: on_remark(f"Not taken: {named(why)}"), on_notice=lambda what: on_remark(named(what))
+    )
+    try:
+        task(report)
+    except Refused as error:
+        so_far = f" So far, {report.summary(options.dry_run)}" if report.added.total() else ""
+        return Outcome(named(f"{error}{so_far}"), has_failed=True)
+    return Outcome(named(report.summary(options.dry_run)), report.has_failed)
 
 
 def _saved(files: Sequence[File], root: Path) -> Iterator[Path]:

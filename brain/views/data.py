@@ -14,7 +14,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
 from brain.transfer import exports, uploads
-from brain.transfer.items import Options, Report
+from brain.transfer.items import Options
 from wakeiq import limits
 from wakeiq.api.arguments import Arguments, Name
 from wakeiq.errors import Forbidden
@@ -69,10 +69,9 @@ class ImportForm(ActionForm):
             if len(remarks) <= _REMARKS_SHOWN:
                 remarks.append(line)
 
-        def new_report() -> Report:
-            return Report(on_skip=lambda why: remark(f"Not taken: {why}"), on_notice=remark)
-
-        outcomes = uploads.run(self.caller, files, options, new_report, replacing=replacing)
+        outcomes = uploads.run(self.caller, files, options, remark, replacing=replacing)
+        if not options.dry_run:  # the next file is another, and must not replace or revive anything by oversight
+            self.data = {name: value for name, value in self.data.items() if name not in ("replacing", "with_erased")}
         shown = {"remarks": remarks[:_REMARKS_SHOWN], "has_more_remarks": len(remarks) > _REMARKS_SHOWN}
         return _draw(self.request, self, ExportForm(self.request), outcomes=outcomes, **shown)
 

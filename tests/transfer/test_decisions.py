@@ -38,6 +38,7 @@ def test_only_a_status_line_of_a_record_in_force_supersedes(agent, bring, folder
         "Status: Accepted, supersedes ADR-1 (Store orders in PostgreSQL)",
         "> **Status**: Accepted\n> **Supersedes**: 0001-orders",
         "## Status\n\nAccepted\n\nSupersedes [1. Store orders in PostgreSQL](0001-orders.md)",
+        "Supersedes:\n- ADR-0001: Store orders in PostgreSQL",
         "## Supersedes\n\n- [ADR-0001](0001-orders.md)",
         "## Links\n\n| Relation | Record |\n|---|---|\n| Supersedes | ADR-001 |\n| Relates to | none |",
         "## Decision\n\nThis ADR replaces ADR-0001, because rent has doubled.",
@@ -96,6 +97,12 @@ def test_a_number_means_nothing_in_another_folder_of_records(agent, bring, folde
 )
 def test_a_record_that_says_a_part_of_it_is_replaced_stays(agent, bring, folder, says):
     bring(with_second(folder, "", f"# 1. Orders\n\n{says}"))
+    assert in_force(agent) == {"1", "2"}
+
+
+def test_the_text_narrows_what_the_front_matter_says(agent, bring, folder):
+    second = "---\nsupersedes: ['0001']\n---\n# 2. Hosting\n\nSupersedes:\n\n- Parts of [ADR 1](0001-orders.html)"
+    bring(folder({"adr/0001-orders.md": ORDERS, "adr/0002-hosting.md": second}))
     assert in_force(agent) == {"1", "2"}
 
 

@@ -109,6 +109,12 @@ def test_a_tools_own_files_are_left_out(agent, bring, folder):
     assert set(cards(agent)) == {"Garden"}
 
 
+def test_a_note_that_turns_out_to_be_a_template_is_withdrawn(agent, bring, folder):
+    bring(folder({"Blanks/Book.md": "# Book", "Garden.md": "# Garden"}))
+    assert bring(folder({".obsidian/templates.json": '{"folder": "Blanks"}'})).withdrawn == 1
+    assert set(cards(agent)) == {"Garden"}
+
+
 def test_notes_may_mention_each_other(agent, bring, folder):
     report = bring(folder({"a.md": "# Ant\n\n[[b]]", "b.md": "# Bee\n\n[[a]]"}))
     assert (report.added["link"], report.skips) == (2, [])

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from brain.transfer import following
+from brain.transfer.following import catch_up_all
 from tests.doors import commit, git, ids
 from tests.transfer.reading import cards
 
@@ -12,6 +12,12 @@ SECOND = (
 )
 THIRD = "---\nstatus: proposed\ndate: 2024-05-01\n---\n# Add replicas\n\n"
 THIRD += "This builds on [the choice](./0002-use-postgres.md).\n"
+
+
+@pytest.fixture(autouse=True)
+def no_scheduled_following(monkeypatch):
+    """These tests say when it runs."""
+    monkeypatch.setattr("brain.transfer.following.catch_up_all", lambda: None)
 
 
 def test_a_repository_becomes_memory_with_dates_and_links(agent, bring, tmp_path):
@@ -72,7 +78,7 @@ def test_each_revert_undoes_the_last(agent, bring, checkout):
     bring(checkout)
     for is_current in (False, True, False):
         git(checkout, "revert", "--no-edit", "HEAD")
-        following.catch_up_all()
+        catch_up_all()
         assert ("Cache the search page" in cards(agent)) == is_current
 
 
@@ -88,7 +94,7 @@ def test_a_moved_remote_doubles_nothing(agent, bring, checkout):
 def test_new_commits_and_records_come_in_by_themselves(agent, bring, checkout):
     bring(checkout)
     commit(checkout, "Switch", {"docs/adr/0002-use-postgres.md": "# 2. Use Postgres\n\nSupersedes ADR-1\n"})
-    following.catch_up_all()
+    catch_up_all()
     assert set(cards(agent)) == {"Start", "Switch", "2. Use Postgres"}
     assert not bring(checkout).added.total()
 
@@ -98,7 +104,7 @@ def test_only_the_default_branch_is_followed(agent, bring, checkout):
     commit(checkout, "Reword", {"docs/adr/0001-use-mysql.md": "# 1. Use MySQL 8\n"})
     git(checkout, "switch", "-c", "trial")
     commit(checkout, "Try", {"docs/adr/0001-use-mysql.md": "# 1. Use SQLite\n"})
-    following.catch_up_all()
+    catch_up_all()
     assert set(cards(agent)) == {"Start", "Reword", "1. Use MySQL 8"}
 
 
@@ -108,7 +114,7 @@ def test_a_record_from_another_branch_is_not_taken_for_deleted(agent, bring, che
     git(checkout, "switch", "main")
     git(checkout, "rm", "docs/adr/0001-use-mysql.md")
     commit(checkout, "Drop", {"docs/adr/0003-none.md": "# 3. Nothing\n"})
-    following.catch_up_all()
+    catch_up_all()
     assert [summary for summary, card in cards(agent).items() if card["needs_review"]] == ["1. Use MySQL"]
 
 
@@ -116,7 +122,7 @@ def test_a_repository_that_says_no_is_not_followed(agent, bring, checkout):
     bring(checkout)
     git(checkout, "config", "wakeiq.capture", "false")
     commit(checkout, "Secret", {"a": "1"})
-    following.catch_up_all()
+    catch_up_all()
     assert "Secret" not in cards(agent)
 
 
@@ -124,7 +130,7 @@ def test_a_preview_starts_no_following(agent, bring, checkout):
     agent.save("Here before")
     bring(checkout, dry_run=True)
     commit(checkout, "Later", {"a": "1"})
-    following.catch_up_all()
+    catch_up_all()
     assert list(cards(agent)) == ["Here before"]
 
 
@@ -132,5 +138,5 @@ def test_another_repository_in_its_folder_is_not_followed(agent, bring, checkout
     bring(checkout)
     checkout.rename(tmp_path / "away")
     commit(checkout, "Unrelated", {"a": "1"})
-    following.catch_up_all()
+    catch_up_all()
     assert "Unrelated" not in cards(agent)

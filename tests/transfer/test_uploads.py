@@ -74,6 +74,16 @@ def test_a_later_version_replaces_an_upload_when_asked_to(agent, person):
         assert (list(agent.bullets()), len(agent.load())) == ([rule], 1)
 
 
+def test_replacing_is_asked_for_each_time(person):
+    assert "replacing" not in forms.values(upload(person, ("a.md", "x"), replacing="on"), "import")
+
+
+def test_the_page_lists_only_backups_that_exist(person, monkeypatch, tmp_path):
+    monkeypatch.setattr("brain.views.data._sees_backups", lambda request: True)
+    monkeypatch.setattr("wakeiq.storage.backups.existing", lambda: [tmp_path / "rotated-away.sqlite3"])
+    assert "holds no backup" in person.get("/settings/data").text
+
+
 def test_a_refused_form_keeps_what_was_chosen(person):
     response = upload(person, project="blog", date_order="dmy", dry_run="on")
     assert forms.errors(response, "import") == {"files": "Choose a file."}

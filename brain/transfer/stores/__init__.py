@@ -7,6 +7,7 @@ from itertools import groupby
 from brain.transfer.items import (
     Bullets,
     Item,
+    NoNote,
     Note,
     Notice,
     Options,
@@ -15,7 +16,6 @@ from brain.transfer.items import (
     Report,
     RuleFile,
     Skipped,
-    SplitFile,
 )
 from brain.transfer.sources import Source
 from brain.transfer.stores.links import LinkStore
@@ -53,7 +53,7 @@ class _Import:
         self.readings = ReadingStore(caller, options, report)
         self.relations = Spool[Relation]()
         self.rule_files: list[RuleFile] = []
-        self.split_files: list[str] = []
+        self.no_notes: set[str] = set()
 
     def close(self) -> None:
         self.notes.close()
@@ -75,8 +75,8 @@ class _Import:
                     self.relations.append(item)
                 case RuleFile():
                     self.rule_files.append(item)
-                case SplitFile():
-                    self.split_files.append(item.name)
+                case NoNote():
+                    self.no_notes.add(item.name)
                 case Bullets():
                     self._take_bullets(item)
         for project, own_notes in notes.items():
@@ -88,7 +88,7 @@ class _Import:
 
     def finish(self) -> None:
         if self.folder:
-            earlier = self.notes.finish_folder(self.project, self.split_files)
+            earlier = self.notes.finish_folder(self.project, self.no_notes)
             rules = RuleStore(self.caller, self.project, self.folder, self.options, self.report)
             rules.take(self.rule_files, earlier, self.notes.found)
         if not self.options.dry_run:

@@ -71,8 +71,8 @@ class EarlierFiles:
         unfound = (earlier for earlier in self.notes if earlier.id not in self._found)
         return [earlier for earlier in unfound if self.is_ours(earlier) and self._folder.has_lost(earlier.name)]
 
-    def whole_notes_of(self, names: list[str]) -> list[EarlierNote]:
-        return [earlier for earlier in self.notes if earlier.name in names and self.is_ours(earlier)]
+    def whole_notes_of(self, names: set[str]) -> list[EarlierNote]:
+        return [one for one in self.notes if one.name in names and one.source in _WHOLE_FILES and self.is_ours(one)]
 
     def moved_unchanged(self, incoming: Incoming) -> EarlierNote | None:
         unfound = [one for one in self._by_text.get(incoming.file_digest, []) if one.id not in self._found]

@@ -32,6 +32,7 @@ class LinkStore:
 
     def __init__(self, caller: Caller, notes: NoteStore, report: Report) -> None:
         self.caller, self.notes, self.report = caller, notes, report
+        self._has_lost_a_successor = False
         self._stated_between_files: set[tuple[int, int]] = set()
 
     def take(self, project_name: str, relations: list[Relation]) -> None:
@@ -49,12 +50,15 @@ class LinkStore:
                 if source and target and source != target:
                     changed += self._link(relation, source, target, existing[source.id])
                 elif not (source and target) and relation.kind != LinkKind.MENTIONS:
+                    self._has_lost_a_successor |= relation.kind == LinkKind.SUPERSEDES
                     missing = relation.to_key if source else relation.from_key
                     self.report.skip(relation.place, f"its link to {missing} leads nowhere")
             _announce(changed)
 
     def drop_unstated(self) -> None:
         """Remove what an import linked between files that have both been read, and no longer say so."""
+        if self._has_lost_a_successor:  # erasing it has handed its links on, which no file states
+            return
         for batch in db.write_batches(self.notes.found):
             with db.writing():
                 projects.lock_workspace(self.caller.workspace_id)

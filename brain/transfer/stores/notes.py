@@ -54,7 +54,7 @@ class NoteStore:
                 fresh.append(incoming)
         self._add(project_name, fresh)
 
-    def finish_folder(self, project_name: str, split_files: list[str]) -> EarlierFiles | None:
+    def finish_folder(self, project_name: str, no_notes: set[str]) -> EarlierFiles | None:
         project = projects.lookup(self.caller, project_name)
         if not project or not self.folder or not self._may_have_moved(project):
             return None
@@ -70,7 +70,7 @@ class NoteStore:
                     fresh.append(incoming)
             self._add(project_name, fresh)
         self._mark_deleted(files.missing(), self.folder)
-        for earlier in files.whole_notes_of(split_files):
+        for earlier in files.whole_notes_of(no_notes):
             if not earlier.trashed_at and not updates.is_reworded_here(earlier.id):
                 self.report.withdrawn += 1
                 if not self.options.dry_run:

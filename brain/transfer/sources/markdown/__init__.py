@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from brain.transfer.folder import Folder
-from brain.transfer.items import File, Item, Note, Notice, Options, Skipped, SplitFile
+from brain.transfer.items import File, Item, NoNote, Note, Notice, Options, Skipped
 from brain.transfer.sources.markdown import changelog, folders, rules, scaffolding
 from brain.transfer.sources.markdown.document import Document
 from brain.transfer.sources.markdown.relations import Relations
@@ -52,10 +52,11 @@ def read_files(
             document = None if tools_files and tools_files.has_path(path) else Document.read(path)
             if not document or scaffolding.is_scaffolding(document):
                 left_out.append(folder.name_of(path))
+                yield NoNote(left_out[-1])
             elif folders.is_changelog(path) and (releases := changelog.releases(document)):
                 name = folder.name_of(path)
                 yield from changelog.read(releases, name, folder.key_of(name), options, folder.line_times(path))
-                yield SplitFile(name)
+                yield NoNote(name)
             elif not (is_code and folders.is_changelog(path)):  # else a page that only points to the changelog
                 yield from _read(document, folder, options, relations)
         except (ValueError, OSError) as error:

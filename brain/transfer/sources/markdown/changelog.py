@@ -24,7 +24,7 @@ _UNRELEASED = re.compile(r"(?i)\W*(?:unreleased|upcoming|in development)\W*")
 _RST_UNDERLINE = re.compile(r"(?m)^([~^\"+*#`])\1{2,}[ \t]*$")
 _LINK_TARGET = re.compile(r"\]\([^()\s]*\)|\]\[[^\[\]]*\]")
 _LINK_DEFINITION = re.compile(r"(?m)^\[[^\[\]\n]+\]: \S+$")
-_DATE_LINE_CHARS = 60
+_DATE_LINE_CHARS, _HEADING_CHARS = 60, 400
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def read(
 
 
 def _plain(title: str) -> str:
-    return re.sub(r"[\[\]*`]|</?small>", "", _LINK_TARGET.sub("", title)).strip()
+    return re.sub(r"[\[\]*`]|</?small>", "", _LINK_TARGET.sub("", title[:_HEADING_CHARS])).strip()
 
 
 def _opens_a_release(title: str) -> bool:

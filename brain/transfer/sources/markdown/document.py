@@ -43,7 +43,7 @@ class Document:
         if path.stat().st_size > 4 * limits.CONTENT_BYTES:
             raise ValueError("it is larger than the limit of 1 MiB")
         text = unicodedata.normalize("NFC", decoded(path.read_bytes()))
-        if "\0" in text[:1000]:
+        if 10 * text.count("\0") > len(text):
             raise ValueError("it is not text; if it is UTF-16, save it as UTF-8")
         try:
             found, body = frontmatter.parse(text)

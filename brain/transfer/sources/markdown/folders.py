@@ -16,7 +16,7 @@ _RULE_FILE = re.compile(
 _CHANGELOG = re.compile(
     r"(?i)(?:change[-_]?log|changes|history|news|releases|release[-_]?notes)(?:\.(?:md|markdown|rst|txt))?"
 )
-_DECISION_FOLDER = re.compile(r"(?i)adrs?|(?:architectur(?:e|al)[-_])?(?:decisions?|decision[-_](?:records|log))")
+_DECISION_FOLDER = re.compile(r"(?i)adrs?|(?:architectur(?:e|al)[-_])?(?:decisions?|decision[-_](?:records?|log))")
 _DECISION_NAME = re.compile(r"(?i)adr[-_ ]?\d")
 # A record may well be about templates, as 0007-email-templates.md is.
 _NO_DECISION = re.compile(

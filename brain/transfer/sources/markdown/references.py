@@ -22,6 +22,7 @@ _NUMBER = r"""
 """
 LINK = re.compile(_LINK, re.VERBOSE)
 LINK_OR_NUMBER = re.compile(_LINK + _NUMBER, re.VERBOSE | re.IGNORECASE)
+_ENDING = re.compile(r"\.(?:md|markdown|html)$")  # a site's links name the pages that it is built into
 _NUMBER_IN_NAME = re.compile(r"(?i)(?:[a-z-]*adr[a-z_-]*)?(\d{1,5})(?!\d|-\d\d-)")
 
 
@@ -40,7 +41,7 @@ class Reference:
 
 
 def plain(name: str) -> str:
-    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFC", name).strip().removesuffix(".md").casefold())
+    return re.sub(r"[\s_-]+", " ", _ENDING.sub("", unicodedata.normalize("NFC", name).strip()).casefold())
 
 
 class Targets:

@@ -31,9 +31,11 @@ _BUILDS_ON = re.compile(
 _BETWEEN_REFERENCES = re.compile(r"(?i)(?:\W|and)*")
 _FIELD = re.compile(r"[\W_]{0,4}\w+(?: \w+){0,2}[*_]{0,2}:")
 _ABOUT_THE_RECORD = re.compile(r"(?i)status|link|relat|reference|super[sc]ede|dependenc|information|metadata")
+_NAMES_A_PART = re.compile(
+    r"(?i)\b(?:part(?:s|ly|ial|ially)?|portions?|sections?|except|(?:all|its) other|the rest)\b|§"
+)
 _NARROWS = re.compile(
-    r"(?i)\b(?:part(?:s|ly|ial|ially)?|only|except|remains?|stands?|still|other|rest|sections?|portions?|unchanged"
-    r"|retained|preserves|if|once|when)\b|§"
+    rf"{_NAMES_A_PART.pattern}|\b(?:only|remains?|stands?|still|other|unchanged|retained|preserves|if|once|when)\b"
 )
 _EXPLANATION = re.compile(r"(?i)[.|](?:\s|$)|\b(?:because|since|which|due to)\b")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -49,6 +51,7 @@ class _Claim:
     kind: LinkKind
     is_backward: bool = False  # as in "superseded by"
     other_words: frozenset[str] = frozenset()  # what its sentence has besides the references
+    is_narrowed: bool = False  # its line speaks of replacing, with a word such as "part"
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,20 +73,21 @@ class Relations:
     def add(self, document: Document) -> None:
         path = document.path.relative_to(self._folder.root)
         self._targets.add(document, path)
-        is_superseded = document.status.startswith("superseded") and not _NARROWS.search(document.status)
+        is_superseded = document.status.startswith(("superseded", "replaced")) and not _NARROWS.search(document.status)
         self._records[path] = _Record(f"{document.title} {path.stem}", is_superseded, document.was_never_in_force)
         self._claims += dict.fromkeys(_claims(document, path))
 
     def resolved(self) -> Iterator[Item]:
+        found = ((claim, self._targets.find(claim.reference, claim.origin)) for claim in self._claims)
+        linked = [(claim, other) for claim, other in found if other and other != claim.origin]
+        # Front matter may say just "supersedes" where the text below tells which part.
+        narrowed = {frozenset((claim.origin, other)) for claim, other in linked if claim.is_narrowed}
         kinds: dict[tuple[Path, Path], LinkKind] = {}
         doubted = set()
-        for claim in self._claims:
-            other = self._targets.find(claim.reference, claim.origin)
-            if not other or other == claim.origin:
-                continue
+        for claim, other in linked:
             pair = (other, claim.origin) if claim.is_backward else (claim.origin, other)
             kind = claim.kind
-            if kind == LinkKind.SUPERSEDES and not self._replaces_whole(claim, *pair):
+            if kind == LinkKind.SUPERSEDES and not self._replaces_whole(claim, *pair, frozenset(pair) in narrowed):
                 kind = LinkKind.MENTIONS
                 doubted.add(pair)
             kinds[pair] = max(kind, kinds.get(pair, kind), key=_STRENGTH.index)
@@ -94,7 +98,7 @@ class Relations:
             if kind != LinkKind.MENTIONS or kinds.get(pair[::-1], kind) == LinkKind.MENTIONS:
                 yield Relation(later, kind, self._folder.key_of(later), self._folder.key_of(earlier))
 
-    def _replaces_whole(self, claim: _Claim, later_path: Path, earlier_path: Path) -> bool:
+    def _replaces_whole(self, claim: _Claim, later_path: Path, earlier_path: Path, is_narrowed: bool) -> bool:
         later, earlier = self._records[later_path], self._records[earlier_path]
         named = later if claim.is_backward else earlier
         unexplained = claim.other_words - _words(named.title)
@@ -102,7 +106,7 @@ class Relations:
             return True
         if later.was_never_in_force:
             return False
-        return not unexplained or earlier.is_superseded
+        return earlier.is_superseded or not (unexplained or is_narrowed)
 
 
 def _claims(document: Document, path: Path) -> Iterator[_Claim]:
@@ -121,10 +125,13 @@ def _replacements(rest: str, path: Path, *, is_backward: bool) -> Iterator[_Clai
     first = marked.find("#")
     explanation = _EXPLANATION.search(marked, max(first, 0))
     end = explanation.start() if explanation else len(rest)
-    words = _words(_DATE.sub("", marked[:end])) | {word.lower() for word in _NARROWS.findall(marked)}
+    words = _words(_DATE.sub("", marked[:end]))
+    # Such a word may also be in the title of what it names, so this waits for the title.
+    words |= {word.lower() for word in _NARROWS.findall(marked)}
+    is_narrowed = bool(_NAMES_A_PART.search(marked))
     for found in references.LINK_OR_NUMBER.finditer(rest):
         if found.start() < end:
-            yield _Claim(path, Reference.of(found), LinkKind.SUPERSEDES, is_backward, words)
+            yield _Claim(path, Reference.of(found), LinkKind.SUPERSEDES, is_backward, words, is_narrowed)
         else:
             yield _Claim(path, Reference.of(found), LinkKind.MENTIONS)
 
@@ -132,6 +139,8 @@ def _replacements(rest: str, path: Path, *, is_backward: bool) -> Iterator[_Clai
 def _links(line: str, path: Path, *, by_number: bool) -> Iterator[_Claim]:
     """A bare number counts only after words such as "builds on", since in prose it may be any project's."""
     building, position = None, 0
+    speaks_of_replacing = bool(re.search(r"(?i)super[sc]ede", line))
+    is_narrowed = speaks_of_replacing and bool(_NAMES_A_PART.search(references.LINK.sub("", line)))
     for found in (references.LINK_OR_NUMBER if by_number else references.LINK).finditer(line):
         before = line[position : found.start()]
         if not (building and _BETWEEN_REFERENCES.fullmatch(before)):
@@ -139,8 +148,8 @@ def _links(line: str, path: Path, *, by_number: bool) -> Iterator[_Claim]:
         position, reference = found.end(), Reference.of(found)
         if building:
             yield _Claim(path, reference, LinkKind.DEPENDS_ON, is_backward=bool(building["backward"]))
-        elif reference.kind != "number" or re.search(r"(?i)super[sc]ede", line):
-            yield _Claim(path, reference, LinkKind.MENTIONS)
+        elif reference.kind != "number" or speaks_of_replacing:
+            yield _Claim(path, reference, LinkKind.MENTIONS, is_narrowed=is_narrowed)
 
 
 def _lines(document: Document) -> Iterator[tuple[str, bool]]:
@@ -157,7 +166,7 @@ def _lines(document: Document) -> Iterator[tuple[str, bool]]:
             for line in _unwrapped(block.text):
                 if _is_label(line):  # its references follow, as a list
                     label = line
-                elif label and references.LINK_OR_NUMBER.match(line.lstrip("*_")):
+                elif label and _continues_a_label(line, is_item=block.level > 0):
                     yield f"{label} {line}", is_about_the_record
                 else:
                     label = ""
@@ -167,6 +176,10 @@ def _lines(document: Document) -> Iterator[tuple[str, bool]]:
 def _is_label(text: str) -> bool:
     found = _STATEMENT.match(text)
     return bool(found and not text[found.end() :].strip("*_: ")) or bool(_BUILDS_ON.match(text.lstrip("*_")))
+
+
+def _continues_a_label(line: str, *, is_item: bool) -> bool:
+    return bool(references.LINK_OR_NUMBER.match(line.lstrip("*_"))) or (is_item and not _FIELD.match(line))
 
 
 def _unwrapped(paragraph: str) -> list[str]:

@@ -60,14 +60,21 @@ def _values(cells: list[str], layout: Layout) -> Iterator[Row]:
         yield {"entity": layout.path.stem} | row
     for column in layout.columns_with(MEASURE):
         if cells[column]:
-            name, _, unit = layout.headings[column].removesuffix(")").partition(" (")
-            yield {"unit": unit} | row | {"entity": f"{row.get('entity', '')} {name}".strip(), "value": cells[column]}
+            heading = layout.headings[column].replace("（", " (").replace("）", ")")
+            name, _, unit = heading.removesuffix(")").partition(" (")
+            yield (
+                {"unit": unit}
+                | row
+                | {"entity": f"{row.get('entity', '')} {name.strip()}".strip(), "value": cells[column]}
+            )
 
 
 def _fields(row: Row, conventions: _Conventions, options: Options) -> dict[str, Any]:
     """Raises ValueError."""
     fields: dict[str, Any] = {name: cell for name, cell in row.items() if name != "project"}
     kind, value, entity = row.get("observation_type", "").lower(), row["value"], row["entity"]
+    if not row["observed_at"]:
+        raise ValueError("it has no date")
     if kind in _NUMERIC and numbers.is_blank(value):
         raise ValueError(f"{entity or 'it'} has no value")
     fields["observed_at"] = times.read(row["observed_at"], options.zone, conventions.date_order)

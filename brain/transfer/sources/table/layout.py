@@ -21,6 +21,7 @@ from wakeiq.text.files import open_text
 
 # Beside the arguments of add_observation: a column that is an entity of its own, and one that is left out.
 MEASURE, REMARK, OTHER = "measure", "remark", "other"
+_DATES = "dates under a heading that is not known"
 _HEADINGS = {
     "observed_at": "observedat timestamp time date datetime when",
     "entity": "entity name metric series host hostname server instance region service env symbol ticker sensor device",
@@ -82,7 +83,7 @@ def read(path: Path) -> Layout:
     ]
     is_long = "value" in layout.roles
     roles = [_role(heading, cells, is_long=is_long) for heading, cells in zip(layout.headings, values, strict=True)]
-    _choose_time_columns(path, roles, values)
+    _choose_time_columns(layout, roles, values)
     if not is_long and MEASURE not in roles:  # then sentences are what it records
         roles = [
             MEASURE if role == REMARK and _proposed(heading) != REMARK else role
@@ -142,7 +143,7 @@ def _role(heading: str, cells: list[str], *, is_long: bool) -> str:
     if proposed != OTHER and (not cells or _fits(proposed, heading, cells, is_long=is_long)):
         return proposed
     if _most(cells, _is_spelled_date):
-        return "a date"
+        return _DATES
     if not heading or not cells:
         return OTHER
     if _is_prose(cells):
@@ -166,16 +167,16 @@ def _fits(role: str, heading: str, cells: list[str], *, is_long: bool) -> bool:
     return True
 
 
-def _choose_time_columns(path: Path, roles: list[str], values: list[list[str]]) -> None:
+def _choose_time_columns(layout: Layout, roles: list[str], values: list[list[str]]) -> None:
     """One column of dates and, unless that has the time too, one of times of day. Others are left out."""
     named = [column for column, role in enumerate(roles) if role == "observed_at"]
-    unnamed = [column for column, role in enumerate(roles) if role == "a date"]
+    unnamed = [column for column, role in enumerate(roles) if role == _DATES]
     clocks = [column for column in named if _most(values[column], is_time_of_day)]
     dates = [column for column in named if column not in clocks and values[column]] or unnamed[:1]
     if not dates and any(values):
-        raise Refused(
-            f"{path.name} has no time column with whole dates. Write them like 2026-03-09 or 2026-03-09T14:30Z."
-        )
+        cells = [cell for column in layout.columns_with("observed_at") for cell in values[column]]
+        seen = f" (`{cells[0][:40]}` is none)" if cells else ""
+        raise Refused(f"{layout.path.name} has no time column with whole dates{seen}. Write them like 2026-03-09.")
     with_time = [
         column
         for column in dates
