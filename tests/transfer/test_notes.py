@@ -115,6 +115,11 @@ def test_a_note_that_turns_out_to_be_a_template_is_withdrawn(agent, bring, folde
     assert set(cards(agent)) == {"Garden"}
 
 
+def test_other_notes_show_which_way_a_date_goes(agent, bring, folder):
+    bring(folder({"a.md": "# Ant\n\nDate: 03/04/2026", "b.md": "# Bee\n\nDate: 19/04/2026"}))
+    assert opened(agent, "Ant")["timestamp"].startswith("2026-04-03")
+
+
 def test_notes_may_mention_each_other(agent, bring, folder):
     report = bring(folder({"a.md": "# Ant\n\n[[b]]", "b.md": "# Bee\n\n[[a]]"}))
     assert (report.added["link"], report.skips) == (2, [])

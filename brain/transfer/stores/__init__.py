@@ -18,11 +18,11 @@ from brain.transfer.items import (
     Skipped,
 )
 from brain.transfer.sources import Source
+from brain.transfer.spool import Spool
 from brain.transfer.stores.links import LinkStore
 from brain.transfer.stores.notes import NoteStore
 from brain.transfer.stores.readings import ReadingStore
 from brain.transfer.stores.rules import RuleStore
-from brain.transfer.stores.spool import Spool
 from playbooks import imports as playbook_imports
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import Refused

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from brain.reviews import changes
 from brain.transfer.folder import Folder
 from brain.transfer.items import Note, Options, Report
+from brain.transfer.spool import Spool
 from brain.transfer.stores import earlier_files, updates
 from brain.transfer.stores.earlier_files import EarlierFiles, EarlierNote
 from brain.transfer.stores.incoming import Incoming
-from brain.transfer.stores.spool import Spool
 from contexts import saves
 from contexts.jobs import follow_up
 from contexts.models import Origin

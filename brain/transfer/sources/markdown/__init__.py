@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import datetime
+from contextlib import closing
+from datetime import datetime, tzinfo
 from pathlib import Path
 
 from brain.transfer.folder import Folder
@@ -10,6 +11,7 @@ from brain.transfer.items import File, Item, NoNote, Note, Notice, Options, Skip
 from brain.transfer.sources.markdown import changelog, folders, rules, scaffolding
 from brain.transfer.sources.markdown.document import Document
 from brain.transfer.sources.markdown.relations import Relations
+from brain.transfer.spool import Spool
 from wakeiq.api.replies import counted
 from wakeiq.errors import Refused
 from wakeiq.text import times
@@ -44,58 +46,100 @@ def read_files(
 
     Each file is read once, and only its names and links are kept until the end.
     """
-    tools_files = scaffolding.Scaffolding(top) if top else None
-    relations = Relations(folder)
-    left_out = []
-    for path in paths:
+    with closing(_Reader(folder, options, top, is_code=is_code)) as reader:
+        for path in paths:
+            yield from reader.read(path)
+        yield from reader.finish()
+
+
+class _Reader:
+    def __init__(self, folder: Folder, options: Options, top: Path | None, *, is_code: bool) -> None:
+        self._folder, self._options, self._is_code = folder, options, is_code
+        self._tools_files = scaffolding.Scaffolding(top) if top else None
+        self._relations = Relations(folder)
+        self._left_out: list[str] = []
+        # A date such as 03/04/2026 waits for the other files to show which comes first.
+        self._ambiguous = Spool[Document]()
+        self._orders_shown: set[str | None] = set()
+
+    def close(self) -> None:
+        self._ambiguous.close()
+
+    def read(self, path: Path) -> Iterator[Item]:
+        name = self._folder.name_of(path)
         try:
-            document = None if tools_files and tools_files.has_path(path) else Document.read(path)
+            document = None if self._tools_files and self._tools_files.has_path(path) else Document.read(path)
             if not document or scaffolding.is_scaffolding(document):
-                left_out.append(folder.name_of(path))
-                yield NoNote(left_out[-1])
-            elif folders.is_changelog(path) and (releases := changelog.releases(document)):
-                name = folder.name_of(path)
-                yield from changelog.read(releases, name, folder.key_of(name), options, folder.line_times(path))
+                self._left_out.append(name)
                 yield NoNote(name)
-            elif not (is_code and folders.is_changelog(path)):  # else a page that only points to the changelog
-                yield from _read(document, folder, options, relations)
+            elif folders.is_changelog(path):
+                yield from self._changelog(document, name)
+            else:
+                yield from self._dated(document)
         except (ValueError, OSError) as error:
-            yield Skipped(folder.name_of(path), " ".join(str(error).split()))
-    yield from relations.resolved()
-    if left_out:
-        what = f"left out {counted(len(left_out), 'file')} of a tool's own, such as templates, indexes and views"
-        yield Notice(", ".join(left_out[:_NAMES_SHOWN]) + (", …" if left_out[_NAMES_SHOWN:] else ""), what)
+            yield Skipped(name, " ".join(str(error).split()))
 
+    def finish(self) -> Iterator[Item]:
+        shown = self._orders_shown & {"dmy", "mdy"}
+        order = shown.pop() if len(shown) == 1 else None
+        for document in self._ambiguous:
+            try:
+                yield from self._items(document, order)
+            except (ValueError, OSError) as error:
+                yield Skipped(self._folder.name_of(document.path), str(error))
+        yield from self._relations.resolved()
+        if count := len(self._left_out):
+            names = ", ".join(self._left_out[:_NAMES_SHOWN]) + (", …" if count > _NAMES_SHOWN else "")
+            yield Notice(names, f"left out {counted(count, 'file')} of a tool's own, such as templates and indexes")
 
-def _read(document: Document, folder: Folder, options: Options, relations: Relations) -> Iterator[Item]:
-    path = document.path
-    name, key = folder.name_of(path), folder.key_of(folder.name_of(path))
-    if folders.is_changelog(path) and path.suffix.lower() not in folders.SUFFIXES:
-        raise ValueError("it has no heading with a version or a date")
-    if path.name == "MEMORY.md":
-        document = Document(path, document.front, scaffolding.without_memory_index(document.body))
-        if not document.body:
+    def _changelog(self, document: Document, name: str) -> Iterator[Item]:
+        if releases := changelog.releases(document):
+            line_times = self._folder.line_times(document.path)
+            yield from changelog.read(releases, name, self._folder.key_of(name), self._options, line_times)
+            yield NoNote(name)
+        elif self._is_code:  # a page that only points to the changelog
             return
-    stated = _stated_time(document, options)
-    at = stated or folder.time_of(path)
-    if folders.is_rule_file(path):
-        yield from rules.read(document, name, key, at)
-        return
-    if not document.body and not any(document.properties()):
-        raise ValueError("it is empty")
-    if document.written and not stated:
-        yield Notice(name, f"`{str(document.written)[:40]}` is no date, so it has the file's own")
-    relations.add(document)
-    file = File(name, f"{document.front}{document.body}", is_dated=stated is not None)
-    yield Note(name, key, document.fields() | {"timestamp": at}, file=file)
+        elif document.path.suffix.lower() in folders.SUFFIXES:
+            yield from self._dated(document)
+        else:
+            raise ValueError("it has no heading with a version or a date")
+
+    def _dated(self, document: Document) -> Iterator[Item]:
+        shown = times.order_shown_by(str(document.written))
+        self._orders_shown.add(shown)
+        if shown == "either" and not self._options.date_order:
+            self._ambiguous.append(document)
+        else:
+            yield from self._items(document, self._options.date_order)
+
+    def _items(self, document: Document, date_order: str | None) -> Iterator[Item]:
+        path = document.path
+        name = self._folder.name_of(path)
+        key = self._folder.key_of(name)
+        if path.name == "MEMORY.md":
+            document = Document(path, document.front, scaffolding.without_memory_index(document.body))
+            if not document.body:
+                return
+        stated = _stated_time(document, self._options.zone, date_order)
+        at = stated or self._folder.time_of(path)
+        if folders.is_rule_file(path):
+            yield from rules.read(document, name, key, at)
+            return
+        if not document.body and not any(document.properties()):
+            raise ValueError("it is empty")
+        if document.written and not stated:
+            yield Notice(name, f"`{str(document.written)[:40]}` is no date, so it has the file's own")
+        self._relations.add(document)
+        file = File(name, f"{document.front}{document.body}", is_dated=stated is not None)
+        yield Note(name, key, document.fields() | {"timestamp": at}, file=file)
 
 
-def _stated_time(document: Document, options: Options) -> datetime | None:
+def _stated_time(document: Document, zone: tzinfo, date_order: str | None) -> datetime | None:
     """Raises ValueError only for a date that could mean two days, which an option can settle."""
     within = re.search(r"\d{4}-\d\d-\d\d", str(document.written))
     for candidate in filter(None, (document.written, within and within[0])):
         try:
-            return times.read(candidate, options.zone, options.date_order)
+            return times.read(candidate, zone, date_order)
         except times.AmbiguousDate:
             raise
         except ValueError:
