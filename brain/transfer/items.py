@@ -104,6 +104,8 @@ class Options:
     date_order: Literal["dmy", "mdy"] | None = None
     decimal: Literal[".", ","] | None = None
     with_erased: bool = False
+    # At the server's command line, where an export's rows may be imported for other members.
+    by_operator: bool = False
 
 
 @dataclass

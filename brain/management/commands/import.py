@@ -33,10 +33,8 @@ class Command(base.Command):
 
     def handle(self, path: Path, user: str | None, **given: Any) -> None:
         caller = base.caller_named(user)
-        options = Options(
-            caller.zone,
-            **{name: given[name] for name in ("project", "dry_run", "date_order", "decimal", "with_erased")},
-        )
+        chosen = {name: given[name] for name in ("project", "dry_run", "date_order", "decimal", "with_erased")}
+        options = Options(caller.zone, by_operator=True, **chosen)
         report = Report(
             on_skip=lambda why: print(f"Not taken: {why}", file=sys.stderr),
             on_notice=lambda what: print(f"Note: {what}", file=sys.stderr),
