@@ -9,6 +9,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,15 +18,43 @@ from benchmarks.server import Client, Server
 _WRITERS = 8
 
 
-def _write_until_it_dies(client: Client, label: str) -> dict[str, str]:
-    acknowledged = {}
+@dataclass
+class Outcome:
+    acknowledged: dict[str, str] = field(default_factory=dict)  # each save's word, by its id
+    kills_with_work_pending: int = 0
+    faults: list[str] = field(default_factory=list)
+
+
+def _write_until_it_dies(client: Client, label: str, acknowledged: dict[str, str]) -> None:
     with suppress(OSError, http.client.HTTPException):
         for number in itertools.count():
             word = f"{label}n{number}"
-            acknowledged[client.result("save_context", project="kills", content=f"A note that holds {word}")["id"]] = (
-                word
-            )
+            saved = client.result("save_context", project="kills", content=f"A note that holds {word}")
+            acknowledged[saved["id"]] = word
+
+
+def _kill_under_writers(server: Server, label: str, saves: int) -> dict[str, str]:
+    """Kill it once it has acknowledged that many saves, while more are on their way."""
+    acknowledged: dict[str, str] = {}
+    with ThreadPoolExecutor(_WRITERS) as pool:
+        writers = [
+            pool.submit(_write_until_it_dies, server.client(), f"{label}w{one}", acknowledged)
+            for one in range(_WRITERS)
+        ]
+        while len(acknowledged) < saves and not any(writer.done() for writer in writers):
+            time.sleep(0.005)
+        server.process.kill()
+    server.process.wait()
+    for writer in writers:
+        writer.result()
     return acknowledged
+
+
+def _has_pending_work(server: Server) -> bool:
+    # Read-only, which leaves the log for the server itself to recover.
+    address = f"{(server.folder / 'wakeiq.sqlite3').as_uri()}?mode=ro"
+    with closing(sqlite3.connect(address, uri=True)) as database:
+        return bool(database.execute("SELECT 1 FROM contexts_context WHERE pending").fetchone())
 
 
 def _faults(server: Server, acknowledged: dict[str, str], latest: dict[str, str]) -> list[str]:
@@ -45,24 +74,23 @@ def _faults(server: Server, acknowledged: dict[str, str], latest: dict[str, str]
     return faults
 
 
-def run(folder: Path, rounds: int) -> tuple[int, list[str]]:
-    server, chance, faults = Server(folder), random.Random(0), []
-    acknowledged: dict[str, str] = {}
+def run(folder: Path, rounds: int) -> Outcome:
+    server, chance, outcome = Server(folder), random.Random(0), Outcome()
     server.start().tool("save_context", project="kills", content="The first note")
-    for number in range(rounds):
-        with ThreadPoolExecutor(_WRITERS) as pool:
-            writers = [
-                pool.submit(_write_until_it_dies, server.client(), f"r{number}w{one}") for one in range(_WRITERS)
-            ]
-            time.sleep(chance.uniform(0.1, 0.5))
-            server.process.kill()
-        server.process.wait()
-        latest = {uid: word for writer in writers for uid, word in writer.result().items()}
-        acknowledged |= latest
-        server.start()
-        faults += _faults(server, acknowledged, latest)
-    server.stop()
-    return len(acknowledged), faults
+    try:
+        for number in range(rounds):
+            latest = _kill_under_writers(server, f"r{number}", saves=chance.randint(10, 150))
+            outcome.acknowledged |= latest
+            if _has_pending_work(server):
+                outcome.kills_with_work_pending += 1
+            server.start()
+            outcome.faults += _faults(server, outcome.acknowledged, latest)
+        server.client().await_index("kills")
+    finally:
+        server.stop()
+    if not outcome.kills_with_work_pending:
+        outcome.faults.append("no kill came while work was pending, so this run shows nothing")
+    return outcome
 
 
 def main() -> None:
@@ -70,9 +98,14 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=200)
     rounds = parser.parse_args().rounds
     with TemporaryDirectory() as folder:
-        acknowledged, faults = run(Path(folder), rounds)
-    print(f"{rounds} kills, {acknowledged} acknowledged writes, {len(faults)} faults", *faults[:20], sep="\n")
-    sys.exit(bool(faults))
+        outcome = run(Path(folder), rounds)
+    print(
+        f"{rounds} kills, {outcome.kills_with_work_pending} with work pending, "
+        f"{len(outcome.acknowledged)} acknowledged writes, {len(outcome.faults)} faults",
+        *outcome.faults[:20],
+        sep="\n",
+    )
+    sys.exit(bool(outcome.faults))
 
 
 if __name__ == "__main__":

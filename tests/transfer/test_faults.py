@@ -1,16 +1,19 @@
 import os
+import re
 import subprocess
+import sys
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
-from benchmarks import kills
 from tests.doors import ToolRefused
 
 
-def test_no_acknowledged_write_is_lost_to_kill_9(tmp_path):
-    acknowledged, faults = kills.run(tmp_path, rounds=3)
-    assert (acknowledged > 0, faults) == (True, [])
+def test_no_acknowledged_write_is_lost_to_kill_9():
+    command = [sys.executable, "-m", "benchmarks.kills", "--rounds", "3"]
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, timeout=300)
+    assert re.match(r"3 kills, [1-3] with work pending, \d+ acknowledged writes, 0 faults", done.stdout), done
 
 
 @pytest.fixture
