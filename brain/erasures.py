@@ -7,6 +7,8 @@ from datetime import datetime
 from typing import Any
 
 from brain.models import Briefing, Pattern, Use
+from brain.sessions import privacy
+from brain.sessions.capture import ERASED_SESSION
 from contexts.lifecycle import erasing
 from contexts.models import Context
 from playbooks import erasing as bullet_erasing
@@ -87,9 +89,16 @@ def _erase_again(project: Project, since: datetime) -> Counter[str]:
         _erase_project(project)
         return Counter(project=1)
 
+    counts = Counter[str]()
+    sessions = {f"{session.member_id} {session.label}": session for session in project.sessions.all()}
+    if not project.deleted:
+        for key in lately(erasures.times_in(project, ERASED_SESSION, sessions)):
+            privacy.erase(sessions[key])
+            counts["session"] += 1
+
     context_ids = dict(project.contexts.values_list("uid", "id"))
     erased_uids = lately(erasures.times(workspace_id, "context", context_ids))
-    counts = Counter(context=erasing.erase(project, [context_ids[uid] for uid in erased_uids]))
+    counts["context"] = erasing.erase(project, [context_ids[uid] for uid in erased_uids])
 
     entities = {entity.key: entity for entity in project.entities.filter(merged_into=None)}
     for key in lately(erasures.times_in(project, "entity", entities)):

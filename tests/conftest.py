@@ -1,5 +1,6 @@
 """One real server runs inside the test process. Each test gets a workspace of its own on it."""
 
+import copy
 import itertools
 import os
 import socket
@@ -71,6 +72,13 @@ class Team:
 
     def token(self, name, **reach):
         return Agent(self.port, tokens.create_token(self.caller, tokens.NewToken(name=name, **reach)))
+
+    def add_member(self, name=None, role="editor"):
+        """The same workspace as another of its members has it."""
+        colleague = copy.copy(self)
+        colleague.member = members.add(self.member.workspace, name or f"member-{next(_numbers)}", role)
+        colleague.agent = colleague.token("agent")
+        return colleague
 
     def signed_in(self):
         client = Client()

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from django.db.models import Q
@@ -12,12 +13,13 @@ from contexts.models import STATED, Context, Link
 from timeline.models import NUMERIC_TYPES, Observation
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
-from wakeiq.api.replies import Layout
+from wakeiq.api.replies import Layout, counted
 from wakeiq.errors import Refused
 from wakeiq.models import Project
 from wakeiq.storage import write_behind
 
 Progress = Callable[[int], object]
+Writer = Callable[[Caller, Project | None, Progress], Iterator[str]]
 _CSV_COLUMNS = [
     "project",
     "entity",
@@ -31,18 +33,43 @@ _CSV_COLUMNS = [
 ]
 
 
-def links_left_out(caller: Caller, project_name: str) -> int:
-    """An export of one project cannot hold its stated links with others."""
-    project = projects.find(caller, project_name)
+def left_out(caller: Caller, project_name: str = "", *, all_members: bool = False) -> list[str]:
+    """What a JSON Lines export will lack, in sentences for whoever asks for one."""
+    project, notes = projects.find(caller, project_name) if project_name else None, []
+    if not all_members and (withheld := dump.withheld_sessions(caller, project).count()):
+        notes.append(
+            f"Withheld {counted(withheld, 'session')} that other members keep private. "
+            "The server's operator can export them with `wakeiq export --all-members`."
+        )
     crossing = Q(context__project=project) ^ Q(target__project=project)
-    return Link.objects.within(caller).filter(crossing, kind__in=STATED).count()
+    if project and (lost := Link.objects.within(caller).filter(crossing, kind__in=STATED).count()):
+        notes.append(
+            f"Left out {counted(lost, 'link')} with other projects, so a context that was superseded from there "
+            "imports as current. An export of all projects keeps them."
+        )
+    return notes
 
 
-def run(caller: Caller, path: Path, project_name: str = "", on_progress: Progress = lambda count: None) -> None:
-    """The file appears whole or not at all."""
-    writer = {".jsonl": dump.lines, ".md": _markdown, ".csv": _csv}.get(path.suffix.lower())
-    if not writer:
-        raise Refused("End the file's name in .jsonl (everything), .md (current contexts) or .csv (observations).")
+def run(
+    caller: Caller,
+    path: Path,
+    project_name: str = "",
+    on_progress: Progress = lambda count: None,
+    *,
+    all_members: bool = False,
+) -> None:
+    """The file appears whole or not at all. `all_members` is for the operator's command alone."""
+    writers: dict[str, Writer] = {
+        ".jsonl": partial(dump.lines, all_members=all_members),
+        ".md": _markdown,
+        ".csv": _csv,
+    }
+    if not (writer := writers.get(path.suffix.lower())):
+        raise Refused("End the file's name in .jsonl (everything), .md (current notes) or .csv (observations).")
+    if all_members:
+        caller.require_manage()
+        if path.suffix.lower() != ".jsonl":
+            raise Refused("Only a .jsonl file holds sessions, so --all-members needs one.")
     project = projects.find(caller, project_name) if project_name else None
     write_behind.flush_all()
     unfinished = path.with_name(f"{path.name}.unfinished")
@@ -59,7 +86,7 @@ def _markdown(caller: Caller, project: Project | None, on_progress: Progress) ->
     layout = Layout(caller.zone)
     for one in [project] if project else caller.projects():
         yield f"# {one.name}\n\n"
-        current = Context.objects.filter(project=one).current().order_by("timestamp", "id")
+        current = Context.objects.within(caller).filter(project=one).current().notes().order_by("timestamp", "id")
         for context in current.defer("terms", "metadata").iterator(100):
             facts = [layout.time(context.timestamp), context.action_type, context.source, *context.tags, context.uid]
             why = f"Why: {context.rationale}\n\n" if context.rationale else ""

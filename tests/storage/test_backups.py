@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.doors import Agent, eventually
+from tests.sessions.conftest import capture
 from wakeiq.storage import backups
 
 
@@ -110,6 +111,22 @@ def test_a_restore_brings_back_what_was_erased_only_when_asked(anywhere):
     assert held() == [True, False, False]
     wakeiq.run("restore", backup, "--with-erased")
     assert held() == [True, True, True]
+
+
+def test_a_member_who_was_given_a_former_members_id_gets_none_of_their_sessions(install):
+    wakeiq = install()
+    before_both = back_up(wakeiq)
+    wakeiq.run("member", "add", "alice")
+    secret = wakeiq.run("token", "create", "hers", "--user", "alice").strip()
+    capture(Agent(wakeiq.start().port, secret), "Why is the quokka build so slow?")
+    wakeiq.stop()
+    with_alice = back_up(wakeiq)
+    wakeiq.run("member", "remove", "alice")
+    wakeiq.run("restore", before_both)
+    wakeiq.run("member", "add", "bob")
+    wakeiq.run("restore", with_alice)
+    wakeiq.run("export", "bob.jsonl", "--user", "bob")
+    assert "quokka" not in (wakeiq.folder / "bob.jsonl").read_text()
 
 
 def test_a_migration_is_preceded_by_a_backup(install):

@@ -8,10 +8,12 @@ import pytest
 from django.apps import apps
 
 from brain import demo
+from brain.sessions import privacy
 from brain.transfer import exports, imports
 from brain.transfer.archive import tables
 from brain.transfer.items import Options, Report
 from tests.doors import eventually
+from tests.sessions.conftest import capture
 from timeline.jobs import perceive
 from wakeiq import projects
 from wakeiq.errors import Refused
@@ -21,6 +23,12 @@ from wakeiq.models import Erasure
 def exported(team, path, project=""):
     exports.run(team.caller, path, project)
     return path.read_text()
+
+
+def comparable(export):
+    """The digests that know a turn again hold its member's id, which is another in each workspace."""
+    records = [json.loads(line) for line in export.split("\n")[:-1]]
+    return [one | {"fingerprint": "", "file_digest": ""} if one.get("origin") == "captured" else one for one in records]
 
 
 def erase(agent, snapshot_id):
@@ -41,6 +49,8 @@ def full(team, agent):
     agent.rest("POST", "/playbook/suggestions/dismiss", context_id="shop", suggestion_id=pair["id"])
     agent.save("Привет\u2028from elsewhere", caused_by=agent.search("vite", **sample)[0], metadata={"a": [1.5]})
     agent.rest("POST", "/projects/rename", project="shop", name="store")
+    capture(agent, "No, don't use tabs in this repository", "Understood: the formatter now writes spaces.")
+    privacy.share(projects.find(team.caller, "store"), team.member.id, shared=True)
     erase(agent, agent.save("Erased before the export"))
     perceive.function()  # so that no alert changes its state between two exports
     return team
@@ -63,7 +73,7 @@ def test_export_import_export_gives_the_same(full, new_team, bring, tmp_path):
     for is_first in (True, False):
         report = bring(tmp_path / "first.jsonl", into=other, project="")
         assert (bool(report.added.total()), report.skips) == (is_first, [])
-        assert exported(other, tmp_path / "second.jsonl").split("\n") == first.split("\n")
+        assert comparable(exported(other, tmp_path / "second.jsonl")) == comparable(first)
     assert "node became 22.11.0" in other.agent.text("search_context", query="vite", project=None)
     assert other.agent.bullets("shop") == full.agent.bullets("shop")
 
@@ -250,7 +260,8 @@ def test_an_export_of_one_project_counts_the_links_that_it_leaves(team, agent):
     own = agent.save("Here")
     agent.save("Also here", caused_by=own)
     agent.save("Elsewhere", caused_by=own, project="other")
-    assert exports.links_left_out(team.caller, "shop") == 1
+    (note,) = exports.left_out(team.caller, "shop")
+    assert note.startswith("Left out 1 link with other projects")
 
 
 def test_a_cut_export_is_refused_before_anything_is_stored(team, agent, new_team, bring, tmp_path):

@@ -14,7 +14,7 @@ from django.contrib.sessions.models import Session
 from django.core.management.color import no_style
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
-from django.db.models import Max, Model
+from django.db.models import DO_NOTHING, F, ManyToOneRel, Max, Model
 from django.dispatch import Signal
 from django.utils.dateparse import parse_datetime
 
@@ -121,6 +121,7 @@ def _put_back_access(rows: dict[Any, list[Row]]) -> None:
     for user in User.objects.all():
         if (user.id, user.date_joined) not in people:
             user.delete()
+    _disown({member.id for member in wanted[Member]} - set(Member.objects.values_list("id", flat=True)))
     wanted[Token] = [token for token in wanted[Token] if not token.project_id or _find_project_of(token, rows)]
     for model, instances in wanted.items():
         gone = set(model._default_manager.values_list("pk", flat=True)) - {one.pk for one in instances}
@@ -131,6 +132,15 @@ def _put_back_access(rows: dict[Any, list[Row]]) -> None:
             one.save_base(raw=True)
     for statement in connection.ops.sequence_reset_sql(no_style(), [Workspace, *wanted]):
         db.run(statement)
+
+
+def _disown(member_ids: set[int]) -> None:
+    """These ids are of members who came after the backup. What it has under them was someone else's, who has left."""
+    for relation in Member._meta.get_fields(include_hidden=True):
+        if isinstance(relation, ManyToOneRel) and relation.on_delete is DO_NOTHING:
+            model: Any = relation.related_model
+            column = relation.field.attname
+            model.objects.filter(**{f"{column}__in": member_ids}).update(**{column: -F(column)})
 
 
 def _find_project_of(token: Token, rows: dict[Any, list[Row]]) -> bool:

@@ -6,11 +6,24 @@ from collections.abc import Callable, Iterator
 from datetime import datetime, time
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
-from brain.transfer.archive.tables import END, ERASURE, FORMAT, REFERRED_TO, SETTINGS, TABLES, VERSION, Table
-from contexts.models import Context
+from brain.models import Session
+from brain.transfer.archive.tables import (
+    BY_NAME,
+    END,
+    ERASURE,
+    EXPORTER,
+    FORMAT,
+    REFERRED_TO,
+    SETTINGS,
+    TABLES,
+    VERSION,
+    Table,
+)
+from contexts.models import Context, open_to
 from timeline.alerts import outbox
+from wakeiq.accounts import members
 from wakeiq.accounts.access import Caller
 from wakeiq.models import Erasure, Project, Workspace
 from wakeiq.storage import db
@@ -20,15 +33,26 @@ Record = dict[str, Any]
 Numbers = dict[Any, dict[int, int]]
 
 
-def lines(caller: Caller, project: Project | None, on_progress: Callable[[int], object]) -> Iterator[str]:
+def lines(
+    caller: Caller, project: Project | None, on_progress: Callable[[int], object], *, all_members: bool = False
+) -> Iterator[str]:
     with db.snapshot():
-        yield _line({"format": FORMAT, "version": VERSION, "settings": _settings(caller)})
+        withheld = 0 if all_members else withheld_sessions(caller, project).count()
+        yield _line(
+            {"format": FORMAT, "version": VERSION, "settings": _settings(caller), "withheld_sessions": withheld}
+        )
         count = 0
-        for record in _records(caller, project):
+        for record in _records(caller, project, all_members):
             yield _line(record)
             count += 1
             on_progress(1)
         yield _line({"table": END, "rows": count})
+
+
+def withheld_sessions(caller: Caller, project: Project | None) -> QuerySet[Session]:
+    """Those that other members keep private."""
+    sessions = BY_NAME["session"].of_all_members(caller).exclude(open_to(caller.member_id))
+    return sessions.filter(project=project) if project else sessions
 
 
 def _settings(caller: Caller) -> Record:
@@ -39,28 +63,43 @@ def _settings(caller: Caller) -> Record:
     return settings
 
 
-def _records(caller: Caller, project: Project | None) -> Iterator[Record]:
+def _records(caller: Caller, project: Project | None, all_members: bool) -> Iterator[Record]:
     if not project and not caller.only_project_id:
         erasures = Erasure.objects.filter(workspace_id=caller.workspace_id).order_by("digest")
         for digest, at in erasures.values_list("digest", "at").iterator():
             yield {"table": ERASURE, "digest": digest, "at": at}
     numbers: Numbers = {model: {} for model in REFERRED_TO}
+    member_names = dict(members.of(caller).values_list("id", "user__username"))
+    if not all_members:
+        member_names[caller.member_id] = EXPORTER
     for table in TABLES:
-        rows = table.model.objects.within(caller).filter(table.only)
+        rows = table.of_all_members(caller) if all_members else _within_reach(table, caller)
         if project:
             rows = rows.filter(**{f"{table.model.path_to_project()}id": project.id})
-        yield from _records_of(table, rows.order_by(*table.order), numbers)
+        yield from _records_of(table, rows.filter(table.only).order_by(*table.order), numbers, member_names)
 
 
-def _records_of(table: Table, rows: QuerySet, numbers: Numbers) -> Iterator[Record]:
+def _within_reach(table: Table, caller: Caller) -> QuerySet:
+    rows = table.model.objects.within(caller)
+    if not table.of_a_session:
+        return rows
+    withheld = withheld_sessions(caller, None).filter(project=OuterRef("project"), label=OuterRef("session"))
+    return rows.exclude(Exists(withheld))
+
+
+def _records_of(table: Table, rows: QuerySet, numbers: Numbers, member_names: dict[int, str]) -> Iterator[Record]:
     names = [field.name for field in table.fields]
-    references = {field.name: numbers[field.related_model] for field in table.fields if field.is_relation}
+    references = {field.name: numbers[field.related_model] for field in table.references}
     for row_id, *values in rows.values_list("id", *(field.attname for field in table.fields)).iterator(200):
         record = dict(zip(names, values, strict=True))
         if any(record[name] and record[name] not in known for name, known in references.items()):
-            continue  # it leads into a project that is not being exported
+            continue  # it leads to a row that is not being exported
+        if record.get("private") and record["member"] not in member_names:
+            continue  # its member has left, and a job is about to erase it
         for name, known in references.items():
             record[name] = known.get(record[name])
+        for field in table.members:
+            record[field.name] = member_names.get(record[field.name])
         for name in table.context_lists:
             record[name] = [numbers[Context][one] for one in record[name] if one in numbers[Context]]
         if table.model in numbers:

@@ -11,11 +11,12 @@ from typing import Any
 from brain.transfer.archive import completion
 from brain.transfer.archive.erased import ErasedHere
 from brain.transfer.archive.local_changes import LocalChanges
+from brain.transfer.archive.owners import Owners
 from brain.transfer.archive.reader import Export, Record
 from brain.transfer.archive.reader import is_export as is_export
 from brain.transfer.archive.tables import BY_NAME, ERASURE, REFERRED_TO, TABLES, Table
 from brain.transfer.items import Options, Report
-from contexts.models import Context
+from contexts.models import Context, open_to
 from playbooks import erasing as bullet_erasing
 from playbooks.models import Bullet
 from timeline.models import Entity
@@ -28,8 +29,9 @@ from wakeiq.storage import db, erasures
 
 _REPORTED = ("context", "observation", "bullet")
 _BATCH = 300
-# In place of an id: a row that a dry run did not store, and one that stays out because it was erased here.
-_NOT_STORED, _LEFT_OUT = 0, -1
+# In place of an id: a row that a dry run did not store, one that was erased here, and one of a member whom this
+# import cannot speak for.
+_NOT_STORED, _ERASED, _NOT_OURS = 0, -1, -2
 
 
 def load(caller: Caller, path: Path, options: Options, report: Report) -> None:
@@ -47,11 +49,15 @@ class _Loader:
         self.caller, self.export, self.options, self.report = caller, export, options, report
         self._changes = LocalChanges(caller, report, copying=bool(options.project))
         self._erased = ErasedHere(caller, export)
+        self._is_operator = caller.can_manage and options.by_operator
+        self._owners = Owners(caller, report, is_operator=self._is_operator)
+        # By the project's number in the export and the session's label: why it stays out.
+        self._sessions_left_out: dict[tuple, int] = {}
         # By a row's number in the export: its id here. Eight bytes a row.
         self._ids: dict[Any, array] = {model: array("q", [0]) for model in REFERRED_TO}
         self._shared_entity_ids: set[int] = set()
         self._last_id_before = {table.model: completion.last_id(table.model) for table in TABLES}
-        # Another workspace's settings and erasures must never start to erase what was here before.
+        # Another workspace's settings, erasures and sharing must never start to act on what was here before.
         self._takes_over = caller.can_manage and not options.dry_run and not caller.projects().exists()
 
     def run(self) -> None:
@@ -85,6 +91,9 @@ class _Loader:
         elif name == "project":
             for record in records:
                 self._ids[Project].append(self._project_id(record["name"]))
+        elif name == "sharing":
+            if self._takes_over:
+                self._take_rows(BY_NAME[name], records)
         elif name != "project_name" or not self.options.project:
             self._take_rows(BY_NAME[name], records)
 
@@ -93,7 +102,7 @@ class _Loader:
         exported_names = [exported_name, *self.export.names[len(self._ids[Project])]]
         if not self.options.with_erased and self._erased.has_project(exported_names):
             self.report.on_notice(f"The project `{exported_name}` was erased here, and stays out")
-            return _LEFT_OUT
+            return _ERASED
         names = [self.options.project] if self.options.project else exported_names
         for name in names:
             if project := projects.lookup(self.caller, name, whole_name=True):
@@ -107,29 +116,40 @@ class _Loader:
         for run in self._distinct_runs(table, rows):
             self._leave_out_erased(table, run)
             self._changes.fit(table, _unplaced(run))
+            self._owners.fit(table, _unplaced(run))
             self._leave_out_erased(table, run)  # again, by the ids that they have here
             self._add(table, _unplaced(run))
         if table.name in _REPORTED:
-            self.report.erased += sum(row.id == _LEFT_OUT for row in rows)
+            self.report.erased += sum(row.id == _ERASED for row in rows)
+        if table.name == "session":
+            for record, row in zip(records, rows, strict=True):
+                if row.id in (_ERASED, _NOT_OURS):
+                    self._sessions_left_out[record["project"], row.label] = row.id
         if table.model is Entity:
             self._changes.note_units(rows)
         if table.model in self._ids:
             self._ids[table.model].extend(row.id or _NOT_STORED for row in rows)
 
     def _row(self, table: Table, record: Record) -> Any:
-        """What hangs on a row that stays out, stays out too."""
-        values, is_left_out = self._changes.in_local_unit(table, record), False
-        for field in table.fields:
-            if field.is_relation and (number := values.pop(field.name, None)):
+        """What hangs on a row that stays out, stays out too, for the same reason."""
+        values = self._changes.in_local_unit(table, record)
+        leans_on = (
+            [self._sessions_left_out.get((record["project"], record.get("session")))] if table.of_a_session else []
+        )
+        for field in table.references:
+            if number := values.pop(field.name, None):
                 values[field.attname] = self._ids[field.related_model][number]
-                is_left_out |= values[field.attname] == _LEFT_OUT
+                leans_on.append(values[field.attname])
+        for field in table.members:
+            if name := values.pop(field.name, None):
+                values[field.attname] = self._owners.id_of(name) or _NOT_OURS
+                leans_on.append(values[field.attname])
         for name in table.context_lists:
-            context_ids = [self._ids[Context][number] for number in values.get(name, [])]
-            values[name] = [context_id for context_id in context_ids if context_id != _LEFT_OUT]
-            if _LEFT_OUT in context_ids:
-                values = {key: value for key, value in values.items() if key not in table.erased_with_context}
-        if is_left_out:
-            values["id"] = _LEFT_OUT
+            values[name] = [self._ids[Context][number] for number in values.get(name, [])]
+            leans_on += values[name]
+        for reason in (_ERASED, _NOT_OURS):
+            if reason in leans_on:
+                values["id"] = reason
         return table.model(**values)
 
     def _distinct_runs(self, table: Table, rows: list[Any]) -> Iterator[list[Any]]:
@@ -148,12 +168,14 @@ class _Loader:
         erased = self._erased.among(table, _unplaced(rows))
         if not self.options.with_erased:
             for row in erased:
-                row.id = _LEFT_OUT
+                row.id = _ERASED
         elif table.name == "context" and not self.options.dry_run:
             erasures.forget(self.caller.workspace_id, "context", [row.uid for row in erased])
 
     def _add(self, table: Table, rows: list[Any]) -> None:
         self._match_with_held(table, rows)
+        if table.name == "context" and not self._is_operator:
+            rows = self._leave_out_private(rows)
         if table.name == "entity":
             self._shared_entity_ids.update(row.id for row in rows if row.id)
         fresh = self._changes.still_to_add(table, rows, _unplaced(rows))
@@ -165,8 +187,10 @@ class _Loader:
 
     def _match_with_held(self, table: Table, rows: list[Any]) -> None:
         """Rows that the workspace has get the id that they have here."""
-        among = {f"{column}__in": {getattr(row, column) for row in rows} for column in table.identity_columns}
-        candidates = table.model.objects.within(self.caller).filter(**among)
+        candidates = table.of_all_members(self.caller)
+        for column in table.identity_columns:
+            if None not in (values := {getattr(row, column) for row in rows}):
+                candidates = candidates.filter(**{f"{column}__in": values})
         if table.may_repeat:  # or the second of two like rows would be taken for the first
             candidates = candidates.filter(pk__lte=self._last_id_before[table.model])
         held = defaultdict(list)
@@ -175,6 +199,15 @@ class _Loader:
         for row in rows:
             if same := held.get(table.identity_of(row)):
                 row.id = same.pop() if table.may_repeat else same[0]
+
+    def _leave_out_private(self, rows: list[Any]) -> list[Any]:
+        """Nothing may be hung on a context that another member keeps private here. Returns the other rows."""
+        held = Context.objects.filter(id__in=[row.id for row in rows if row.id])
+        hidden = set(held.exclude(open_to(self.caller.member_id)).values_list("id", flat=True))
+        for row in rows:
+            if row.id in hidden:
+                row.id = _NOT_OURS
+        return [row for row in rows if row.id != _NOT_OURS]
 
 
 def _unplaced(rows: list[Any]) -> list[Any]:

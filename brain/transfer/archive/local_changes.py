@@ -5,7 +5,7 @@ import hashlib
 from typing import Any
 
 from brain.transfer.archive.reader import Record
-from brain.transfer.archive.tables import Table
+from brain.transfer.archive.tables import BY_NAME, Table
 from brain.transfer.items import Report
 from contexts.models import Context
 from playbooks.models import Bullet, Revision
@@ -70,7 +70,7 @@ class LocalChanges:
 
     def _fit_copies(self, rows: list[Context]) -> None:
         copy_uids = {row.uid: f"ctx_{_derived(row.uid, row.project_id)}" for row in rows}
-        held = Context.objects.within(self.caller).filter(uid__in=[*copy_uids, *copy_uids.values()])
+        held = BY_NAME["context"].of_all_members(self.caller).filter(uid__in=[*copy_uids, *copy_uids.values()])
         project_ids = dict(held.values_list("uid", "project_id"))
         for row in rows:
             is_elsewhere = project_ids.get(row.uid, row.project_id) != row.project_id

@@ -14,7 +14,7 @@ from brain.transfer.archive.tables import BY_NAME, END, ERASURE, FORMAT, VERSION
 from contexts.models import Context, Origin
 from wakeiq.api.arguments import storable
 from wakeiq.errors import Refused
-from wakeiq.models import Erasure, Project
+from wakeiq.models import Erasure, Member, Project
 from wakeiq.text.files import open_text
 
 Record = dict[str, Any]
@@ -99,9 +99,7 @@ class Export:
         self.newest = max([self.newest, *(values[name] for name in _MOMENTS if values.get(name))])
 
     def _check_references(self, table: Table, values: Record) -> None:
-        references = [
-            (field.name, field.related_model, [values.get(field.name)]) for field in table.fields if field.is_relation
-        ]
+        references = [(field.name, field.related_model, [values.get(field.name)]) for field in table.references]
         references += [(name, Context, values.get(name, [])) for name in table.context_lists]
         for name, model, numbers in references:
             if not all(number is None or number in range(1, self._counts[model] + 1) for number in numbers):
@@ -120,6 +118,8 @@ class Export:
 
 
 def _value(field: Field, given: Any) -> Any:
+    if field.related_model is Member:
+        return str(given) if given else None
     try:
         value = field.to_python(given)
     except (ValidationError, ValueError, TypeError):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from django.db.models import Field, Q
+from django.db.models import Field, Q, QuerySet
 
 from brain import models as brain
 from brain.models.hooks import HookReport
@@ -11,11 +11,14 @@ from contexts import models as contexts
 from playbooks import models as playbooks
 from timeline import models as timeline
 from wakeiq import models as wakeiq
+from wakeiq.accounts.access import Caller
 from wakeiq.accounts.reach import ProjectRow
 
 FORMAT, VERSION = "wakeiq", 2
 # Lines that belong to no project: the digests of what was erased, which come first, and the count, which comes last.
 ERASURE, END = "erasure", "end"
+# In place of a member's name: whoever made the export. No name can have parentheses.
+EXPORTER = "(exporter)"
 
 
 @dataclass(frozen=True)
@@ -28,9 +31,10 @@ class Table:
     rebuilt: tuple[str, ...] = ()
     # Two rows with one identity are two rows, as two like observations are. Elsewhere they are the same row.
     may_repeat: bool = False
-    # JSON lists of contexts, and the fields that are blanked where one of those contexts was erased.
+    # JSON lists of contexts.
     context_lists: tuple[str, ...] = ()
-    erased_with_context: tuple[str, ...] = ()
+    # Its rows name a session, and are withheld or left out with it.
+    of_a_session: bool = False
     only: Q = field(default_factory=Q)
     order: tuple = ("id",)
 
@@ -38,6 +42,20 @@ class Table:
     def fields(self) -> list[Field]:
         left_out = ("id", "workspace", *self.rebuilt)
         return [one for one in self.model._meta.concrete_fields if one.name not in left_out]
+
+    @cached_property
+    def references(self) -> list[Field]:
+        """To rows of other tables, which an export gives by their number."""
+        return [one for one in self.fields if one.is_relation and one not in self.members]
+
+    @cached_property
+    def members(self) -> list[Field]:
+        """An export gives members by their name."""
+        return [one for one in self.fields if one.related_model is wakeiq.Member]
+
+    def of_all_members(self, caller: Caller) -> QuerySet:
+        """Wider than the caller's reach: it has what other members keep private."""
+        return self.model.objects.filter(wakeiq.Project.reach(caller, self.model.path_to_project()))
 
     @cached_property
     def identity_columns(self) -> list[str]:
@@ -54,9 +72,12 @@ _ENTITY_CACHES = ("revision", "first_keyword", "last_keyword", "unexamined", "ex
 TABLES = [
     Table("project", wakeiq.Project, ("name",), ("revision", "epoch", "deleted", "deleted_at")),
     Table("project_name", wakeiq.ProjectName, ("key",), order=("project_id", "key")),
+    Table("sharing", brain.Sharing, ("project", "member")),
+    Table("session", brain.Session, ("project", "label", "member"), may_repeat=True),
     Table("context", contexts.Context, ("uid",), _CONTEXT_CACHES),
     Table("link", contexts.Link, ("context", "kind", "target"), only=~Q(kind="inferred")),
     Table("version", contexts.Version, ("context", "replaced_at"), may_repeat=True),
+    Table("proposal", brain.Proposal, ("turn", "kind", "text"), may_repeat=True, context_lists=("other_turns",)),
     Table("entity", timeline.Entity, ("project", "key"), _ENTITY_CACHES, only=Q(merged_into=None)),
     Table("entity_alias", timeline.Entity, ("project", "key"), _ENTITY_CACHES, only=~Q(merged_into=None)),
     Table("observation", timeline.Observation, ("entity", "observed_at", "value", "source"), may_repeat=True),
@@ -77,7 +98,7 @@ TABLES = [
         ("project", "at", "caller"),
         may_repeat=True,
         context_lists=("offered", "most_recent"),
-        erased_with_context=("task",),
+        of_a_session=True,
     ),
     Table(
         "use",
@@ -85,7 +106,7 @@ TABLES = [
         ("project", "at", "kind"),
         may_repeat=True,
         context_lists=("used",),
-        erased_with_context=("task", "embedded_with", "task_vector"),
+        of_a_session=True,
     ),
     Table("learning", brain.Learning, ("project",), ("last_use_id",)),
     Table(
@@ -97,7 +118,7 @@ TABLES = [
     ),
 ]
 BY_NAME = {table.name: table for table in TABLES}
-REFERRED_TO = {one.related_model for table in TABLES for one in table.fields if one.is_relation}
+REFERRED_TO = {one.related_model for table in TABLES for one in table.references}
 
 # In the first line, beside the format.
 SETTINGS = {
