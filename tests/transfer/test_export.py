@@ -49,7 +49,7 @@ def full(team, agent):
     agent.rest("POST", "/playbook/suggestions/dismiss", context_id="shop", suggestion_id=pair["id"])
     agent.save("Привет\u2028from elsewhere", caused_by=agent.search("vite", **sample)[0], metadata={"a": [1.5]})
     agent.rest("POST", "/projects/rename", project="shop", name="store")
-    capture(agent, "No, don't use tabs in this repository", "Understood: the formatter now writes spaces.")
+    capture(agent, "Never use tabs in this repository", "Understood: the formatter now writes spaces.")
     privacy.share(projects.find(team.caller, "store"), team.member.id, shared=True)
     erase(agent, agent.save("Erased before the export"))
     perceive.function()  # so that no alert changes its state between two exports
