@@ -41,6 +41,7 @@ class Card(Record):
     session: str
     needs_review: bool
     review_reason: str
+    caveat: str
     # Set by the lists that have them.
     score: float | None = None
     passage: str | None = None
@@ -76,6 +77,7 @@ def _card(row: CardRow, project: str, unwritten: accesses.Tally | None, now: dat
         access_count=row.access_count,
         origin=row.origin,
         session=row.session,
+        caveat=row.caveat,
         needs_review=bool(row.review_reason),
         review_reason=row.review_reason,
     )

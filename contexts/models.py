@@ -107,6 +107,8 @@ class Context(ProjectRow):
     last_accessed_at = models.DateTimeField(null=True, blank=True)
     access_count = models.PositiveIntegerField(default=0)
     review_reason = models.TextField(blank=True)
+    # What a reader should know that needs no review, such as that a file it names has moved.
+    caveat = models.TextField(blank=True)
 
     # The project's revision at the last change of any kind, and at the last change of the text.
     revision = models.BigIntegerField(default=0)

@@ -30,6 +30,7 @@ class CardRow(NamedTuple):
     last_accessed_at: datetime | None
     access_count: int
     review_reason: str
+    caveat: str
     origin: str
     session: str
 

@@ -1,7 +1,7 @@
 """How a context reads in an agent's reply."""
 
 from contexts.cards import Card
-from wakeiq.api.replies import Layout, clip
+from wakeiq.api.replies import Layout, clip, one_line
 
 _RATIONALE_CHARS = 300
 
@@ -32,7 +32,8 @@ def tags(card: Card) -> str:
 
 
 def review(card: Card) -> str:
-    return f"NEEDS REVIEW: {card.review_reason}" if card.needs_review else ""
+    warnings = [f"NEEDS REVIEW: {card.review_reason}" if card.needs_review else "", card.caveat]
+    return one_line(" ".join(warnings))
 
 
 def block(*lines: str) -> str:
@@ -53,4 +54,4 @@ def recalled(card: Card, layout: Layout) -> str:
         *(card.reasons or ()),
         f"id: {card.id}",
     ]
-    return block(f"- {body(card)}{why} ({'; '.join(details)})", f"  {review(card)}" * card.needs_review)
+    return block(f"- {body(card)}{why} ({'; '.join(details)})", review(card) and f"  {review(card)}")
