@@ -15,6 +15,7 @@ class BrainConfig(AppConfig):
         """The apps below cannot import this one, so they announce what it must act on."""
         from contexts.models import erasing, graph_changed, indexed
         from timeline.models import premises_wanted, values_changed
+        from wakeiq.accounts.access import token_used
         from wakeiq.storage.carry_over import restored
 
         values_changed.connect(_lazily("brain.reviews.premises.on_values_changed"), weak=False)
@@ -24,6 +25,7 @@ class BrainConfig(AppConfig):
         premises_wanted.connect(_lazily("brain.reviews.premises.on_premises_wanted"), weak=False)
         erasing.connect(_lazily("brain.erasures.on_erasing"), weak=False)
         restored.connect(_lazily("brain.erasures.on_restored"), weak=False)
+        token_used.connect(_lazily("brain.handoff.renewal.on_token_used"), weak=False)
         graph_changed.connect(_lazily("brain.reviews.flags.on_graph_changed"), weak=False)
 
     def merge_project(self, source: "Project", target: "Project") -> None:
@@ -35,6 +37,7 @@ class BrainConfig(AppConfig):
         followed_there = target.followed_repositories.values("path")
         source.followed_repositories.exclude(path__in=followed_there).update(project=target)
         source.briefings.update(project=target)
+        source.tasks.update(project=target)
         source.uses.update(project=target)
         # The timeline has renamed any entity whose namesake measures something else.
         for premise in source.premises.filter(entity__project=target).select_related("entity"):

@@ -33,6 +33,7 @@ def victim(team, agent):
     observation = agent.observe("depth", 9, source=SECRET, **vault)["id"]
     changed = agent.edit(f"{SECRET} plan before dawn", f"dawn before {SECRET} plan", playbook="vault")
     trajectory = agent.ace_generate(context_id="vault", query=SECRET)["trajectory_id"]
+    task = agent.create_task(objective=f"Hide the {SECRET}", source_context_id=first, **vault)["id"]
     agent.save("Harmless", project="own")
     agent.indexed("vault")
     perceive.function()
@@ -46,6 +47,13 @@ def victim(team, agent):
         "observation_id": observation,
         "suggestion_id": changed["suggestions"][0]["id"],
         "bullet_id": changed["applied"][0]["bullet_id"],
+        "task_id": task,
+        "objective": "mine",
+        "agent": "me",
+        "reason": "mine",
+        "files": ["plan.py"],
+        "session_id": "s",
+        "client": "codex",
         "number": 1,
         "keep": "older",
         "other": "drop",
@@ -154,6 +162,12 @@ def page_routes(resolver=None, prefix=""):
             yield route
 
 
+def body(response):
+    """Reading a download to its end also closes its file."""
+    assert response.status_code < 500
+    return response.getvalue()
+
+
 def test_pages(team, new_team, victim, person, tmp_path):
     before, own = snapshot(team, tmp_path), {}
     viewer = Client()
@@ -172,8 +186,8 @@ def test_pages(team, new_team, victim, person, tmp_path):
             own[url] = person.get(url).text
             assert SECRET not in outsider.get(url).text, url
             for action in set(re.findall(r'name="action" value="(\w+)"', own[url])) - {"create_token", "revoke_token"}:
-                assert SECRET.encode() not in outsider.post(url, form | {"action": action}).getvalue(), (url, action)
-                assert viewer.post(url, form | {"action": action}).status_code < 500, (url, action)
+                assert SECRET.encode() not in body(outsider.post(url, form | {"action": action})), (url, action)
+                body(viewer.post(url, form | {"action": action}))
     assert sum(SECRET in text for text in own.values()) > 15, "the owner does see it on these pages"
     assert snapshot(team, tmp_path) == before
 

@@ -3,6 +3,7 @@ from brain.models.prediction import Briefing, Learning, Pattern, Use, UseKind
 from brain.models.repositories import FollowedRepository
 from brain.models.reviews import Flag, Premise
 from brain.models.sessions import Proposal, Session, Sharing
+from brain.models.tasks import Task
 
 __all__ = [
     "Briefing",
@@ -15,6 +16,7 @@ __all__ = [
     "Proposal",
     "Session",
     "Sharing",
+    "Task",
     "Use",
     "UseKind",
 ]

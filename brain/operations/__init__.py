@@ -1,3 +1,3 @@
-from brain.operations import briefing, context, foresight, hooks, insights, saves, search, sessions
+from brain.operations import briefing, context, foresight, hooks, insights, saves, search, sessions, tasks
 
-__all__ = ["briefing", "context", "foresight", "hooks", "insights", "saves", "search", "sessions"]
+__all__ = ["briefing", "context", "foresight", "hooks", "insights", "saves", "search", "sessions", "tasks"]

@@ -6,6 +6,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.db.models import QuerySet
+from django.dispatch import Signal
 from django.utils.module_loading import import_string
 
 from wakeiq import queries
@@ -13,6 +14,9 @@ from wakeiq.accounts import throttle
 from wakeiq.config import config
 from wakeiq.errors import Forbidden
 from wakeiq.models import Member, Project, Role
+
+# With the `caller`, on every call that a token makes. Its receivers must not touch the database.
+token_used = Signal()
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +99,7 @@ def caller_for_header(authorization: str, *, for_mcp: bool = False) -> Caller | 
         return None
     if caller:
         throttle.count(hashed)
+        token_used.send(Caller, caller=caller)
     return caller
 
 

@@ -1,0 +1,1 @@
+"""Tasks: work that is handed from one agent to the next."""
