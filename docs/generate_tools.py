@@ -14,7 +14,7 @@ _OPENING = """\
 <!-- Written by generate_tools.py from the declared operations. Change those, then run it again. -->
 
 Each MCP tool is also a route under `/api/v1`. [REST](rest.md) covers tokens, errors and the options in the MCP URL.
-By default an agent's tool list has the toolsets {listed}.
+By default an agent's tool list has {listed}. `?toolsets=` in the URL lists others.
 
 - **Bold** arguments are required. Those in *italics* work, but are left out of the tool list to keep it short.
 - camelCase names work too, and so do lists, objects and numbers sent as strings. Null counts as not given.
@@ -42,7 +42,7 @@ def _arguments(schema: dict) -> str:
 
 
 def page() -> str:
-    from wakeiq.api.mcp.tools import DEFAULT_TOOLSETS, TOOLSETS
+    from wakeiq.api.mcp.tools import DAILY, TOOLSETS
     from wakeiq.api.operations import all_operations, flat_schema
 
     operations = sorted(all_operations().values(), key=lambda one: one.name)
@@ -52,7 +52,7 @@ def page() -> str:
         f"| {title} | {', '.join(f'[`{one.name}`](#{one.name})' for one in group)} |" for title, group in groups.items()
     ]
     blocks = [
-        _OPENING.format(listed=DEFAULT_TOOLSETS.replace(",", ", ")),
+        _OPENING.format(listed=", ".join(f"`{name}`" for name in DAILY)),
         "\n".join(["| Toolset | Operations |", "|---|---|", *contents]),
     ]
     for title, group in groups.items():

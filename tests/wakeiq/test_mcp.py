@@ -7,6 +7,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from tests.doors import Agent, ToolRefused
+from wakeiq.api.mcp.tools import DAILY
 
 
 @pytest.mark.parametrize(("mode", "revision"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
@@ -34,16 +35,42 @@ def test_a_notification_is_accepted_without_a_redirect(agent, path):
     assert agent.http("POST", path, {"jsonrpc": "2.0", "method": "notifications/initialized"}) == (202, "")
 
 
-def test_the_tool_list_is_small_flat_and_truthful(agent):
-    tools = agent.rpc("tools/list")["result"]["tools"]
-    assert len(tools) <= 24
-    assert len(json.dumps(tools, separators=(",", ":"))) <= 17_000
-    every = agent.rpc("tools/list", options="toolsets=all")["result"]["tools"]
-    assert not [word for word in ("$ref", "anyOf", "oneOf", "allOf") if word in json.dumps(every)]
-    reads = {tool["name"]: tool["annotations"]["readOnlyHint"] for tool in every}
-    assert (reads["search_context"], reads["save_context"], reads["prune_expired_contexts"]) == (True, False, False)
-    assert "get_memory_stats" in reads.keys() - {tool["name"] for tool in tools}
+def listed(agent, toolsets=""):
+    return {tool["name"]: tool for tool in agent.rpc("tools/list", options=f"toolsets={toolsets}")["result"]["tools"]}
+
+
+def test_the_daily_tool_list_is_small(agent):
+    daily = listed(agent)
+    assert daily.keys() == set(DAILY)
+    assert len(daily) <= 24
+    assert len(json.dumps(list(daily.values()), separators=(",", ":"))) <= 13_000
+
+
+def test_toolsets_add_to_the_daily_tools(agent):
+    assert listed(agent, "daily,upkeep").keys() == {*DAILY, *listed(agent, "upkeep")} > set(DAILY)
     assert "`insights`" in agent.rpc("tools/list", options="toolsets=insight")["error"]["message"]
+
+
+def test_schemas_are_flat(agent):
+    assert not [word for word in ("$ref", "anyOf", "oneOf", "allOf") if word in json.dumps(listed(agent, "all"))]
+
+
+def test_hints_say_which_tools_only_read(agent):
+    reads = {name: tool["annotations"]["readOnlyHint"] for name, tool in listed(agent, "all").items()}
+    assert (reads["search_context"], reads["save_context"], reads["prune_expired_contexts"]) == (True, False, False)
+
+
+def test_every_listed_argument_is_described_or_needs_no_description(agent):
+    bare = {
+        name
+        for tool in listed(agent, "all").values()
+        for name, field in tool["inputSchema"]["properties"].items()
+        if not field.keys() & {"description", "enum"}
+    }
+    assert bare <= {
+        *("project", "content", "summary", "tags", "rationale", "query", "text", "message", "limit", "reason"),
+        *("task_id", "value", "unit", "section", "dry_run", "window_hours"),
+    }
 
 
 def test_the_instructions_fit_every_client(agent):
