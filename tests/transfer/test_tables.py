@@ -101,3 +101,10 @@ def test_a_column_has_the_role_that_its_values_fit(agent, bring, table, entities
 def test_composed_and_decomposed_letters_are_one_value(bring):
     table = "date,Café\n2026-03-09,fermé\n"
     assert [bring("a.csv", unicodedata.normalize(form, table)).known for form in ("NFC", "NFD")] == [0, 1]
+
+
+def test_an_erased_entity_comes_back_only_when_asked_for(agent, bring):
+    bring("a.csv", CLEAN)
+    agent.rest("DELETE", "/entities", project="shop", entity="Café")
+    assert bring("a.csv", CLEAN).erased == 2
+    assert bring("a.csv", CLEAN, with_erased=True).added["observation"] == 2

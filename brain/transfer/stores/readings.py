@@ -7,7 +7,7 @@ from django.db.models import Max
 
 from brain.transfer.items import Options, Reading, Report
 from timeline import entities, recorder
-from timeline.buckets import DAY
+from timeline.buckets import DAY, day_of
 from timeline.jobs import perceive
 from timeline.models import Entity, Observation
 from timeline.schemas import NewObservation
@@ -15,7 +15,9 @@ from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import Refused
 from wakeiq.models import Project
-from wakeiq.storage import db
+from wakeiq.storage import db, erasures
+
+Row = tuple[str, NewObservation]  # with its place in the source
 
 
 class ReadingStore:
@@ -33,7 +35,7 @@ class ReadingStore:
             except Refused as error:
                 self.report.skip(reading.place, error)
         project = projects.lookup(self.caller, project_name)
-        fresh = self._not_stored(project, parsed) if project else parsed
+        fresh = self._not_erased(project, self._not_stored(project, parsed)) if project else parsed
         misfits: dict[int, str] = {}
         if fresh and not self.options.dry_run:
             with db.writing():
@@ -44,9 +46,7 @@ class ReadingStore:
             self.report.skip(fresh[row][0], why)
         self.report.add("observation", len(fresh) - len(misfits), project.name if project else project_name)
 
-    def _not_stored(
-        self, project: Project, parsed: list[tuple[str, NewObservation]]
-    ) -> list[tuple[str, NewObservation]]:
+    def _not_stored(self, project: Project, parsed: list[Row]) -> list[Row]:
         known = entities.by_keys(project, {projects.key_of(new.entity) for _, new in parsed})
         earlier = Observation.objects.filter(
             entity__in=known.values(), observed_at__in={new.observed_at for _, new in parsed if new.observed_at}
@@ -62,12 +62,26 @@ class ReadingStore:
                 self.report.skip(place, "its day is kept as a summary only, which may count this value already")
             else:
                 if entity and (entity.id, new.observed_at) in times_stored:
-                    self.report.on_notice(f"{place}: {entity.name} has another value at that time too; both are kept")
+                    self.report.notice(place, f"{entity.name} has another value at that time too; both are kept")
                 fresh.append((place, new))
         return fresh
 
+    def _not_erased(self, project: Project, rows: list[Row]) -> list[Row]:
+        """An entity that was erased may start again, with what was observed since."""
+        if self.options.with_erased:
+            return rows
+        erased_at = erasures.times_in(project, "entity", {projects.key_of(new.entity) for _, new in rows})
+        kept = []
+        for place, new in rows:
+            moment = erased_at.get(projects.key_of(new.entity))
+            if moment and new.observed_at and new.observed_at <= moment:
+                self.report.erased += 1
+            else:
+                kept.append((place, new))
+        return kept
+
     def _is_thinned(self, entity: Entity, moment: datetime) -> bool:
-        start = int(moment.timestamp()) // DAY * DAY
+        start = day_of(moment)
         if (entity.id, start) not in self._thinned:
             day = entity.buckets.filter(seconds=DAY, start=start).first()
             begins, ends = (datetime.fromtimestamp(edge, UTC) for edge in (start, start + DAY))
