@@ -7,6 +7,7 @@ from pathlib import Path
 
 from wakeiq.client.git_settings import git_environment
 from wakeiq.errors import Refused
+from wakeiq.text import times
 
 _COMMIT, _FIELD = "\x1e", "\x1f"
 _SETTINGS = ("-c", "core.quotepath=off", "-c", "log.showSignature=false", "-c", "log.follow=false")
@@ -54,7 +55,7 @@ def first_committed(repository: Path, revision: str, patterns: list[str]) -> dic
     if commit_of(repository, revision):
         for at, names in log(repository, ["%aI"], "--name-only", "--diff-filter=A", revision, "--", *patterns):
             for name in names.splitlines():
-                found.setdefault(name, datetime.fromisoformat(at))
+                found.setdefault(name, times.read(at, UTC))
     return found
 
 

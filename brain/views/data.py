@@ -88,7 +88,7 @@ class ExportForm(ActionForm):
         label="What",
         choices=[
             ("jsonl", "Everything, as JSON Lines"),
-            ("md", "Contexts, as Markdown"),
+            ("md", "Notes, as Markdown"),
             ("csv", "Observations, as CSV"),
         ],
     )
@@ -131,6 +131,7 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def _draw(request: PageRequest, import_form: ImportForm, export_form: ExportForm, **values: Any) -> HttpResponse:
+    values["left_out"] = exports.left_out(request.caller)
     if _sees_backups(request):
         values |= {"sees_backups": True, "backups": _backups(), "backup_folder": backups.FOLDER}
     return page(request, "settings/data.html", import_form=import_form, export_form=export_form, **values)
