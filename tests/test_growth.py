@@ -1,0 +1,70 @@
+"""No pattern or parser takes time that grows faster than its input. New ones are found by themselves.
+
+For a deeper search, set GROWTH_EFFORT to a number above 1.
+"""
+
+import os
+import random
+import re
+from functools import cache
+
+import pytest
+
+from tests import growth
+from tests.growth import Pump, Use
+from wakeiq.client import lockfiles
+
+EFFORT = int(os.environ.get("GROWTH_EFFORT", "1"))
+# Shapes that trouble code without a pattern: nesting, marks that never close, and many small parts.
+UNITS = [" ", "\n", "a", "1", "a ", "a. ", "- a\n", "# a\n", "a,", "[", "(", "{", '"', "`", "<", "*", "> ", "a/", "缓"]
+PLAIN = [Pump("", unit, "!") for unit in UNITS]
+
+
+def pumps_for(use):
+    return growth.pumps(use.pattern.pattern, random.Random(ascii(use.pattern.pattern)), 2 * EFFORT, use.pattern.flags)
+
+
+def first_fault(function, pumps, length=2000):
+    return next((pump for pump in pumps if growth.outgrows(function, pump, length)), None)
+
+
+@cache
+def pumps_near(package):
+    return [pump for use in growth.uses() if use.module.startswith(package) for pump in pumps_for(use)]
+
+
+@pytest.mark.parametrize("module", sorted({use.module for use in growth.uses()}))
+def test_patterns_are_linear(module):
+    own = [use for use in growth.uses() if use.module == module]
+    faults = [
+        (use.name, use.pattern.pattern[:80], pump) for use in own if (pump := first_fault(use.run, pumps_for(use)))
+    ]
+    assert not faults, "\n".join(map(str, faults))
+
+
+@pytest.mark.parametrize("name", growth.parsers())
+def test_parsers_are_linear(name):
+    module, parse = growth.parsers()[name]
+    near = pumps_near(module)
+    picked = random.Random(name).sample(near, min(len(near), 15 * EFFORT))
+    assert first_fault(parse, PLAIN + picked) is None
+
+
+@pytest.mark.parametrize("name", sorted(lockfiles.NAMES))
+def test_lock_file_readers_are_linear(name):
+    lines = ["a==1\n", "a 1\n", "a@1:\n  version 1\n", '[[package]]\nname = "a"\nversion = "1"\n', " ", "\n"]
+    pumps = [Pump("", line, "") for line in lines]
+    assert first_fault(lambda text: lockfiles.versions({name: text.encode()}), pumps) is None
+
+
+@pytest.mark.parametrize("source", [r"Installed ((?:[\w.-]+-\d[\w.+]*\s?)+)$", r"\s+$", r"<a>.*?</a>"])
+def test_a_slow_pattern_is_caught(source, monkeypatch):
+    monkeypatch.setattr(growth, "FROZEN_SECONDS", 0.3)
+    use = Use("", "", re.compile(source), scans=True)
+    assert first_fault(use.run, pumps_for(use))
+
+
+def test_each_way_of_keeping_a_pattern_is_found():
+    found = {(use.module.rpartition(".")[2], use.name) for use in growth.uses()}
+    assert {("tools", "_ASSET"), ("tools", "_COMPILED"), ("notations", "_LINK"), ("places", "pattern")} <= found
+    assert {"wakeiq.text.masking.mask", "timeline.extraction.extract"} <= growth.parsers().keys()
