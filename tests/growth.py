@@ -32,11 +32,11 @@ class Use(NamedTuple):
     module: str
     name: str
     pattern: re.Pattern
-    scans: bool  # it is tried at every place in a text, not only at its start
+    method: str
 
     def run(self, text):
         text = text.encode() if isinstance(self.pattern.pattern, bytes) else text
-        return self.pattern.findall(text) if self.scans else self.pattern.fullmatch(text)
+        return getattr(self.pattern, self.method)(text)
 
 
 class Pump(NamedTuple):
@@ -67,7 +67,7 @@ def uses():
     for module, tree in _modules().items():
         if any(isinstance(node, ast.Import) and node.names[0].name == "re" for node in tree.body):
             for use in _uses_in(module, tree):
-                found.setdefault((use.pattern, use.scans), use)
+                found.setdefault((use.pattern, use.method), use)
     return list(found.values())
 
 
@@ -82,10 +82,16 @@ def _uses_in(module, tree):
         # A table's patterns are used through some loop's variable.
         used = methods[name] & (ANCHORED | SCANNING) or methods["pattern"]
         for pattern in _held_in(names[name], re.Pattern):
-            yield Use(module, name, pattern, scans=not used or bool(used & SCANNING))
+            yield Use(module, name, pattern, _costliest(used))
     for node in ast.walk(tree):
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.args:
             yield from _use_in_call(module, node, names)
+
+
+def _costliest(methods):
+    if methods & SCANNING or not methods & ANCHORED:
+        return "findall"
+    return "fullmatch" if "fullmatch" in methods else "match"
 
 
 def _held_in(value, kind):
@@ -112,7 +118,7 @@ def _use_in_call(module, call, names):
             tables = [value for name, value in names.items() if name.isupper() and not isinstance(value, str)]
             sources = [one for one in _held_in(tables, str) if written == "pattern" and re.search(r"[\\\[]", one)]
         for source in sources:
-            yield Use(module, written[:40], re.compile(source, flags), scans=method in SCANNING)
+            yield Use(module, written[:40], re.compile(source, flags), _costliest({method}))
 
 
 @cache

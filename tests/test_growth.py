@@ -60,7 +60,7 @@ def test_lock_file_readers_are_linear(name):
 @pytest.mark.parametrize("source", [r"Installed ((?:[\w.-]+-\d[\w.+]*\s?)+)$", r"\s+$", r"<a>.*?</a>"])
 def test_a_slow_pattern_is_caught(source, monkeypatch):
     monkeypatch.setattr(growth, "FROZEN_SECONDS", 0.3)
-    use = Use("", "", re.compile(source), scans=True)
+    use = Use("", "", re.compile(source), "findall")
     assert first_fault(use.run, pumps_for(use))
 
 

@@ -61,7 +61,7 @@ _FAILURES = [
     r"rspec \S+ # (?P<name>.+)",
     r"An error occurred while loading (?P<name>\S+\.rb)\..*",  # RSpec
     r"(?P<name>[\w:]+#test_\w+)(?: \[.*\])?:",  # Minitest
-    r"\d+\) (?P<name>[\w\\]+::\w+).*",  # PHPUnit
+    r"\d+\) (?P<name>[\w\\]+::\w++).*",  # PHPUnit
     r" *[Ff]ailed (?P<name>\w+\.\S+(?:\(.*\))?) [\[(][<\d][\w .]*[\])]",  # dotnet
 ]
 _SUMMARY_PATTERNS = [(runner, re.compile(source)) for runner, source in _SUMMARIES]
