@@ -74,7 +74,7 @@ def test_connecting_can_be_repeated_and_undone(wakeiq, remote, client):
 
 def test_print_changes_nothing(wakeiq):
     assert "mcp_servers.wakeiq" in wakeiq.run("connect", "codex", "--print")
-    assert (files(wakeiq), wakeiq.data_dir.exists()) == ({}, False)
+    assert (files(wakeiq), (wakeiq.data_dir / "clients").exists()) == ({}, False)
 
 
 def test_another_machines_server_is_called_directly(wakeiq, agent, remote):
@@ -151,7 +151,7 @@ def test_a_service_starts_the_server_at_login(wakeiq):
 def test_a_file_that_cannot_be_read_stops_everything(wakeiq, broken):
     path = write(wakeiq.home / ".claude/settings.json", broken)
     assert "settings.json cannot be read" in wakeiq.run("connect", "claude-code", succeeds=False)
-    assert (files(wakeiq), wakeiq.data_dir.exists()) == ({path: broken}, False)
+    assert (files(wakeiq), (wakeiq.data_dir / "clients").exists()) == ({path: broken}, False)
 
 
 @pytest.fixture
@@ -172,7 +172,7 @@ def test_plain_connect_shows_its_plan_and_then_connects_the_installed_agents(wak
 def test_plain_connect_changes_nothing_without_a_yes(wakeiq, two_installed, answer):
     before = files(wakeiq)
     assert "Nothing was changed" in wakeiq.run("connect", input=answer, succeeds=False)
-    assert (files(wakeiq), wakeiq.data_dir.exists()) == (before, False)
+    assert (files(wakeiq), (wakeiq.data_dir / "clients").exists()) == (before, False)
 
 
 def test_plain_connect_names_the_agents_when_it_finds_none(wakeiq):

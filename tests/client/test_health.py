@@ -71,7 +71,7 @@ def test_a_failure_stays_on_record_once_the_hook_works_again(claude):
 def test_a_command_with_nothing_to_send_does_not_hide_a_failure(claude):
     claude.send({"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": {"cmd": "a new shape"}})
     claude.command("ls", "README.md")
-    assert "FAILED" in status_line(claude, "Command")
+    assert "FAILED" in status_line(claude, "Command or file")
 
 
 def test_status_notices_hooks_that_were_taken_out_of_the_settings(claude):

@@ -27,8 +27,8 @@ def observed(agent):
     return {one["name"]: one["value"] for one in agent.get_entity_history(project="acme/api")["matches"]}
 
 
-def current_texts(agent):
-    return [card["summary"] for card in agent.load_context(project="acme/api")["contexts"]]
+def current_texts(team):
+    return list(Context.objects.within(team.caller).current().values_list("content", flat=True))
 
 
 def test_a_prompt_recalls_a_clear_match_once(hooks, notes):
@@ -82,19 +82,19 @@ def test_an_old_log_is_not_observed(hooks, agent):
     assert observed(agent) == {"node": "18.20.4"}
 
 
-def test_nothing_is_recorded_with_capture_off(hooks, agent, repository):
+def test_nothing_is_recorded_with_capture_off(hooks, team, agent, repository):
     agent.save("A note", project="acme/api")
     git(repository, "config", "wakeiq.capture", "false")
     assert "A note" in hooks.start()
     hooks.command("pytest", "== 11 passed in 1.00s ==")
     hooks.compact("We fixed the rounding")
-    assert (observed(agent), current_texts(agent)) == ({}, ["A note"])
+    assert (observed(agent), current_texts(team)) == ({}, ["A note"])
 
 
-def test_a_summary_takes_the_place_of_its_sessions_last(hooks, agent):
+def test_a_summary_takes_the_place_of_its_sessions_last(hooks, team):
     hooks.compact("We began")
     hooks.compact("<analysis>Scratch notes</analysis>\n<summary>\nThen we finished\n</summary>")
-    assert current_texts(agent) == ["Then we finished"]
+    assert current_texts(team) == ["Then we finished"]
 
 
 def test_a_summary_is_marked_as_captured(hooks, team):
@@ -129,13 +129,14 @@ def test_a_bad_server_leaves_other_hooks_silent(hooks, bad_server):
     assert [hooks.prompt("why"), hooks.command("pytest", "1 passed"), hooks.compact("We began")] == ["", "", ""]
 
 
-def test_a_summary_waits_on_disk_masked_until_the_server_takes_it(hooks, agent):
+def test_a_summary_waits_on_disk_masked_until_the_server_takes_it(hooks, team):
     token = hooks.wakeiq.environment["WAKEIQ_TOKEN"]
     hooks.wakeiq.environment["WAKEIQ_TOKEN"] = "wiq_revoked"
     hooks.compact("We moved to redis://:swordfish77@cache")
     assert b"swordfish77" not in hooks.wakeiq.stored_bytes()
     hooks.wakeiq.environment["WAKEIQ_TOKEN"] = token
-    assert "We moved to redis" in hooks.start()
+    hooks.start()
+    assert current_texts(team)[0].startswith("We moved to redis")
 
 
 @pytest.mark.parametrize("sent", ["", "[1", "[]", "{}", '{"hook_event_name": "PostToolUse"}', '{"hook_event_name": 1}'])

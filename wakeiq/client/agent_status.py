@@ -11,7 +11,8 @@ from wakeiq.client.connection import profiles
 HOOK_TITLES = {
     events.START: "Session start",
     events.PROMPT: "Prompt",
-    events.COMMAND: "Command",
+    events.TOOL: "Command or file",
+    events.STOP: "Conversation",
     events.COMPACTION: "Compaction",
     health.READING: "Reading an event",
 }

@@ -49,18 +49,25 @@ class Connection:
 
     def __init__(self, client: str | None = None, folder: str | None = None) -> None:
         self.folder = local.data_dir(folder)
-        if not client:
+        if not client and not os.environ.get("WAKEIQ_URL"):
             stored = profiles(self.folder)
             # This machine's server before a team's, which others read.
             client = min(stored, key=lambda name: bool(stored[name].get("url")), default=None)
+        self.client = client
         url = os.environ.get("WAKEIQ_URL")
         # A stored token is never sent to a server other than its own.
-        profile = local.read_json(profile_path(self.folder, client)) if client and not url else {}
+        own_profile = local.read_json(profile_path(self.folder, client)) if client else {}
+        profile = {} if url else own_profile
         url = url or profile.get("url")
         self.is_ours = not url  # and so ours to start
         self.url: str = (url or local.last_url(self.folder)).rstrip("/")
         self.token: str = os.environ.get("WAKEIQ_TOKEN") or profile.get("token", "")
-        self.captures: bool = profile.get("capture", transport.host_and_port(self.url)[0] in transport.LOOPBACK)
+        is_near = transport.is_loopback(self.url)
+        self.captures: bool = profile.get("capture", is_near)
+        # From when on conversations may be kept, in Unix time; None if they may not. `wakeiq connect` records it.
+        self.conversations_since: float | None = profile.get("conversations_since")
+        if os.environ.get("WAKEIQ_URL") and is_near:
+            self.conversations_since = own_profile.get("conversations_since") if own_profile else 0
 
     def ensure_token(self) -> None:
         if not self.token and not self.is_ours:
@@ -80,9 +87,9 @@ class Connection:
         return json.loads(body)
 
     def is_listening(self) -> bool:
-        """True as soon as the server has its port, when requests still wait for it to load."""
+        """True as soon as the local server has its port, when requests still wait for it to load."""
         try:
-            transport.open_socket(self.url, 2).close()
+            transport.open_loopback(self.url, 2).close()
         except OSError:
             return False
         return True

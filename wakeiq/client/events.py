@@ -3,7 +3,8 @@
 They are plain classes because importing `dataclasses` would take longer than the rest of a hook.
 """
 
-START, PROMPT, COMMAND, COMPACTION = "start", "prompt", "command", "compaction"
+# STOP: the agent, or a subagent, has finished an answer.
+START, PROMPT, TOOL, STOP, COMPACTION = "start", "prompt", "tool", "stop", "compaction"
 
 
 class Command:
@@ -20,6 +21,9 @@ class Event:
     is_resumed = False
     prompt = ""
     command: Command | None = None
+    files: tuple[str, ...] = ()  # as the agent names them
+    changes_files = False
+    answer = ""
     summary = ""
 
     def __init__(self, kind: str, *, folder: str, session: str, agent_id: str, transcript: str) -> None:
@@ -27,4 +31,4 @@ class Event:
         self.folder = folder
         self.session = session
         self.agent_id = agent_id  # a subagent's; empty for the agent that the person talks to
-        self.transcript = transcript
+        self.transcript = transcript  # empty if there is none that we can read

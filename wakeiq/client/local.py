@@ -103,14 +103,16 @@ def last_url(folder: str) -> str:
 
 def start(folder: str) -> None:
     """Returns at once. The server's own lock makes sure that there is only one."""
+    marker = os.path.join(folder, "starting")
+    if age(marker) >= _STARTING_SECONDS:
+        write_private(marker, "")
+        launch(folder, [*program(), "serve", "--port", last_url(folder).rpartition(":")[2]])
+
+
+def launch(folder: str, command: list[str]) -> None:
+    """By way of a process that ends at once: some agents end all of their descendants when they leave."""
     import subprocess
 
-    marker = os.path.join(folder, "starting")
-    if age(marker) < _STARTING_SECONDS:
-        return
-    write_private(marker, "")
+    launcher = [sys.executable, "-I", "-S", "-c", _LAUNCH, *command]
     with open(os.path.join(folder, "server.log"), "ab") as log:
-        command = [*program(), "serve", "--port", last_url(folder).rpartition(":")[2]]
-        # By way of a process that ends at once: some agents end all of their descendants when they leave.
-        launcher = [sys.executable, "-I", "-S", "-c", _LAUNCH, *command]
         subprocess.run(launcher, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment(folder), cwd=folder)

@@ -6,36 +6,40 @@ import time
 import zlib
 from contextlib import suppress
 
-from wakeiq.client import local
+from wakeiq.client import events, local
 from wakeiq.client.connection import Connection, ServerError
 
 
-def add(connection: Connection, path: str, arguments: dict) -> None:
-    name = os.path.join(_folder(connection), f"{time.time_ns()}.json")
+def add(connection: Connection, hook: str, path: str, arguments: dict) -> None:
+    """`hook` is the kind of event under which its success or failure is shown."""
+    name = os.path.join(folder(connection), f"{time.time_ns()}-{hook}.json")
     local.write_private(name, json.dumps({"path": path, "arguments": arguments}))
 
 
-def is_waiting(connection: Connection) -> bool:
-    return bool(local.json_names(_folder(connection)))
+def waiting(connection: Connection) -> list[str]:
+    """Oldest first."""
+    return local.json_names(folder(connection))
 
 
-def send(connection: Connection, timeout: float) -> None:
-    """Oldest first. The server takes a repeat as nothing new."""
-    folder = _folder(connection)
-    for name in local.json_names(folder):
-        path = os.path.join(folder, f"{name}.json")
-        if entry := local.read_json(path):
+def hook_of(entry: str) -> str:
+    return entry.partition("-")[2] or events.COMPACTION
+
+
+def send(connection: Connection, entry: str) -> None:
+    """Another hook may be sending it too. The server takes a repeat as nothing new."""
+    path = os.path.join(folder(connection), f"{entry}.json")
+    with suppress(FileNotFoundError):
+        if stored := local.read_json(path):
             try:
-                connection.post(entry["path"], entry["arguments"], timeout)
+                connection.post(stored["path"], stored["arguments"])
             except ServerError as error:
                 if error.status in (413, 422):
                     os.replace(path, f"{path}.refused")  # kept, but out of the way of those behind it
                 raise
-            with suppress(FileNotFoundError):
-                os.remove(path)
+        os.remove(path)
 
 
-def _folder(connection: Connection) -> str:
+def folder(connection: Connection) -> str:
     """One for each server, so that nothing meant for one goes to another."""
     server = "local" if connection.is_ours else f"{zlib.crc32(connection.url.encode()):08x}"
     return os.path.join(connection.folder, "spool", server)

@@ -1,9 +1,10 @@
 """One HTTP request and its reply."""
 
-import socket
+import _socket  # `socket` adds a third to the time that a hook spends on imports
+import io
+from contextlib import closing
 
 Reply = tuple[int, bytes]
-LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 
 
 def host_and_port(url: str) -> tuple[str, int]:
@@ -12,13 +13,29 @@ def host_and_port(url: str) -> tuple[str, int]:
     return (host, int(port)) if port.isdigit() else (address, 443 if scheme == "https" else 80)
 
 
-def open_socket(url: str, timeout: float) -> socket.socket:
+def is_loopback(url: str) -> bool:
+    return host_and_port(url)[0] in ("127.0.0.1", "localhost", "[::1]")
+
+
+def open_loopback(url: str, timeout: float) -> _socket.socket:
     host, port = host_and_port(url)
-    return socket.create_connection((host.strip("[]"), port), timeout)
+    addresses = {"127.0.0.1": ["127.0.0.1"], "[::1]": ["::1"], "localhost": ["127.0.0.1", "::1"]}[host]
+    while True:
+        address = addresses.pop(0)
+        opened = _socket.socket(_socket.AF_INET6 if ":" in address else _socket.AF_INET)
+        opened.settimeout(timeout)
+        try:
+            opened.connect((address, port))
+        except OSError:
+            opened.close()
+            if not addresses:
+                raise
+        else:
+            return opened
 
 
 def request(url: str, method: str, path: str, headers: dict[str, str], body: bytes, timeout: float) -> Reply:
-    if url.startswith("http://") and host_and_port(url)[0] in LOOPBACK:
+    if url.startswith("http://") and is_loopback(url):
         return _to_this_machine(url, method, path, headers, body, timeout)
     return _to_any_machine(url, method, path, headers, body, timeout)
 
@@ -27,25 +44,30 @@ def _to_this_machine(url: str, method: str, path: str, headers: dict[str, str], 
     """By hand, since importing http.client takes longer than all else that a hook does."""
     headers = headers | {"Host": url.removeprefix("http://"), "Content-Length": str(len(body)), "Connection": "close"}
     lines = [f"{method} {path} HTTP/1.1", *(f"{name}: {value}" for name, value in headers.items())]
-    with open_socket(url, timeout) as opened, opened.makefile("rb") as reply:
+    with closing(open_loopback(url, timeout)) as opened:
         opened.sendall("\r\n".join([*lines, "", ""]).encode() + body)
-        try:
-            status = int(reply.readline().split()[1])
-            fields = {}
-            while line := reply.readline().strip().lower():
-                name, _, value = line.partition(b":")
-                fields[name] = value.strip()
-            if fields.get(b"transfer-encoding") == b"chunked":
-                chunks = []
-                while size := int(reply.readline(), 16):
-                    chunks.append(reply.read(size + 2)[:size])
-                return status, b"".join(chunks)
-            length = int(fields.get(b"content-length", -1))
-        except (ValueError, IndexError):
-            raise _broke_off(url) from None
-        if len(content := reply.read(length)) < length:
-            raise _broke_off(url)
-        return status, content
+        received = b"".join(iter(lambda: opened.recv(2**20), b""))
+    try:
+        return _parsed(io.BytesIO(received))
+    except (ValueError, IndexError):
+        raise _broke_off(url) from None
+
+
+def _parsed(reply: io.BytesIO) -> Reply:
+    status = int(reply.readline().split()[1])
+    fields = {}
+    while line := reply.readline().strip().lower():
+        name, _, value = line.partition(b":")
+        fields[name] = value.strip()
+    if fields.get(b"transfer-encoding") == b"chunked":
+        chunks = []
+        while size := int(reply.readline(), 16):
+            chunks.append(reply.read(size + 2)[:size])
+        return status, b"".join(chunks)
+    content = reply.read()
+    if len(content) < int(fields.get(b"content-length", 0)):
+        raise ValueError("it is shorter than it says")
+    return status, content
 
 
 def _to_any_machine(url: str, method: str, path: str, headers: dict[str, str], body: bytes, timeout: float) -> Reply:

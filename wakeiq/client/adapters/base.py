@@ -64,7 +64,8 @@ class Adapter:
 
     def matcher(self, event_name: str) -> dict:
         """Keeps the agent from starting a hook for tools that it would ignore."""
-        return {"matcher": "|".join(self.shell_tools)} if self.events[event_name] == events.COMMAND else {}
+        tools = [*self.shell_tools, *self.reading_tools, *self.editing_tools]
+        return {"matcher": "|".join(tools)} if self.events[event_name] == events.TOOL else {}
 
     def plugin(self, command: list[str]) -> str:
         """With `uses_plugin`, the whole of the hooks file, which is then ours alone."""
@@ -75,6 +76,8 @@ class Adapter:
     # Its name for each event that we listen to, and our kind.
     events: dict[str, str] = {}
     shell_tools: tuple[str, ...] = ("Bash",)
+    reading_tools: tuple[str, ...] = ()
+    editing_tools: tuple[str, ...] = ()
     also_runs_hooks_of: tuple[str, ...] = ()
     first_prompt_starts_session = False
 
@@ -92,14 +95,20 @@ class Adapter:
             folder=self.working_folder(payload),
             session=self.session(payload),
             agent_id=payload.get("agent_id") or "",
-            transcript=payload.get("transcript_path") or "",
+            transcript=self.transcript(payload),
         )
         if kind == events.START:
             event.is_resumed = payload.get("source") == "resume"
         elif kind == events.PROMPT:
             event.prompt = self.prompt(payload)
-        elif kind == events.COMMAND and payload["tool_name"] in self.shell_tools and not payload.get("is_interrupt"):
-            event.command = self.command(payload)
+        elif kind == events.TOOL and not payload.get("is_interrupt"):
+            tool = payload["tool_name"]
+            if tool in self.shell_tools:
+                event.command = self.command(payload)
+            elif tool in self.reading_tools or tool in self.editing_tools:
+                event.files, event.changes_files = files_named(payload["tool_input"]), tool in self.editing_tools
+        elif kind == events.STOP:
+            event.answer = self.answer(payload)
         elif kind == events.COMPACTION:
             event.summary = self.summary(payload).strip()
         return event
@@ -117,8 +126,23 @@ class Adapter:
     def command(self, payload: dict) -> Command | None:
         raise NotImplementedError
 
+    def answer(self, payload: dict) -> str:
+        return payload.get("last_assistant_message") or ""
+
+    def is_headless(self, payload: dict) -> bool:
+        """Whether a program gave this first prompt, and not a person."""
+        return False
+
     def summary(self, payload: dict) -> str:
         return payload.get("compact_summary") or ""
+
+    # Its transcripts. wakeiq.client.transcripts reads them.
+
+    def transcript(self, payload: dict) -> str:
+        return payload.get("transcript_path") or ""
+
+    # Where those of past sessions lie in its folder.
+    transcripts_pattern = ""
 
     # How it takes added text.
 
@@ -138,6 +162,17 @@ def application_settings() -> str:
     """Where desktop programs keep theirs."""
     by_system = {"darwin": in_home("Library", "Application Support"), "win32": os.environ.get("APPDATA")}
     return by_system.get(sys.platform) or xdg_config()
+
+
+def files_named(arguments: dict | str) -> tuple[str, ...]:
+    """The files in a call of a file tool: the one that it names, or those of a patch in OpenAI's form."""
+    if isinstance(arguments, dict):
+        for name in ("file_path", "filePath", "path", "notebook_path", "absolute_path"):
+            if path := arguments.get(name):
+                return (path,)
+        arguments = "\n".join(value for value in arguments.values() if isinstance(value, str))
+    headings = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+    return tuple(line.partition(": ")[2].strip() for line in arguments.splitlines() if line.startswith(headings))
 
 
 def split_last_line(text: str) -> tuple[str, str]:

@@ -4,7 +4,7 @@ import os
 import re
 
 from wakeiq.client.adapters.base import Adapter, in_home
-from wakeiq.client.events import COMMAND, COMPACTION, PROMPT, START, Command
+from wakeiq.client.events import COMPACTION, PROMPT, START, STOP, TOOL, Command
 
 
 class ClaudeCode(Adapter):
@@ -12,10 +12,15 @@ class ClaudeCode(Adapter):
     events = {
         "SessionStart": START,
         "UserPromptSubmit": PROMPT,
-        "PostToolUse": COMMAND,
-        "PostToolUseFailure": COMMAND,
+        "PostToolUse": TOOL,
+        "PostToolUseFailure": TOOL,
+        "Stop": STOP,
+        "SubagentStop": STOP,
         "PostCompact": COMPACTION,
     }
+    reading_tools = ("Read",)
+    editing_tools = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+    transcripts_pattern = "projects/**/*.jsonl"
 
     def folder(self) -> str:
         return os.environ.get("CLAUDE_CONFIG_DIR") or in_home(".claude")
@@ -36,6 +41,18 @@ class ClaudeCode(Adapter):
         if response.get("interrupted"):
             return None
         return Command(line, f"{response.get('stdout', '')}\n{response.get('stderr', '')}", 0)
+
+    def answer(self, payload: dict) -> str:
+        """A subagent with no type is the client's own, such as the one that compacts."""
+        return "" if payload.get("agent_type") == "" else super().answer(payload)
+
+    def is_headless(self, payload: dict) -> bool:
+        # The variables may also have come down from another session, in whose shell this runs.
+        session = self.session(payload)
+        are_its_own = (
+            "CLAUDE_PROJECT_DIR" in os.environ and os.environ.get("CLAUDE_CODE_SESSION_ID", session) == session
+        )
+        return are_its_own and os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
 
     def summary(self, payload: dict) -> str:
         """The model's scratch notes come first, in <analysis>, and then the summary, in <summary>."""

@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 
 from wakeiq.client.adapters.base import BRIDGE_TIMEOUT_SECONDS, Adapter, in_home
-from wakeiq.client.events import COMMAND, COMPACTION, PROMPT, START, Command
+from wakeiq.client.events import COMPACTION, PROMPT, START, STOP, TOOL, Command
 
 _TAIL_BYTES = 2**21
 
@@ -22,7 +22,16 @@ class Codex(Adapter):
         *("enabled", "required", "startup_timeout_sec", "tool_timeout_sec"),
         *("enabled_tools", "disabled_tools", "tools", "default_tools_approval_mode"),
     )
-    events = {"SessionStart": START, "UserPromptSubmit": PROMPT, "PostToolUse": COMMAND, "PostCompact": COMPACTION}
+    events = {
+        "SessionStart": START,
+        "UserPromptSubmit": PROMPT,
+        "PostToolUse": TOOL,
+        "Stop": STOP,
+        "SubagentStop": STOP,
+        "PostCompact": COMPACTION,
+    }
+    editing_tools = ("apply_patch",)
+    transcripts_pattern = "*sessions/**/rollout-*.jsonl"  # archived ones too
 
     def folder(self) -> str:
         return os.environ.get("CODEX_HOME") or in_home(".codex")
@@ -51,11 +60,23 @@ class Codex(Adapter):
                     exit_status = item.get("exit_code")
         return Command(payload["tool_input"]["command"], payload["tool_response"], exit_status)
 
+    def is_headless(self, payload: dict) -> bool:
+        try:
+            with open(self.transcript(payload), "rb") as file:
+                return is_headless_header(json.loads(file.readline(_TAIL_BYTES))["payload"])
+        except (OSError, ValueError, LookupError):  # only `codex exec` can go without a transcript
+            return True
+
     def summary(self, payload: dict) -> str:
         rows = [row for row in _last_rows(payload, mentioning='"compacted"') if row["type"] == "compacted"]
         message = rows[-1]["payload"].get("message", "") if rows else ""
         # Its first line tells the next model what follows.
         return message.partition("\n")[2] if message.startswith("Another language model") else message
+
+
+def is_headless_header(header: dict) -> bool:
+    """`header` is the payload of a transcript's first row."""
+    return header.get("originator") == "codex_exec" or header.get("source") in ("exec", "mcp")
 
 
 def _last_rows(payload: dict, mentioning: str) -> list[dict]:

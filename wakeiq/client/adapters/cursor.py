@@ -4,7 +4,7 @@ import json
 import os
 
 from wakeiq.client.adapters.base import HOOK_TIMEOUT_SECONDS, Adapter, in_home
-from wakeiq.client.events import COMMAND, PROMPT, START, Command
+from wakeiq.client.events import PROMPT, START, STOP, TOOL, Command
 
 
 class Cursor(Adapter):
@@ -13,10 +13,13 @@ class Cursor(Adapter):
     events = {
         "sessionStart": START,
         "beforeSubmitPrompt": PROMPT,
-        "postToolUse": COMMAND,
-        "postToolUseFailure": COMMAND,
+        "postToolUse": TOOL,
+        "postToolUseFailure": TOOL,
+        "afterAgentResponse": STOP,
     }
     shell_tools = ("Shell",)
+    reading_tools = ("Read",)
+    editing_tools = ("Write",)
     also_runs_hooks_of = ("claude-code",)
 
     def folder(self) -> str:
@@ -54,6 +57,13 @@ class Cursor(Adapter):
         # Its documentation shows `stdout`, and it sends `output`.
         printed = [result[name] for name in ("output", "stdout", "stderr") if result.get(name)]
         return Command(line, "\n".join(printed), result.get("exitCode"))
+
+    def answer(self, payload: dict) -> str:
+        return payload["text"]
+
+    def transcript(self, payload: dict) -> str:
+        """Its own has no times and no results, so its events are what is kept."""
+        return ""
 
     def reply(self, payload: dict, text: str) -> dict:
         if payload["hook_event_name"] == "beforeSubmitPrompt":

@@ -4,7 +4,7 @@ import json
 import os
 
 from wakeiq.client.adapters.base import BRIDGE_TIMEOUT_SECONDS, HOOK_TIMEOUT_SECONDS, Adapter, xdg_config
-from wakeiq.client.events import COMMAND, COMPACTION, PROMPT, START, Command
+from wakeiq.client.events import COMPACTION, PROMPT, START, STOP, TOOL, Command
 
 
 class OpenCode(Adapter):
@@ -13,8 +13,16 @@ class OpenCode(Adapter):
     server_defaults = {"timeout": BRIDGE_TIMEOUT_SECONDS * 1000}
     server_options = ("enabled", "timeout")
     uses_plugin = True
-    events = {"SessionStart": START, "UserPromptSubmit": PROMPT, "PostToolUse": COMMAND, "PostCompact": COMPACTION}
+    events = {
+        "SessionStart": START,
+        "UserPromptSubmit": PROMPT,
+        "PostToolUse": TOOL,
+        "Stop": STOP,
+        "PostCompact": COMPACTION,
+    }
     shell_tools = ("bash",)
+    reading_tools = ("read",)
+    editing_tools = ("edit", "multiedit", "write", "apply_patch")
 
     def folder(self) -> str:
         return os.path.join(xdg_config(), "opencode")
@@ -39,13 +47,17 @@ class OpenCode(Adapter):
     def plugin(self, command: list[str]) -> str:
         with open(os.path.join(os.path.dirname(__file__), "opencode.js"), encoding="utf-8") as file:
             source = file.read()
-        hook = {"command": command, "timeout": HOOK_TIMEOUT_SECONDS * 1000}
+        tools = [*self.shell_tools, *self.reading_tools, *self.editing_tools]
+        hook = {"command": command, "tools": tools, "timeout": HOOK_TIMEOUT_SECONDS * 1000}
         return (
             f"// Written by `wakeiq connect opencode`, which replaces it.\nconst HOOK = {json.dumps(hook)};\n\n{source}"
         )
 
     def command(self, payload: dict) -> Command:
         return Command(payload["tool_input"]["command"], payload["output"], payload.get("exit_status"))
+
+    def is_headless(self, payload: dict) -> bool:
+        return bool(payload.get("is_headless"))
 
     def reply(self, payload: dict, text: str) -> dict:
         return {"text": text}

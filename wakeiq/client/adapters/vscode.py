@@ -4,14 +4,16 @@ import os
 import re
 
 from wakeiq.client.adapters.base import Adapter, application_settings, in_home, split_last_line
-from wakeiq.client.events import COMMAND, PROMPT, START, Command
+from wakeiq.client.events import PROMPT, START, STOP, TOOL, Command
 
 
 class VsCode(Adapter):
     name, title, program = "vscode", "VS Code", "code"
     servers_key = "servers"
-    events = {"SessionStart": START, "UserPromptSubmit": PROMPT, "PostToolUse": COMMAND}
+    events = {"SessionStart": START, "UserPromptSubmit": PROMPT, "PostToolUse": TOOL, "Stop": STOP}
     shell_tools = ("run_in_terminal",)
+    reading_tools = ("read_file",)
+    editing_tools = ("create_file", "replace_string_in_file", "insert_edit_into_file", "apply_patch")
     also_runs_hooks_of = ("claude-code", "copilot")
 
     def folder(self) -> str:

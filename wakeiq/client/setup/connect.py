@@ -8,12 +8,13 @@ import sys
 import time
 from pathlib import Path
 
-from wakeiq.client import adapters, health, local
+from wakeiq.client import adapters, events, health, local, transport
 from wakeiq.client.adapters.base import Adapter
 from wakeiq.client.connection import Connection, profile_path, run_locally
 from wakeiq.client.repository import Repository
 from wakeiq.client.setup import service, settings_files
 from wakeiq.client.setup.settings_files import Route
+from wakeiq.client.transcripts import formats
 
 
 def _options(arguments: list[str]) -> argparse.Namespace:
@@ -29,6 +30,9 @@ def _options(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--url", help="a server on another machine; needs --token or WAKEIQ_TOKEN")
     parser.add_argument("--token", default=os.environ.get("WAKEIQ_TOKEN"))
     parser.add_argument("--capture", action="store_true", help="let hooks send versions and summaries to that server")
+    kept = parser.add_mutually_exclusive_group()
+    kept.add_argument("--capture-conversations", action="store_true", help="keep them on that server too")
+    kept.add_argument("--no-conversations", action="store_true", help="keep none, even on this machine")
     options = parser.parse_args(arguments)
     if options.url:
         if not options.url.startswith(("http://", "https://")) or not (options.token or options.print):
@@ -51,6 +55,14 @@ class Setup:
 
     def additions(self) -> dict[Path, str]:
         return settings_files.edited(self.adapter, {}, self._route("TOKEN"))
+
+    def keeps_conversations(self) -> bool:
+        options = self.options
+        if options.remove or options.no_conversations or events.STOP not in self.adapter.events.values():
+            return False
+        is_near = not options.url or transport.is_loopback(options.url)
+        has_declined = local.read_json(self.profile_path).get("declined_conversations")
+        return options.capture_conversations or (is_near and not has_declined)
 
     def carry_out(self) -> None:
         if self.options.remove:
@@ -75,12 +87,17 @@ class Setup:
     def _store_profile(self) -> str:
         # With these two, `wakeiq status` can tell when the hooks are no longer there to fail.
         profile: dict = {"python": sys.executable, "hooks_file": self.adapter.hooks_file()}
+        stored = local.read_json(self.profile_path)
+        if self.keeps_conversations():
+            is_same_server = stored.get("url") == self.options.url
+            profile["conversations_since"] = (is_same_server and stored.get("conversations_since")) or time.time()
+        elif self.options.no_conversations or stored.get("declined_conversations"):
+            profile["declined_conversations"] = True
         if self.options.url:
             profile |= {"url": self.options.url, "token": self.options.token}
             if self.options.capture:
                 profile["capture"] = True
         else:
-            stored = local.read_json(self.profile_path)
             kept_token = "" if "url" in stored else stored.get("token", "")
             create = ("token", "create", self.adapter.name, "--replace", "--keep", "--no-destroy")
             profile["token"] = run_locally(self.folder, *create, given=kept_token)
@@ -122,6 +139,8 @@ def connect(arguments: list[str]) -> None:
     for setup in setups:
         setup.carry_out()
     if not options.remove:
+        if any(adapter.events for adapter in chosen):
+            print(_about_conversations(setups, options))
         _finish(options, folder, chosen[0].name)
 
 
@@ -147,6 +166,8 @@ def _confirm(plans: dict[Setup, dict[Path, str]], options: argparse.Namespace) -
             print(f"    disconnect it from {present_url}")
         for path in changes:
             print(f"    {'edit' if path.exists() else 'create'} {path}")
+        if setup.keeps_conversations():
+            print("    keep its conversations from now on")
         if not changes:
             print("    its settings need no change")
     print("\nEach file is backed up first, and the rest of it stays as it is.")
@@ -172,6 +193,24 @@ def _replace(path: Path, text: str, backups: Path) -> None:
     else:
         path.unlink()
         print(f"Removed {path}")
+
+
+def _about_conversations(setups: list[Setup], options: argparse.Namespace) -> str:
+    if not any(setup.keeps_conversations() for setup in setups):
+        return "\nConversations are not kept. Connect with --capture-conversations to keep them."
+    lines = [
+        "",
+        f"Conversations are kept from now on, {f'at {options.url}' if options.url else 'on this machine'}, "
+        "for you alone: what you type and what the agent answers,",
+        "with credentials masked and anything in <private>…</private> left out.",
+        "To keep none, connect with --no-conversations, or run `git config wakeiq.capture false` in a repository.",
+    ]
+    # An import goes into this machine's database, so it is of no use to a team's server.
+    if not options.url and (past := sum(path.parent.name != "subagents" for path in formats.known_transcripts())):
+        lines.append(
+            f"Past sessions on this machine: {past:,}. `wakeiq import --sessions` brings them in, if you wish."
+        )
+    return "\n".join(lines)
 
 
 def _finish(options: argparse.Namespace, folder: str, client: str) -> None:

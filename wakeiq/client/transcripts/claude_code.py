@@ -2,13 +2,15 @@
 
 import re
 
-from wakeiq.client.transcripts.reader import Reader
+from wakeiq.client.transcripts.reader import Reader, UnknownType
 from wakeiq.client.transcripts.stretch import AGENT, PERSON
 
 # Row types that hold no conversation.
 _BOOKKEEPING = frozenset(
     """system summary attachment progress file-history-snapshot custom-title ai-title tag last-prompt agent-name
-    agent-color agent-setting pr-link mode permission-mode worktree-state attribution-snapshot""".split()
+    agent-color agent-setting pr-link mode permission-mode worktree-state attribution-snapshot atis-latch
+    tools-used api-request api-request-route api-request-shape api-request-blob call-started
+    cost-state content-replacement""".split()
 )
 # What the client itself puts into a user row.
 _WRAPPER = re.compile(
@@ -44,7 +46,7 @@ class ClaudeCodeReader(Reader):
             blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
             (self._take_user if kind == "user" else self._take_assistant)(row, blocks)
         elif kind not in _BOOKKEEPING:
-            raise ValueError(f"its type `{str(kind)[:40]}` is not one that WakeIQ knows")
+            raise UnknownType(kind)
 
     def _take_user(self, row: dict, blocks: list[dict]) -> None:
         typed = [_typed(block["text"]) for block in blocks if block["type"] == "text"]
@@ -71,8 +73,14 @@ class ClaudeCodeReader(Reader):
                 self.open_calls[block["id"]] = given.get("command", "")
             elif tool == "ExitPlanMode":
                 said.append(given.get("plan", ""))
-        if not row.get("isApiErrorMessage") and row["message"].get("model") != "<synthetic>":
+        if row.get("isApiErrorMessage") or row["message"].get("model") == "<synthetic>":
+            return
+        if not row.get("isSidechain"):
             self.stretch.said(AGENT, "\n\n".join(said), row["timestamp"], row["uuid"])
+        elif any(block["type"] == "tool_use" for block in blocks):
+            self.withdraw_report()
+        elif said:
+            self.report("\n\n".join(said), row["timestamp"], row["uuid"])
 
 
 def _typed(text: str) -> str:

@@ -1,13 +1,18 @@
-"""Which reader a transcript needs."""
+"""Which reader a transcript needs, and where this machine's transcripts are."""
 
 import json
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 
+from wakeiq.client import adapters
 from wakeiq.client.transcripts.claude_code import ClaudeCodeReader
+from wakeiq.client.transcripts.codex import CodexReader
+from wakeiq.client.transcripts.copilot import CopilotReader
+from wakeiq.client.transcripts.gemini import GeminiReader
 from wakeiq.client.transcripts.reader import Reader
 
-_READERS: tuple[type[Reader], ...] = (ClaudeCodeReader,)
+_READERS: tuple[type[Reader], ...] = (ClaudeCodeReader, CodexReader, GeminiReader, CopilotReader)
 _ROWS_TRIED, _BYTES_OF_EACH = 200, 4 * 2**20
 
 
@@ -20,3 +25,12 @@ def reader_for(path: str) -> type[Reader] | None:
                     if isinstance(row, dict) and reader.recognises(row):
                         return reader
     return None
+
+
+def known_transcripts() -> list[Path]:
+    """Those of every agent whose transcripts are read, where it keeps them by itself."""
+    found: list[Path] = []
+    for adapter in adapters.BY_NAME.values():
+        if adapter.transcripts_pattern:
+            found += sorted(Path(adapter.folder()).glob(adapter.transcripts_pattern))
+    return found

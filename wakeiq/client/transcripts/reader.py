@@ -2,10 +2,17 @@
 
 import json
 
-from wakeiq.client.transcripts.stretch import Stretch
+from wakeiq.client.transcripts.stretch import AGENT, Stretch, cleaned
 
 _LONGEST_ROW = 16 * 2**20
 _MOST_OPEN_CALLS = 50
+# What a transcript may say only once, at its start.
+_LASTING = ("client", "session", "folder", "remote_url", "branch", "is_headless")
+
+
+class UnknownType(ValueError):
+    def __init__(self, kind: object) -> None:
+        super().__init__(f"its type `{str(kind)[:40]}` is not one that WakeIQ knows")
 
 
 class Reader:
@@ -21,17 +28,20 @@ class Reader:
         # Shell commands whose output has not come yet, by the id of their call.
         self.open_calls: dict[str, str] = state.get("open_calls", {})
         self.stretch = Stretch(self.client, state.get("failing_tests"))
-        self.stretch.session, self.stretch.folder = state.get("session", ""), state.get("folder", "")
+        for name in state.keys() & _LASTING:
+            setattr(self.stretch, name, state[name])
+        self.is_subagent: bool = state.get("is_subagent", False)
+        self._report: dict | None = None
 
     def state(self) -> dict:
         return {
             "offset": self.offset,
             "line": self.line,
-            "open_calls": dict(list(self.open_calls.items())[-_MOST_OPEN_CALLS:]),
+            # This is written to disk, and a command may hold a credential.
+            "open_calls": {call: cleaned(line) for call, line in list(self.open_calls.items())[-_MOST_OPEN_CALLS:]},
             "failing_tests": self.stretch.failing_tests,
-            "session": self.stretch.session,
-            "folder": self.stretch.folder,
-        }
+            "is_subagent": self.is_subagent,
+        } | {name: getattr(self.stretch, name) for name in _LASTING}
 
     @classmethod
     def recognises(cls, row: dict) -> bool:
@@ -39,8 +49,20 @@ class Reader:
         raise NotImplementedError
 
     def take(self, row: dict) -> None:
-        """Add what the row says to `self.stretch`. Raise ValueError for a row of an unknown type."""
+        """Add what the row says to `self.stretch`. Raise UnknownType for a row of an unknown type."""
         raise NotImplementedError
+
+    def report(self, text: str, at: str, key: str) -> None:
+        """Of what a subagent says, only the last thing is kept, and only if no work follows it."""
+        self.withdraw_report()
+        count = len(self.stretch.turns)
+        self.stretch.said(AGENT, text, at, key)
+        self._report = self.stretch.turns[-1] if len(self.stretch.turns) > count else None
+
+    def withdraw_report(self) -> None:
+        if self._report:
+            self.stretch.turns.remove(self._report)
+        self._report = None
 
     def read(self, path: str, most_bytes: float = float("inf")) -> bool:
         """Returns whether the end was reached. A last row that is still being written is left for the next read."""

@@ -28,6 +28,7 @@ class Stretch:
         self.files_changed: dict[str, None] = {}
         self.commits: list[dict] = []
         self.failing_tests = failing_tests or []
+        self.has_test_news = False
         # The rows that were not taken, each as its place and why.
         self.problems: list[tuple[str, str]] = []
 
@@ -43,10 +44,16 @@ class Stretch:
     def ran(self, command: str, output: str, exit_status: int | None) -> None:
         from wakeiq.client import suite_runs
 
-        self.failing_tests = suite_runs.still_failing(self.failing_tests, command, output, exit_status)
+        failing = suite_runs.still_failing(self.failing_tests, command, output, exit_status)
+        self.has_test_news |= failing != self.failing_tests
+        self.failing_tests = failing
         if "git" in command and "commit" in command:
             for commit, subject in _COMMIT_LINE.findall(output):
                 self.commits.append({"hash": commit, "subject": cleaned(subject)[:200]})
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self.turns or self.files_read or self.files_changed or self.commits or self.has_test_news)
 
     def arguments(self, root: str) -> dict:
         """For /sessions/capture, beside the project. Files are named from the repository's `root`."""

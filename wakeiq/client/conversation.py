@@ -1,0 +1,78 @@
+"""Keeping a conversation: from its transcript where the agent writes one that we read, and else from its events."""
+
+import sys
+
+from wakeiq.client import events, followed, local, spool
+from wakeiq.client.connection import Connection
+from wakeiq.client.events import Event
+from wakeiq.client.place import Place
+from wakeiq.client.session import Session
+
+# What a session's start reads and sends before its briefing. A process of its own does the rest.
+_BYTES_BEFORE_A_BRIEFING, _ENTRIES_BEFORE_A_BRIEFING = 2**21, 5
+
+
+def note(event: Event, place: Place, connection: Connection) -> None:
+    if not place.has_consent:
+        return
+    # A subagent's own prompt and steps are no part of it; its report is.
+    if event.transcript and not event.agent_id and event.kind != events.TOOL:
+        record_path = _follow(event, place, connection)
+        if event.kind == events.STOP:
+            from wakeiq.client import capture
+
+            capture.read_new_rows(connection, record_path)
+            _keep_event(event, place, connection)
+            capture.catch_up(connection)
+            capture.send_all(connection)
+            capture.wait_for_last_rows(connection, record_path)
+    elif event.kind == events.STOP or not (event.transcript or event.agent_id):
+        _keep_event(event, place, connection)
+
+
+def catch_up(connection: Connection) -> None:
+    """Before a briefing, which should know how the last session ended even if that one was killed."""
+    unfinished = followed.unfinished(connection)
+    room, is_all_read = _BYTES_BEFORE_A_BRIEFING, True
+    for record_path in sorted(unfinished, key=local.age):
+        if unfinished[record_path] > room:
+            is_all_read = False
+            continue
+        from wakeiq.client import capture
+
+        room -= unfinished[record_path]
+        capture.read_new_rows(connection, record_path)
+    waiting = spool.waiting(connection)
+    if not is_all_read or len(waiting) > _ENTRIES_BEFORE_A_BRIEFING:
+        local.launch(connection.folder, [sys.executable, "-P", "-m", "wakeiq.client.capture", connection.client or ""])
+    for entry in waiting[:_ENTRIES_BEFORE_A_BRIEFING]:
+        spool.send(connection, entry)
+
+
+def _follow(event: Event, place: Place, connection: Connection) -> str:
+    facts = {"agent": place.agent, "session": place.session_name, "folder": place.repository.root}
+    return followed.follow(connection, event.transcript, facts | {"is_headless": bool(place.session.is_headless)})
+
+
+def _keep_event(event: Event, place: Place, connection: Connection) -> None:
+    if not (event.prompt or event.answer or event.files or event.command) or not place.keeps_conversations:
+        return
+    from datetime import UTC, datetime
+
+    from wakeiq.client import capture
+    from wakeiq.client.transcripts.stretch import AGENT, PERSON, Stretch
+
+    session = Session(connection.folder, place.repository.project, place.session_name, agent_id="")
+    stretch = Stretch(place.agent, session.failing_tests)
+    stretch.session, stretch.folder = place.session_name, event.folder
+    stretch.is_headless = bool(session.is_headless)
+    now = datetime.now(UTC).isoformat()
+    stretch.said(PERSON, event.prompt, now)
+    stretch.said(AGENT, event.answer, now)
+    for path in event.files:
+        stretch.touched(path, changed=event.changes_files)
+    if command := event.command:
+        stretch.ran(command.line, command.output, command.exit_status)
+        place.session.failing_tests = stretch.failing_tests
+        place.session.save()
+    capture.keep(connection, place.repository, stretch, knows_tests=bool(command))
