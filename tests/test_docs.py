@@ -116,7 +116,8 @@ def test_every_setting_command_and_job_is_documented():
     sources |= {command: client / f"{module.replace('.', '/')}.py" for command, module in cli._LIGHT.items()}
     assert set(re.findall(r"^\| `wakeiq (\w+)", reference, re.MULTILINE)) == sources.keys()
     for command, source in sources.items():
-        rows = "".join(re.findall(rf"^\| `wakeiq {command}\b.*", reference, re.MULTILINE))
+        sharing_the_file = "|".join(name for name in sources if sources[name] == source)
+        rows = "".join(re.findall(rf"^\| `wakeiq (?:{sharing_the_file})\b.*", reference, re.MULTILINE))
         for option in re.findall(r'add_argument\(\s*"(--[\w-]+)"', source.read_text()):
             assert f"`{option}`" in rows, command
 

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from importlib import import_module
 
 from wakeiq import __version__
 
@@ -21,6 +20,13 @@ Agents
   mcp       Serve MCP over stdio, by way of the server
   hook      What an agent's hooks run
   observe   Record values from a pipe, or a repository's versions
+
+Memory
+  search    Search this repository's memory
+  save      Save a note to it
+  brief     Print the briefing that an agent would get here
+  sessions  List, show, share or erase kept conversations
+  review    List and settle what needs a person's look
 
 Data
   import    Bring in a repository, notes, another tool's memories or an export
@@ -41,6 +47,9 @@ _LIGHT = {
     "mcp": "bridge",
     "connect": "setup.connect",
     "observe": "observe",
+    "search": "memory",
+    "save": "memory",
+    "brief": "memory",
     "status": "control",
     "stop": "control",
 }
@@ -54,7 +63,8 @@ def main() -> None:
         elif command == "--version":
             print(__version__)
         elif command in _LIGHT:
-            getattr(import_module(f"wakeiq.client.{_LIGHT[command]}"), command)(sys.argv[2:])
+            module = __import__(f"wakeiq.client.{_LIGHT[command]}", fromlist=[command])  # importlib is slower to load
+            getattr(module, command)(sys.argv[2:])
         else:
             _run_in_django()
     except OSError as error:

@@ -1,0 +1,32 @@
+"""`wakeiq search`, `save` and `brief`."""
+
+import json
+
+NOTE = "Refunds go through the ledger, never straight to Stripe"
+
+
+def test_save_goes_to_the_repositorys_project(connected, repository, agent):
+    assert "Saved in `acme/api`" in connected.run(
+        "save", "-", input=f"{NOTE} <private>Zanzibar", cwd=repository / "src"
+    )
+    assert [card["summary"] for card in agent.load_context(project="acme/api")["contexts"]] == [NOTE]
+
+
+def test_search_prints_what_an_agent_would_read(connected, repository, agent):
+    agent.save(NOTE, project="acme/api")
+    assert NOTE in connected.run("search", "refunds", "ledger", cwd=repository)
+
+
+def test_json_gives_the_whole_result(connected, agent):
+    saved = agent.save(NOTE)
+    result = json.loads(connected.run("search", "refunds", "--project", "shop", "--json"))
+    assert [card["id"] for card in result["contexts"]] == [saved]
+
+
+def test_brief_has_a_pinned_note(connected, repository, agent):
+    agent.update_context(snapshot_id=agent.save(NOTE, project="acme/api"), pinned=True)
+    assert NOTE in connected.run("brief", cwd=repository)
+
+
+def test_a_refusal_names_its_cause(connected, repository):
+    assert "`content`" in connected.run("save", " ", cwd=repository, succeeds=False)
