@@ -48,6 +48,10 @@ class RealAgent:
         """The step that runs a command."""
         raise NotImplementedError
 
+    def read(self, path):
+        """The step that reads a file."""
+        raise NotImplementedError
+
     def tool(self, name, **arguments):
         """The steps that call one of WakeIQ's tools."""
         return [Call(name, arguments)]
@@ -103,6 +107,9 @@ class ClaudeCode(RealAgent):
     def shell(self, command):
         return Call("Bash", {"command": command})
 
+    def read(self, path):
+        return Call("Read", {"file_path": str(self.repository / path)})
+
     def tool(self, name, **arguments):
         """It offers a server's tools only once the model has asked for them."""
         return [Call("ToolSearch", {"query": f"select:mcp__wakeiq__{name}"}), Call(name, arguments)]
@@ -137,6 +144,9 @@ class Codex(RealAgent):
     def shell(self, command):
         return Call("exec_command", {"cmd": command, "login": False, "yield_time_ms": 30_000})
 
+    def read(self, path):
+        return self.shell(f"sed -n 1,200p {path}")
+
     def tool(self, name, **arguments):
         """It offers a server's tools only once the model has searched for them."""
         search = {"type": "tool_search_call", "execution": "client", "arguments": {"query": f"wakeiq {name}"}}
@@ -162,6 +172,9 @@ class Gemini(RealAgent):
     def shell(self, command):
         return Call("run_shell_command", {"command": command})
 
+    def read(self, path):
+        return Call("read_file", {"file_path": path})
+
 
 class Copilot(RealAgent):
     name = program = "copilot"
@@ -182,6 +195,9 @@ class Copilot(RealAgent):
     def shell(self, command):
         return Call("bash", {"command": command, "description": "Run it"})
 
+    def read(self, path):
+        return Call("view", {"path": str(self.repository / path)})
+
 
 class OpenCode(RealAgent):
     name = program = "opencode"
@@ -197,10 +213,13 @@ class OpenCode(RealAgent):
         return {f"OPENCODE_DISABLE_{name}": "1" for name in switches}
 
     def arguments(self, prompt):
-        return ["run", prompt]
+        return ["run", *prompt.split()]  # it puts quotes around an argument with a space in it
 
     def shell(self, command):
         return Call("bash", {"command": command, "description": "Run it"})
+
+    def read(self, path):
+        return Call("read", {"filePath": str(self.repository / path)})
 
 
 ALL = [ClaudeCode, Codex, Gemini, Copilot, OpenCode]

@@ -9,7 +9,9 @@ PROJECT = "acme/shop"
 STANDING_NOTE = "Always install packages with pnpm"
 ABOUT_ROUNDING = "Invoices round half to even in the billing module, since the bank does"
 ABOUT_REDIS = "Fixed ECONNREFUSED on redis port 6390 by starting the cache container"
+ABOUT_THE_SCHEMA = "src/schema.ts is generated: edit schema.sql and run the generator instead"
 _FILES = {
+    "src/schema.ts": "export {}\n",
     ".nvmrc": "18.20.4\n",
     "adding.test.js": 'require("node:test").test("adds", () => {});\n',
     "rounding.test.js": 'require("node:test").test("rounds", () => {});\n',
@@ -35,9 +37,9 @@ class Machine:
         git(self.repository, "remote", "add", "origin", f"git@github.com:{PROJECT}.git")
 
     def fill(self):
-        """Leaves the server running. The later notes keep the first two out of the briefing."""
+        """Leaves the server running. The later notes keep the first ones out of the briefing."""
         self.wakeiq.start()
-        self.memory.save_all([ABOUT_ROUNDING, ABOUT_REDIS], project=PROJECT)
+        self.memory.save_all([ABOUT_ROUNDING, ABOUT_REDIS, ABOUT_THE_SCHEMA], project=PROJECT)
         self.memory.save_all([f"Translated help page {number} into Welsh" for number in range(20)], project=PROJECT)
         self.memory.update_context(snapshot_id=self.memory.save(STANDING_NOTE, project=PROJECT), pinned=True)
 
@@ -59,6 +61,14 @@ class Machine:
 
     def texts(self):
         return [card["summary"] for card in self.memory.load_context(project=PROJECT, limit=100)["contexts"]]
+
+    def sessions(self):
+        return self.memory.rest("GET", "/sessions")["sessions"]
+
+    def said_in(self, session):
+        """What was kept of the conversation, without the notes that were saved in it."""
+        contexts = self.memory.rest("GET", f"/sessions/{session['id']}")["contexts"]
+        return [context["content"] for context in contexts if context["origin"] == "captured"]
 
     def close(self):
         self.wakeiq.stop()

@@ -5,16 +5,20 @@ from dataclasses import dataclass
 import pytest
 
 from tests.clients import agents
-from tests.clients.machine import ABOUT_REDIS, ABOUT_ROUNDING, PROJECT, STANDING_NOTE, Machine
+from tests.clients.machine import ABOUT_REDIS, ABOUT_ROUNDING, ABOUT_THE_SCHEMA, PROJECT, STANDING_NOTE, Machine
 from tests.clients.model import Request, Say
+from tests.doors import eventually
 from wakeiq.client import agent_status
 
 SAVED = "Credit notes have their own number series"
+PROMPT = "How do invoices round in the billing module?"
+ANSWER = "I kept the job queue in SQLite, because the hosting plan has no room for a second service."
 
 
 @dataclass
 class Session:
     machine: Machine
+    agent: agents.RealAgent
     requests: list[Request]
 
 
@@ -30,11 +34,12 @@ def session(request, new_machine):
         agent = machine.connect(request.param)
         steps = [
             *agent.tool("save_context", project=PROJECT, content=SAVED),
+            agent.read("src/schema.ts"),
             agent.shell("node --test"),
             agent.shell("node cache.js"),
-            Say("Done."),
+            Say(ANSWER),
         ]
-        yield Session(machine, agent.converse("How do invoices round in the billing module?", steps))
+        yield Session(machine, agent, agent.converse(PROMPT, steps))
 
 
 def test_the_tools_are_offered(session):
@@ -67,7 +72,44 @@ def test_the_repositorys_versions_are_observed(session):
     assert session.machine.observed()["node"] == "18.20.4"
 
 
-def test_the_hooks_are_on_record_as_working(session):
+def test_reading_a_file_brings_its_note(session):
+    *_, before, after, _, _ = session.requests
+    assert ABOUT_THE_SCHEMA not in before.text
+    assert ABOUT_THE_SCHEMA in after.text
+
+
+@pytest.fixture(scope="module")
+def record(session):
+    """What WakeIQ has of the session, once its answer is in."""
+    machine = session.machine
+    return eventually(lambda: next((one for one in machine.sessions() if ANSWER in machine.said_in(one)), None))
+
+
+def test_the_conversation_is_kept_and_nothing_else(session, record):
+    assert session.machine.said_in(record) == [PROMPT, ANSWER]
+
+
+def test_the_record_says_who_worked_where(session, record):
+    assert (record["client"], record["branch"]) == (session.agent.name, "main")
+
+
+def test_a_run_for_one_prompt_is_known_to_be_headless(session, record):
+    assert session.machine.wakeiq.sql("SELECT is_headless FROM brain_session WHERE member_id IS NOT NULL") == [(1,)]
+
+
+def test_importing_its_transcript_adds_nothing(session, record):
+    printed = session.machine.wakeiq.run("import", "--sessions")
+    assert "skipped" not in printed.lower()
+    assert session.machine.said_in(record) == [PROMPT, ANSWER]
+
+
+def test_the_hooks_are_on_record_as_working(session, record):
     agent, *_ = agent_status.on_this_machine(str(session.machine.wakeiq.data_dir))
-    assert {hook.hook for hook in agent.hooks if hook.worked_at} >= {"prompt", "command"}
+    assert {hook.hook for hook in agent.hooks if hook.worked_at} >= {"prompt", "tool", "stop"}
     assert [hook.problem for hook in agent.hooks if hook.failed_at] == []
+
+
+def test_another_agent_picks_the_work_up_with_no_tool_call(session, record):
+    following = agents.ALL[agents.ALL.index(type(session.agent)) - 1]
+    requests = session.machine.connect(following).converse("Pick up where we left off", [Say("I will.")])
+    assert "no room for a second service" in requests[0].text
