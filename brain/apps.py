@@ -30,7 +30,7 @@ class BrainConfig(AppConfig):
 
     def merge_project(self, source: "Project", target: "Project") -> None:
         """Weights and patterns are not moved: they are learned again from the joint history."""
-        from brain.reviews import flags, premises
+        from brain.reviews import branches, flags, premises
         from brain.sessions import privacy
 
         privacy.merge(source, target)
@@ -44,6 +44,7 @@ class BrainConfig(AppConfig):
             source.premises.filter(id=premise.id).update(entity_key=premise.entity and premise.entity.key)
         source.premises.update(project=target)
         premises.rejudge(target, list(target.premises.all()))
+        branches.merge(source, target)
         flags.refresh_project(target)
 
 

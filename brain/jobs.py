@@ -7,7 +7,7 @@ from django.db.models.functions import Coalesce
 from brain import patterns
 from brain.models import FollowedRepository, Use
 from brain.prediction import learning, usage
-from brain.reviews import flags
+from brain.reviews import anchors, flags
 from brain.sessions import privacy, proposals
 from contexts.models import Context
 from wakeiq.jobs import background
@@ -52,3 +52,9 @@ def tend_sessions() -> None:
     """Has the LLM propose notes from finished sessions, if it may read them, and erases what former members hid."""
     privacy.erase_what_former_members_kept_private()
     proposals.read_finished_sessions()
+
+
+@job(every=timedelta(minutes=1))
+def check_anchors() -> None:
+    """Ties new notes to the files that they name, and checks those whose files have changed."""
+    anchors.check_all()

@@ -96,7 +96,7 @@ def read(text: str) -> tuple[str, str]:
     if re.fullmatch(DURATION, typed):
         spans = (
             (float(count), "min" if unit == "m" else canonical(unit))
-            for count, unit in re.findall(r"([\d.]+) ?([a-z]+)", typed)
+            for count, unit in re.findall(r"([\d.]{1,11}) ?([a-z]+)", typed)
         )
         return plain(sum(count * _FAMILIES["time"][unit] for count, unit in spans)), "s"
     if not (match := _QUANTITY.fullmatch(typed)):

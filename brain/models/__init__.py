@@ -1,3 +1,4 @@
+from brain.models.anchors import Anchor, BranchFile, DefaultBranch
 from brain.models.hooks import HookReport
 from brain.models.prediction import Briefing, Learning, Pattern, Use, UseKind
 from brain.models.repositories import FollowedRepository
@@ -6,7 +7,10 @@ from brain.models.sessions import Proposal, Session, Sharing
 from brain.models.tasks import Task
 
 __all__ = [
+    "Anchor",
+    "BranchFile",
     "Briefing",
+    "DefaultBranch",
     "Flag",
     "FollowedRepository",
     "HookReport",

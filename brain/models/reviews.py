@@ -50,6 +50,7 @@ class FlagKind(models.TextChoices):
     PREMISE = "premise", "broken premise"
     REPLACED = "replaced", "replaced decision"
     DELETED_AT_SOURCE = "deleted_at_source", "deleted at its source"
+    DELETED_FILE = "deleted_file", "deleted file"
 
 
 class Flag(ProjectRow):

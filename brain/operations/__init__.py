@@ -1,3 +1,25 @@
-from brain.operations import briefing, context, foresight, hooks, insights, saves, search, sessions, tasks
+from brain.operations import (
+    briefing,
+    context,
+    default_branch,
+    foresight,
+    hooks,
+    insights,
+    saves,
+    search,
+    sessions,
+    tasks,
+)
 
-__all__ = ["briefing", "context", "foresight", "hooks", "insights", "saves", "search", "sessions", "tasks"]
+__all__ = [
+    "briefing",
+    "context",
+    "default_branch",
+    "foresight",
+    "hooks",
+    "insights",
+    "saves",
+    "search",
+    "sessions",
+    "tasks",
+]

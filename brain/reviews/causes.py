@@ -8,14 +8,16 @@ from zoneinfo import ZoneInfo
 
 from django.db.models import F
 from django.db.models.fields.json import KT
+from django.utils.text import get_text_list
 
+from brain.models.anchors import Anchor, BranchFile
 from brain.models.reviews import FlagKind, Premise
 from contexts.graph import links
 from contexts.models import ActionType, Context, ContextQuerySet, LinkKind, Origin
 from wakeiq.api.replies import clip, one_line
 from wakeiq.storage import db
 
-_QUOTED_CHARS = 100
+_QUOTED_CHARS, _FILES_NAMED = 100, 3
 _ELSEWHERE = "It follows from a context in another project that no longer holds."
 
 # What a cause is about, and its episode. Causes with one key are the same news, and a context gets it once.
@@ -45,7 +47,7 @@ class Cause:
         if project_id != self.origin.project_id:
             return _ELSEWHERE
         if not _is_quotable(self.origin):
-            return "It follows from something said in a session that no longer holds."
+            return "It follows from a turn or a personal note that no longer holds."
         return f"It follows from {_quoted(self.origin)}, which {self.what}"
 
 
@@ -62,13 +64,14 @@ def current(context_ids: Iterable[int]) -> list[Cause]:
             found += [of_premise(one, origins[one.context_id]) for one in broken if one.context_id in origins]
         found += of_replacements(described(batch).kept().exclude(superseded_at=None))
         found += _deleted_at_source(described(batch).current())
+        found += _deleted_files(batch)
     return found
 
 
 def described(context_ids: Collection[int]) -> ContextQuerySet:
     """Contexts with as much of them as a reason's wording needs."""
     found = Context.objects.filter(id__in=context_ids, project__deleted=False)
-    found = found.only("uid", "project_id", "summary", "origin", "timestamp", "superseded_at")
+    found = found.only("uid", "project_id", "summary", "origin", "private", "timestamp", "superseded_at")
     return found.annotate(time_zone=F("project__workspace__time_zone"))
 
 
@@ -96,8 +99,8 @@ def of_replacements(superseded: ContextQuerySet) -> Iterator[Cause]:
         what = f"was replaced on {_local(decision.superseded_at, decision):%Y-%m-%d}"
         if successor and successor.project_id != decision.project_id:
             what += " by a context in another project"
-        elif successor and _is_quotable(successor):
-            what += f" by {_quoted(successor)}"
+        elif successor:
+            what += f" by {_quoted(successor)}" if _is_quotable(successor) else " by a turn or a personal note"
         yield Cause(FlagKind.REPLACED, decision, f"{what}.", decision.superseded_at, flags_origin=False)
 
 
@@ -115,6 +118,31 @@ def _deleted_at_source(contexts: ContextQuerySet) -> Iterator[Cause]:
         yield Cause(FlagKind.DELETED_AT_SOURCE, note, what, since, f"deleted {day}", flags_descendants=False)
 
 
+def _deleted_files(context_ids: list[int]) -> Iterator[Cause]:
+    """One for each commit that deleted files which a note names."""
+    gone = Anchor.objects.filter(context_id__in=context_ids, is_broken=True, file__gone_at__isnull=False)
+    by_commit: dict[tuple[int, str], dict[str, BranchFile]] = defaultdict(dict)
+    for anchor in gone.select_related("file").order_by("id"):
+        assert anchor.file
+        by_commit[anchor.context_id, anchor.file.removed_in][anchor.first_path] = anchor.file
+    notes = described({context_id for context_id, _ in by_commit}).current().in_bulk() if by_commit else {}
+    for (context_id, commit), files in by_commit.items():
+        if note := notes.get(context_id):
+            names = [path if path == file.path else f"{path} (later {file.path})" for path, file in files.items()]
+            file = next(iter(files.values()))
+            assert file.removed_at
+            subject = clip(file.removal_subject, _QUOTED_CHARS)
+            deletion = f"commit {commit[:10]} (“{subject}”) deleted on {_local(file.removed_at, note):%Y-%m-%d}"
+            what = one_line(f"names {listed(names)}, which {deletion}.")
+            yield Cause(FlagKind.DELETED_FILE, note, what, file.removed_at, commit, flags_descendants=False)
+
+
+def listed(names: list[str]) -> str:
+    if len(names) > _FILES_NAMED:
+        names = [*names[: _FILES_NAMED - 1], f"{len(names) - _FILES_NAMED + 1} more files"]
+    return get_text_list(names, "and")
+
+
 def _first_successor(context_id: int, successor_ids: dict[int, list[int]], kept: dict[int, Context]) -> Context | None:
     """One in the trash replaces nothing, but its own successor still does."""
     nearest = set(successor_ids[context_id])
@@ -125,7 +153,7 @@ def _first_successor(context_id: int, successor_ids: dict[int, list[int]], kept:
 
 def _is_quotable(context: Context) -> bool:
     """A reason is shown to everyone in the project, and a member's own words are not."""
-    return context.origin != Origin.CAPTURED
+    return context.origin != Origin.CAPTURED and not context.private
 
 
 def _quoted(context: Context) -> str:

@@ -17,11 +17,13 @@ from timeline import context_block, entities
 from timeline.alerts import findings
 from timeline.extraction.found import other_names, usual_name
 from timeline.models import Alert, Entity, Observation, Reason
+from wakeiq.accounts.access import Caller
 from wakeiq.models import Project
 from wakeiq.projects import key_of
 from wakeiq.storage import db, hot_rows
 
-OF_CURRENT = Exists(Context.objects.current().filter(id=OuterRef("context_id")))
+# Alerts are for everyone in the project, so a private context's premises raise none.
+_OF_SHARED = Exists(Context.objects.current().filter(id=OuterRef("context_id"), private=False))
 
 
 def build(context: Context, text: str, *, inferred: bool = False) -> Premise:
@@ -50,9 +52,10 @@ def remove(dropped: list[Premise]) -> None:
     _mark_entities(premise.entity_id for premise in dropped)
 
 
-def broken_in(project: Project) -> int:
-    """How many premises of current contexts are broken, reviewed or not."""
-    return project.premises.filter(OF_CURRENT, status="broken").count()
+def broken_in(project: Project, caller: Caller | None = None) -> int:
+    """How many premises of current contexts are broken, reviewed or not. With no caller, none that is private."""
+    seen = Exists(Context.objects.within(caller).current().filter(id=OuterRef("context_id"))) if caller else _OF_SHARED
+    return project.premises.filter(seen, status="broken").count()
 
 
 def entities_named(project: Project, keys: Collection[str]) -> dict[str, Entity]:
@@ -82,7 +85,7 @@ def rejudge(project: Project, premises: list[Premise]) -> None:
 
 def on_premises_wanted(entity: Entity, **signal: Any) -> list[findings.Premise]:
     """For the entity's alerts. A premise that was stated after a value was recorded has not been broken by it."""
-    current = entity.premises.filter(OF_CURRENT)
+    current = entity.premises.filter(_OF_SHARED)
     distinct = current.values("text", "operator", "expected").order_by("text")
     return [
         findings.Premise(
@@ -166,4 +169,5 @@ def _was_retracted(entity: Entity, premise: Premise) -> bool:
 
 def _mark_entities(entity_ids: Iterable[int | None]) -> None:
     for batch in db.batches(set(filter(None, entity_ids))):
-        Entity.objects.filter(id__in=batch).update(has_premise=Exists(Premise.objects.filter(entity=OuterRef("id"))))
+        shared = Premise.objects.filter(entity=OuterRef("id"), context__private=False)
+        Entity.objects.filter(id__in=batch).update(has_premise=Exists(shared))

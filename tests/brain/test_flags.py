@@ -13,6 +13,7 @@ from brain.reviews import flags, past
 from brain.reviews.spread import MOST_INHERITED
 from contexts.models import Context, Link, LinkKind, Origin
 from tests.doors import ago
+from timeline.jobs import perceive
 from wakeiq.storage import db
 
 
@@ -103,6 +104,24 @@ def test_a_flag_never_quotes_a_successor_in_another_project(agent):
     follower = agent.save("Wrote a Jenkinsfile", caused_by=old)
     agent.save("Use Buildkite", supersedes=[old], project="platform")
     assert reason(agent, follower).endswith("by a context in another project.")
+
+
+def test_a_flag_never_quotes_a_private_note(team, agent, replaced):
+    _, follower, new = replaced
+    with db.writing():
+        Context.objects.filter(uid=new).update(private=True, member=team.member)
+        flags.on_graph_changed([Context.objects.get(uid=new).id])
+    assert reason(agent, follower).endswith("by a turn or a personal note.")
+
+
+def test_a_private_notes_premise_is_in_no_alert(team, agent):
+    agent.observe("ci", "green", "state")
+    note = agent.save("My own plan", assumes=["ci = green"])
+    with db.writing():
+        Context.objects.filter(uid=note).update(private=True, member=team.member)
+    agent.observe("ci", "red", "state")
+    perceive.function()
+    assert [alert["text"] for alert in agent.rest("GET", "/alerts")["alerts"]] == ["ci: green → red"]
 
 
 def test_a_note_whose_file_was_deleted_needs_review_by_itself(agent):

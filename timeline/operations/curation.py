@@ -4,8 +4,6 @@ from pydantic import Field
 
 from timeline import corrections, entities, quantities
 from timeline.models import Entity, Observation
-from timeline.operations.alerts import list_alerts as list_alerts
-from timeline.operations.alerts import mark_alerts_seen as mark_alerts_seen
 from timeline.schemas import OfEntity, Percent
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
