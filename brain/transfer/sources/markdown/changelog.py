@@ -91,7 +91,7 @@ def _opens_a_release(title: str) -> bool:
 
 
 def _is_only_a_name(title: str) -> bool:
-    rest = _DATE.sub("", re.sub(r"(?i)^\W*(?:version|release)?\W*v?\d+(?:\.\d+)+[\w.+-]*", "", _plain(title)))
+    rest = _DATE.sub("", re.sub(r"(?i)^\W*+(?:version|release)?\W*+v?\d+(?:\.\d+)+[\w.+-]*", "", _plain(title)))
     return _opens_a_release(title) and not re.search(r"\w", re.sub(r"(?i)released|unreleased|yanked", "", rest))
 
 

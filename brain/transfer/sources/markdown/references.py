@@ -23,7 +23,7 @@ _NUMBER = r"""
 LINK = re.compile(_LINK, re.VERBOSE)
 LINK_OR_NUMBER = re.compile(_LINK + _NUMBER, re.VERBOSE | re.IGNORECASE)
 _ENDING = re.compile(r"\.(?:md|markdown|html)$")  # a site's links name the pages that it is built into
-_NUMBER_IN_NAME = re.compile(r"(?i)(?:[a-z-]*adr[a-z_-]*)?(\d{1,5})(?!\d|-\d\d-)")
+_NUMBER_IN_NAME = re.compile(r"(?i)(?:[a-z-]{0,40}adr[a-z_-]{0,40})?(\d{1,5})(?!\d|-\d\d-)")
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from brain.transfer.sources.markdown.blocks import Block
 from brain.transfer.sources.markdown.document import Document
 from wakeiq import limits
 
-_MARKER = re.compile(r"[\s>]*(?:[-*+]|\d+[.)])\s*")
+_MARKER = re.compile(r"^[\s>]*+(?:[-*+]|\d+[.)])\s*")
 
 
 def read(document: Document, name: str, key: str, written_at: datetime) -> Iterator[Item]:
