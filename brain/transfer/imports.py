@@ -43,6 +43,12 @@ def run(caller: Caller, path: Path, options: Options, report: Report) -> None:
             _follow(caller, project, folder, source.head, options)
 
 
+def run_transcripts(caller: Caller, files: list[Path], options: Options, report: Report) -> None:
+    caller.require_write()
+    with alone(caller):
+        past.take(caller, files, options, report)
+
+
 @contextmanager
 def alone(caller: Caller) -> Iterator[None]:
     """Two imports of one file would each take the other's rows for new ones."""
