@@ -271,6 +271,7 @@ def test_a_cut_export_is_refused_before_anything_is_stored(team, agent, new_team
         (whole[:-60], "damaged"),
         (whole.replace('"timestamp": "', '"timestamp": "never'), "`timestamp` cannot be read"),
         (whole.replace('"project": 1', '"project": 2'), "refers to a row that the file does not have"),
+        (whole.replace('"files": []', '"files": 5'), "`files` is not a list"),
         (whole.rpartition("\n{")[0], "incomplete"),
         (whole.replace('"version": 2', '"version": 9'), "newer"),
     ):

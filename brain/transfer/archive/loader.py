@@ -8,6 +8,8 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+from django.db import DataError, IntegrityError
+
 from brain.transfer.archive import completion
 from brain.transfer.archive.erased import ErasedHere
 from brain.transfer.archive.local_changes import LocalChanges
@@ -29,6 +31,8 @@ from wakeiq.storage import db, erasures
 
 _REPORTED = ("context", "observation", "bullet")
 _BATCH = 300
+# What reading the file first cannot rule out, such as a name too long for PostgreSQL.
+_FAULTS_OF_A_ROW = (IntegrityError, DataError, OverflowError, LookupError, TypeError, ValueError)
 # In place of an id: a row that a dry run did not store, one that was erased here, and one of a member whom this
 # import cannot speak for.
 _NOT_STORED, _ERASED, _NOT_OURS = 0, -1, -2
@@ -65,9 +69,14 @@ class _Loader:
             completion.adopt_settings(self.caller, self.export.settings)
         for name, entries in groupby(self.export.records(), itemgetter(0)):
             for batch in db.write_batches(map(itemgetter(1), entries), _BATCH):
-                with db.writing():
-                    projects.lock_workspace(self.caller.workspace_id)
-                    self._take(name, batch)
+                try:
+                    with db.writing():
+                        projects.lock_workspace(self.caller.workspace_id)
+                        self._take(name, batch)
+                except _FAULTS_OF_A_ROW as error:
+                    raise Refused(
+                        f"A {name} in {self.export.path.name} cannot be stored ({type(error).__name__})."
+                    ) from error
                 self.report.on_progress(len(batch))
         if self._changes.differing:
             rows = counted(self._changes.differing, "context or bullet", "contexts or bullets")
@@ -187,6 +196,8 @@ class _Loader:
 
     def _match_with_held(self, table: Table, rows: list[Any]) -> None:
         """Rows that the workspace has get the id that they have here."""
+        if table.may_repeat and not self._last_id_before[table.model]:
+            return
         candidates = table.of_all_members(self.caller)
         for column in table.identity_columns:
             if None not in (values := {getattr(row, column) for row in rows}):

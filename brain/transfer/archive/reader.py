@@ -126,6 +126,8 @@ def _value(field: Field, given: Any) -> Any:
         raise ValueError(f"`{field.name}` cannot be read") from None
     if value is None and not field.null:
         raise ValueError(f"`{field.name}` is empty")
+    if field.default in (list, dict) and not isinstance(value, field.default):
+        raise ValueError(f"`{field.name}` is not a {field.default.__name__}")
     if isinstance(value, datetime) and not value.tzinfo:
         raise ValueError(f"`{field.name}` has no time zone")
     return value
