@@ -96,21 +96,28 @@ def test_a_restore_brings_back_what_was_erased_only_when_asked(anywhere):
     wakeiq, agent = anywhere, anywhere.start()
     kept, erased = agent.save_all(["Carts are stored in PostgreSQL", "The quokka launch"])
     agent.observe("salary", "90000 EUR")
+    capture(agent, "Why is the wombat build so slow?")
+    agent.save("The numbat merger", project="secret")
     backup = back_up(wakeiq)
     agent.update_context(snapshot_id=erased, forget=True)
     agent.rest("DELETE", f"/contexts/{erased}")
     agent.rest("DELETE", "/entities", project="shop", entity="salary")
+    agent.rest("DELETE", "/sessions/monday")
+    agent.rest("DELETE", "/projects", project="secret")
     wakeiq.stop()
+    thirty_days_on = "from wakeiq import models, projects; models.Project.REST *= 0; projects.purge_deleted()"
+    wakeiq.run("shell", "-c", thirty_days_on)
 
     def held():
         wakeiq.run("export", "all.jsonl")
         text = (wakeiq.folder / "all.jsonl").read_text()
-        return [part in text for part in (kept, "quokka", "salary")]
+        return [part in text for part in (kept, "quokka", "salary", "wombat", "numbat")]
 
-    assert "erased since: context (1), entity (1)" in wakeiq.run("restore", backup)
-    assert held() == [True, False, False]
+    said = wakeiq.run("restore", backup)
+    assert all(f"{kind} (1)" in said for kind in ("context", "entity", "session", "project")), said
+    assert held() == [True, False, False, False, False]
     wakeiq.run("restore", backup, "--with-erased")
-    assert held() == [True, True, True]
+    assert held() == [True] * 5
 
 
 def test_a_member_who_was_given_a_former_members_id_gets_none_of_their_sessions(install):

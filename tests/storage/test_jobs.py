@@ -1,10 +1,12 @@
+import shutil
 import subprocess
 import sys
 from datetime import timedelta
 
 from django.utils import timezone
 
-from tests.doors import eventually
+from tests.doors import eventually, missing
+from tests.services import Redis
 from wakeiq.jobs import schedule
 from wakeiq.models import JobRun
 
@@ -48,6 +50,15 @@ def test_a_failure_shows_after_a_success_dated_ahead(port):
     JobRun.objects.filter(name=run.name).delete()
 
 
+def stops_in_spite_of_the_job(wakeiq, script, *arguments):
+    environment = wakeiq.environment | {"DJANGO_SETTINGS_MODULE": "wakeiq.settings"}
+    with wakeiq.log.open("w") as log:
+        wakeiq.process = subprocess.Popen([sys.executable, "-c", script, *arguments], env=environment, stdout=log)
+    eventually(lambda: "the job runs" in wakeiq.log.read_text(), 90)
+    wakeiq.process.terminate()
+    eventually(lambda: wakeiq.process.poll() is not None)
+
+
 def test_a_job_that_never_ends_does_not_keep_the_server_from_stopping(install):
     script = """
 import threading, django
@@ -63,10 +74,28 @@ background.GRACE_SECONDS = 0.1
 background.soon(0, never_ends)
 cli.main()
 """
-    wakeiq = install(DJANGO_SETTINGS_MODULE="wakeiq.settings")
-    command = [sys.executable, "-c", script, "serve", "--port", str(wakeiq.port)]
-    with wakeiq.log.open("w") as log:
-        wakeiq.process = subprocess.Popen(command, env=wakeiq.environment, stdout=log, stderr=log)
-    eventually(lambda: wakeiq.is_up() and "the job runs" in wakeiq.log.read_text())
-    wakeiq.process.terminate()
-    eventually(lambda: wakeiq.process.poll() is not None)
+    wakeiq = install()
+    stops_in_spite_of_the_job(wakeiq, script, "serve", "--port", str(wakeiq.port))
+
+
+def test_a_job_that_never_ends_does_not_keep_a_worker_from_stopping(install, postgres):
+    script = """
+import datetime, threading, django
+django.setup()
+from wakeiq import cli
+from wakeiq.jobs import background, schedule
+
+@schedule.job(every=datetime.timedelta(minutes=1))
+def never_ends():
+    print("the job runs", flush=True)
+    threading.Event().wait()
+
+background.GRACE_SECONDS = 0.1
+cli.main()
+"""
+    redis = Redis().start() if shutil.which("redis-server") else missing("Redis is not installed")
+    try:
+        wakeiq = install(DATABASE_URL=postgres.new_database(), REDIS_URL=redis.url)
+        stops_in_spite_of_the_job(wakeiq, script, "worker")
+    finally:
+        redis.stop()
