@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
+from brain.handoff.tasks import ERASED_TASK
 from brain.models import Briefing, Pattern, Use
 from brain.sessions import privacy
 from brain.sessions.capture import ERASED_SESSION
@@ -77,6 +78,7 @@ def on_restored(since: datetime, **_: Any) -> Counter[str]:
     affected = Project.objects.filter(workspace__in=Erasure.objects.filter(at__gt=since).values("workspace"))
     for project in affected.exclude(deleted=True, deleted_at=None):
         counts += _erase_again(project, since)
+    erasures.scrub()
     return counts
 
 
@@ -99,6 +101,11 @@ def _erase_again(project: Project, since: datetime) -> Counter[str]:
     context_ids = dict(project.contexts.values_list("uid", "id"))
     erased_uids = lately(erasures.times(workspace_id, "context", context_ids))
     counts["context"] = erasing.erase(project, [context_ids[uid] for uid in erased_uids])
+
+    task_uids = lately(erasures.times(workspace_id, ERASED_TASK, project.tasks.values_list("uid", flat=True)))
+    for batch in db.write_batches(task_uids):
+        with db.writing():
+            counts["task"] += project.tasks.filter(uid__in=batch).delete()[0]
 
     entities = {entity.key: entity for entity in project.entities.filter(merged_into=None)}
     for key in lately(erasures.times_in(project, "entity", entities)):

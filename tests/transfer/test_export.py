@@ -8,6 +8,7 @@ import pytest
 from django.apps import apps
 
 from brain import demo
+from brain.handoff import tasks
 from brain.sessions import privacy
 from brain.transfer import exports, imports
 from brain.transfer.archive import tables
@@ -49,6 +50,7 @@ def full(team, agent):
     agent.rest("POST", "/playbook/suggestions/dismiss", context_id="shop", suggestion_id=pair["id"])
     agent.save("Привет\u2028from elsewhere", caused_by=agent.search("vite", **sample)[0], metadata={"a": [1.5]})
     agent.rest("POST", "/projects/rename", project="shop", name="store")
+    agent.create_task(objective="Move the carts", source_context_id=agent.save("Carts outgrew Redis"))
     capture(agent, "Never use tabs in this repository", "Understood: the formatter now writes spaces.")
     privacy.share(projects.find(team.caller, "store"), team.member.id, shared=True)
     erase(agent, agent.save("Erased before the export"))
@@ -171,6 +173,22 @@ def test_an_old_export_brings_back_no_erased_project(team, agent, bring, tmp_pat
     projects.erase(team.caller, projects.delete(team.caller, "shop").id)
     assert bring(old, project="").notices == ["The project `shop` was erased here, and stays out"]
     assert agent.rest("GET", "/projects")["projects"] == []
+
+
+def test_an_old_export_brings_back_no_erased_task(team, agent, bring, tmp_path):
+    task = agent.create_task(objective="Announce quokka")["id"]
+    exported(team, old := tmp_path / "old.jsonl")
+    tasks.cancel(team.caller, task)
+    tasks.erase(team.caller, task)
+    bring(old)
+    assert agent.get_tasks()["tasks"] == []
+
+
+def test_a_task_is_exported_without_a_source_in_another_project(team, agent, new_team, bring, tmp_path):
+    agent.create_task(objective="Move the carts", source_context_id=agent.save("Redis is going", project="platform"))
+    exported(team, path := tmp_path / "shop.jsonl", "shop")
+    bring(path, into=(other := new_team()))
+    assert [task["objective"] for task in other.agent.get_tasks()["tasks"]] == ["Move the carts"]
 
 
 def test_a_deleted_project_that_is_imported_and_brought_back_shares_no_id(team, agent, bring, tmp_path):

@@ -90,9 +90,10 @@ def _within_reach(table: Table, caller: Caller) -> QuerySet:
 def _records_of(table: Table, rows: QuerySet, numbers: Numbers, member_names: dict[int, str]) -> Iterator[Record]:
     names = [field.name for field in table.fields]
     references = {field.name: numbers[field.related_model] for field in table.references}
+    needed = references.keys() - set(table.dispensable)
     for row_id, *values in rows.values_list("id", *(field.attname for field in table.fields)).iterator(200):
         record = dict(zip(names, values, strict=True))
-        if any(record[name] and record[name] not in known for name, known in references.items()):
+        if any(record[name] and record[name] not in references[name] for name in needed):
             continue  # it leads to a row that is not being exported
         if record.get("private") and record["member"] not in member_names:
             continue  # its member has left, and a job is about to erase it

@@ -142,20 +142,26 @@ class _Loader:
     def _row(self, table: Table, record: Record) -> Any:
         """What hangs on a row that stays out, stays out too, for the same reason."""
         values = self._changes.in_local_unit(table, record)
-        leans_on = (
-            [self._sessions_left_out.get((record["project"], record.get("session")))] if table.of_a_session else []
-        )
+        leans_on: list[int | None] = []
+        if table.of_a_session:
+            leans_on.append(self._sessions_left_out.get((record["project"], record.get("session"))))
+
+        def ids_here(name: str, model: Any, numbers: list[int]) -> list[int]:
+            ids = [self._ids[model][number] for number in numbers]
+            if name in table.dispensable:
+                return [one for one in ids if one not in (_ERASED, _NOT_OURS)]
+            leans_on.extend(ids)
+            return ids
+
         for field in table.references:
             if number := values.pop(field.name, None):
-                values[field.attname] = self._ids[field.related_model][number]
-                leans_on.append(values[field.attname])
+                values[field.attname] = next(iter(ids_here(field.name, field.related_model, [number])), None)
+        for name in table.context_lists:
+            values[name] = ids_here(name, Context, values.get(name, []))
         for field in table.members:
             if name := values.pop(field.name, None):
                 values[field.attname] = self._owners.id_of(name) or _NOT_OURS
                 leans_on.append(values[field.attname])
-        for name in table.context_lists:
-            values[name] = [self._ids[Context][number] for number in values.get(name, [])]
-            leans_on += values[name]
         for reason in (_ERASED, _NOT_OURS):
             if reason in leans_on:
                 values["id"] = reason
@@ -178,8 +184,8 @@ class _Loader:
         if not self.options.with_erased:
             for row in erased:
                 row.id = _ERASED
-        elif table.name == "context" and not self.options.dry_run:
-            erasures.forget(self.caller.workspace_id, "context", [row.uid for row in erased])
+        elif table.name in ("context", "task") and not self.options.dry_run:
+            erasures.forget(self.caller.workspace_id, table.name, [row.uid for row in erased])
 
     def _add(self, table: Table, rows: list[Any]) -> None:
         self._match_with_held(table, rows)

@@ -33,6 +33,8 @@ class Table:
     may_repeat: bool = False
     # JSON lists of contexts.
     context_lists: tuple[str, ...] = ()
+    # References and lists that a row can do without. It goes with any other that is withheld or left out.
+    dispensable: tuple[str, ...] = ()
     # Its rows name a session, and are withheld or left out with it.
     of_a_session: bool = False
     only: Q = field(default_factory=Q)
@@ -78,6 +80,14 @@ TABLES = [
     Table("link", contexts.Link, ("context", "kind", "target"), only=~Q(kind="inferred")),
     Table("version", contexts.Version, ("context", "replaced_at"), may_repeat=True),
     Table("proposal", brain.Proposal, ("turn", "kind", "text"), may_repeat=True, context_lists=("other_turns",)),
+    Table(
+        "task",
+        brain.Task,
+        ("uid",),
+        ("claiming_token",),
+        context_lists=("result_ids",),
+        dispensable=("source_context", "result_ids"),
+    ),
     Table("entity", timeline.Entity, ("project", "key"), _ENTITY_CACHES, only=Q(merged_into=None)),
     Table("entity_alias", timeline.Entity, ("project", "key"), _ENTITY_CACHES, only=~Q(merged_into=None)),
     Table("observation", timeline.Observation, ("entity", "observed_at", "value", "source"), may_repeat=True),
@@ -128,6 +138,7 @@ SETTINGS = {
 # A backup has these too.
 NOT_EXPORTED = {
     "made again from the text": (contexts.Passage, playbooks.BulletVector),
+    "reported again by the next session in the repository": (brain.DefaultBranch, brain.BranchFile, brain.Anchor),
     "access, which does not move with the data": (
         wakeiq.Member,
         wakeiq.Token,
