@@ -1,5 +1,6 @@
 """The manual's examples run, and what it lists matches the code. docs/architecture.md explains the fences."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -102,23 +103,56 @@ def test_links_resolve():
     assert broken == []
 
 
-def test_every_setting_command_and_job_is_documented():
-    reference = (DOCS / "commands-and-settings.md").read_text()
-    settings = {field.validation_alias or f"WAKEIQ_{name.upper()}" for name, field in Config.model_fields.items()}
-    assert set(re.findall(r"^\| `([A-Z_]+)` \|", reference, re.MULTILINE)) == settings | {
-        "WAKEIQ_URL",
-        "WAKEIQ_TOKEN",
-        "WAKEIQ_HOOK_TIMEOUT",
+REFERENCE = DOCS / "commands-and-settings.md"
+
+
+def command_sources():
+    sources = {path.stem: path for path in ROOT.glob("*/management/commands/[a-z]*.py")}
+    return sources | {
+        name: ROOT / f"wakeiq/client/{module.replace('.', '/')}.py" for name, module in cli._LIGHT.items()
     }
 
-    sources = {path.stem: path for path in ROOT.glob("*/management/commands/[a-z]*.py")}
-    client = ROOT / "wakeiq/client"
-    sources |= {command: client / f"{module.replace('.', '/')}.py" for command, module in cli._LIGHT.items()}
-    assert set(re.findall(r"^\| `wakeiq (\w+)", reference, re.MULTILINE)) == sources.keys()
-    for command, source in sources.items():
-        sharing_the_file = "|".join(name for name in sources if sources[name] == source)
-        rows = "".join(re.findall(rf"^\| `wakeiq (?:{sharing_the_file})\b.*", reference, re.MULTILINE))
-        for option in re.findall(r'add_argument\(\s*"(--[\w-]+)"', source.read_text()):
-            assert f"`{option}`" in rows, command
 
+def options_in(source):
+    return set(re.findall(r'add_argument\(\s*"(--[\w-]+)"', source.read_text()))
+
+
+def test_every_setting_is_documented():
+    settings = {field.validation_alias or f"WAKEIQ_{name.upper()}" for name, field in Config.model_fields.items()}
+    of_clients = {"WAKEIQ_URL", "WAKEIQ_TOKEN", "WAKEIQ_HOOK_TIMEOUT"}
+    assert set(re.findall(r"^\| `([A-Z_]+)` \|", REFERENCE.read_text(), re.MULTILINE)) == settings | of_clients
+
+
+def test_every_command_is_in_the_manual_and_in_the_help():
+    assert set(re.findall(r"^\| `wakeiq (\w+)", REFERENCE.read_text(), re.MULTILINE)) == command_sources().keys()
+    assert set(re.findall(r"^  (\w+)  ", cli.USAGE, re.MULTILINE)) == command_sources().keys()
+
+
+@pytest.mark.parametrize("command", sorted(command_sources()))
+def test_every_option_is_documented(command):
+    sources = command_sources()
+    sharing_the_file = "|".join(name for name in sources if sources[name] == sources[command])
+    rows = "".join(re.findall(rf"^\| `wakeiq (?:{sharing_the_file})\b.*", REFERENCE.read_text(), re.MULTILINE))
+    assert [option for option in options_in(sources[command]) if f"`{option}`" not in rows] == []
+
+
+def test_every_job_is_documented():
     assert [name for name in all_jobs() if f"| `{name}` |" not in (DOCS / "architecture.md").read_text()] == []
+
+
+def test_what_a_page_or_a_message_says_to_type_exists():
+    packages = ("wakeiq", "contexts", "timeline", "playbooks", "brain")
+    files = [*ROOT.glob("templates/**/*.html"), *(path for name in packages for path in ROOT.glob(f"{name}/**/*.py"))]
+    typed = {line for path in files for line in re.findall(r"[`>]wakeiq ([a-z][^`<\n]*)", path.read_text())}
+    assert "login" in typed
+    sources, unknown = command_sources(), []
+    for line in sorted(typed):
+        source = sources.get(re.split(r"\W", line)[0])
+        if not source or set(re.findall(r"--[\w-]+", line)) - options_in(source) - {"--help", "--user"}:
+            unknown.append(line)
+    assert unknown == []
+
+
+def test_the_manual_names_the_versions_of_the_agents_that_are_tested():
+    pinned = json.loads((ROOT / "tests/clients/package.json").read_text())["dependencies"].values()
+    assert set(re.findall(r"\| run, (\S+) \|", (DOCS / "agents.md").read_text())) == set(pinned)

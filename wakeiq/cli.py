@@ -26,7 +26,6 @@ Memory
   save      Save a note to it
   brief     Print the briefing that an agent would get here
   sessions  List, show, share or erase kept conversations
-  review    List and settle what needs a person's look
 
 Data
   import    Bring in a repository, notes, another tool's memories or an export
