@@ -1,6 +1,7 @@
 """Conversations are kept as they happen, with no tool call."""
 
 import json
+import threading
 
 import pytest
 
@@ -194,3 +195,21 @@ def test_only_a_persons_prompt_counts_as_typed(hooks, receiver, entrypoint, is_t
     hooks.prompt("Remember that we use pnpm")
     hooks.prompt("Remember that we use pnpm", agent_id="helper")
     assert [body["is_typed"] for body in receiver.bodies if "is_typed" in body] == [is_typed, False]
+
+
+def test_a_briefing_does_not_wait_for_a_capture_that_the_server_is_slow_to_store(hooks, transcript, receiver):
+    answered = threading.Event()
+
+    def respond(path, body):
+        if path.endswith("/capture"):
+            answered.wait(60)
+        return 200, {"text": "The briefing", "given": []}
+
+    receiver.respond = respond
+    hooks.wakeiq.environment |= {"WAKEIQ_URL": f"http://127.0.0.1:{receiver.start().port}"}
+    ask(hooks, transcript)
+    hooks.wakeiq.environment["WAKEIQ_HOOK_TIMEOUT"] = "4"
+    try:
+        assert begin_another_session(hooks) == "The briefing"
+    finally:
+        answered.set()

@@ -47,10 +47,13 @@ class AgentStatus:
 
     @classmethod
     def of(cls, client: str, recorded: list[HookStatus], where: str = "", problem: str = "") -> "AgentStatus":
-        """Adds the agent's hooks that have no record yet."""
+        """Adds the agent's hooks that have no record yet, but for the one that may have been declined."""
         adapter = adapters.BY_NAME.get(client)
-        hooks = {kind: HookStatus(kind) for kind in adapter.events.values()} if adapter else {}
-        return cls(client, list((hooks | {status.hook: status for status in recorded}).values()), where, problem)
+        kinds = adapter.events.values() if adapter else ()
+        hooks = {kind: HookStatus(kind) for kind in kinds if kind != events.STOP}
+        hooks |= {status.hook: status for status in recorded}
+        in_order = [hooks.pop(kind) for kind in HOOK_TITLES if kind in hooks]
+        return cls(client, [*in_order, *hooks.values()], where, problem)
 
     @property
     def title(self) -> str:

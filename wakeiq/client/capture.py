@@ -101,7 +101,9 @@ def _report_lost_rows(connection: Connection, record: dict, problems: list[tuple
         place, why = problems[0]
         name = os.path.basename(record["transcript"])
         problem = f"{len(problems)} of the rows in {name} were left out, first {place}: {why}."
-        health.record(connection.folder, record["profile"] or record["agent"], events.STOP, problem)
+        client = record["profile"] or record["agent"]
+        health.record(connection.folder, client, events.STOP, problem)
+        health.record(connection.folder, client, events.STOP, None)  # the rest was read, so the hook is not failing
 
 
 if __name__ == "__main__":  # what a session's start had no time for

@@ -9,7 +9,7 @@ from wakeiq.client.place import Place
 from wakeiq.client.session import Session
 
 # What a session's start reads and sends before its briefing. A process of its own does the rest.
-_BYTES_BEFORE_A_BRIEFING, _ENTRIES_BEFORE_A_BRIEFING = 2**21, 5
+_BYTES_BEFORE_A_BRIEFING, _ENTRIES_BEFORE_A_BRIEFING = 2**20, 5
 
 
 def note(event: Event, place: Place, connection: Connection) -> None:
@@ -30,7 +30,7 @@ def note(event: Event, place: Place, connection: Connection) -> None:
         _keep_event(event, place, connection)
 
 
-def catch_up(connection: Connection) -> None:
+def catch_up(connection: Connection, patience: float) -> None:
     """Before a briefing, which should know how the last session ended even if that one was killed."""
     unfinished = followed.unfinished(connection)
     room, is_all_read = _BYTES_BEFORE_A_BRIEFING, True
@@ -46,7 +46,7 @@ def catch_up(connection: Connection) -> None:
     if not is_all_read or len(waiting) > _ENTRIES_BEFORE_A_BRIEFING:
         local.launch(connection.folder, [sys.executable, "-P", "-m", "wakeiq.client.capture", connection.client or ""])
     for entry in waiting[:_ENTRIES_BEFORE_A_BRIEFING]:
-        spool.send(connection, entry)
+        spool.send(connection, entry, patience)
 
 
 def _follow(event: Event, place: Place, connection: Connection) -> str:

@@ -19,6 +19,11 @@ class Deadline:
     def left(self) -> float:
         return self._began + self.seconds - time.monotonic()
 
+    @property
+    def patience(self) -> float:
+        """How long to wait for a write that can as well be made later."""
+        return self.seconds / 4
+
     def extend_to(self, seconds: float) -> None:
         self.seconds = max(self.seconds, seconds)
 

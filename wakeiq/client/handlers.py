@@ -122,11 +122,11 @@ class Handler:
                 time.sleep(0.05)
 
     def _brief(self) -> None:
-        from wakeiq.client import manifests, working_copy
+        from wakeiq.client import default_branch, manifests, working_copy
 
         self._wait_for_server()
         with suppress(OSError):  # a briefing without the latest is better than none
-            conversation.catch_up(self.connection)
+            conversation.catch_up(self.connection, self.deadline.patience)
         repository, versions = self.place.repository, {}
         if self.place.captures and repository.is_git:
             versions = manifests.versions(repository, self.connection.folder)
@@ -134,6 +134,8 @@ class Handler:
         reply = self._post("/sessions/start", self._who() | work)
         self.text, self.place.session.owes_briefing = "", False
         self._give(reply)
+        if self.place.captures:
+            default_branch.report_later(self.connection, repository)
 
     # Recall
 

@@ -56,7 +56,9 @@ class HookRun:
         for entry in spool.waiting(self.connection)[:most]:
             self.step = spool.hook_of(entry)
             try:
-                spool.send(self.connection, entry)
+                spool.send(self.connection, entry, self.deadline.patience)
+            except TimeoutError:  # the server is busy with another write, and a later hook sends it again
+                return
             except OSError as error:
                 self.problems[self.step] = f"{self._explained(error)} What it captured is kept on disk."
                 return

@@ -25,13 +25,13 @@ def hook_of(entry: str) -> str:
     return entry.partition("-")[2] or events.COMPACTION
 
 
-def send(connection: Connection, entry: str) -> None:
+def send(connection: Connection, entry: str, timeout: float = 60) -> None:
     """Another hook may be sending it too. The server takes a repeat as nothing new."""
     path = os.path.join(folder(connection), f"{entry}.json")
     with suppress(FileNotFoundError):
         if stored := local.read_json(path):
             try:
-                connection.post(stored["path"], stored["arguments"])
+                connection.post(stored["path"], stored["arguments"], timeout)
             except ServerError as error:
                 if error.status in (413, 422):
                     os.replace(path, f"{path}.refused")  # kept, but out of the way of those behind it
