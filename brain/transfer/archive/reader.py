@@ -55,7 +55,7 @@ class Export:
         """Each row's table and its values by field. It refers to other rows by their number."""
         for _, line in self._rows():
             if line["table"] != END:
-                yield line["table"], self._values(storable(line, set()))
+                yield line["table"], {name: _masked(value) for name, value in self._values(line).items()}
 
     def _lines(self) -> Iterator[tuple[int, Record]]:
         with open_text(self.path) as file:
@@ -131,6 +131,11 @@ def _value(field: Field, given: Any) -> Any:
     if isinstance(value, datetime) and not value.tzinfo:
         raise ValueError(f"`{field.name}` has no time zone")
     return value
+
+
+def _masked(value: Any) -> Any:
+    """Text alone: neither a vector nor the name of a field such as `key` may be taken for a credential."""
+    return storable(value, set()) if value and isinstance(value, str | list | dict) else value
 
 
 def _context_of_version_1(line: Record) -> Record:
