@@ -54,6 +54,8 @@ def victim(team, agent):
         "files": ["plan.py"],
         "session_id": "s",
         "client": "codex",
+        "commit": "a" * 40,
+        "committed_at": 1,
         "number": 1,
         "keep": "older",
         "other": "drop",
@@ -87,9 +89,11 @@ def snapshot(team, tmp_path):
     return re.sub(r'"(access_count|last_accessed_at)": [^,]+', "", (tmp_path / "now.jsonl").read_text())
 
 
-def attempts(caller, victim):
+def attempts(caller, victim, *, only_reading=False, leaving_out=()):
     """Each operation's name, status and reply through REST, and again through MCP if it is a tool."""
     for name, operation in all_operations().items():
+        if name in leaving_out or (only_reading and operation.effect != "reads"):
+            continue
         fields = operation.arguments.model_fields
         assert {one for one in fields if fields[one].is_required()} <= victim.keys(), f"{name} needs arguments here"
         for scope in ({}, {"project": None}):
