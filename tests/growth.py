@@ -22,6 +22,7 @@ PACKAGES = ("wakeiq", "contexts", "timeline", "playbooks", "brain")
 ANCHORED, SCANNING = {"match", "fullmatch"}, {"search", "findall", "finditer", "sub", "subn", "split"}
 CHARACTERS = "a1 A_-.\n/:,=\"'(é!"
 FROZEN_SECONDS = 3
+_SLOWEST_SECONDS_A_CHARACTER = 1e-4
 # A public function that needs only arguments of these names is a parser. A path or an address is never among them.
 TEXTS = frozenset(
     "text content rationale line prompt cell paragraph body message query command output before after one other".split()
@@ -236,12 +237,15 @@ def cpu_seconds(function, text):
 def outgrows(function, pump, length=2000):
     """Four times the text takes linear work four times as long, and quadratic work sixteen.
 
-    Only work that is clearly measurable, and grows over ninefold twice running, counts. Noise can only add time, so
-    each time is the least of three.
+    Work counts if it is clearly measurable and grows over ninefold twice running, or if it would take minutes for a
+    mebibyte. Noise can only add time, so a bad time must come three times.
     """
     try:
-        if cpu_seconds(function, pump.text(length)) < 0.002:
+        if (first := cpu_seconds(function, pump.text(length))) < 0.002:
             return False
+        limit = length * _SLOWEST_SECONDS_A_CHARACTER
+        if first > limit and all(cpu_seconds(function, pump.text(length)) > limit for _ in range(2)):
+            return True
         before = min(cpu_seconds(function, pump.text(length // 4)) for _ in range(3))
         for size in (length, length * 4):
             for _ in range(3):

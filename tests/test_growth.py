@@ -6,13 +6,21 @@ For a deeper search, set GROWTH_EFFORT to a number above 1.
 import os
 import random
 import re
+from contextlib import suppress
+from datetime import UTC
 from functools import cache
 
 import pytest
 
+from brain.transfer.folder import Folder
+from brain.transfer.items import Options
+from brain.transfer.sources import recognise
 from tests import growth
 from tests.growth import Pump, Use
 from wakeiq.client import lockfiles
+from wakeiq.client.setup import jsonc
+from wakeiq.errors import Refused
+from wakeiq.text.masking import mask
 
 EFFORT = int(os.environ.get("GROWTH_EFFORT", "1"))
 # Shapes that trouble code without a pattern: nesting, marks that never close, and many small parts.
@@ -55,6 +63,43 @@ def test_lock_file_readers_are_linear(name):
     lines = ["a==1\n", "a 1\n", "a@1:\n  version 1\n", '[[package]]\nname = "a"\nversion = "1"\n', " ", "\n"]
     pumps = [Pump("", line, "") for line in lines]
     assert first_fault(lambda text: lockfiles.versions({name: text.encode()}), pumps) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "units"),
+    [
+        ("notes.md", "# Notes\n", ["[a](", "[[a", "<!--", "`a", "- a\n", "## a\n", "a  ", "| a "]),
+        ("AGENTS.md", "Never:\n", ["- Push to main\n", "  - a\n", "> ", "a\n", "Never:\n- a b\n\n"]),
+        ("adr/0001-a.md", "# 1. A\n\nStatus: Accepted\n\n", ["Supersedes ADR-0002 ", "[a](0002-b.md) ", "Status: "]),
+        ("CHANGELOG.md", "# Changes\n", ["## 1.0.0 - 2026-03-09\n- a\n", "## [", "- a\n"]),
+        ("values.csv", "date,cpu\n", ["2026-03-09,1\n", "a,", '"', "1"]),
+        ("memories.json", "[", ['{"memory": "a"},', "[", " ", "// a\n"]),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "." in value[-5:] else "",
+)
+def test_importers_are_linear(name, start, units, tmp_path):
+    path = tmp_path / name
+    path.parent.mkdir(exist_ok=True)
+
+    def read(text):
+        path.write_text(text)
+        with suppress(Refused, ValueError):
+            list(recognise(path, Folder(tmp_path, "notes"), Options(UTC)).items())
+
+    assert first_fault(read, [Pump(start, unit, "") for unit in units]) is None
+
+
+def test_an_agents_settings_are_read_in_linear_time():
+    def read(text):
+        with suppress(ValueError):
+            jsonc.Document(text)
+
+    assert first_fault(read, [Pump("{", unit, "}") for unit in ('"a": 1,', "/* ", "// a\n", " ", '"', "\\")]) is None
+
+
+def test_a_row_of_labels_is_masked_in_linear_time():
+    units = [label + link for label in ("token", "key", "pw") for link in (":", "=a.", "=(", " is ", '="', ">")]
+    assert first_fault(mask, [Pump("", unit, "") for unit in units]) is None
 
 
 @pytest.mark.parametrize("source", [r"Installed ((?:[\w.-]+-\d[\w.+]*\s?)+)$", r"\s+$", r"<a>.*?</a>"])

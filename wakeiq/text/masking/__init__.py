@@ -10,7 +10,7 @@ from wakeiq.text.masking import labels, places, shapes
 MASK = "[masked]"
 _SHORTEST = 10
 _COLOUR = r"(?:\x1b|\\u001[bB]|\\x1[bB]|\\033|\\e)\[[\d;]{0,20}m"
-_ESCAPE = rf"{_COLOUR}|\\{{1,8}}[nrt\"'/]|&quot;"
+_ESCAPE = rf"{_COLOUR}|\\{{1,8}}[nrt\"'/]|&quot;|</?(?:b|i|em|strong|code|tt)>"
 _MEANINGS = {"n": "\n", "r": "\n", '"': '"', "'": "'", "/": "/", ";": '"'}
 _PERCENT_ESCAPE = r"(?i)%(?:0[9ad]|2[0267-9c]|3[a-f]|[57][b-d])"
 
@@ -40,9 +40,9 @@ def is_labelled_secret(key: str, value: object) -> bool:
 
 
 def _readings(text: str) -> list[str]:
-    """Without colour codes and escapes, which hide where a word starts. Every other character keeps its place."""
+    """Without colour codes, escapes and emphasis, which hide where a word starts. All else keeps its place."""
     text = text.replace("\\\n", "  ")  # a command that goes on in the next line
-    if "\\" in text or "\x1b" in text or "&quot;" in text:
+    if "\\" in text or "\x1b" in text or "&quot;" in text or "</" in text:
         text = re.sub(_ESCAPE, lambda escape: _MEANINGS.get(escape[0][-1], " ").rjust(len(escape[0])), text)
     if "%" not in text:
         return [text]

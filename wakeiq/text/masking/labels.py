@@ -31,6 +31,7 @@ _NOT_SECRET = frozenset(
     second third last single one each forgot show hide pull""".split()
 )
 _WORD_BEFORE = r"(?:[A-Z]?[a-z]{1,20}|[A-Z]{1,20})(?=[ _.-]?$)"
+_MOST_LABELS_IN_A_VALUE = 3  # or `token:token:…` would be read anew from each
 _TABLE = r"(?m)^(\|.*+)\n\|[-:| ]++\n((?:\|.*+\n?)++)"
 
 
@@ -43,9 +44,11 @@ def find(text: str, in_lower_case: str) -> Iterator[Span]:
     if not any(map(in_lower_case.__contains__, _CUES)):
         return
     read_to = 0
-    for label in re.finditer(_LABEL, in_lower_case):
-        promise = _promise(text, label) if label.start() >= read_to else None
-        if promise and (span := notations.secret_after(text, label, promise)):
+    labels = [(label, promise) for label in re.finditer(_LABEL, in_lower_case) if (promise := _promise(text, label))]
+    for number, (label, promise) in enumerate(labels):
+        beyond = number + _MOST_LABELS_IN_A_VALUE + 1
+        stop = labels[beyond][0].start() if beyond < len(labels) else len(text)
+        if label.start() >= read_to and (span := notations.secret_of(text, label, promise, stop)):
             read_to = span[1]
             kind = "authorization header" if label[0] in ("bearer", "authorization") else "secret value"
             yield *span, kind

@@ -1,6 +1,7 @@
 """How a value is tied to its label, in prose, Markdown, code, settings files and command lines."""
 
 import re
+from itertools import islice
 
 from wakeiq.text.masking.values import HINT, is_secret, is_unmistakable
 
@@ -35,23 +36,26 @@ _VALUE = rf"""(?x)
   | (?:\*\*(?=\w))? (?P<bare>(?:(?!{_NEXT_FIELD})[^\s"'`，。]){{1,4000}}+)
 """
 # No list of links is complete. So a value a few words on counts too, if something presents it and it is unmistakable.
-_NEARBY_CHARS = 45
-_PRESENTED = r"""(?x)
-    (?: ["'`(\[>] | [:=]\s{0,20}+ | \b(?:is|was|be)\  | ^\s{1,20}+ )
-    (?=(?P<value> (?<=["'])[^\s"']{8,999}+(?=["']) | [^\s"'`()\[\]<>{},;=]{8,999}+={0,2} ))
-"""
+_NEARBY_CHARS, _MOST_PRESENTERS = 45, 6
+_PRESENTER = r"""["'`(\[>]|[:=]\s{0,20}+|\b(?:is|was|be) |^[\s*]{1,20}+|(?<=```)\n"""
+_PRESENTED = r"""(?<=["'])[^\s"']{8,4000}+(?=["'])|[^\s"'`()\[\]<>{},;=]{8,4000}+={0,2}"""
 # After one of these, a value belongs to something else.
 _ANOTHER_SUBJECT = r"""(?xi)
-    [,|&] | [.!?;]\s(?![\s}]|set;) | (?<=[^\s:>])\n
+    [,|&] | [.!?;]\s(?![\s}]|set;) | (?<=[^\s:>*`])\n
   | (?<![a-z]) (?:user(?:name)?|id|name|host|file|path|url|email|commit|version|branch|type|and|or|but|in|at) (?![a-z])
   | (?<![a-z]) (?:hash|sha|test)
+"""
+_BEFORE_ITS_LABEL = r"""(?x)
+    (?<![^\s"'`]) (?P<value>[^\s"'`]{8,200}+) ["'`]?
+    \ (?:as|is) (?:\ (?:the|your|my|our|its|a))? (?:\ \w{1,20}){0,2} \ $
 """
 # In a sentence these are ordinary words.
 _ALSO_WORDS = ("pass", "pat", "sig", "auth", "signature")
 
 
-def secret_after(text: str, label: re.Match[str], promise: str) -> tuple[int, int] | None:
-    found = _linked(text, label, promise) or _nearby(text, label, promise)
+def secret_of(text: str, label: re.Match[str], promise: str, stop: int) -> tuple[int, int] | None:
+    """Where the label's secret starts and ends, if it has one. Nothing from `stop` on is read."""
+    found = _linked(text, label, promise, stop) or _nearby(text, label, promise, stop) or _before(text, label, promise)
     return (found[0], found[0] + len(found[1])) if found else None
 
 
@@ -60,9 +64,9 @@ def is_one_value(value: str, label: str) -> bool:
     return value.split() == [value] or (label.lower().endswith("phrase") and value.islower() and len(value) < 200)
 
 
-def _linked(text: str, label: re.Match[str], promise: str) -> tuple[int, str] | None:
+def _linked(text: str, label: re.Match[str], promise: str, stop: int) -> tuple[int, str] | None:
     link = re.compile(_LINK).match(text, label.end())
-    value = link and re.compile(_VALUE).match(text, link.end())
+    value = link and re.compile(_VALUE).match(text, link.end(), stop)
     if not link or not value or (link["argument"] and promise == HINT):
         return None
     if link["element"] and not text[value.end() : value.end() + 40].lstrip().startswith("</"):
@@ -82,15 +86,28 @@ def _linked(text: str, label: re.Match[str], promise: str) -> tuple[int, str] | 
     return (start, secret) if is_one else None
 
 
-def _nearby(text: str, label: re.Match[str], promise: str) -> tuple[int, str] | None:
+def _nearby(text: str, label: re.Match[str], promise: str, stop: int) -> tuple[int, str] | None:
     after = text[label.end() : label.end() + _NEARBY_CHARS]
     if promise == HINT or label[0] in _ALSO_WORDS or after[:1].isalnum() or after[:1] in "_-./":
         return None
     other = re.search(_ANOTHER_SUBJECT, after)
-    reach = other.start() if other else _NEARBY_CHARS
-    for value in re.finditer(_PRESENTED, text[label.end() : label.end() + reach + 300]):
-        if value.end() > reach:
-            break
-        if is_unmistakable(secret := value["value"].rstrip(".:*"), promise):
-            return label.end() + value.end(), secret
+    for presenter in islice(re.finditer(_PRESENTER, after[: other.start()] if other else after), _MOST_PRESENTERS):
+        value = re.compile(_PRESENTED).match(text, label.end() + presenter.end(), stop)
+        if value and is_unmistakable(secret := value[0].rstrip(".:*"), promise):
+            return value.start(), secret
+    return None
+
+
+def _before(text: str, label: re.Match[str], promise: str) -> tuple[int, str] | None:
+    """As in "use … as the password"."""
+    start = max(label.start() - 100, 0)
+    lead = text[start : label.start()]
+    if promise == HINT or label[0] in _ALSO_WORDS or not (" as " in lead[-35:] or " is " in lead[-35:]):
+        return None
+    value = re.search(_BEFORE_ITS_LABEL, lead)
+    ends_the_phrase = re.match(
+        r"(?i)\W{0,2}(?:$|[\n.,;)]| (?:for|to|of|and|in|on|when)\b)", text[label.end() : label.end() + 9]
+    )
+    if value and ends_the_phrase and is_unmistakable(value["value"], promise):
+        return start + value.start("value"), value["value"]
     return None

@@ -31,7 +31,7 @@ _IN_COMMANDS = [
     (("htpasswd",), rf"\bhtpasswd -\w{{0,4}}b\w{{0,4}} (?:\S{{1,200}} ){{2}}{_ARGUMENT}"),
     (("chpasswd",), rf"\becho {_USER_AND_PASSWORD} ?\| ?(?:sudo )?chpasswd"),
     (("--password-stdin", "sudo -s"), rf"\becho (?:-n )?{_ARGUMENT} ?\|[^\n|]{{0,200}}(?:--password-stdin|sudo -S)"),
-    (("identified ",), r"(?i)\bidentified (?:with \w{1,40} )?by '([^'\n]{1,200})'"),
+    (("identified ",), r"""(?i)\bidentified (?:with \w{1,40} )?by ["']([^"'\n]{1,200})["']"""),
     (("openssl enc",), rf"\bopenssl enc{_LATER}-k {_ARGUMENT}"),
     (("ssh-keygen",), rf"\bssh-keygen{_LATER}-[NP] {_ARGUMENT}"),
     (("smbclient", "rpcclient"), rf"\b(?:smb|rpc)client{_LATER}-U \S{{1,99}}?%{_ARGUMENT}"),
@@ -55,6 +55,11 @@ _LESS_SURE = [
     ),
     ((" / ",), r"@[\w-]{1,60}+\.[\w.]{2,60}+`? / `?([^\s`]{1,200})"),  # an account's address, then its password
     (("net user ",), rf"\bnet user \S{{1,99}} {_ARGUMENT}"),
+    # MySQL's `-p word` asks for the password, and names a database.
+    (
+        (" -p ",),
+        rf"(?m)^(?!.{{0,200}}(?:mysql|mariadb)).{{0,200}}? (?:-[uU]|--user(?:name)?) \S{{1,99}} -p {_ARGUMENT}",
+    ),
     (("vault login",), r"vault login (\S{1,200})"),
 ]
 _BY_CUE = {cue: pattern for cues, pattern in _IN_COMMANDS + _LESS_SURE for cue in cues}

@@ -11,6 +11,7 @@ PASSWORD, TOKEN, HINT = "password", "token", "hint"
 _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
 _WORD_IN_CAPITALS = r"(?<![A-Za-z\d])[A-Z]{3,12}(?![A-Za-z\d])"
 _UNSPEAKABLE = r"^[^aeiouy]+$|[^aeiouy]{5}|q[^ul]|[jvwz][bcdfgjkmpqtvwx]|[bcdfghkmpt][jqxz]"
+_HASH_OR_ID = r"(?:[a-z\d]{1,20}[-_:/]){0,6}[\da-fA-F-]+"
 _LONGEST_WORD = 20
 _PLACEHOLDER_WORDS = frozenset("your example placeholder redacted masked dummy changeme here todo xxxx".split())
 _NOT_A_VALUE = frozenset(
@@ -47,7 +48,7 @@ def is_secret(value: str, promise: str, *, is_literal: bool) -> bool:
     if not has_letter:
         return promise == PASSWORD and value.isdigit() and len(value) >= 6
     if promise == HINT:
-        return len(value) >= 16 and is_random(value) and not re.fullmatch(r"[\da-fA-F-]+", value)
+        return len(value) >= 16 and is_random(value) and not re.fullmatch(_HASH_OR_ID, value)
     if len(value) >= 10 and is_random(value):
         return True
     if re.match(_TERM, value):
@@ -69,7 +70,7 @@ def is_unmistakable(value: str, promise: str) -> bool:
     if is_random(value):
         is_hex = not value.strip("0123456789abcdef")
         return len(value) >= (10 if promise == PASSWORD and not is_hex else 16)
-    ends_as_people_end_them = re.search(r"(?:\d\d|\d[!#$%]|[a-z]\d[a-z]\w{0,20}\d)$", value)
+    ends_as_people_end_them = re.search(r"(?:\d\d|[a-z]{4}\d|\d[!#$%]|[a-z]\d[a-z]\w{0,20}\d)$", value)
     return promise == PASSWORD and value[0].isalpha() and not value.isupper() and bool(ends_as_people_end_them)
 
 
