@@ -23,6 +23,7 @@ from wakeiq.api.replies import Layout, clip
 from wakeiq.errors import Conflict
 from wakeiq.projects.operations import InProject
 from wakeiq.storage import db
+from wakeiq.text import times
 
 _EARLIEST_LOG, _A_DAY = datetime(1970, 1, 1, tzinfo=UTC), timedelta(days=1)
 _NO_VERDICT = "This run of tests was partial, or did not end normally, so the whole suite's values stay as they were."
@@ -158,8 +159,9 @@ def extract_observations(caller: Caller, args: Extract) -> Extracted:
 def _as_observation(caller: Caller, one: Found, args: Extract) -> NewObservation:
     fields = one._asdict() | {"source": args.source, "chat_id": args.chat_id}
     # An old log's line is history. A recent one counts as now, since its zone may be unknown.
-    with suppress(ValueError):
-        logged = datetime.fromisoformat(fields.pop("logged_at"))
-        if _EARLIEST_LOG < (logged := logged.replace(tzinfo=logged.tzinfo or caller.zone)) < timezone.now() - _A_DAY:
-            fields["observed_at"] = logged
+    if logged_at := fields.pop("logged_at"):
+        with suppress(ValueError):
+            logged = times.read(logged_at, caller.zone)
+            if _EARLIEST_LOG < logged < timezone.now() - _A_DAY:
+                fields["observed_at"] = logged
     return NewObservation(**fields)

@@ -23,34 +23,37 @@ def observe(arguments: list[str]) -> None:
     options = parser.parse_args(arguments)
     if not options.manifests and sys.stdin.isatty():
         parser.error("pipe some output in, or give --manifests")
-    repository, connection = Repository("."), Connection()
+    connection = Connection()
+    repository = Repository(".", cache_dir=connection.folder)
     text = "" if options.manifests else _pass_through()
     connection.ensure_token()
     connection.ensure_up()
-    project = options.project or connection.post("/projects/resolve", {"project": repository.project})["project"]
+    project = options.project or connection.post("/projects/resolve", repository.identity())["project"]
     if options.manifests:
-        found = manifests.versions(repository)
-        rows = [
-            {"entity": tool, "observation_type": "state", "value": one, "source": "manifest"}
-            for tool, one in found.items()
-        ]
-        result = (
-            connection.post("/observations", {"project": project, "observations": rows, "skip_misfits": True})
-            if rows
-            else {}
-        )
-        lines = [f"{len(found)} exact versions on the default branch; {result.get('recorded', 0)} are new."]
+        lines = _record_versions(connection, project, manifests.versions(repository))
     else:
-        told = {"project": project, "text": mask(text)[0], "source": "command", "command": mask(options.command)[0]}
-        result = connection.post("/observations/extract", told) if text.strip() else {}
-        lines = [f"{one['entity']}: {one['value']} {one['unit']}".strip() for one in result.get("observations", ())]
-    print(
-        f"wakeiq, project {project}:",
-        *(lines or ["nothing recognised, beyond versions that the repository's files settle"]),
-        *result.get("notes", ()),
-        sep="\n  ",
-        file=sys.stderr,
-    )
+        lines = _record_output(connection, project, text, options.command)
+    print(f"wakeiq, project {project}:", *lines, sep="\n  ", file=sys.stderr)
+
+
+def _record_versions(connection: Connection, project: str, versions: dict[str, str]) -> list[str]:
+    rows = [
+        {"entity": name, "observation_type": "state", "value": version, "source": "manifest"}
+        for name, version in versions.items()
+    ]
+    batch = {"project": project, "observations": rows, "skip_misfits": True}
+    result = connection.post("/observations", batch) if rows else {}
+    summary = f"{len(rows)} exact versions on the default branch; {result.get('recorded', 0)} are new."
+    return [summary, *result.get("notes", ())]
+
+
+def _record_output(connection: Connection, project: str, text: str, command: str) -> list[str]:
+    arguments = {"project": project, "text": mask(text)[0], "source": "command", "command": mask(command)[0]}
+    result = connection.post("/observations/extract", arguments) if text.strip() else {}
+    lines = [f"{one['entity']}: {one['value']} {one['unit']}".strip() for one in result.get("observations", ())]
+    return [*lines, *result.get("notes", ())] or [
+        "nothing recognised, beyond versions that the repository's files settle"
+    ]
 
 
 def _pass_through() -> str:
