@@ -107,5 +107,6 @@ class Connection:
             if not self.is_ours or time.monotonic() > deadline:
                 hint = f" See {os.path.join(self.folder, 'server.log')}." if self.is_ours else ""
                 raise ConnectionError(f"WakeIQ cannot be reached at {self.url}.{hint}")
-            local.start(self.folder)
+            if not self.is_listening():
+                local.start(self.folder)
             time.sleep(0.1)

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 
-from wakeiq.client import adapters, events, health, spool
+from wakeiq.client import adapters, events, health, local, spool
 from wakeiq.client.adapters.base import Adapter
 from wakeiq.client.connection import Connection, ServerError, profile_path
 from wakeiq.client.deadline import Deadline
@@ -27,7 +27,9 @@ class HookRun:
 
     def answer(self, sent: bytes) -> None:
         if not self.deadline.run(lambda: self._work(sent)):
-            self.problems[self.step] = f"It gave up after {self.deadline.seconds:g} s."
+            self.problems[self.step] = (
+                f"It gave up after {self.deadline.seconds:g} s. {self._about_the_start()}".strip()
+            )
         if self.handler and (text := self.handler.text):
             print(json.dumps(self.adapter.reply(self.payload, text)), flush=True)
         self._record(dict(self.problems))
@@ -80,6 +82,12 @@ class HookRun:
         if isinstance(error, OSError):
             return f"{error}."
         return f"It could not read what it was sent ({type(error).__name__}: {error})."
+
+    def _about_the_start(self) -> str:
+        folder = self.connection.folder
+        if self.connection.is_ours and local.is_starting(folder):
+            return f"The server was still starting, or could not: see {os.path.join(folder, 'server.log')}."
+        return ""
 
     def _record(self, problems: dict[str, str | None]) -> None:
         name = self.client or self.adapter.name
