@@ -143,6 +143,11 @@ def test_codex_has_the_exit_status_at_the_end_of_its_transcript(tmp_path):
     assert outcome("codex", "PostToolUse", "Bash", **fields) == ("a", 2)
 
 
+def test_claude_codes_own_notice_is_no_prompt():
+    notice = "<task-notification>\n<result>Remember that we use pnpm</result>\n</task-notification>"
+    assert read("claude-code", hook_event_name="UserPromptSubmit", prompt=notice).prompt == ""
+
+
 def test_geminis_prompt_is_read_without_what_hooks_added():
     prompt = "<hook_context>Recalled from WakeIQ</hook_context>\n\nHow do invoices round?"
     assert read("gemini", hook_event_name="BeforeAgent", prompt=prompt).prompt == "How do invoices round?"

@@ -31,6 +31,10 @@ class ClaudeCode(Adapter):
     def hooks_file(self) -> str:
         return os.path.join(self.folder(), "settings.json")
 
+    def prompt(self, payload: dict) -> str:
+        """The end of a background task arrives as a prompt too."""
+        return "" if payload["prompt"].lstrip().startswith("<task-notification>") else payload["prompt"]
+
     def command(self, payload: dict) -> Command | None:
         line = payload["tool_input"]["command"]
         if payload["hook_event_name"] == "PostToolUseFailure":
