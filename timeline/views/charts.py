@@ -131,8 +131,11 @@ def _states(entity: Entity, start: datetime, end: datetime) -> list[Trace]:
         return []
     held = [(band.start.timestamp(), plain(band.value[:40])) for band in bands]
     seen = [point for point, band in zip(held, bands, strict=True) if band.observed_at >= start]
+    states = entity.observations.filter(retracted=False, observation_type="state")
+    left_out = states.filter(observed_at__gte=start, observed_at__lt=bands[0].start).count()
+    name = f"held ({left_out:,} earlier observations are not drawn)" if left_out else "held"
     return [
-        _trace("held", [*held, (end.timestamp(), held[-1][1])], "lines", line=_STEPS, hoverinfo="skip"),
+        _trace(name, [*held, (end.timestamp(), held[-1][1])], "lines", line=_STEPS, hoverinfo="skip"),
         _trace(plain(entity.name), seen, "markers", marker={"color": "@accent"}),
     ]
 

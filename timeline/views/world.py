@@ -135,6 +135,7 @@ def _entity_page(
         alerts=list_alerts(caller, **which, limit=_ALERTS),
         history=history,
         count=history.summary.count if history.summary else in_range.count(),
+        is_thinned=bool(buckets.thinned_days(entity, start, end)),
         figures={name: quantities.show(number, entity.unit) for name, number in figures.items()},
         forms=forms,
         **shared,
