@@ -72,7 +72,7 @@ class Walk:
             return not any(f"“{one_line(text)}”" in alert.text for text in self._premises_broken_by(point))
         if alert.reason == Reason.RULE:
             return not alert.rule or self._rule_broken_by(point) != alert.rule
-        if alert.number is None or alert.baseline is None:
+        if alert.number is None or alert.baseline is None or alert.number == alert.baseline:
             return False
         return (point.number - alert.baseline) / (alert.number - alert.baseline) <= _OVER
 

@@ -29,6 +29,10 @@ def put_alerts_in_the_past(apps, schema_editor):
         if alert.reason == "rule":
             name, _, rest = alert.text.rpartition(" is ")
             alert.text, alert.rule = f"{name} reached {rest}", rest.rpartition(", ")[2]
+        then = entity.observations.filter(observed_at=alert.observed_at, retracted=False).order_by("id").last()
+        alert.number = then and then.number
+        if alert.number and alert.change_pct and alert.change_pct > -100:
+            alert.baseline = alert.number / (1 + alert.change_pct / 100)
         is_over = alert.rule != entity.examined_state if alert.rule else entity.type == "state"
         if is_over and entity.changed_at and entity.changed_at > alert.observed_at:
             alert.ended_at = following.get(entity.id, entity.changed_at)
