@@ -1,19 +1,20 @@
 UV ?= $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
+PYTEST = pytest -q -n auto --maxprocesses 6 --dist worksteal $(ARGS)
 
 .PHONY: run test test-sqlite test-postgres test-clients lint
 
 run: | $(UV)
 	$(UV) run --frozen --no-dev wakeiq serve $(ARGS)
 
-# Both at once, so that no core waits. ARGS may pick tests that only one of them has.
+# Both at once, so that a core has work while a test waits for a job. ARGS may pick tests that only one of them has.
 test: | $(UV)
 	$(MAKE) --jobs=2 --keep-going --no-print-directory test-sqlite test-postgres
 
 test-sqlite: | $(UV)
-	$(UV) run --frozen pytest -q -n auto --maxprocesses 8 --dist worksteal $(ARGS)
+	$(UV) run --frozen $(PYTEST)
 
 test-postgres: | $(UV)
-	TEST_POSTGRES=1 $(UV) run --frozen pytest -q $(ARGS) || [ $$? = 5 ]
+	TEST_POSTGRES=1 $(UV) run --frozen $(PYTEST) || [ $$? = 5 ]
 
 test-clients: | $(UV)
 	npm install --prefix tests/clients --no-package-lock --no-audit --no-fund

@@ -1,6 +1,7 @@
 """One real server runs inside the test process. Each test gets a workspace of its own on it."""
 
 import copy
+import gc
 import itertools
 import os
 import socket
@@ -45,6 +46,7 @@ def port(django_db_blocker):
     listener = socket.create_server(("127.0.0.1", 0))
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     server = uvicorn.Server(uvicorn.Config(application, log_config=None, timeout_graceful_shutdown=2))
+    gc.freeze()  # as `wakeiq serve` does: full collections need not walk the loaded code
     thread = threading.Thread(target=server.run, args=[[listener]])
     thread.start()
     eventually(lambda: server.started)

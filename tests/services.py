@@ -34,7 +34,9 @@ class Postgres:
         subprocess.run(command, user=self._user, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
 
     def start(self):
-        self._run("pg_ctl", "start", "-w", "-l", "log", "-o", f"-p {self.port} -h 127.0.0.1 -k {self.folder} -N 200")
+        # -F: no test cuts the power, so none needs to wait for the disk.
+        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -N 200 -F"
+        self._run("pg_ctl", "start", "-w", "-l", "log", "-o", options)
         return self
 
     def stop(self):
