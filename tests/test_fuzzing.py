@@ -73,7 +73,11 @@ def test_no_tool_fails(agent, known, name):
     @given(st.dictionaries(st.sampled_from(fields), ANYTHING, min_size=1, max_size=2))
     def call(arguments):
         arguments = {field: known[field] for field in fields if field in known} | arguments
-        assert FAILED not in json.dumps(agent.rpc("tools/call", {"name": name, "arguments": arguments}))
+        message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
+        status, reply = agent.http("POST", "/mcp", message)
+        has_half_a_pair = "\\ud800" in json.dumps(arguments)  # which the SDK refuses as no JSON
+        assert status == 200 or (status == 400 and has_half_a_pair), reply
+        assert FAILED not in reply
 
     call()
 
