@@ -66,7 +66,8 @@ def test_the_built_wheel_serves_outside_the_checkout(install, tmp_path):
     uv = shutil.which("uv") or shutil.which("uv", path=ROOT / ".tools/bin") or missing("uv is not installed")
     subprocess.run([uv, "build", "-q", "--wheel", "--out-dir", tmp_path, ROOT], check=True)
     subprocess.run([uv, "venv", "-q", tmp_path / "venv"], check=True)
-    subprocess.run([uv, "pip", "install", "-q", "-p", tmp_path / "venv", *tmp_path.glob("*.whl")], check=True)
+    options = ["-q", "--no-compile-bytecode", "-p", tmp_path / "venv"]
+    subprocess.run([uv, "pip", "install", *options, *tmp_path.glob("*.whl")], check=True)
     wakeiq = install(first_run=True)
     wakeiq.program = str(tmp_path / "venv/bin/wakeiq")
     agent = wakeiq.start()
