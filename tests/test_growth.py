@@ -29,7 +29,8 @@ PLAIN = [Pump("", unit, "!") for unit in UNITS]
 
 
 def pumps_for(use):
-    return growth.pumps(use.pattern.pattern, random.Random(ascii(use.pattern.pattern)), 2 * EFFORT, use.pattern.flags)
+    chance = random.Random(ascii(use.pattern.pattern))
+    return PLAIN[:4] + growth.pumps(use.pattern.pattern, chance, 2 * EFFORT, use.pattern.flags)
 
 
 def first_fault(function, pumps, length=2000):
