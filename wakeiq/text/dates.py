@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
+from itertools import islice
 
+Period = tuple[datetime, datetime]
 Days = tuple[date, date]  # the first day, and the day after the last
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -26,7 +28,7 @@ _BOUND = re.compile(rf"\b({_BOUNDS}) (?:the )?$")
 
 # Most exact first. A bare month or year needs a preposition: "we may" and "port 2049" are no dates.
 _CALENDAR = [
-    re.compile(rf"\b{pattern}\b")
+    re.compile(rf"\b{pattern}\b", re.IGNORECASE | re.ASCII)
     for pattern in (
         rf"{_YEAR}-(?P<month>\d\d)-(?P<day>\d\d)",
         rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?",
@@ -39,29 +41,83 @@ _CALENDAR = [
 _RELATIVE = re.compile(
     rf"\b(?:(?P<near>today|yesterday)|(?P<which>this|last) (?P<period>week|month|year)"
     rf"|(?:last|on|{_BOUNDS}) (?P<weekday>{'|'.join(_WEEKDAYS)})"
-    rf"|(?P<past>(?:last|past) )?(?:{_COUNT} )?{_UNIT}(?(past)| ago))\b"
+    rf"|(?P<past>(?:last|past) )?(?:{_COUNT} )?{_UNIT}(?(past)| ago))\b",
+    re.IGNORECASE | re.ASCII,
 )
 _MAYBE_A_DATE = re.compile(rf"\d|day|week|month|year|\b(?:{'|'.join(_MONTHS)})")
+_LINK = re.compile(r" (?:and|to|until|till|through|-) | ?(?:–|\.\.) ?|(?<= \d)-|(?<= \d\d)-", re.IGNORECASE)
+_LEADS_TO_A_DAY = re.compile(rf"\b(?:on|from|by|until|after|the|{_BOUNDS}) $", re.IGNORECASE)
+_COUNTED_THING = re.compile(r" ?(?:%|(?:ms|[kmg]i?b|px|(?!(?:was|has|is|as|does|this|his)\b)[a-z]{2,20}s)\b)")
+_DATE_CHARS, _LINKS_TRIED = 32, 20
 _YEARS_BACK = 10
 
 
-def named_periods(query: str, now: datetime) -> tuple[list[tuple[datetime, datetime]], str]:
+def named_periods(query: str, now: datetime) -> tuple[list[Period], str]:
     """The periods that the query names, in the zone of `now`, and the query without those words.
 
     A date with no year stands for that date in each recent year.
     """
-    lowered = query.lower()
-    if _MAYBE_A_DATE.search(lowered):
-        for pattern in (*_CALENDAR, _RELATIVE):
-            if match := pattern.search(lowered):
-                spans = [_relative(match, now.date())] if pattern is _RELATIVE else _on_calendar(match, now.date())
-                periods = [(_midnight(first, now), _midnight(after, now)) for first, after in spans]
-                if periods:
-                    bound = _BOUND.search(lowered[: match.start()]) or re.match(f"({_BOUNDS}) ", match[0])
-                    if bound and not re.search(r"\b(?:day|night|week|month)s? before", lowered):
-                        periods = [_open_ended(bound[1], periods, now)]
-                    return periods, re.sub(re.escape(match[0]), " ", query, count=1, flags=re.IGNORECASE)
-    return [], query
+    if not _MAYBE_A_DATE.search(query.lower()):
+        return [], query
+    if both := _two_dates(query, now):
+        return both
+    if not (found := next(_dates(query, now), None)):
+        return [], query
+    match, periods = found
+    bound = _BOUND.search(query[: match.start()].lower()) or re.match(f"({_BOUNDS}) ", match[0].lower())
+    if bound and not re.search(r"\b(?:day|night|week|month)s? before", query.lower()):
+        periods = [_open_ended(bound[1], periods, now)]
+    return periods, f"{query[: match.start()]} {query[match.end() :]}"
+
+
+def _dates(text: str, now: datetime) -> Iterator[tuple[re.Match[str], list[Period]]]:
+    """The most exact first."""
+    for pattern in (*_CALENDAR, _RELATIVE):
+        for match in pattern.finditer(text):
+            if pattern is _RELATIVE:
+                spans = [_relative(match, now.date())]
+            else:
+                spans = [] if _is_no_date(match, now) else list(_on_calendar(match, now.date()))
+            if spans:
+                yield match, [(_midnight(first, now), _midnight(after, now)) for first, after in spans]
+
+
+def _is_no_date(match: re.Match[str], now: datetime) -> bool:
+    """As in "Django 5 may break" and "a window of 2048 tokens"."""
+    parts, before, after = match.groupdict(), match.string[: match.start()], match.string[match.end() :]
+    if "month" not in parts:
+        return int(parts["year"]) > now.year + _YEARS_BACK or bool(_COUNTED_THING.match(after))
+    is_plain_may = re.fullmatch(r"\d+ may|may \d+", match[0])
+    return bool(is_plain_may and re.match(r" \w", after) and not _LEADS_TO_A_DAY.search(before[-12:]))
+
+
+def _two_dates(query: str, now: datetime) -> tuple[list[Period], str] | None:
+    """A range such as "from 3 to 9 March", or two dates with "and" between them."""
+    for link in islice(_LINK.finditer(query), _LINKS_TRIED):
+        # A month alone is a date here, as it is after "in".
+        right = "in " + query[link.end() : link.end() + _DATE_CHARS]
+        last, ends = next((one for one in _dates(right, now) if one[0].start() <= len("in ")), (None, []))
+        left = query[max(0, link.start() - _DATE_CHARS) : link.start()]
+        if not last or not (first := _date_at_the_end(left, last, now)):
+            continue
+        length, starts = first
+        head, tail = query[: link.start() - length], query[link.end() + last.end() - len("in ") :]
+        if link[0].strip().lower() == "and" and "between" not in head.lower():
+            return starts + ends, f"{head} {tail}"
+        ranges = [(max((one for one, _ in starts if one < end), default=None), end) for _, end in ends]
+        if periods := [(start, end) for start, end in ranges if start]:
+            return periods, f"{head} {tail}"
+    return None
+
+
+def _date_at_the_end(text: str, other: re.Match[str], now: datetime) -> tuple[int, list[Period]] | None:
+    """Its length and its periods. A bare day takes its month from the other end of the range."""
+    for match, periods in _dates(text, now):
+        if match.end() == len(text):
+            return len(match[0]), periods
+    word, parts = text.rpartition(" ")[2], other.groupdict()
+    completed = f"{word} of {parts['month']}" if parts.get("day") and re.fullmatch(_DAY, word) else f"in {word}"
+    return next(((len(word), periods) for _, periods in _dates(completed, now)), None)
 
 
 def _open_ended(bound: str, periods: list[tuple[datetime, datetime]], now: datetime) -> tuple[datetime, datetime]:
@@ -79,7 +135,7 @@ def _on_calendar(match: re.Match[str], today: date) -> Iterator[Days]:
     parts = match.groupdict()
     years = [int(parts["year"])] if parts.get("year") else range(today.year, today.year - _YEARS_BACK, -1)
     name = parts.get("month")
-    month = name and (int(name) if name.isdigit() else _MONTHS.index(name[:3]) + 1)
+    month = name and (int(name) if name.isdigit() else _MONTHS.index(name[:3].casefold()) + 1)
     for year in years:
         with suppress(ValueError):  # 30 February
             if month and parts.get("day"):
@@ -90,16 +146,17 @@ def _on_calendar(match: re.Match[str], today: date) -> Iterator[Days]:
 
 
 def _relative(match: re.Match[str], today: date) -> Days:
-    if match["near"] or match["weekday"]:
-        back = (today.weekday() - _WEEKDAYS.index(match["weekday"]) - 1) % 7 + 1 if match["weekday"] else 0
-        day = today - timedelta(back + (match["near"] == "yesterday"))
+    parts = {name: (value or "").lower() for name, value in match.groupdict().items()}
+    if parts["near"] or parts["weekday"]:
+        back = (today.weekday() - _WEEKDAYS.index(parts["weekday"]) - 1) % 7 + 1 if parts["weekday"] else 0
+        day = today - timedelta(back + (parts["near"] == "yesterday"))
         return day, day + timedelta(1)
-    if match["period"]:
-        current = _period_around(today, match["period"])
-        return current if match["which"] == "this" else _period_around(current[0] - timedelta(1), match["period"])
-    count = match["count"] or "1"
-    then = today - timedelta(_UNIT_DAYS[match["unit"]] * (int(count) if count.isdigit() else _COUNTS[count]))
-    return (then, today + timedelta(1)) if match["past"] else _period_around(then, match["unit"])
+    if parts["period"]:
+        current = _period_around(today, parts["period"])
+        return current if parts["which"] == "this" else _period_around(current[0] - timedelta(1), parts["period"])
+    count = parts["count"] or "1"
+    then = today - timedelta(_UNIT_DAYS[parts["unit"]] * (int(count) if count.isdigit() else _COUNTS[count]))
+    return (then, today + timedelta(1)) if parts["past"] else _period_around(then, parts["unit"])
 
 
 def _period_around(day: date, unit: str) -> Days:
