@@ -9,7 +9,8 @@ from playbooks.models import Bullet, Playbook
 from wakeiq.index.columns import top
 from wakeiq.index.embedding import Embedding
 
-_ENOUGH_WORDS, _ENOUGH_MEANING = 0.25, 0.35
+# For each purpose: the share of the terms, or the cosine, that makes a match.
+_ENOUGH = {"task": (1e-9, 0.35), "search": (1e-9, 0.35), "briefing": (0.25, 0.35), "prompt": (0.6, 0.55)}
 _USEFULNESS = 0.6  # its weight beside a match, which runs to about 1.5
 _PROVEN = 0.75
 _SHORTLIST = 60
@@ -20,9 +21,10 @@ def pick(
     terms: list[int],
     meaning: Embedding | None,
     count: int,
-    purpose: Literal["task", "briefing", "search"],
+    purpose: Literal["task", "briefing", "prompt", "search"],
 ) -> list[Bullet]:
     """A search finds any match. A briefing takes clear matches, or proven bullets if there is no task.
+    A prompt takes only very clear ones.
 
     A task also gets proven bullets that do not match, and all of a playbook that is small enough.
     """
@@ -30,8 +32,8 @@ def pick(
     with index.opened(playbook) as bullets:
         near = bullets.nearest(terms, vector, max(_SHORTLIST, count), offered_only=purpose != "search")
         is_small = bullets.offered_count <= count
-    has_words = near.words >= _ENOUGH_WORDS if purpose == "briefing" else near.words > 0
-    fits = has_words | (near.cosines >= _ENOUGH_MEANING)
+    enough_words, enough_meaning = _ENOUGH[purpose]
+    fits = (near.words >= enough_words) | (near.cosines >= enough_meaning)
     if purpose == "task" or (purpose == "briefing" and not terms):
         fits |= (near.usefulness >= _PROVEN) | is_small
     scores = near.words + np.maximum(near.cosines, 0)

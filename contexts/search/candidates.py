@@ -4,13 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from contexts.search import copies
 from contexts.search.index import ProjectIndex
+from contexts.search.near_words import with_near_words
 from contexts.search.query import Question
 from wakeiq.index.columns import top
 from wakeiq.index.corpus import NO_SLOT
 
 _SHORTLIST = 70
 _LEADERS = 12  # whose neighbouring turns join the shortlist
+_NOTES_BESIDE_TURNS = 10
+_ROUNDS_OF_FOLDING = 3
 _DAY = 86_400
 
 
@@ -29,17 +33,19 @@ class Shortlist:
 def shortlist(index: ProjectIndex, question: Question, allowed: np.ndarray, limit: int) -> Shortlist | None:
     if not allowed.any():
         return None
-    words = index.word_scores(question.terms, index.rarity(question.terms))
+    terms = with_near_words(index, question, allowed)
+    words = index.word_scores(terms, index.rarity(terms))
     passage_scores = words * np.float32(1 / (words.max() or 1)) + 2 * _rough_meaning(index, question, words)
     slot_scores = index.best_per_slot(passage_scores)
-    scores = slot_scores - np.float32(0.3) * index.slots.verbosity
+    scores = slot_scores - np.float32(0.15) * index.slots.length
     named, dated = _named_source(index, question), _in_period(index.slots.at, question)
     if named is not None:
         scores += np.float32(0.5) * named
     if dated is not None:
         scores += dated
     scores[~allowed] = -np.inf
-    listed = _with_neighbours(index, top(scores, max(_SHORTLIST, limit + 20)), allowed)
+    best = _best(index, scores, allowed, max(_SHORTLIST, limit + 20))
+    listed = _with_neighbours(index, best, np.isfinite(scores))
     return Shortlist(
         listed,
         np.zeros(len(listed)) if named is None else named[listed],
@@ -48,6 +54,19 @@ def shortlist(index: ProjectIndex, question: Question, allowed: np.ndarray, limi
         passage_scores,
         slot_scores,
     )
+
+
+def _best(index: ProjectIndex, scores: np.ndarray, allowed: np.ndarray, count: int) -> np.ndarray:
+    """Surplus copies lose their score on the way. However many turns match, the best notes are looked at too."""
+    best = top(scores, count)
+    for _ in range(_ROUNDS_OF_FOLDING):
+        if not len(surplus := copies.surplus(index, best, allowed)):
+            break
+        scores[surplus] = -np.inf
+        best = top(scores, count)
+    if index.slots.captured[best].any():
+        best = np.append(best, top(np.where(index.slots.captured, -np.inf, scores), _NOTES_BESIDE_TURNS))
+    return best
 
 
 def turns_around(index: ProjectIndex, listed: np.ndarray) -> np.ndarray:
@@ -79,10 +98,12 @@ def _rough_meaning(index: ProjectIndex, question: Question, words: np.ndarray) -
 
 
 def _named_source(index: ProjectIndex, question: Question) -> np.ndarray | None:
-    named = [question.names(source) for source in index.sources]  # in the order of their codes
+    named = [question.names_source(source) for source in index.sources]  # in the order of their codes
     if all(named) or not any(named):
         return None
-    return np.array(named, np.float32).take(index.slots.source)
+    by_code = np.array([*named, False], np.float32)  # the last stands for no speaker
+    in_dialogue = (index.slots.before != NO_SLOT) | (index.slots.after != NO_SLOT)
+    return np.maximum(by_code.take(index.slots.source), by_code.take(index.slots.speaker) * in_dialogue)
 
 
 def _in_period(times: np.ndarray, question: Question) -> np.ndarray | None:

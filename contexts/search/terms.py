@@ -57,10 +57,15 @@ def text_of(context: Context | TextRow) -> str:
     return "\n".join(filter(None, parts))
 
 
+def copy_mark(context: Context) -> int:
+    """The same for copies of one statement. It is always a text's first mark."""
+    return mark("text", " ".join(f"{context.content.rstrip().rstrip('.!')} {context.rationale}".split()))
+
+
 def packed_terms(context: Context) -> bytes:
     marks = {mark("tag", tag) for tag in context.tags} | set(map(file_mark, files_of(context)))
     if "?" in context.content[-200:]:
         marks.add(ASKS)
     if _TELLS_TIME.search(context.content[:2000].lower()):
         marks.add(TELLS_TIME)
-    return postings.pack(map(term_ids, passages(text_of(context))), marks)
+    return postings.pack(map(term_ids, passages(text_of(context))), [copy_mark(context), *marks])

@@ -37,6 +37,9 @@ class Corpus(ProjectCache):
 
     def load_changes(self, project: Project) -> None:
         self.load_rows(project)
+        self.finish_loading()
+
+    def finish_loading(self) -> None:
         if self._new_keys:  # all at once, since each addition sorts
             self.postings.add(np.concatenate(self._new_keys))
             self._new_keys = []
@@ -86,19 +89,25 @@ class Corpus(ProjectCache):
             self.slots.embedded[slots] = False
             self.vectors.drop(ranges(self.slots.first_passage[slots], self.slots.passage_count[slots]))
 
-    def rarity(self, terms: list[int]) -> np.ndarray:
+    def rarity(self, terms: list[int] | np.ndarray) -> np.ndarray:
         """Each term's inverse document frequency."""
         return np.log((self.passage_total + 1) / (self.postings.frequencies(terms) + 0.5))
 
     def word_scores(self, terms: list[int], weights: np.ndarray) -> np.ndarray:
         """BM25 for every passage, as a share of what the weights could reach."""
-        which, passages, counts = self.postings.lookup(terms)
+        scores = np.zeros(len(self.passages), np.float32)
+        np.add.at(scores, *self.occurrence_scores(terms, weights))
+        return scores
+
+    def occurrence_scores(
+        self, terms: list[int], weights: np.ndarray, newest: int = 2**31
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The passage of each occurrence of a term, and what it adds to that passage's score."""
+        which, passages, counts = self.postings.lookup(terms, newest)
         relative_length = self.passages.length[passages] * np.float32(self.passage_total / (self._total_length or 1))
         damping = _BM25_SATURATION * (1 - _BM25_LENGTH_SHARE + _BM25_LENGTH_SHARE * relative_length)
-        scores = np.zeros(len(self.passages), np.float32)
         shares = (weights / (weights.sum() or 1)).astype(np.float32)
-        np.add.at(scores, passages, shares[which] * counts / (counts + damping))
-        return scores
+        return passages, shares[which] * counts / (counts + damping)
 
     def can_compare(self, vector: np.ndarray | None) -> bool:
         return vector is not None and len(vector) == self.vector_size

@@ -8,6 +8,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from wakeiq.text.terms import FAMILY_MASK
+
 _TERM_SHIFT = 32
 _PASSAGE_SHIFT = 4
 _MOST_COUNT = 15
@@ -22,6 +24,18 @@ def pack(passage_terms: Iterable[list[int]], marks: Iterable[int]) -> bytes:
         counts = Counter(terms or [0]).items()
         keys += [term << _TERM_SHIFT | number << _PASSAGE_SHIFT | min(count, _MOST_COUNT) for term, count in counts]
     return np.array(keys, "<u8").tobytes()
+
+
+def first_mark(packed: bytes | memoryview) -> int:
+    return int.from_bytes(packed[4:8], "little")
+
+
+def spread_out(packed: list[bytes | memoryview]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each term in each passage of these texts: which text, the term, and its count."""
+    keys = np.frombuffer(b"".join(packed), "<u8")
+    which = np.repeat(np.arange(len(packed)), [len(one) // 8 for one in packed])
+    counts = unpack(keys)[1]
+    return which[counts > 0], (keys >> _TERM_SHIFT)[counts > 0], counts[counts > 0]
 
 
 def passage_count(packed: bytes) -> int:
@@ -67,7 +81,7 @@ class Postings:
     def keep_passages(self, is_kept: np.ndarray) -> None:
         self._large, self._small = (part[is_kept[unpack(part)[0]]] for part in (self._large, self._small))
 
-    def frequencies(self, terms: list[int]) -> np.ndarray:
+    def frequencies(self, terms: list[int] | np.ndarray) -> np.ndarray:
         """How many passages hold each term."""
         (large_starts, large_ends), (small_starts, small_ends) = self._ranges(terms)
         return large_ends - large_starts + small_ends - small_starts
@@ -82,6 +96,14 @@ class Postings:
         which = np.repeat([*range(len(terms))] * 2, [len(keys) for keys in found]) if terms else np.empty(0, np.intp)
         return which, *unpack(np.concatenate(found or [self._small[:0]]))
 
+    def family(self, term: int) -> tuple[np.ndarray, np.ndarray]:
+        """Every occurrence of a word that may begin as this one does: its term and its passage, by term."""
+        first, last = (term & ~FAMILY_MASK) << _TERM_SHIFT, ((term | FAMILY_MASK) + 1 << _TERM_SHIFT) - 1
+        edges = np.array([first, last], np.uint64)
+        keys = _merged(*(part[slice(*part.searchsorted(edges))] for part in (self._large, self._small)))
+        passages, counts = unpack(keys)
+        return (keys >> _TERM_SHIFT)[counts > 0], passages[counts > 0]
+
     def marked(self, mark: int) -> np.ndarray:
         """The first passage of each text that carries the mark."""
         _, passages, counts = self.lookup([mark])
@@ -95,7 +117,7 @@ class Postings:
                 found |= part.take(part.searchsorted(keys), mode="clip") == keys
         return found
 
-    def _ranges(self, terms: list[int]) -> list[tuple[np.ndarray, np.ndarray]]:
+    def _ranges(self, terms: list[int] | np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         lowest = np.array(terms, np.uint64) << _TERM_SHIFT
         highest = lowest + (2**_TERM_SHIFT - 1)
         return [(part.searchsorted(lowest), part.searchsorted(highest)) for part in (self._large, self._small)]

@@ -7,6 +7,7 @@ from wakeiq.index.embedding import sign_bits
 
 _WORD_BYTES_HELD = 16 * 2**20
 _ENTRY_BYTES = 120
+_ALL = slice(None)
 
 
 def to_bytes(vector: np.ndarray) -> bytes:
@@ -61,9 +62,9 @@ class Vectors:
                 self._word_bytes -= len(self.word_bits.pop(row)) + _ENTRY_BYTES
         self.table.row[passages] = self.table.scale[passages] = 0
 
-    def rough_cosines(self, vector: np.ndarray) -> np.ndarray:
+    def rough_cosines(self, vector: np.ndarray, passages: slice | np.ndarray = _ALL) -> np.ndarray:
         """An estimate for every passage. It means nothing for those with no vector."""
-        lanes = [getattr(self.table, name) for name in self._lanes]
+        lanes = [getattr(self.table, name)[passages] for name in self._lanes]
         return self._cosine_by_distance.take(differing_bits(lanes, sign_bits(vector[None])[0]))
 
     def at(self, passages: np.ndarray) -> np.ndarray:

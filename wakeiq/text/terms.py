@@ -26,6 +26,11 @@ _PART = re.compile(rf"{_LETTERS}(?:\+\+|#)?")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _STROKES = str.maketrans("øØłŁđĐı", "oOlLdDi")
+_HASH_CHARS = 7
+_HASH = re.compile(r"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}")
+_VERSIONED = re.compile(r"(?:v|(?P<name>[a-z]{2,}?)[_-]?v?)?(?P<version>\d+(?:\.\d+){0,3})")
+_JOINED_WORDS = re.compile(r"[^./]+")
+FAMILY_CHARS, FAMILY_MASK = 4, 0xFFFF
 _LONGEST_CACHED = 48
 
 _stemmer = Stemmer.Stemmer("english", 0)
@@ -69,15 +74,33 @@ def _character_pairs(run: str, as_query: bool) -> list[str]:
 
 
 def _identifier_terms(identifier: str) -> list[str]:
+    lowered = identifier.casefold()
+    if _HASH.fullmatch(lowered):  # people write a commit at any length
+        return [lowered[:_HASH_CHARS]]
     parts = _PART.findall(identifier)
+    if versioned := _VERSIONED.fullmatch(lowered):
+        name, numbers = versioned["name"] or "", versioned["version"].split(".")
+        # "3.11.4" is also "3.11", and "python3.11" is "Python 3.11".
+        releases = [".".join(numbers[:count]) for count in range(2, len(numbers) + 1)]
+        joined = [name + versioned["version"]] if name else []
+        return [*_stems([name] if name else []), *numbers, *releases, *joined]
     words = []
     for part in parts:
         humps = _CAMEL_HUMP.split(part)
         words += [part, *humps] if len(humps) > 1 else humps
+    if len(parts) > 1:  # "pre-commit" is also "precommit", and `get_user` is `getUser`
+        words.append("".join(parts) if _JOINED_WORDS.fullmatch(lowered) else identifier)
+    return _stems(words)
+
+
+def _stems(words: list[str]) -> list[str]:
     with _stemmer_lock:
-        stems: list[str] = _stemmer.stemWords([word for word in map(str.casefold, words) if word not in STOP_WORDS])
-    return [*stems, identifier.casefold()] if len(parts) > 1 else stems
+        return _stemmer.stemWords([word for word in map(str.casefold, words) if word not in STOP_WORDS])
 
 
 def _hash(term: str) -> int:
-    return zlib.crc32(term.encode())
+    """Words that begin alike share their upper half, so that an index holds them side by side."""
+    whole = zlib.crc32(term.encode())
+    if len(term) <= FAMILY_CHARS or not term.isalpha():
+        return whole
+    return zlib.crc32(term[:FAMILY_CHARS].encode()) & ~FAMILY_MASK | whole & FAMILY_MASK
