@@ -26,11 +26,15 @@ class Filters:
     action_type: str | None = None
     # Else what is current. "kept" is everything but the trash.
     state: State | Literal["kept"] | None = None
+    # The label of the member's own session, whose turns it need not be told.
+    but_session: str = ""
 
 
 def allowed(index: ProjectIndex, filters: Filters) -> np.ndarray:
     """A truth value for each slot, in an array that the caller may change."""
     slots, passing = index.slots, _in_state(index, filters)
+    if filters.but_session and (session := index.dialogues.session_of(filters.but_session, filters.member_id)):
+        passing &= slots.session != session
     if filters.member_id != EVERYONE:
         passing &= (slots.private_to == 0) | (slots.private_to == filters.member_id)
     if not filters.with_turns and filters.state not in ("pinned", "trashed"):

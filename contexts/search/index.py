@@ -8,11 +8,12 @@ import numpy as np
 from contexts import queries
 from contexts.models import Origin
 from contexts.queries import IndexRow
-from wakeiq.index import embedding
-from wakeiq.index.corpus import NO_SLOT, Corpus
+from contexts.search.dialogues import Dialogues
+from wakeiq.index import embedding, postings
+from wakeiq.index.caches import StartOver
+from wakeiq.index.corpus import Corpus
 from wakeiq.models import Project
 
-SESSION_GAP_SECONDS = 30 * 60
 NEVER = np.inf
 
 
@@ -25,66 +26,60 @@ class ProjectIndex(Corpus):
         super().__init__(
             model,
             text_revision=np.int64,
-            **dict.fromkeys(("source", "session", "action", "accesses"), np.int32),
+            **dict.fromkeys(("source", "speaker", "session", "action", "accesses"), np.int32),
             private_to=np.int32,  # a member's id, or 0
-            # The turns before and after, where another source answers within a labelled session.
+            copy_mark=np.uint32,
+            # In a dialogue: the last turn of another speaker before it, and the first after it.
             **dict.fromkeys(("before", "after"), np.int32),
             **dict.fromkeys(("at", "superseded_at", "pruned_at", "accessed_at"), np.float64),
-            verbosity=np.float32,
+            length=np.float32,  # grows slowly with its passages
             **dict.fromkeys(
                 ("kept", "current", "pinned", "flagged", "pending", "saved", "captured", "by_person"), bool
             ),
         )
         self.sources: dict[str, int] = {}
+        self.dialogues = Dialogues(self.slots, self.sources)
         self.actions: dict[str, int] = {}
-        self._last_in_session: dict[str, int] = {}
-        self._session_count = 0
 
     @property
     def nbytes(self) -> int:
-        return super().nbytes + 120 * len(self._last_in_session)
+        return super().nbytes + self.dialogues.nbytes
 
     def slots_marked(self, mark: int) -> np.ndarray:
         return np.sort(self.passages.slot[self.postings.marked(mark)])
 
+    def word_bits(self, passages: np.ndarray) -> list[bytes]:
+        """Empty for a passage that has no vector yet."""
+        rows, held = self.vectors.table.row[passages].tolist(), self.vectors.word_bits
+        unheld = [row for row in rows if row and row not in held]
+        read = queries.word_bits(unheld) if unheld else {}
+        return [held.get(row) or read.get(row, b"") for row in rows]
+
     def load_rows(self, project: Project) -> None:
         for rows in queries.changes(project.id, self.revision):
-            first_new = len(self.slots)
-            slots = self.make_slots([row.id for row in rows])
-            for slot, row in zip(slots.tolist(), rows, strict=True):
-                if slot >= first_new:
-                    self._place(slot, row)
-            self._update_texts(slots, rows)
-            self._update_states(slots, rows)
-            self._update_vectors(slots, rows)
+            self.take(rows)
 
-    def _place(self, slot: int, row: IndexRow) -> None:
-        """Give a new context its time and source, and its place in a session."""
-        slots = self.slots
-        slots.at[slot], slots.text_revision[slot] = _seconds(row.timestamp), -1
-        slots.source[slot] = self.sources.setdefault(row.source.casefold(), len(self.sources))
-        slots.before[slot] = slots.after[slot] = NO_SLOT
-        last = self._last_in_session.get(row.session, NO_SLOT)
-        self._last_in_session[row.session] = slot
-        same_source = slots.source[last] == slots.source[slot]
-        follows_closely = same_source and abs(slots.at[slot] - slots.at[last]) < SESSION_GAP_SECONDS
-        if last != NO_SLOT and (row.session or follows_closely):
-            slots.session[slot] = slots.session[last]
-            if not same_source:
-                slots.before[slot], slots.after[last] = last, slot
-        else:
-            self._session_count += 1
-            slots.session[slot] = self._session_count
+    def take(self, rows: list[IndexRow]) -> None:
+        first_new = len(self.slots)
+        slots = self.make_slots([row.id for row in rows])
+        for slot, row in zip(slots.tolist(), rows, strict=True):
+            if slot >= first_new:
+                self.slots.at[slot], self.slots.text_revision[slot] = _seconds(row.timestamp), -1
+                self.dialogues.place(slot, row)
+            elif self.dialogues.would_move(slot, row):
+                raise StartOver
+        self._update_texts(slots, rows)
+        self._update_states(slots, rows)
+        self._update_vectors(slots, rows)
 
     def _update_texts(self, slots: np.ndarray, rows: list[IndexRow]) -> None:
         revisions = np.array([row.text_revision for row in rows])
         if len(changed := np.flatnonzero(self.slots.text_revision[slots] != revisions)):
             self.slots.text_revision[slots] = revisions
-            slots = slots[changed]
-            self.put_texts(slots, [rows[place].terms for place in changed.tolist()])
-            # More passages get more chances to match. A long reply in a dialogue also restates what was said.
-            weight = np.where(self.slots.before[slots] == NO_SLOT, 0.25, 1)
-            self.slots.verbosity[slots] = weight * np.log(np.minimum(self.slots.passage_count[slots], 8))
+            slots, packed = slots[changed], [rows[place].terms for place in changed.tolist()]
+            self.put_texts(slots, packed)
+            self.slots.copy_mark[slots] = list(map(postings.first_mark, packed))
+            self.slots.length[slots] = np.log(np.minimum(self.slots.passage_count[slots], 8))
 
     def _update_states(self, slots: np.ndarray, rows: list[IndexRow]) -> None:
         states: dict[str, list[Any]] = {

@@ -1,52 +1,90 @@
-"""The third stage: order the candidates by a weighted sum of their features."""
+"""The third stage: order the candidates by a weighted sum of their features, and say how clearly each matches."""
 
-import json
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from contexts.search import weights
 from contexts.search.features import Candidates
+from contexts.search.query import Question
 from wakeiq.index.columns import top
+from wakeiq.models import Project
 
-WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-# Each feature has a weight for prose and one for chat. A query blends them by what its candidates are.
-WEIGHTS: dict[str, list[float]] = json.loads(WEIGHTS_FILE.read_text())
+_RANKING, _CLARITY = np.array(list(weights.RANKING.values())), np.array(list(weights.CLARITY.values()))
 # Their size depends on the query, so each counts as a share of the best candidate's value of another feature.
 _RELATIVE_TO = {"words": "words", "session": "session", "answers": "session"}
+# By judgement, since no data set has both: a turn may be a guess, and has its conversation to lift it.
+_SAVED_ON_PURPOSE = 1.5
+# Asked for the latest, the newest of the matches that are this near the best comes first.
+_NEAR_THE_BEST = 2.5
+# Without word vectors, the bars for a clear match: of the cosine plus half the words, and of the words alone.
+_CLEAR, _CLEAR_BY_WORDS_ALONE = 0.45, 0.3
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Hit:
     id: int
     score: float
-    passage: int
+    passages: tuple[int, ...]  # the best first
     parts: dict[str, float]  # they add up to the score
-    # How well it matches by itself: a cosine, and BM25 as a share of what the query could reach.
-    meaning: float
-    words: float
+    # From 0 it matches clearly. Unlike the score, this does not depend on how poor the other matches are.
+    clarity: float
+    replaces: int | None = None  # the superseded context whose words matched
+    project: Project = field(default=None, repr=False)  # type: ignore[assignment]
 
 
-def rank(found: Candidates, limit: int) -> list[Hit]:
-    chat_share = np.count_nonzero(found.is_chat) / len(found.is_chat)
-    weights = np.array([prose + chat_share * (chat - prose) for prose, chat in WEIGHTS.values()])
+def rank(found: Candidates, question: Question, limit: int) -> list[Hit]:
     features = scaled(found)
-    parts = np.array([features[name] for name in WEIGHTS]).T * weights
+    parts = np.array([features[name] for name in weights.RANKING]).T * (_RANKING @ kind_shares(found))
+    extra = {}
+    if found.is_turn.any():
+        extra["saved"] = _SAVED_ON_PURPOSE * ~found.is_turn
+    if question.asks_latest:
+        extra["newer"] = _newer(parts.sum(axis=1) + extra.get("saved", 0), found.at)
+    parts, names = np.column_stack((parts, *extra.values())), [*weights.RANKING, *extra]
     scores = parts.sum(axis=1)
+    best = top(scores, limit)
+    columns = (found.ids, scores, found.passages, parts, _clarity(found, question))
     return [
-        Hit(
-            id=int(found.ids[place]),
-            score=float(scores[place]),
-            passage=int(found.best_passage[place]),
-            parts=dict(zip(WEIGHTS, parts[place].tolist(), strict=True)),
-            meaning=float(found.features["meaning"][place]),
-            words=float(found.features["words"][place]),
+        Hit(context_id, score, tuple(dict.fromkeys(passages)), dict(zip(names, own_parts, strict=True)), clarity)
+        for context_id, score, passages, own_parts, clarity in zip(
+            *(one[best].tolist() for one in columns), strict=True
         )
-        for place in top(scores, limit).tolist()
     ]
 
 
 def scaled(found: Candidates) -> dict[str, np.ndarray]:
-    """The features as the weights see them."""
+    """The features as the ranking's weights see them."""
     features = found.features
     return features | {name: features[name] / (features[best].max() or 1) for name, best in _RELATIVE_TO.items()}
+
+
+def kind_shares(found: Candidates) -> np.ndarray:
+    """In the order of `weights.KINDS`."""
+    turns, chat = np.count_nonzero(found.is_turn), np.count_nonzero(found.is_chat & ~found.is_turn)
+    return np.array([len(found.ids) - chat - turns, chat, turns]) / len(found.ids)
+
+
+def evidence(found: Candidates, question: Question) -> dict[str, np.ndarray]:
+    """The features as the clarity's weights see them."""
+    ones = np.ones(len(found.ids))
+    return found.features | {"bias": ones, "question_length": ones * np.log(len(question.terms) + 1)}
+
+
+def _clarity(found: Candidates, question: Question) -> np.ndarray:
+    words, meaning = found.features["words"], found.features["meaning"]
+    by_words = words / _CLEAR_BY_WORDS_ALONE - 1
+    if not question.embedding or not question.is_familiar:
+        return by_words
+    if not question.embedding.words:
+        return (meaning + words / 2) / _CLEAR - 1
+    features = evidence(found, question)
+    as_note, as_turn = _CLARITY.T @ np.array([features[name] for name in weights.CLARITY])
+    return np.where(found.is_embedded, np.where(found.is_turn, as_turn, as_note), by_words)
+
+
+def _newer(scores: np.ndarray, times: np.ndarray) -> np.ndarray:
+    near = np.flatnonzero(scores >= scores.max() - _NEAR_THE_BEST)
+    lift = np.zeros(len(scores))
+    lift[near] = _NEAR_THE_BEST * np.sort(times[near]).searchsorted(times[near]) / max(len(near) - 1, 1)
+    return lift

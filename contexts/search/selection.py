@@ -8,17 +8,16 @@ from datetime import datetime
 import numpy as np
 
 from contexts.models import ActionType
-from contexts.search import terms
+from contexts.search import copies, terms
 from contexts.search.filters import Filters, allowed
 from contexts.search.index import ProjectIndex
-from wakeiq.index import postings
 from wakeiq.index.columns import top
 from wakeiq.index.corpus import NO_SLOT
 from wakeiq.models import Project
 
 Ids = Sequence[int] | np.ndarray
 
-_KEY_TERMS = 20
+_PASSAGES_COMPARED = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +67,10 @@ class Selection:
         slots = self._index.slots
         self._allowed &= (slots.at < at) | ((slots.at == at) & (slots.id < context_id))
 
+    def keep_saved(self) -> None:
+        """On purpose, rather than imported or captured."""
+        self._allowed &= self._index.slots.saved
+
     def drop(self, ids: Ids) -> None:
         self._allowed[self._selected(self._index.slots_of(ids))] = False
 
@@ -98,26 +101,22 @@ class Selection:
         columns = {name: getattr(slots, name)[rows] for name in Facts.__match_args__ if name != "is_decision"}
         return Facts(**columns, is_decision=is_decision)
 
-    def opening_vector(self, context_id: int) -> np.ndarray | None:
-        """The first passage says what a text is about better than an average of all of them."""
-        slot = self._index.slots_of([context_id])
-        if slot[0] == NO_SLOT or not self._index.slots.embedded[slot[0]]:
-            return None
-        return self._index.vectors.at(self._index.slots.first_passage[slot])[0]
+    def cosines(self, ids: Ids) -> np.ndarray:
+        """Of each of these contexts' openings with each other's."""
+        vectors = self._index.vectors.at(self._index.slots.first_passage[self._index.slots_of(ids)])
+        return vectors @ vectors.T
 
     def match(self, query_terms: list[int], vector: np.ndarray | None) -> "Match":
-        return Match(self._index, self._allowed, query_terms, self._index.rarity(query_terms), vector)
+        return Match(self._index, self._allowed, query_terms, vector)
 
-    def match_like(self, context_id: int, packed_terms: bytes | memoryview, vector: np.ndarray | None) -> "Match":
-        """With a context's most telling terms: frequent in it, rare in the project, yet not its alone."""
-        index = self._index
-        own_terms, counts = postings.terms_of(packed_terms)
-        weights = np.sqrt(counts) * index.rarity(own_terms)
-        is_here = index.slots_of([context_id])[0] != NO_SLOT
-        key = top(np.where(index.postings.frequencies(own_terms) > is_here, weights, -np.inf), _KEY_TERMS)
-        # Scaled by all that the text says, so that one common word in common does not look like a full match.
-        share = weights[key].sum() / (np.sort(weights)[-_KEY_TERMS:].sum() or 1)
-        return Match(index, self._allowed, [own_terms[place] for place in key], weights[key], vector, share)
+    def without_copies(self, ids: np.ndarray) -> np.ndarray:
+        """Of copies of one statement, one stands for all. The others leave the selection."""
+        slots = self._index.slots_of(ids)
+        if len(surplus := copies.surplus(self._index, slots, self._allowed)):
+            self._allowed[surplus] = False
+            alike = np.isin(self._index.slots.copy_mark, self._index.slots.copy_mark[np.intersect1d(slots, surplus)])
+            return self.among(np.append(ids, self._index.slots.id[alike]))
+        return ids
 
     def _selected(self, slots: np.ndarray) -> np.ndarray:
         known = slots[slots != NO_SLOT]
@@ -141,22 +140,21 @@ class Match:
         index: ProjectIndex,
         is_allowed: np.ndarray,
         query_terms: list[int],
-        weights: np.ndarray,
         vector: np.ndarray | None,
-        scale: float = 1,
     ) -> None:
         self._index, self._allowed = index, is_allowed
         self._vector = vector if index.can_compare(vector) else None
-        self._words = index.best_per_slot(index.word_scores(query_terms, weights)) * is_allowed * np.float32(scale)
+        weights = index.rarity(query_terms)
+        self._words = index.best_per_slot(index.word_scores(query_terms, weights)) * is_allowed
         self.best_words = float(self._words.max(initial=0)) or 1
         # About how many terms that occur only once the words are worth.
         self.rare_terms = float(weights.sum() / np.log(index.passage_total + 2))
 
-    def best(self, count: int, meaning_weight: float = 1) -> list[int]:
+    def best(self, count: int) -> list[int]:
         """By a rough score, to be measured closely."""
         scores = self._words / np.float32(self.best_words)
         if self._vector is not None:
-            scores += np.float32(meaning_weight) * self._index.rough_cosines(self._vector)
+            scores += self._index.rough_cosines(self._vector)
         scores[~self._allowed] = -np.inf
         return self._index.slots.id[top(scores, count)].tolist()
 
@@ -164,11 +162,11 @@ class Match:
         """BM25, as a share of what the words could reach."""
         return self._words[self._index.slots_of(ids)]
 
-    def meaning(self, ids: Ids, passages_each: int = 16) -> np.ndarray:
+    def meaning(self, ids: Ids) -> np.ndarray:
         """The cosine of the nearest passage, or 0 where there is no vector."""
         if self._vector is None:
             return np.zeros(len(ids))
-        return self._index.cosines(self._index.slots_of(ids), self._vector, passages_each)
+        return self._index.cosines(self._index.slots_of(ids), self._vector, _PASSAGES_COMPARED)
 
 
 @contextmanager
