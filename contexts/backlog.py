@@ -1,4 +1,4 @@
-"""The background half of a save: vectors, then links. `pending` rows are the queue.
+"""The background half of a save: vectors, then inferred links and later notes. `pending` rows are the queue.
 
 Projects take short turns, and within one a note that was saved on purpose goes first. So a new note never waits for
 an import, or for a long text.
@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from django.db.models import Count, Q, QuerySet
 
 from contexts import revisions, search
-from contexts.graph import inference
+from contexts.graph import inference, later
 from contexts.models import Context, Origin, Passage, indexed
 from wakeiq import projects
 from wakeiq.config import config
@@ -109,12 +109,18 @@ def _passages_to_embed(batch: list[Context]) -> Iterator[tuple[Context, int, str
 
 def _link_some(project: Project, pending: QuerySet[Context]) -> None:
     batch = list(pending.order_by("id")[:_BATCH])
-    inferred = {context.id: inference.infer(project, context) for context in batch}
+    inferred, paired = {}, {}
+    for context in batch:
+        with search.around(project, context) as surroundings:
+            inferred[context.id] = inference.infer(project, context, surroundings)
+            paired[context.id] = later.pairs(context, surroundings)
     with db.writing_what_can_be_redone():
         unchanged = _still_as_read(batch)
         inference.replace({context_id: inferred[context_id] for context_id in unchanged})
+        done = [context for context in batch if context.id in unchanged]
+        later.replace(done, [pair for context_id in unchanged for pair in paired[context_id]])
         revisions.change(unchanged, pending=False)
-        indexed.send(Context, project=project, contexts=[context for context in batch if context.id in unchanged])
+        indexed.send(Context, project=project, contexts=done)
 
 
 def _still_as_read(batch: list[Context]) -> list[int]:

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from django.db.models import QuerySet
 from django.utils import timezone
-from pydantic import Field
+from pydantic import Field, SkipValidation
 from pydantic_core import from_json
 
 from contexts import queries
 from contexts.lifecycle import accesses, decay
-from contexts.models import Context, Version
+from contexts.models import Context, Origin, Version
 from contexts.queries import CardRow
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
@@ -19,6 +19,15 @@ from wakeiq.api.operations import Record
 from wakeiq.storage import db
 
 State = Literal["current", "pruned", "superseded", "trashed"]
+
+
+class Quote(NamedTuple):
+    """A sentence or two of a text, and how likely it is to hold the answer."""
+
+    worth: float  # a logarithm, up to a constant
+    start: int
+    end: int
+    text: str
 
 
 class Card(Record):
@@ -47,6 +56,14 @@ class Card(Record):
     passage: str | None = None
     reasons: list[str] | None = None
     predicted_next_access: datetime | None = None
+    later: list["Card"] | None = Field(None, description="Later contexts on the same subject. They may outdate it.")
+    replaces: "Card | None" = Field(None, description="The superseded context whose words matched.")
+    # For wording a reply.
+    quotes: SkipValidation[Sequence[Quote]] = Field((), exclude=True)
+
+    @property
+    def is_turn(self) -> bool:
+        return self.origin == Origin.CAPTURED
 
 
 def from_rows(rows: Sequence[CardRow], project_names: Mapping[int, str]) -> list[Card]:

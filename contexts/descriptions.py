@@ -12,9 +12,10 @@ _READ_CHARS = 3000
 _MOST_TAGS = 4
 
 _FRONT_MATTER = re.compile(r"\A---\r?\n.*?\n---\r?\n", re.DOTALL)
-_MARKUP = re.compile(r"^\s*(?:#{1,6} |[-*>] |```\w*$)|\*\*", re.MULTILINE)
+_MARKUP = re.compile(r"^[ \t]*(?:#{1,6} |[-*>] |```\w*$)|\*\*", re.MULTILINE)
 _SENTENCE_END = re.compile(r"[.!?](?= )|[。！？]")
-_WORD = re.compile(r"(?P<opens>(?:^|[.!?:\n])[\s#*>-]{0,8})?(?P<word>[^\W\d_][\w+#]*(?:[./-]\w+)*)")
+_WORD = re.compile(r"(?P<opens>(?:^|[.!?:\n])[\s#*>-]{0,8})?(?<!\w)(?P<word>[^\W\d_][\w+#]*(?:[./-]\w+)*)")
+_HASH = re.compile(r"(?=[a-f]*\d)[0-9a-f]{4,}")
 _TOO_COMMON = STOP_WORDS | frozenset(
     """add added already always another anything around back before better change changed come could decided even
     every everything first found get gets getting give goes going good got great hey instead keep know last let like
@@ -63,7 +64,12 @@ def tags(content: str) -> list[str]:
     weights: Counter[str] = Counter()
     for opens, word in _WORD.findall(f"\n{content[:_READ_CHARS]}"):
         tag = word.casefold()
-        if 1 < len(tag) <= 40 and tag not in _TOO_COMMON and (tag.isascii() or tag != tag.upper()):
+        if (
+            1 < len(tag) <= 40
+            and not _HASH.fullmatch(tag)
+            and tag not in _TOO_COMMON
+            and (tag.isascii() or tag != tag.upper())
+        ):
             is_name = not word.isalpha() or not (word[1:] if opens else word).islower()
             if is_name or (len(tag) > 3 and not tag.endswith(("ed", "ly"))):
                 weights[tag] += (30 if is_name else 10) + min(len(tag), 9)

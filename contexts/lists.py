@@ -9,6 +9,7 @@ from contexts import cards, queries, search
 from contexts.cards import Card
 from contexts.lifecycle import accesses
 from contexts.search import Facts, Filters
+from wakeiq.accounts.access import Caller
 from wakeiq.models import Project
 
 # A place in the newest-first order: the timestamp and id of the last context seen.
@@ -45,3 +46,7 @@ def facts(project: Project, filters: Filters) -> Facts:
             found.accesses[place] += tally.times
             found.accessed_at[place], found.pruned_at[place] = tally.latest.timestamp(), np.inf
     return found
+
+
+def standing_everywhere(caller: Caller) -> list[Card]:
+    return cards.within(caller, queries.standing_everywhere(caller.member_id))

@@ -198,6 +198,36 @@ class Link(ProjectRow):
         return super().reach(caller, path) & Context.reach(caller, f"{path}target__")
 
 
+class Verdict(models.TextChoices):
+    REPLACES = "replaces"
+    BOTH_HOLD = "both_hold"
+    UNRELATED = "unrelated"
+
+
+class LaterNote(ProjectRow):
+    """Two contexts that seem to be on one subject. The reader judges: a pair hides and supersedes nothing."""
+
+    belongs_to = "earlier"
+
+    earlier = models.ForeignKey(Context, models.CASCADE, related_name="later_notes", db_index=False)
+    later = models.ForeignKey(Context, models.CASCADE, related_name="earlier_notes")
+    likeness = models.FloatField()
+    # Why the two look like a contradiction, if they do. Such a pair awaits a verdict in the review queue.
+    conflict = models.CharField(max_length=100, blank=True)
+    verdict = models.CharField(max_length=10, choices=Verdict, blank=True)
+    settled_by = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    settled_at = models.DateTimeField(null=True)
+    seen_by_llm = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["earlier", "later"], name="later_note_once")]
+        indexes = [models.Index(fields=["id"], condition=Q(verdict="") & ~Q(conflict=""), name="later_note_open")]
+
+    @classmethod
+    def reach(cls, caller: "Caller", path: str = "") -> Q:
+        return super().reach(caller, path) & Context.reach(caller, f"{path}later__")
+
+
 class Version(ProjectRow):
     """What a context said until an edit replaced it."""
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from contexts.models import CAUSAL, Context, LinkKind, open_to
+from contexts.models import CAUSAL, Context, LinkKind, Verdict, open_to
 from wakeiq.storage import db
 
 _CURRENT = db.condition(Context.objects.current())
@@ -64,6 +64,7 @@ class IndexRow(NamedTuple):
     pending: bool
     embedded_with: str
     text_revision: int
+    opening: str  # of its summary
     terms: bytes  # None unless the text has changed
 
 
@@ -155,12 +156,30 @@ def times_built_on(context_ids: Iterable[int]) -> dict[int, int]:
     return dict(db.rows(query, parameters))
 
 
+def later_notes(context_ids: Iterable[int]) -> list[tuple[int, int, float]]:
+    """Earlier, later and likeness, the most alike first."""
+    among, parameters = db.one_of("earlier_id", context_ids)
+    query = f"SELECT earlier_id, later_id, likeness FROM contexts_laternote WHERE {among} AND verdict != %s"
+    return db.rows(f"{query} ORDER BY likeness DESC, later_id DESC", [*parameters, Verdict.UNRELATED.value])
+
+
+def unrelated_to(context_id: int) -> list[int]:
+    query = "SELECT later_id FROM contexts_laternote WHERE earlier_id = %s AND verdict = %s"
+    return [row[0] for row in db.rows(query, [context_id, Verdict.UNRELATED.value])]
+
+
+def standing_everywhere(member_id: int) -> list[int]:
+    query = f"SELECT id FROM contexts_context WHERE everywhere AND member_id = %s AND pinned AND {_CURRENT}"
+    return sorted((row[0] for row in db.rows(query, [member_id])), reverse=True)
+
+
 def _of_kinds(kinds: Iterable[str]) -> str:
     return f"kind IN ({','.join(repr(LinkKind(kind).value) for kind in kinds)})"
 
 
 def changes(project_id: int, revision: int) -> Iterator[list[IndexRow]]:
-    query = f"""SELECT {", ".join(IndexRow._fields[:-1])}, CASE WHEN text_revision > %s THEN terms END
+    query = f"""SELECT {", ".join(IndexRow._fields[:-2])}, substr(summary, 1, 24),
+            CASE WHEN text_revision > %s THEN terms END
         FROM contexts_context WHERE project_id = %s AND revision > %s ORDER BY id + 0"""
     for batch in db.stream(query, [revision, project_id, revision]):
         yield list(map(IndexRow._make, batch))

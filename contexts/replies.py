@@ -1,30 +1,66 @@
-"""How a context reads in an agent's reply."""
+"""How a context reads in an agent's reply. Stored text is always one line, so it can never pass for something else."""
+
+import re
 
 from contexts.cards import Card
 from wakeiq.api.replies import Layout, clip, one_line
 
-_RATIONALE_CHARS = 300
+_RATIONALE_CHARS, _TITLE_CHARS, _REPLACED_CHARS = 300, 120, 140
+_MARKUP_START = re.compile(r"^(?=[#>*+-]|```|~~~)")
 
 
 def labels(card: Card) -> list[str]:
-    return [*(["pinned"] if card.pinned else []), *([card.state.upper()] if card.state != "current" else [])]
+    found = ["pinned"] if card.pinned else []
+    # That a turn has been idle for a month says nothing about it.
+    if card.state != "current" and not (card.is_turn and card.state == "pruned"):
+        found.append(card.state.upper())
+    return found
+
+
+def speaker(card: Card) -> list[str]:
+    """A turn may be a guess, so it always says whose it is."""
+    if not card.is_turn:
+        return []
+    if card.source == "compaction":
+        return ["a session's summary"]
+    return [f"user {card.source} said" if card.author_type == "human" else f"{card.source} said"]
 
 
 def heading(card: Card, layout: Layout, *details: str) -> str:
-    return " · ".join([f"**{layout.time(card.timestamp)}**", *details, *labels(card), f"id: {card.id}"])
+    return " · ".join([f"**{layout.time(card.timestamp)}**", *speaker(card), *details, *labels(card), f"id: {card.id}"])
+
+
+def tier(card: Card) -> list[str]:
+    """A decision or a pinned note is in force however long it has gone unread."""
+    is_in_force = card.pinned or card.action_type == "decision"
+    return [] if card.tier == "expired" and is_in_force else [f"tier: {card.tier.upper()}"]
 
 
 def action(card: Card) -> str:
     if card.rationale:
-        return f"Action: {card.action_type} — {clip(' '.join(card.rationale.split()), _RATIONALE_CHARS)}"
+        return f"Action: {card.action_type} — {clip(one_line(card.rationale), _RATIONALE_CHARS)}"
     return f"Action: {card.action_type}" if card.action_type != "conversation" else ""
 
 
-def body(card: Card) -> str:
-    """The summary and the matching passage, or the passage alone where it says both."""
-    if not card.passage or card.passage == card.summary:
-        return card.summary
-    return card.passage if card.passage.startswith(card.summary[:60]) else f"{card.summary}\n> {card.passage}"
+def alone(text: str) -> str:
+    """Stored text on a line of its own."""
+    return _MARKUP_START.sub(r"\\", one_line(text))
+
+
+def fenced(text: str) -> str:
+    """Stored text in full."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}\n{text}\n{fence}"
+
+
+def words(card: Card, passage: str | None = None) -> str:
+    """The passage that matched. It follows the summary only where that says something else, as a title does."""
+    passage, summary = passage or card.passage, one_line(card.summary)
+    if not passage:
+        return summary
+    if card.is_turn or _letters(summary)[:30] in _letters(passage):
+        return passage
+    return f"{clip(summary, _TITLE_CHARS)} — {passage}"
 
 
 def tags(card: Card) -> str:
@@ -32,8 +68,9 @@ def tags(card: Card) -> str:
 
 
 def review(card: Card) -> str:
-    warnings = [f"NEEDS REVIEW: {card.review_reason}" if card.needs_review else "", card.caveat]
-    return one_line(" ".join(warnings))
+    if not card.needs_review:
+        return one_line(card.caveat)
+    return one_line(f"NEEDS REVIEW: {card.review_reason} {card.caveat}")
 
 
 def block(*lines: str) -> str:
@@ -41,17 +78,35 @@ def block(*lines: str) -> str:
 
 
 def line(card: Card, *details: str) -> str:
-    flags = [*labels(card), *(["NEEDS REVIEW"] if card.needs_review else [])]
-    return f"- {card.summary} ({'; '.join([*details, *flags, f'id: {card.id}'])})"
+    flags = [*speaker(card), *labels(card), *(["NEEDS REVIEW"] if card.needs_review else [])]
+    return f"- {one_line(card.summary)} ({'; '.join([*details, *flags, f'id: {card.id}'])})"
 
 
-def recalled(card: Card, layout: Layout) -> str:
-    """One entry of a briefing."""
-    why = f" Why: {clip(' '.join(card.rationale.split()), 200)}" if card.rationale else ""
-    details = [
-        f"{card.timestamp.astimezone(layout.zone):%Y-%m-%d}",
-        *labels(card),
-        *(card.reasons or ()),
-        f"id: {card.id}",
-    ]
-    return block(f"- {body(card)}{why} ({'; '.join(details)})", review(card) and f"  {review(card)}")
+def dated(card: Card, layout: Layout, *details: str) -> str:
+    """Who said it and when, and its id."""
+    when = ", ".join([*speaker(card), card.timestamp.astimezone(layout.zone).date().isoformat()])
+    return f"({'; '.join([when, *labels(card), *details, f'id: {card.id}'])})"
+
+
+def recalled(card: Card, layout: Layout, *details: str, passage: str | None = None) -> str:
+    """One item of a briefing or a search, without what goes beneath it."""
+    said = words(card, passage)
+    if card.rationale and (why := clip(one_line(card.rationale), 200))[:40] not in said:
+        said += f" Why: {why}"
+    return f"{said} {dated(card, layout, *details)}"
+
+
+def beneath(card: Card, layout: Layout, shown: set[str]) -> list[str]:
+    """What a reader must know before relying on it. A later note whose id is among `shown` is only pointed to."""
+    lines = [warning] if (warning := review(card)) else []
+    if card.replaces and not card.replaces.is_turn:
+        old = clip(one_line(card.replaces.summary), _REPLACED_CHARS)
+        lines.append(f"It replaced this, which no longer holds: {old}")
+    for later in card.later or ():
+        said = f"see above {dated(later, layout)}" if later.id in shown else recalled(later, layout)
+        lines.append(f"Later, on the same subject: {said} {review(later)}".rstrip())
+    return lines
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text[:600]))

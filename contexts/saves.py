@@ -56,8 +56,12 @@ def draft(caller: Caller, new: NewContext) -> Draft:
         session=new.session,
         author_type=new.author_type or "",
         cross_project=new.cross_project,
+        pinned=new.pinned or new.everywhere,
         fingerprint=fingerprint(source + new.model_dump_json(exclude={"project", "source"})),
     )
+    if new.everywhere:
+        context.everywhere, context.private, context.member_id = True, True, caller.member_id
+        context.fingerprint = fingerprint(f"{caller.member_id} {context.fingerprint}")
     describe(context)
     stated = [(LinkKind.CAUSED_BY, new.caused_by)] if new.caused_by else []
     stated += [(LinkKind.DEPENDS_ON, uid) for uid in new.dependencies]

@@ -65,6 +65,8 @@ class NewContext(Arguments):
     supersedes: Names = Field(default_factory=list, description="Ids this replaces")
     author_type: AuthorType | None = None
     cross_project: bool = False
+    pinned: bool = False
+    everywhere: bool = Field(False, description="Pin it in all of this user's projects, for them alone")
 
     @model_validator(mode="before")
     @classmethod

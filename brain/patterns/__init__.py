@@ -87,7 +87,7 @@ def expected(
     latest = current_id or contexts.newest(1)[0]
     found: dict[int, float] = {}
     for kind, given, expect, confidence in stored:
-        in_task = kind == "conditional" and question.names(given.removeprefix("tag:"))
+        in_task = kind == "conditional" and question.has_word(given.removeprefix("tag:"))
         if in_task or given == f"weekday:{now.weekday()}" or contexts.has_label(latest, given):
             found |= dict.fromkeys(contexts.newest(_CONTEXTS_PER_PATTERN, expect), confidence)
     return found

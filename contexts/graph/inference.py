@@ -7,7 +7,7 @@ import numpy as np
 
 from contexts import queries, search
 from contexts.models import Context, Link, LinkKind, Origin
-from contexts.search import Filters, Selection
+from contexts.search import Filters, Surroundings
 from wakeiq.index.columns import top
 from wakeiq.models import Project
 from wakeiq.storage import hot_rows
@@ -26,18 +26,17 @@ class Guess:
     reason: str
 
 
-def infer(project: Project, context: Context) -> list[Guess]:
+def infer(project: Project, context: Context, surroundings: Surroundings) -> list[Guess]:
+    """Best first."""
+    if not surroundings.is_here:
+        return []
     # What everyone reads follows only from what everyone can read, and a note never from a mere turn.
     kept = Filters((context.member_id or 0) if context.private else 0, context.origin == Origin.CAPTURED, state="kept")
-    with search.select(project, kept) as own:
-        if not len(own.among([context.id])):
-            return []
-        vector = own.opening_vector(context.id)
-        guesses = _guesses(own, context, vector, own.facts([context.id]).session[0])
+    guesses = _guesses(context, surroundings, kept)
     if context.cross_project:
         for other in Project.objects.filter(workspace_id=project.workspace_id, deleted=False).exclude(id=project.id):
-            with search.select(other, kept) as others:
-                guesses += _guesses(others, context, vector, None)
+            with search.around(other, context, surroundings.vector) as elsewhere:
+                guesses += _guesses(context, elsewhere, kept)
     return sorted(guesses, key=lambda guess: -guess.score)
 
 
@@ -55,20 +54,19 @@ def replace(guesses: dict[int, list[Guess]]) -> None:
     hot_rows.insert(new)
 
 
-def _guesses(earlier: Selection, context: Context, vector: np.ndarray | None, session: int | None) -> list[Guess]:
-    at = context.timestamp.timestamp()
+def _guesses(context: Context, surroundings: Surroundings, filters: Filters) -> list[Guess]:
+    at, earlier = context.timestamp.timestamp(), surroundings.selection(filters)
     earlier.keep_before(at, context.id)
-    match = earlier.match_like(context.id, context.terms, vector)
     sharing = Counter(one for path in context.files for one in earlier.newest(_SHORTLIST, f"file:{path}"))
-    nominated = match.best(_SHORTLIST, _WEIGHTS["meaning"]) + [one for one, _ in sharing.most_common(_SHORTLIST)]
-    if not (listed := earlier.among(nominated).tolist()):
+    nominated = surroundings.nearest(filters, _SHORTLIST, earlier=True)
+    if not (listed := earlier.among(nominated + [one for one, _ in sharing.most_common(_SHORTLIST)]).tolist()):
         return []
 
-    facts, words, meaning = earlier.facts(listed), match.words(listed), match.meaning(listed, passages_each=1)
-    in_session = facts.session == session
+    facts, words, meaning = earlier.facts(listed), surroundings.words(listed), surroundings.meaning(listed, 1)
+    in_session = facts.session == (earlier.facts([context.id]).session[0] if surroundings.is_here else None)
     built_on = queries.times_built_on(listed)
     signals = {
-        "words": words / match.best_words,
+        "words": words / (words.max() or 1),
         "meaning": meaning,
         "files": np.array([sharing[one] for one in listed]) / max(len(context.files), 1),
         "session": in_session,

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 
 from contexts import revisions
-from contexts.models import STATED, ActionType, Context, Link, LinkKind
+from contexts.models import STATED, ActionType, Context, Link, LinkKind, Origin
 from contexts.queries import reachable as reachable
 from wakeiq.errors import Refused
 from wakeiq.models import Member
@@ -33,6 +33,8 @@ def hand_on_standing(new: list[Link]) -> None:
         replaced, successor = Context.objects.defer("content", "terms").get(id=link.target_id), link.context
         _require_as_open(successor, replaced)
         inherited: dict[str, object] = {"pinned": True} if replaced.pinned else {}
+        if replaced.everywhere and successor.origin == Origin.SAVED:
+            inherited |= {"everywhere": True, "private": True, "member_id": replaced.member_id}
         if replaced.action_type == ActionType.DECISION and "action_type" in successor.derived:
             derived = [name for name in successor.derived if name != "action_type"]
             inherited |= {"action_type": ActionType.DECISION, "derived": derived}

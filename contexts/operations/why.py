@@ -16,7 +16,7 @@ from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments, Limit, Lowered, Name
 from wakeiq.api.operations import Record, Result, operation
-from wakeiq.api.replies import Layout, counted
+from wakeiq.api.replies import Layout, counted, one_line
 from wakeiq.errors import NotFound
 from wakeiq.projects.operations import InProject
 from wakeiq.storage import db
@@ -82,15 +82,15 @@ def link_blocks(result: Reasoning) -> list[str]:
 
     def line(one: Linked) -> str:
         details = [one.reason, one.state.upper() if one.state != "current" else "", f"id: {one.id}"]
-        return f"- {one.summary} ({'; '.join(filter(None, details))})"
+        return f"- {one_line(one.summary)} ({'; '.join(filter(None, details))})"
 
     return [replies.block(f"{title}:", *map(line, group)) for title, group in groups.items() if group]
 
 
 def _reasoning_text(result: Reasoning, layout: Layout) -> list[str]:
-    why = f"Rationale: {result.rationale}" if result.rationale else "No rationale was recorded."
+    why = f"Rationale: {one_line(result.rationale)}" if result.rationale else "No rationale was recorded."
     heading = replies.heading(result, layout, result.action_type)
-    return [replies.block(heading, result.summary, replies.review(result)), why, *link_blocks(result)]
+    return [replies.block(heading, replies.alone(result.summary), replies.review(result)), why, *link_blocks(result)]
 
 
 @operation(
@@ -112,7 +112,7 @@ def _chain_text(result: Chain, layout: Layout) -> list[str]:
     def step(number: int) -> str:
         card = result.chain[number]
         heading = f"{number + 1}. {replies.heading(card, layout)}"
-        return replies.block(heading, card.summary, replies.action(card), replies.review(card))
+        return replies.block(heading, replies.alone(card.summary), replies.action(card), replies.review(card))
 
     # Both ends matter most, so a long chain loses its middle.
     steps: dict[int, str] = {}

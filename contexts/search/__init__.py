@@ -1,14 +1,15 @@
 """Search, and whatever else is answered from a project's index. This module is the only way in."""
 
 from contexts.search import terms
-from contexts.search.excerpts import quote
+from contexts.search.dialogues import SESSION_GAP_SECONDS
+from contexts.search.excerpts import joined, quote
 from contexts.search.filters import EVERYONE, Filters, State
-from contexts.search.index import SESSION_GAP_SECONDS
 from contexts.search.pipeline import Stages, find
 from contexts.search.query import Question
 from contexts.search.ranking import Hit
 from contexts.search.related import Mention, related
 from contexts.search.selection import Facts, Match, Selection, select
+from contexts.search.surroundings import Surroundings, around
 from contexts.search.terms import is_about_any, packed_terms, text_of
 
 __all__ = [
@@ -23,8 +24,11 @@ __all__ = [
     "Selection",
     "Stages",
     "State",
+    "Surroundings",
+    "around",
     "find",
     "is_about_any",
+    "joined",
     "packed_terms",
     "quote",
     "related",

@@ -1,4 +1,4 @@
-"""Earlier contexts that a new one may repeat or replace. By words only, so that a save never waits for a model."""
+"""Earlier notes that a new one may repeat or replace. By words only, so that a save never waits for a model."""
 
 import numpy as np
 
@@ -33,7 +33,7 @@ def related(context: Context) -> list[Mention]:
         passages = index.postings.lookup(probes, _NEWEST_PER_TERM)[1]
         slots, matches = np.unique(index.passages.slot[passages], return_counts=True)
         ids = index.slots.id[slots]
-        open_notes = allowed(index, Filters(context.member_id or 0))[slots]
+        open_notes = allowed(index, Filters(context.member_id or 0))[slots] & index.slots.saved[slots]
         likely = open_notes & (ids != context.id) & (matches >= _SHARED * len(probes))
         if not likely.any():
             return []

@@ -1,0 +1,136 @@
+"""Pair each context with later ones on the same subject, since one of those may outdate it.
+
+Likeness alone says little, as any two notes of a project have much in common. What counts is that two contexts are
+each other's nearest, or nearly so. The later one's side of that is judged here, and the earlier one's on reading.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+import numpy as np
+from django.db.models import Max, Q
+
+from contexts import queries, search
+from contexts.graph import conflicts
+from contexts.models import Context, LaterNote, Origin
+from contexts.search import Filters, Surroundings
+from wakeiq.models import Project
+from wakeiq.storage import hot_rows
+
+MOST = 3
+# Set by benchmarks/fit_later.py. A pair loses this many times the gap to a nearer one.
+ENOUGH, GAP_COST = 0.53, 3.0
+# Where many texts are alike, as the turns of a team's sessions are, the nearest must stand out from the next few.
+_STANDS_OUT, _STANDS_OUT_AS_A_TURN = 0.1, 0.35
+_COMPARED = 6
+_LEAST_TERM_BYTES = 3 * 8  # "yes, do that" is on no subject
+
+
+def pairs(context: Context, surroundings: Surroundings) -> list[LaterNote]:
+    """Unsaved. A context that arrives late, as in an import, is paired with those after it too."""
+    if not surroundings.is_here or len(context.terms) < _LEAST_TERM_BYTES:
+        return []
+    is_turn = context.origin == Origin.CAPTURED
+    # A note competes with notes and a turn with turns, so that chatter never takes a correction's place.
+    notes = Filters(context.member_id or 0)
+    turns = Filters(context.member_id or 0, with_turns=True) if is_turn else Filters(search.EVERYONE, with_turns=True)
+    found = []
+    for filters in (notes, turns):
+        bar = _STANDS_OUT_AS_A_TURN if is_turn or filters is turns else _STANDS_OUT
+        nearest = surroundings.nearest(filters, 2 * _COMPARED, earlier=True, only_turns=filters is turns)
+        found += [
+            LaterNote(earlier_id=other, later_id=context.id, likeness=likeness)
+            for other, likeness in _standing_out(context, surroundings, nearest, bar).items()
+        ]
+    return found + _with_those_already_paired(context, surroundings, notes if is_turn else turns)
+
+
+def replace(contexts: Collection[Context], found: list[LaterNote]) -> None:
+    """Inside a transaction: make these the contexts' pairs. What someone has settled stays."""
+    involved = Context.objects.filter(id__in={end for pair in found for end in (pair.earlier_id, pair.later_id)})
+    alive = involved.only("content", "origin", "source", "author_type").in_bulk()
+    of_these = LaterNote.objects.filter(
+        Q(later__in=contexts) | Q(earlier__in=[one for one in contexts if one.edited_at])
+    )
+    of_these.filter(verdict="").delete()
+    known = set(LaterNote.objects.filter(later__in=involved).values_list("earlier_id", "later_id"))
+    new = {}
+    for pair in found:
+        ends = (pair.earlier_id, pair.later_id)
+        if ends not in known and pair.earlier_id in alive and pair.later_id in alive:
+            pair.conflict = conflicts.between(alive[pair.earlier_id], alive[pair.later_id], pair.likeness)
+            new[ends] = pair
+    hot_rows.insert(list(new.values()))
+
+
+def of(project: Project, context_ids: Collection[int], filters: Filters) -> dict[int, list[int]]:
+    """The ids of each one's later notes that are current and within reach, the most alike first."""
+    if not (stored := queries.later_notes(context_ids)):
+        return {}
+    reachable = Filters(filters.member_id, with_turns=True, as_of=filters.as_of, but_session=filters.but_session)
+    with search.select(project, reachable) as current:
+        facts = current.facts(current.among([later for _, later, _ in stored]))
+    is_turn = dict(zip(facts.id.tolist(), facts.captured.tolist(), strict=True))
+    found: dict[int, list[int]] = defaultdict(list)
+    best: dict[tuple[int, bool], float] = {}
+    for earlier, later, likeness in stored:
+        if later in is_turn and len(found[earlier]) < MOST:
+            gap = best.setdefault((earlier, is_turn[later]), likeness) - likeness
+            if likeness - GAP_COST * gap >= ENOUGH:
+                found[earlier].append(later)
+    return found
+
+
+def with_what_followed(project: Project, context_ids: Collection[int], filters: Filters) -> dict[int, list[int]]:
+    """As `of`, and the later notes of those in turn, since a correction may have been corrected."""
+    found = of(project, context_ids, filters)
+    if firsts := {one for ids in found.values() for one in ids}:
+        onward = of(project, firsts, filters)
+        for ids in found.values():
+            followed = [after for one in ids for after in onward.get(one, ())]
+            ids[:] = list(dict.fromkeys(ids + followed))[:MOST]
+    return found
+
+
+def alike_enough(project: Project, context_id: int, others: list[int], cosine: float) -> list[int]:
+    """Those of the others that reach the cosine, unless someone has called the pair unrelated."""
+    with search.select(project, Filters()) as contexts:
+        cosines = contexts.cosines([context_id, *others])[0, 1:]
+    alike = [one for one, value in zip(others, cosines.tolist(), strict=True) if value >= cosine]
+    unrelated = queries.unrelated_to(context_id) if alike else []
+    return [one for one in alike if one not in unrelated]
+
+
+def _standing_out(context: Context, surroundings: Surroundings, ids: list[int], bar: float) -> dict[int, float]:
+    if not (ids := _on_other_occasions(context, surroundings, ids)[:_COMPARED]):
+        return {}
+    likeness = surroundings.likeness(ids)
+    usual = np.sort(likeness)[:-MOST].sum() / (_COMPARED - MOST)
+    adjusted = likeness - GAP_COST * (likeness.max() - likeness)
+    return {one: float(value) for one, value in zip(ids, adjusted, strict=True) if value >= max(ENOUGH, usual + bar)}
+
+
+def _with_those_already_paired(context: Context, surroundings: Surroundings, filters: Filters) -> list[LaterNote]:
+    """Later contexts have had their turn. This one joins them if it is as near as what they found then."""
+    ids = surroundings.nearest(filters, 2 * _COMPARED, earlier=False)
+    facts = surroundings.selection(filters).facts(ids)
+    if facts.pending.all():
+        return []
+    bar = _STANDS_OUT_AS_A_TURN if context.origin == Origin.CAPTURED or facts.captured.any() else _STANDS_OUT
+    near = _standing_out(context, surroundings, facts.id[~facts.pending].tolist(), bar)
+    theirs = dict(LaterNote.objects.filter(later_id__in=near).values_list("later_id").annotate(Max("likeness")))
+    adjusted = {one: value - GAP_COST * max(0, theirs.get(one, 0) - value) for one, value in near.items()}
+    return [
+        LaterNote(earlier_id=context.id, later_id=one, likeness=value)
+        for one, value in adjusted.items()
+        if value >= ENOUGH
+    ]
+
+
+def _on_other_occasions(context: Context, surroundings: Surroundings, ids: list[int]) -> list[int]:
+    """Not copies, and not the turns around a turn: a conversation keeps to its subject anyway."""
+    if not ids:
+        return []
+    facts = surroundings.selection(Filters()).facts([context.id, *ids])
+    same_talk = facts.captured[1:] & facts.captured[0] & (facts.session[1:] == facts.session[0])
+    return facts.id[1:][~same_talk & ~surroundings.are_copies(ids)].tolist()
