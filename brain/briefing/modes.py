@@ -34,7 +34,7 @@ def by_author(cards: list[Card]) -> list[Card]:
 
 def blocks(mode: str, cards: list[Card], place: str | None, layout: Layout) -> list[str]:
     if mode == "minimalist":
-        return [card.summary for card in cards]
+        return [_bare(card, layout) for card in cards]
     title = f"{mode.title()} Mode — {_TITLES[mode]} for {f'`{place}`' if place else 'all projects'}"
 
     def where(card: Card) -> list[str]:
@@ -48,33 +48,49 @@ def blocks(mode: str, cards: list[Card], place: str | None, layout: Layout) -> l
     return [f"Found {len(cards)} context(s):", title, *entries]
 
 
+def _bare(card: Card, layout: Layout) -> str:
+    """Only a warning is worth breaking the silence for."""
+    said = f"{card.summary} {replies.dated(card, layout)}" if card.is_turn else card.summary
+    return replies.block(replies.alone(said), *_beneath(card, layout))
+
+
 def _history(card: Card, layout: Layout, where: list[str]) -> str:
-    heading = replies.heading(card, layout, f"tier: {card.tier.upper()}", *where)
-    return replies.block(heading, replies.review(card), replies.action(card), replies.body(card), replies.tags(card))
+    heading = replies.heading(card, layout, *replies.tier(card), *where)
+    return replies.block(heading, replies.action(card), _body(card), replies.tags(card), *_beneath(card, layout))
 
 
 def _prophecy(card: Card, layout: Layout, where: list[str]) -> str:
     score = f"**Prediction score: {card.score or 0:.2f}** ({', '.join(card.reasons or ['no signal yet'])})"
     expected = card.predicted_next_access and f"Predicted next access: {layout.time(card.predicted_next_access)}"
-    heading = " · ".join([score, *where, *replies.labels(card), f"id: {card.id}"])
-    return replies.block(heading, replies.review(card), replies.body(card), expected or "")
+    heading = " · ".join([score, *where, replies.dated(card, layout).strip("()")])
+    return replies.block(heading, _body(card), expected or "", *_beneath(card, layout))
 
 
 def _dig(card: Card, layout: Layout, where: list[str]) -> str:
     dormancy = f"last accessed {layout.time(card.last_accessed_at)}" if card.last_accessed_at else "never accessed"
-    heading = replies.heading(card, layout, dormancy, f"tier: {card.tier.upper()}", *where)
-    return replies.block(heading, replies.review(card), replies.body(card), replies.tags(card))
+    heading = replies.heading(card, layout, dormancy, *replies.tier(card), *where)
+    return replies.block(heading, _body(card), replies.tags(card), *_beneath(card, layout))
 
 
 def _audit(cards: list[Card], layout: Layout, where: Callable[[Card], list[str]]) -> list[str]:
     entries = []
     for (author, source), group in groupby(cards, lambda card: (card.author_type, card.source)):
         own = [
-            replies.block(replies.heading(card, layout, *where(card)), replies.review(card), card.summary)
+            replies.block(
+                replies.heading(card, layout, *where(card)), replies.alone(card.summary), *_beneath(card, layout)
+            )
             for card in group
         ]
         entries += [f"### {author or 'no author type'} · {source}\n{own[0]}", *own[1:]]
     return entries
+
+
+def _body(card: Card) -> str:
+    return replies.alone(replies.words(card))
+
+
+def _beneath(card: Card, layout: Layout) -> list[str]:
+    return replies.beneath(card, layout, set())
 
 
 _ENTRIES = {"historian": _history, "prophet": _prophecy, "archaeologist": _dig}

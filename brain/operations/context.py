@@ -11,19 +11,23 @@ from brain.prediction import usage
 from brain.reviews import changes
 from brain.schemas import Premises
 from contexts import cards, edits, lookup, replies
+from contexts.cards import Card
+from contexts.graph import later
 from contexts.jobs import follow_up
-from contexts.models import Context
+from contexts.models import Context, Origin
 from contexts.operations.why import Reasoning, link_blocks, reasoning
 from contexts.schemas import ContextChanges, OfContext
-from wakeiq import limits
+from contexts.search import Filters
+from wakeiq import limits, projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Count
 from wakeiq.api.operations import Record, Result, operation
-from wakeiq.api.replies import Layout, clip, counted
+from wakeiq.api.replies import Layout, clip, counted, one_line
 from wakeiq.errors import NotFound, Refused
 from wakeiq.storage import db
 
-_NOTICE_CHARS = 130
+_NOTICE_CHARS = 150
+_TURNS_AROUND, _TURN_CHARS = 2, 600
 
 
 class GetContext(OfContext):
@@ -63,14 +67,21 @@ class Detail(Reasoning):
     enrichment: str
     premises: list[PremiseEntry]
     versions: list[VersionEntry]
+    before: list[Card] = Field(description="For a turn: the turns just before it.")
+    after: list[Card] = Field(description="For a turn: the turns just after it.")
 
 
 def _detail(caller: Caller, context: Context, offset: int = 0) -> Detail:
     if offset > len(context.content):
         raise Refused(f"`offset` is past the end: the content has {len(context.content)} characters.")
     versions = context.versions.order_by("id").values("summary", "replaced_at", "replaced_by")
+    filters = Filters(caller.member_id)
+    later_ids = later.of(projects.by_ids([context.project_id])[0], [context.id], filters).get(context.id, [])
+    before, after = _turns_around(caller, context)
     return Detail(
-        **dict(reasoning(caller, context.id)),
+        **dict(reasoning(caller, context.id)) | {"later": cards.by_ids(later_ids)},
+        before=before,
+        after=after,
         **{name: getattr(context, name) for name in ("files", "metadata", "created_at", "saved_by", "enrichment")},
         content=context.content[offset:],
         offset=offset,
@@ -80,16 +91,29 @@ def _detail(caller: Caller, context: Context, offset: int = 0) -> Detail:
     )
 
 
+def _turns_around(caller: Caller, context: Context) -> tuple[list[Card], list[Card]]:
+    if context.origin != Origin.CAPTURED:
+        return [], []
+    turns = Context.objects.within(caller).current().turns().in_session(context.project_id, context.session)
+    turns = turns.filter(member=context.member_id)
+    before = cards.of(turns.filter(id__lt=context.id).order_by("-id")[:_TURNS_AROUND])[::-1]
+    after = cards.of(turns.filter(id__gt=context.id).order_by("id")[:_TURNS_AROUND])
+    texts = dict(turns.filter(id__in=[card.pk for card in before + after]).values_list("id", "content"))
+    for card in before + after:
+        card.passage = clip(one_line(texts.get(card.pk, card.summary)), _TURN_CHARS)
+    return before, after
+
+
 def _facts(result: Detail, layout: Layout) -> str:
     return replies.block(
         replies.heading(result, layout, f"`{result.project}`", result.action_type, f"from {result.source}"),
-        replies.review(result),
-        *(f"REPLACED BY {newer.id}: {newer.summary}" for newer in result.superseded_by[:3]),
-        f"Summary: {result.summary}" if result.summary[:40] not in " ".join(result.content[:300].split()) else "",
-        f"Rationale: {result.rationale}" if result.rationale else "",
+        *replies.beneath(result, layout, set()),
+        *(f"REPLACED BY {newer.id}: {one_line(newer.summary)}" for newer in result.superseded_by[:3]),
+        f"Summary: {one_line(result.summary)}" if result.summary[:40] not in one_line(result.content[:300]) else "",
+        f"Rationale: {one_line(result.rationale)}" if result.rationale else "",
         *(f"Premise “{premise.stated}” {premise.verdict}." for premise in result.premises),
         replies.tags(result),
-        f"Files: {clip(', '.join(result.files), limits.LINE_CHARS)}" if result.files else "",
+        f"Files: {clip(one_line(', '.join(result.files)), limits.LINE_CHARS)}" if result.files else "",
         f"Enrichment {result.enrichment}" if result.enrichment.startswith("failed") else "",
         f"Edited {counted(len(result.versions), 'time')}." if result.versions else "",
     )
@@ -97,13 +121,17 @@ def _facts(result: Detail, layout: Layout) -> str:
 
 def _detail_text(result: Detail, layout: Layout) -> list[str]:
     facts = clip(_facts(result, layout), layout.budget // 3) if not result.offset else f"id: {result.id}, continued"
-    room = layout.less([facts]).budget - _NOTICE_CHARS
+    start = result.content[: layout.budget]
+    room = max(layout.less([facts]).budget - _NOTICE_CHARS - (len(replies.fenced(start)) - len(start)), 20)
     if len(result.content) > room:
         end = result.offset + room
         more = f"[{result.content_length - end} more characters. Call get_context again with offset={end}.]"
-        return [facts, result.content[:room], more]
-    blocks = [facts, result.content]
+        return [facts, replies.fenced(result.content[:room]), more]
+    blocks = [facts, replies.fenced(result.content)]
     links = link_blocks(result.model_copy(update={"superseded_by": result.superseded_by[3:]}))
+    for title, turns in (("Said just before", result.before), ("Said just after", result.after)):
+        if turns:
+            links.append("\n".join([f"{title}:", *(f"- {replies.recalled(turn, layout)}" for turn in turns)]))
     fits = layout.less([*blocks, *links]).budget >= 0
     return [*blocks, *(links if fits else ["[Links left out. reconstruct_reasoning has them.]"])]
 
@@ -122,7 +150,7 @@ def get_context(caller: Caller, args: GetContext) -> Detail:
 
 def _updated_text(result: Detail, layout: Layout) -> list[str]:
     return [
-        f"Updated: {result.summary}",
+        f"Updated: {one_line(result.summary)}",
         _facts(result, layout),
         *link_blocks(result.model_copy(update={"inferred": []})),
     ]

@@ -5,13 +5,18 @@ from typing import Annotated
 from django.utils import timezone
 from pydantic import Field
 
-from brain.briefing import modes
+from brain.briefing import items, matches, modes, periods, prompts
+from brain.briefing.brief import bullet_line
+from brain.briefing.matches import Matches
 from brain.briefing.modes import Mode
 from brain.prediction import predictor
-from contexts import cards, lists, search
+from brain.sessions.records import SessionEntry
+from contexts import cards, lists
 from contexts.cards import Card
+from contexts.models import Context
 from contexts.schemas import Action, Tags
-from contexts.search import Filters, Question, State, quote
+from contexts.search import Filters, Question, State
+from playbooks.operations.contents import BulletEntry, entries
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments, End, Limit, Lowered, Name, Query, Start
@@ -22,9 +27,13 @@ from wakeiq.errors import Refused
 from wakeiq.index import embedding
 from wakeiq.models import Project
 
+_CLEAR, _NEAREST = -1.0, 3  # the agent has asked, so the bar is lower than a hook's
+# How far below the best score a match is left out of the text. Of a turn, only a sentence is quoted.
+_WEAK_NOTE, _WEAK_TURN = 4.0, 7.0
+_LEFT_OUT = "[{} more left out to fit. Ask for less, or add ?max_chars= to the server's URL.]"
+
 
 class Narrowed(Arguments):
-    personality_mode: Mode = "historian"
     as_of: End | None = Field(None, description="Answer as things stood at this time")
     tags: Tags = Field(default_factory=list, description="Must have all")
     since: Start | None = None
@@ -40,12 +49,14 @@ class Narrowed(Arguments):
 
 
 class LoadContext(Narrowed):
+    personality_mode: Mode = "historian"
     project: Name
     limit: Limit = 5
     cursor: Cursor | None = Field(None, json_schema_extra=UNLISTED)
 
 
 class SearchContext(Narrowed):
+    personality_mode: Mode | None = None
     query: Query
     project: Name | None = Field(None, description="Default: all")
     limit: Limit = 10
@@ -57,7 +68,15 @@ class Found(Result):
     personality_mode: str
     contexts: list[Card] = Field(default_factory=list)
     next_cursor: str | None = None
-    # Each context's signals, which add up to how well it matched.
+
+
+class Searched(Found):
+    is_clear: bool = Field(False, description="Whether anything matches clearly.")
+    bullets: list[BulletEntry] = Field(default_factory=list)
+    sessions: list[SessionEntry] = Field(default_factory=list, description="For a query that is only about a time.")
+    # Those that the default text gives, or None if a mode was named.
+    strong: list[Card] | None = Field(None, exclude=True)
+    # Each context's features, which add up to how well it matched.
     parts: dict[str, dict[str, float]] = Field(default_factory=dict, exclude=True)
 
 
@@ -67,7 +86,7 @@ def _found_text(result: Found, layout: Layout) -> list[str]:
     return modes.blocks(result.personality_mode, result.contexts, result.project, layout)
 
 
-def _count_accesses(caller: Caller, args: Narrowed, result: Found, text: str | None) -> None:
+def _count_accesses(caller: Caller, args: LoadContext | SearchContext, result: Found, text: str | None) -> None:
     if args.personality_mode not in modes.SUGGESTING:
         cards.note_received(caller, result.contexts, text)
 
@@ -97,38 +116,78 @@ def load_context(caller: Caller, args: LoadContext) -> Found:
     )
 
 
-@operation("GET /contexts/search", toolset="memory", text=_found_text, delivered=_count_accesses)
-def search_context(caller: Caller, args: SearchContext) -> Found:
-    """Find contexts by words and meaning, at any age. Understands dates in the query, such as "last week"."""
-    mode = args.personality_mode
+def _searched_text(result: Searched, layout: Layout) -> list[str]:
+    where = f"in `{result.project}`" if result.project else "in any project"
+    bullets = (
+        ["\n".join(["Strategies from the playbook:", *map(bullet_line, result.bullets)])] if result.bullets else []
+    )
+    sessions = [periods.sessions_block(result.sessions, layout)] if result.sessions else []
+    if not result.contexts:
+        return [*sessions, *bullets] or [f"Found no contexts {where}."]
+    if result.strong is None:
+        return [*_found_text(result, layout), *sessions, *bullets]
+    opening = f"Found {where}:" if result.is_clear else f"Nothing {where} matches clearly. The nearest:"
+    room = layout.less([opening, *bullets, *(block[: layout.budget // 2] for block in sessions)])
+    details = (lambda card: ()) if result.project else (lambda card: [f"`{card.project}`"])
+    lines, left_out = items.fitted(result.strong, room, details)
+    if left_out:
+        lines, left_out = items.fitted(result.strong, room.less([_LEFT_OUT]), details)
+        lines.append(_LEFT_OUT.format(left_out))
+    text = "\n".join([opening, *lines])
+    return [text, *items.settling_hint(result.strong, text), *bullets, *sessions]
+
+
+@operation("GET /contexts/search", toolset="memory", text=_searched_text, delivered=_count_accesses)
+def search_context(caller: Caller, args: SearchContext) -> Searched:
+    """Find notes, lessons and what was said in sessions, at any age. Understands times such as "last week"."""
+    result = Searched(project=args.project, personality_mode=args.personality_mode or "historian")
     try:
         within = [projects.find(caller, args.project)] if args.project else list(caller.projects())
     except projects.UnknownProject as unknown:
-        return Found(project=args.project, personality_mode=mode, notes=[str(unknown)])
-    question = Question.read(args.query, (args.as_of or timezone.now()).astimezone(caller.zone))
-    hits = {hit.id: hit for hit in search.find(within, question, args.filters(caller), args.limit)}
-    found = cards.by_ids(hits, args.as_of)
-    quote(found, {hit.id: hit.passage for hit in hits.values()}, question)
-    for card in found:
-        card.score = round(hits[card.pk].score, 3)
-    return Found(
-        project=within[0].name if args.project else None,
-        personality_mode=mode,
-        contexts=_reordered(caller, args, found, within),
-        parts={card.id: hits[card.pk].parts for card in found},
-        notes=embedding.notices(),
-    )
+        result.notes.append(str(unknown))
+        return result
+    result.project, result.notes = within[0].name if args.project else None, embedding.notices()
+    now, filters = (args.as_of or timezone.now()).astimezone(caller.zone), args.filters(caller)
+    question, found = Question.read(args.query, now), Matches()
+    if question.is_only_about_time:
+        result.contexts, result.sessions = periods.listed(caller, within, question, filters, args.limit, now)
+        result.is_clear, strong = True, result.contexts
+    else:
+        found = matches.find(within, question, filters, args.limit)
+        named = _named(caller, question)
+        result.contexts = [*named, *(card for card in found.cards if card.id not in question.context_ids)][: args.limit]
+        result.is_clear = bool(named) or any(found.clarity(card) >= _CLEAR for card in found.cards[:3])
+        result.parts = {card.id: found.hits[card.pk].parts for card in found.cards} | {card.id: {} for card in named}
+        strong = named or _without_weak_tail(result.contexts, result.is_clear)
+        if filters == Filters(caller.member_id, args.turns):
+            result.bullets = entries([one for project in within for one in prompts.clear_bullets(project, question)])
+    if args.personality_mode:
+        result.contexts = _reordered(caller, args, result.contexts, within)
+    else:
+        result.strong = strong
+    matches.complete(within, result.contexts, found, question, filters)
+    return result
+
+
+def _named(caller: Caller, question: Question) -> list[Card]:
+    """The contexts whose ids are in the query."""
+    uids = question.context_ids
+    return cards.of(Context.objects.within(caller).kept().filter(uid__in=uids)) if uids else []
+
+
+def _without_weak_tail(found: list[Card], is_clear: bool) -> list[Card]:
+    best = max((card.score or 0 for card in found), default=0)
+    strong = [card for card in found if (card.score or 0) >= best - (_WEAK_TURN if card.is_turn else _WEAK_NOTE)]
+    return strong if is_clear or any(card.is_turn for card in strong) else strong[:_NEAREST]
 
 
 def _reordered(caller: Caller, args: SearchContext, found: list[Card], within: list[Project]) -> list[Card]:
     mode = args.personality_mode
     if mode == "prophet":
-        passages, predicted = {card.pk: card.passage for card in found}, []
+        predicted = []
         for project in within:
             if own := [card.pk for card in found if card.project == project.name]:
                 predicted += predictor.predict(caller, project, len(own), filters=args.filters(caller), among=own).cards
-        for card in predicted:
-            card.passage = passages[card.pk]
         return sorted(predicted, key=lambda card: -(card.score or 0))
     if mode == "archaeologist":
         return modes.by_dormancy(found)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse
 
 from brain.models import Briefing, Session
@@ -62,7 +62,12 @@ def _ranking(result: Any) -> list[dict[str, Any]]:
 def _open_briefings(caller: Caller, project: Project) -> QuerySet[Briefing]:
     """Not those of another member's private session: their tasks are that member's words."""
     closed = project.sessions.filter(label=OuterRef("session")).exclude(Session.reach(caller))
-    return project.briefings.exclude(Exists(closed)).order_by("-id").prefetch_related("uses")
+    return (
+        project.briefings.exclude(Exists(closed))
+        .filter(Q(member_id=caller.member_id) | Q(task="") | Q(member=None))
+        .order_by("-id")
+        .prefetch_related("uses")
+    )
 
 
 def _with_uses(caller: Caller, recent: list[Briefing]) -> list[dict[str, Any]]:

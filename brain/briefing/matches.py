@@ -1,0 +1,86 @@
+"""Turn hits into cards that are ready to be read: quoted, and never without the later notes that may outdate them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from brain.reviews import past
+from contexts import cards, search
+from contexts.cards import Card
+from contexts.graph import later
+from contexts.search import Filters, Hit, Question
+from wakeiq.api.replies import clip
+from wakeiq.models import Project
+
+# The question is more evidence than a stored pair has: a newer note that also answers it need be less alike.
+_ALSO_ANSWERS, _ALIKE_ENOUGH, _BEST_CHECKED, _RIVALS = -1.0, 0.3, 3, 6
+_LATER_TURN_CHARS = 220
+
+
+@dataclass
+class Matches:
+    cards: list[Card] = field(default_factory=list)
+    hits: dict[int, Hit] = field(default_factory=dict)
+
+    def clarity(self, card: Card) -> float:
+        return self.hits[card.pk].clarity if card.pk in self.hits else float("-inf")
+
+
+def find(projects: Sequence[Project], question: Question, filters: Filters, limit: int) -> Matches:
+    """Not yet quoted: `complete` the cards that will be given."""
+    hits = {hit.id: hit for hit in search.find(projects, question, filters, max(limit, _RIVALS))}
+    found = cards.by_ids(hits, filters.as_of)
+    for card in found:
+        card.score = round(hits[card.pk].score, 3)
+    return Matches(found, hits)
+
+
+def complete(
+    projects: Sequence[Project], given: Sequence[Card], matches: Matches, question: Question, filters: Filters
+) -> None:
+    by_project = defaultdict(list)
+    for card in given:
+        by_project[card.project].append(card)
+    for project in projects:
+        if own := by_project.get(project.name):
+            _complete(project, own, matches, question, filters)
+
+
+def _complete(project: Project, given: list[Card], matches: Matches, question: Question, filters: Filters) -> None:
+    later_ids = _later_ids(project, given, matches, filters)
+    replaced = {card.pk: hit.replaces for card in given if (hit := matches.hits.get(card.pk)) and hit.replaces}
+    known = {card.pk: card for card in (*matches.cards, *given)}
+    wanted = {one for ids in later_ids.values() for one in ids}
+    known |= {card.pk: card for card in cards.by_ids({*wanted, *replaced.values()} - known.keys(), filters.as_of)}
+    quoted = {card.pk: card for card in given} | {one: known[one] for one in wanted if one in known}
+    search.quote(project, list(quoted.values()), matches.hits, question)
+    if filters.as_of:
+        for context_id, reason in past.reasons_at(list(quoted), filters.as_of).items():
+            quoted[context_id].review_reason, quoted[context_id].needs_review = reason, bool(reason)
+    for card in given:  # one context may be given on several cards
+        card.passage, card.quotes = quoted[card.pk].passage, quoted[card.pk].quotes
+        card.later = [_nested(known[one]) for one in later_ids.get(card.pk, ()) if one in known]
+        card.replaces = known.get(replaced.get(card.pk) or 0)
+
+
+def _later_ids(project: Project, given: list[Card], matches: Matches, filters: Filters) -> dict[int, list[int]]:
+    found = later.with_what_followed(project, [card.pk for card in given], filters)
+    rivals = [card for card in matches.cards[:_RIVALS] if card.project == project.name]
+    rivals = [card for card in rivals if matches.clarity(card) >= _ALSO_ANSWERS]
+    for card in given[:_BEST_CHECKED]:
+        if card.is_turn or card.pk not in matches.hits or found.get(card.pk):
+            continue
+        # What an agent said in passing is no reason to doubt a note.
+        newer = [one.pk for one in rivals if one.timestamp > card.timestamp and not _is_agents_turn(one)]
+        if newer and (alike := later.alike_enough(project, card.pk, newer, _ALIKE_ENOUGH)):
+            found[card.pk] = alike[:1]
+    return found
+
+
+def _is_agents_turn(card: Card) -> bool:
+    return card.is_turn and card.author_type != "human"
+
+
+def _nested(card: Card) -> Card:
+    passage = clip(max(card.quotes).text, _LATER_TURN_CHARS) if _is_agents_turn(card) and card.quotes else card.passage
+    return card.model_copy(update={"later": None, "replaces": None, "passage": passage})
