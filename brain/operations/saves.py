@@ -17,7 +17,7 @@ from wakeiq import limits, projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import from_json
 from wakeiq.api.operations import Record, Result, operation
-from wakeiq.api.replies import Layout
+from wakeiq.api.replies import Layout, one_line
 from wakeiq.projects.operations import InProject
 from wakeiq.storage import db
 
@@ -52,10 +52,10 @@ class SavedBatch(Result):
 
 def _saved_text(result: Saved, layout: Layout) -> list[str]:
     verb = "Already saved" if result.repeated else "Saved"
-    blocks = [f"{verb} in `{result.project}` as {result.id} ({result.action_type}): {result.summary}"]
+    blocks = [f"{verb} in `{result.project}` as {result.id} ({result.action_type}): {one_line(result.summary)}"]
     if result.related:
         hint = "Similar earlier contexts. If this replaces one, call update_context on this one with supersedes:"
-        blocks.append("\n".join([hint, *(f"- {other.summary} (id: {other.id})" for other in result.related)]))
+        blocks.append("\n".join([hint, *(f"- {one_line(other.summary)} (id: {other.id})" for other in result.related)]))
     return blocks
 
 

@@ -11,10 +11,10 @@ from wakeiq.storage import db
 
 def keep_if_ordered(caller: Caller, project_name: str, facts: SessionFacts, prompt: str) -> Context | None:
     """For a prompt that a person has just typed. Returns the turn if it has become a standing note."""
-    turn = Turn.parse({"role": "person", "text": prompt}, caller.zone)
-    if not orders.is_outright(turn.text):
+    if not orders.is_outright(prompt):
         return None
-    with db.writing():
+    turn = Turn.parse({"role": "person", "text": prompt}, caller.zone)
+    with db.explained_errors(), db.writing(patience=0.3):
         project = projects.find(caller, capture.take(caller, project_name, facts, [turn]).project)
         said = Context.objects.current().turns().filter(member_id=caller.member_id)
         said = said.filter(import_digest=capture.text_digest(turn))
