@@ -12,7 +12,7 @@ from typing import Any
 from playbooks.models import Bullet
 
 _SECTIONS = ("context", "harness")
-_IMPORT_MARKS = ("rule_file", "rule", "withdrawn")
+_IMPORT_MARKS = ("rule_file", "rule_file_name", "rule", "withdrawn")
 _NUMBERED_ID = re.compile(r"(?:context|harness)-(\d+)")
 
 

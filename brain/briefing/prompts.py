@@ -1,36 +1,77 @@
 """Decide whether anything stored matches a prompt clearly enough to be worth adding unasked."""
 
-from datetime import datetime
+from collections.abc import Collection
+from dataclasses import dataclass
 
-from contexts import cards, search
+from brain.briefing import matches, noise
+from brain.briefing.matches import Matches
 from contexts.cards import Card
-from contexts.search import Question, quote
+from contexts.search import Filters, Question
+from playbooks import books, selection
+from playbooks.models import Bullet
 from wakeiq.models import Project
+from wakeiq.text.terms import term_ids
 
-_MOST = 3
-_LONGEST_PROMPT = 1500
-# "Continue" and "looks good" have too few terms to be about anything.
+LONGEST_PROMPT = 1500
+_MOST_NOTES, _MOST_BULLETS, _LOOKED_AT, _LEADERS = 3, 2, 12, 3
 _FEWEST_TERMS = 2
-# Set on benchmarks/labelled/prompts_tuning.json. With no model, only shared words can be clear.
-_CLEAR, _CLEAR_BY_WORDS_ALONE = 0.45, 0.3
-_NEAR_THE_BEST = 0.9
+# How far below the best score a further note may be, and a further turn, of which only a sentence is quoted.
+_NOTE_MARGIN, _TURN_MARGIN = 1.5, 6.0
 
 
-def clarity(hit: search.Hit, question: Question) -> float:
-    """1 is the bar. Unlike a search's score, this does not depend on how poor the other matches are."""
-    if not question.embedding:
-        return hit.words / _CLEAR_BY_WORDS_ALONE
-    return (hit.meaning + hit.words / 2) / _CLEAR
+@dataclass(frozen=True)
+class Recall:
+    cards: list[Card]
+    bullets: list[Bullet]
+    matches: Matches
+    why_silent: str = ""
 
 
-def clear_matches(project: Project, text: str, now: datetime) -> list[Card]:
-    question = Question.read(text[:_LONGEST_PROMPT], now)
-    if len(question.terms) < _FEWEST_TERMS:
+def recall(project: Project, question: Question, filters: Filters, client: str, given: Collection[str]) -> Recall:
+    if not asks_something(question):
+        return Recall([], [], Matches(), "The prompt names no subject.")
+    found = matches.find([project], question, filters, _LOOKED_AT)
+    clear = clear_cards(found, question, client)
+    bullets = noise.not_loaded(clear_bullets(project, question), client)
+    if not clear and not bullets:
+        return Recall([], [], found, "Nothing matches it clearly.")
+    # If the best match has been given, the lesser ones are no news either.
+    fresh = [] if clear and clear[0].id in given else [card for card in clear if card.id not in given]
+    bullets = [bullet for bullet in bullets if bullet.uid not in given]
+    matches.complete([project], fresh, found, question, filters)
+    return Recall(fresh, bullets, found, "" if fresh or bullets else "What matches has been given in this session.")
+
+
+def asks_something(question: Question) -> bool:
+    """ "Continue" and "commit this" match many earlier prompts, and need none of them."""
+    return len(question.terms) >= _FEWEST_TERMS and noise.telling_terms(question.terms) > 0
+
+
+def clear_cards(found: Matches, question: Question, client: str) -> list[Card]:
+    useful = [card for card in noise.without_noise(found.cards, client) if not _only_repeats(card, question)]
+    if not (clear := [card for card in useful[:_LEADERS] if found.clarity(card) >= 0]):
         return []
-    hits = search.find([project], question, search.Filters(), _MOST)
-    bar = max([1, *(_NEAR_THE_BEST * clarity(hit, question) for hit in hits)])
-    if not (clear := [hit for hit in hits if clarity(hit, question) >= bar]):
-        return []
-    found = cards.by_ids(hit.id for hit in clear)
-    quote(found, {hit.id: hit.passage for hit in clear}, question)
-    return found
+    best = clear[0].score or 0
+    notes = [
+        one for one in useful if not one.is_turn and found.clarity(one) >= 0 and _is_within(one, best, _NOTE_MARGIN)
+    ]
+    turns = [one for one in useful if one.is_turn and _is_within(one, best, _TURN_MARGIN)]
+    chosen = {card.pk for card in notes[:_MOST_NOTES] + (turns if clear[0].is_turn else [])}
+    return [card for card in useful if card.pk in chosen]
+
+
+def clear_bullets(project: Project, question: Question) -> list[Bullet]:
+    playbook = books.of_project(project)
+    meaning = question.embedding if question.is_familiar else None
+    return selection.pick(playbook, question.terms, meaning, _MOST_BULLETS, "prompt") if playbook else []
+
+
+def _is_within(card: Card, best: float, margin: float) -> bool:
+    return (card.score or 0) >= best - margin
+
+
+def _only_repeats(card: Card, question: Question) -> bool:
+    """An earlier asking of the same thing is no answer to it."""
+    if not card.is_turn or card.author_type != "human" or card.pinned:
+        return False
+    return noise.telling_terms(list(set(term_ids(card.summary)).difference(question.terms))) < 2

@@ -94,6 +94,7 @@ class RuleStore:
                     self.report.skip(f"{file.name}, line {rule.line}", error)
                     continue
                 new.extra = {"rule_file": _mark(self.folder.key_of(file.name)), "rule": _mark(new.content)}
+                new.extra["rule_file_name"] = file.name  # so that an agent which loads the file is not told again
                 if _mark(new.content) in wanted:
                     self.report.known += 1
                 wanted.setdefault(_mark(new.content), (new, rule))
