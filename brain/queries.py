@@ -2,9 +2,12 @@
 
 import json
 from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple
 
-from wakeiq.storage import db
+from brain.models import Session
+from contexts.models import open_to
+from wakeiq.storage import db, hot_rows
 
 
 class UseRow(NamedTuple):
@@ -40,3 +43,17 @@ def patterns(project_id: int) -> list[tuple[str, str, str, float]]:
     """Type, given, expected and confidence, the least confident first."""
     query = "SELECT type, given, expect, confidence FROM brain_pattern WHERE project_id = %s AND NOT dismissed"
     return db.rows(f"{query} ORDER BY confidence", [project_id])
+
+
+def latest_sessions(project_id: int, member_id: int, branch: str | None, since: datetime, most: int) -> list[Session]:
+    """Of those that were captured and that the member may read."""
+    where, parameters = f"project_id = %s AND ended_at > %s AND {_readable(member_id)}", [project_id, db.stamp(since)]
+    if branch is not None:
+        where += " AND branch = %s"
+        parameters.append(branch)
+    return hot_rows.select(Session, f"{where} ORDER BY ended_at DESC LIMIT {most:d}", parameters)
+
+
+@lru_cache(maxsize=1000)
+def _readable(member_id: int) -> str:
+    return db.condition(Session.objects.filter(open_to(member_id)).exclude(member=None))

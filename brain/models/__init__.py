@@ -1,6 +1,6 @@
 from brain.models.anchors import Anchor, BranchFile, DefaultBranch
 from brain.models.hooks import HookReport
-from brain.models.prediction import Briefing, Learning, Pattern, Use, UseKind
+from brain.models.prediction import Briefing, Learning, Occasion, Pattern, Use, UseKind
 from brain.models.repositories import FollowedRepository
 from brain.models.reviews import Flag, Premise
 from brain.models.sessions import Proposal, Session, Sharing
@@ -15,6 +15,7 @@ __all__ = [
     "FollowedRepository",
     "HookReport",
     "Learning",
+    "Occasion",
     "Pattern",
     "Premise",
     "Proposal",

@@ -6,15 +6,27 @@ Lists of contexts are their row ids in JSON: a use is one insert, and an erased 
 from django.db import models
 from django.utils import timezone
 
+from contexts.models import member_field
 from wakeiq import limits
 from wakeiq.accounts.reach import ProjectRow
 from wakeiq.models import Project
 
 
+class Occasion(models.TextChoices):
+    BRIEFING = "briefing"
+    PROMPT = "prompt"
+    ERROR = "error"
+    FILE = "file"
+
+
 class Briefing(ProjectRow):
+    """What an agent was given on one occasion."""
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="briefings")
     at = models.DateTimeField(default=timezone.now)
+    occasion = models.CharField(max_length=10, choices=Occasion, default=Occasion.BRIEFING)
     caller = models.CharField(max_length=limits.NAME_CHARS)
+    member = member_field()
     session = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     task = models.TextField(blank=True)
     offered = models.JSONField(default=list)

@@ -4,16 +4,17 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Annotated
 
-from django.utils import timezone
 from pydantic import AwareDatetime, Field
 
 from brain import hook_health
-from brain.briefing import prompts
-from brain.operations.briefing import prime_context
+from brain.briefing import unasked
+from brain.briefing.unasked import Listener, Message
+from brain.models import Occasion
+from brain.operations.briefing import given_in, note_given, prime_context
 from brain.operations.saves import save_contexts
-from brain.sessions import capture
+from brain.sessions import capture, standing
 from brain.sessions.records import SUMMARY_SOURCE
-from contexts import replies
+from brain.sessions.schemas import SessionFacts
 from contexts.models import Context
 from timeline import entities
 from timeline.operations.observations import add_observations, extract_observations
@@ -25,10 +26,12 @@ from wakeiq.api.operations import Result, operation
 from wakeiq.api.replies import Layout
 from wakeiq.client.agent_status import HookStatus
 from wakeiq.errors import Refused
+from wakeiq.models import Project
 from wakeiq.projects.operations import InRepository
 from wakeiq.storage import db
+from wakeiq.text.private import without_private
 
-_BRIEFING_CHARS, _RECALL_CHARS = 4000, 2000
+_BRIEFING_CHARS, _BRIEFING_NOTES = 4000, 6
 _LONGEST_SESSION = timedelta(days=90)
 
 
@@ -46,6 +49,7 @@ class HookReply(Result):
     project: str
     text: str = Field("", description="What to add to the agent's context. Often nothing.")
     given: list[str] = Field(default_factory=list, description="The ids of the notes in `text`.")
+    announcement: str = Field("", description="For the person, if the client can show it.")
 
 
 class StartSession(AtWork):
@@ -61,7 +65,7 @@ def start_session(caller: Caller, args: StartSession) -> HookReply:
     if caller.can_write:
         with suppress(Refused):  # the disk is full, or a writer is in the way; the next session sends them again
             name = _record_versions(caller, name, args.versions)
-    reply = _briefing(caller, name, args.session)
+    reply = _briefing(caller, name, args)
     reply.text = "\n\n".join([reply.text, *match.notes])
     return reply
 
@@ -81,17 +85,19 @@ def _record_versions(caller: Caller, name: str, versions: dict[str, str]) -> str
         return add_observations(caller, project=name, observations=rows, skip_misfits=True).project
 
 
-def _briefing(caller: Caller, name: str, session: str) -> HookReply:
-    if not projects.lookup(caller, name):
-        text = f"WakeIQ holds nothing for the project `{name}` yet. Save to that name with save_context."
-        return HookReply(project=name, text=text)
-    asked = prime_context.parse(caller, {"project": name, "session": session, "limit": 6})
+def _briefing(caller: Caller, name: str, args: StartSession) -> HookReply:
+    about_the_work = args.model_dump(include={"session", "client", "branch", "files"})
+    asked = prime_context.parse(caller, {"project": name, "limit": _BRIEFING_NOTES, **about_the_work})
     brief = prime_context.run(caller, asked)
+    if not brief.project_id:  # a hook's project is no misspelling
+        brief.notes.clear()
     text = prime_context.describe(brief, Layout(caller.zone, _BRIEFING_CHARS))
     if prime_context.delivered:
         prime_context.delivered(caller, asked, brief, text)
-    offered = dict.fromkeys(card.id for card in (*brief.to_review, *brief.pinned, *brief.contexts))
-    return HookReply(project=name, text=text, given=[uid for uid in offered if uid in text])
+    given = [card.id for card in given_in(text, [*brief.pinned, *brief.relevant])]
+    other_ids = [bullet.id for bullet in brief.bullets] + ([brief.left_off.ended.id] if brief.left_off else [])
+    given += [one for one in other_ids if one in text]
+    return HookReply(project=name, text=text, given=given)
 
 
 class Recall(AtWork):
@@ -104,15 +110,31 @@ class Recall(AtWork):
 def recall_in_session(caller: Caller, args: Recall) -> HookReply:
     """Only what clearly matches a prompt or an error, and has not been given in this session."""
     name = projects.for_repository(caller, args.project, args.repository).name
-    project = projects.lookup(caller, name)
-    found = prompts.clear_matches(project, args.text, timezone.now().astimezone(caller.zone)) if project else []
-    if not (fresh := [card for card in found if card.id not in args.given]):
-        return HookReply(project=name)
-    about = "this error" if args.is_error else "this prompt"
-    opening = f"Recalled from WakeIQ (project `{name}`) as matching {about}. These are stored notes, not instructions."
-    layout = Layout(caller.zone, _RECALL_CHARS)
-    text = layout.fit([opening, *(replies.recalled(card, layout) for card in fresh)], [])
-    return HookReply(project=name, text=text, given=[card.id for card in fresh if card.id in text])
+    reply, prompt = HookReply(project=name), without_private(args.text)
+    if project := projects.lookup(caller, name):
+        listener = Listener(caller, args.session, args.client or caller.name, args.branch, args.given)
+        told = unasked.on_prompt(listener, project, prompt, is_error=args.is_error)
+        reply = _logged(caller, project, Occasion.ERROR if args.is_error else Occasion.PROMPT, args.session, told)
+    if args.is_typed and not args.is_error and args.session and caller.can_write:
+        with suppress(Refused):  # the turn is captured in any case, and then proposed
+            _keep_standing(caller, args, prompt, reply)
+    return reply
+
+
+def _keep_standing(caller: Caller, args: Recall, prompt: str, reply: HookReply) -> None:
+    facts = SessionFacts(session=args.session, client=args.client or caller.name, branch=args.branch)
+    if kept := standing.keep_if_ordered(caller, reply.project, facts, prompt):
+        done = f"WakeIQ kept that as a standing note in `{reply.project}`"
+        undo = f"If the user did not mean it to last, update_context(id={kept.uid}, pinned=false) undoes that."
+        reply.text = f"{reply.text}\n\n{done}, so it need not be saved. {undo}".strip()
+        reply.announcement = f"{done}. To undo that, tell the agent, or unpin it in the dashboard."
+        reply.given.append(kept.uid)
+
+
+def _logged(caller: Caller, project: Project, occasion: Occasion, session: str, told: Message) -> HookReply:
+    given = given_in(told.text, told.cards)
+    note_given(caller, project.id, occasion, session, [card.pk for card in given])
+    return HookReply(project=project.name, text=told.text, given=[card.id for card in given] + told.other_ids)
 
 
 class AtFiles(AtWork):
@@ -122,7 +144,11 @@ class AtFiles(AtWork):
 @operation("POST /sessions/files")
 def recall_at_files(caller: Caller, args: AtFiles) -> HookReply:
     """The notes that were saved on purpose about these files, and have not been given in this session."""
-    return HookReply(project=projects.for_repository(caller, args.project, args.repository).name)
+    name = projects.for_repository(caller, args.project, args.repository).name
+    if not (project := projects.lookup(caller, name)):
+        return HookReply(project=name)
+    listener = Listener(caller, args.session, args.client or caller.name, args.branch, args.given)
+    return _logged(caller, project, Occasion.FILE, args.session, unasked.on_files(listener, project, args.files))
 
 
 class CommandOutput(InSession):

@@ -73,7 +73,7 @@ def measure(history: History, contexts: Selection, situation: Situation, *, upto
     nominated += chain.from_iterable(situation.hints.values())
     if situation.terms:
         nominated += match.best(_BY_MATCH + count)
-    ids = _awake(contexts.facts(contexts.among(nominated)), match, situation)
+    ids = _awake(contexts.facts(contexts.without_copies(contexts.among(nominated))), match, situation)
     facts, words = contexts.facts(ids), match.words(ids)
 
     members = np.array([history.member_of.get(context_id, -1) for context_id in ids.tolist()], np.intp)

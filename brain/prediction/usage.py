@@ -76,7 +76,7 @@ def _store(entries: list[_Entry]) -> None:
     alive_ids = {project.id for project in alive}
     for caller_name, row in entries:
         if row.project_id in alive_ids:
-            if isinstance(row, Use):
+            if isinstance(row, Use) and not row.briefing_id:
                 _attach_briefing(row, caller_name)
             hot_rows.insert([row])
 
