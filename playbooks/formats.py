@@ -14,7 +14,7 @@ from wakeiq.text import json_faults
 # Where in the file, and either a bullet's fields or why it was not taken.
 Entry = tuple[str, dict[str, Any] | str]
 
-_HEADING = re.compile(r"##\s+(.+?)\s*$")
+_HEADING = re.compile(r"##\s++(.+)")
 _LINE_BREAK = re.compile(r"\r\n|\r|\n")
 _BULLET = re.compile(
     r"""\[(?P<id> (?=[^\s\[\]]*[-_][^\s\[\]]) [^\s\[\]]+ | [^\s\[\]]+(?=\]\ helpful=) )\] \s*  # not "[x]" or "[1]"
@@ -65,7 +65,7 @@ def read_text(text: str) -> Iterator[Entry]:
             yield place, fields
             fields = None
         if heading:
-            section = heading[1]
+            section = heading[1].rstrip()
         elif bullet:
             place = f"line {number}"
             fields = bullet.groupdict() | {"section": section}

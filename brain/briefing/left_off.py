@@ -1,8 +1,8 @@
 """Where a branch was left: what the last session on it was asked, how it ended, and what it touched."""
 
-from typing import Any
 import re
 from datetime import datetime, timedelta
+from typing import Any
 
 from pydantic import Field
 
