@@ -18,6 +18,7 @@ from wakeiq.text.files import open_text
 
 _LISTS = ("results", "memories", "bullets", "skills")
 _LINES_SAMPLED = 50
+_DEEPEST = 500
 _EXPLAINED_CHARS = 20 * 2**20
 
 
@@ -54,7 +55,7 @@ def find(path: Path) -> Records:
     sample = [record for _, record in islice(_lines(path), _LINES_SAMPLED)]
     is_lines = len(sample) > 1 and 2 * sum(isinstance(record, dict) for record in sample) >= len(sample)
     with open_text(path) as file:
-        events = ijson.parse(_AsUtf8(file))
+        events = _shallow(ijson.parse(_AsUtf8(file)))
         try:
             prefix = _list_prefix(events)
             deque(events, maxlen=0)
@@ -64,6 +65,14 @@ def find(path: Path) -> Records:
             raise _not_json(path, error) from None
     # A file of one line keeps the places that JSON Lines has.
     return Records(path, None if not prefix and len(sample) == 1 else prefix)
+
+
+def _shallow(events: Iterator[tuple[str, str, Any]]) -> Iterator[tuple[str, str, Any]]:
+    """The parser spells out the path to every value, which takes ever longer as a file nests deeper."""
+    for event in events:
+        if event[0].count(".") > _DEEPEST:
+            raise ijson.JSONError("it is nested too deeply")
+        yield event
 
 
 def _list_prefix(events: Iterator[tuple[str, str, Any]]) -> str:
