@@ -1,5 +1,6 @@
 """The protocol, by the official SDK, behind a check of the bearer token."""
 
+import re
 from typing import Any
 
 from django.conf import settings
@@ -23,6 +24,8 @@ from wakeiq.storage import db
 Context = ServerRequestContext[Any, Request]
 _DISCOVERY = f' resource_metadata="{config.public_url}/.well-known/oauth-protected-resource/mcp"'
 _CHALLENGE = f"Bearer{_DISCOVERY if config.public_url else ''}"
+
+_ESCAPE = re.compile(rb"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(?P<half>ud[89a-f]\w\w))", re.IGNORECASE)
 
 
 async def _list_tools(context: Context, params: Any) -> types.ListToolsResult:
@@ -70,8 +73,9 @@ class McpApp:
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         try:
-            unread = [{"type": "http.request", "body": await request.body()}]
-            call = short_cut.plain_call(request, await request.body())
+            body = _with_whole_characters(await request.body())
+            unread = [{"type": "http.request", "body": body}]
+            call = short_cut.plain_call(request, body)
             outcome = await db.in_thread(_admit, request, call, writes=bool(call and tools.writes(call.tool)))
         except ClientDisconnect:
             return None
@@ -84,6 +88,11 @@ class McpApp:
             return unread.pop() if unread else await receive()
 
         return await self.sessions.handle_request({**scope, "caller": outcome}, receive_again, send)
+
+
+def _with_whole_characters(body: bytes) -> bytes:
+    """A JavaScript client that cuts a string may send half an emoji, for which the whole call would be refused."""
+    return _ESCAPE.sub(lambda found: rb"\ufffd" if found["half"] else found[0], body)
 
 
 def _admit(request: Request, call: short_cut.PlainCall | None) -> Caller | Response:
