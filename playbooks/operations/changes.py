@@ -12,7 +12,7 @@ from playbooks.jobs import review_bullets
 from playbooks.models import Playbook, Revision, Suggestion
 from playbooks.operations.contents import SuggestionEntry, suggestion_entries
 from playbooks.schemas import AsList, Delta, InPlaybook
-from wakeiq import limits, llm
+from wakeiq import limits, llm, projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Lowered, Name, RowId
 from wakeiq.api.operations import Result, operation
@@ -39,7 +39,7 @@ def finish(editor: Editor, applied: list[Applied], notes: list[str]) -> Updated:
     try:
         if editor.reworded and not in_background:
             suggestions = finder.examine(playbook, editor.reworded)
-    except Unavailable:  # the change itself is stored, so the call must not look as if it failed
+    except (Unavailable, projects.UnknownProject):  # the change is stored, so the call must not look as if it failed
         in_background = True
     if in_background or (suggestions and llm.is_configured()):
         review_bullets.enqueue()

@@ -109,6 +109,7 @@ def test_what_is_written_during_a_merge_ends_up_in_the_merged_project(one, other
             partial(other.observe, "depth", 3, project=left),
             partial(other.update_context, snapshot_id=earlier[0], pinned=True),
             partial(other.record_use, project=left, snapshot_ids=earlier[:1]),
+            partial(other.add, "Test first", playbook=left),
         )
         assert (status, set(one.load(project=right))) == (200, {*earlier, saved})
         assert len(one.rest("GET", "/observations", project=right, entity="depth")["observations"]) == 1
