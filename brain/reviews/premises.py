@@ -52,9 +52,9 @@ def remove(dropped: list[Premise]) -> None:
     _mark_entities(premise.entity_id for premise in dropped)
 
 
-def broken_in(project: Project, caller: Caller | None = None) -> int:
-    """How many premises of current contexts are broken, reviewed or not. With no caller, none that is private."""
-    seen = Exists(Context.objects.within(caller).current().filter(id=OuterRef("context_id"))) if caller else _OF_SHARED
+def broken_in(project: Project, caller: Caller) -> int:
+    """How many premises of current contexts are broken, reviewed or not."""
+    seen = Exists(Context.objects.within(caller).current().filter(id=OuterRef("context_id")))
     return project.premises.filter(seen, status="broken").count()
 
 

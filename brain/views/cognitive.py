@@ -43,7 +43,7 @@ def cognitive_page(request: PageRequest) -> HttpResponse:
         stats=stats,
         learned=learned,
         to_review=review_list.first(Context.objects.within(caller).filter(project=project), 5),
-        broken=premises.broken_in(project),
+        broken=premises.broken_in(project, caller),
         page=patterns,
         movers=movers(project, timezone.now()),
         predictions=get_high_value_contexts(caller, project=project.name, limit=6).contexts,
