@@ -4,10 +4,10 @@ from contexts.search import terms
 from contexts.search.dialogues import SESSION_GAP_SECONDS
 from contexts.search.excerpts import joined, quote
 from contexts.search.filters import EVERYONE, Filters, State
+from contexts.search.mentions import Mention, related
 from contexts.search.pipeline import Stages, find
 from contexts.search.query import Question
 from contexts.search.ranking import Hit
-from contexts.search.related import Mention, related
 from contexts.search.selection import Facts, Match, Selection, select
 from contexts.search.surroundings import Surroundings, around
 from contexts.search.terms import is_about_any, packed_terms, text_of
