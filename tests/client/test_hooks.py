@@ -178,3 +178,8 @@ def test_a_prompts_hook_loads_nothing_slow(hooks, repository):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "wakeiq.client.handlers" in loaded
     assert not loaded & {"django", "http.client", "ssl", "dataclasses", "argparse", "platformdirs"}
+
+
+def test_the_person_is_told_of_a_new_standing_note(hooks, repository):
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "s1", "cwd": str(repository)}
+    assert "standing note" in hooks.send(event | {"prompt": "Remember that we use pnpm"})["systemMessage"]

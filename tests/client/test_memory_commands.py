@@ -23,9 +23,9 @@ def test_json_gives_the_whole_result(connected, agent):
     assert [card["id"] for card in result["contexts"]] == [saved]
 
 
-def test_brief_has_a_pinned_note(connected, repository, agent):
-    agent.update_context(snapshot_id=agent.save(NOTE, project="acme/api"), pinned=True)
-    assert NOTE in connected.run("brief", cwd=repository)
+def test_brief_has_a_pinned_note(connected, repository):
+    connected.run("save", "--pin", NOTE, cwd=repository)
+    assert f"Standing notes:\n- {NOTE}" in connected.run("brief", cwd=repository)
 
 
 def test_a_refusal_names_its_cause(connected, repository):

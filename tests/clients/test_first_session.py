@@ -1,5 +1,6 @@
 """Each agent's first session after a reboot: `wakeiq connect` has been run, and the server is down."""
 
+import re
 from dataclasses import dataclass
 
 import pytest
@@ -55,7 +56,7 @@ def test_the_first_prompt_comes_with_one_briefing(session):
 
 
 def test_the_prompt_recalls_its_note(session):
-    assert ABOUT_ROUNDING in session.requests[0].text.partition("matching this prompt")[2]
+    assert re.search(rf"this prompt.*\n+- {ABOUT_ROUNDING}", session.requests[0].text)
 
 
 def test_a_failed_command_recalls_its_fix(session):

@@ -27,6 +27,7 @@ class Handler:
         self.connection, self.deadline = connection, deadline
         self.place = Place(adapter.name, event, connection)
         self.text = ""
+        self.announcement = ""  # for the person
         self.had_work = False
 
     def handle(self) -> None:
@@ -167,7 +168,7 @@ class Handler:
         session = self.place.session
         files = working_copy.relative(self.place.repository, self.event.folder, paths)
         if fresh := [file for file in files if file not in session.files]:
-            reply = self._post("/sessions/files", {"files": fresh, "given": session.given})
+            reply = self._post("/sessions/files", self._who() | {"files": fresh, "given": session.given})
             session.files += fresh
             self._give(reply)
 
@@ -180,6 +181,7 @@ class Handler:
 
     def _give(self, reply: dict) -> None:
         self.text = f"{self.text}\n\n{reply['text']}".strip()
+        self.announcement = reply.get("announcement") or self.announcement
         self.place.session.given += reply["given"]
         self.place.session.save()
 

@@ -31,7 +31,10 @@ class HookRun:
                 f"It gave up after {self.deadline.seconds:g} s. {self._about_the_start()}".strip()
             )
         if self.handler and (text := self.handler.text):
-            print(json.dumps(self.adapter.reply(self.payload, text)), flush=True)
+            reply = self.adapter.reply(self.payload, text)
+            if self.handler.announcement:
+                reply |= self.adapter.announcement(self.handler.announcement)
+            print(json.dumps(reply), flush=True)
         self._record(dict(self.problems))
 
     def _work(self, sent: bytes) -> None:

@@ -36,7 +36,7 @@ def brief(arguments: list[str]) -> None:
     parser.add_argument("task", nargs="*", help="what you are about to do")
     options = parser.parse_args(arguments)
     repository, work = Repository("."), {"task": _fit_to_send(" ".join(options.task))}
-    here = {"files": working_copy.changed_files(repository, _SECONDS)}
+    here = {"files": working_copy.changed_files(repository, _SECONDS), "branch": repository.branch}
     _call("prime_context", options, work if options.project else work | here)
 
 

@@ -149,6 +149,10 @@ class Adapter:
     def reply(self, payload: dict, text: str) -> dict:
         return {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], "additionalContext": text}}
 
+    def announcement(self, text: str) -> dict:
+        """What to add to a reply so that the person is shown the text. Empty if the agent cannot do that."""
+        return {"systemMessage": text}
+
 
 def in_home(*parts: str) -> str:
     return os.path.join(os.path.expanduser("~"), *parts)

@@ -59,6 +59,9 @@ class Copilot(Adapter):
     def reply(self, payload: dict, text: str) -> dict:
         return {"additionalContext": text}
 
+    def announcement(self, text: str) -> dict:
+        return {}
+
 
 def shell_result(line: str, told: str) -> Command:
     output, last_line = split_last_line(told)

@@ -69,3 +69,6 @@ class Cursor(Adapter):
         if payload["hook_event_name"] == "beforeSubmitPrompt":
             return {"continue": True, "additional_context": text}
         return {"additional_context": text}
+
+    def announcement(self, text: str) -> dict:
+        return {}

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 
-export const WakeIQ = async ({ directory }) => {
+export const WakeIQ = async ({ client, directory }) => {
   const briefed = new Set();
   const compacting = new Set();
   const parents = new Map(); // a subagent has a session of its own
@@ -12,7 +12,9 @@ export const WakeIQ = async ({ directory }) => {
       const [program, ...rest] = HOOK.command;
       const child = execFile(program, rest, { timeout: HOOK.timeout }, (error, printed) => {
         try {
-          resolve(JSON.parse(printed).text);
+          const { text, systemMessage } = JSON.parse(printed);
+          resolve(text);
+          if (systemMessage) client.tui.showToast({ body: { message: systemMessage, variant: "info" } }).catch(() => {});
         } catch {
           resolve("");
         }
