@@ -66,6 +66,18 @@ def test_a_killed_sessions_last_exchange_is_kept_when_the_next_begins(hooks, tra
     assert kept(agent) == [PROMPT, ANSWER]
 
 
+def test_a_session_stays_on_the_branch_where_it_worked(hooks, transcript, agent, repository):
+    ask(hooks, transcript)
+    git(repository, "switch", "-c", "undo")
+    output = {"tool_name": "Bash", "tool_input": {"command": "git switch -c undo"}, "tool_response": {}}
+    hooks.fire("PostToolUse", transcript_path=str(transcript.path), **output)
+    git(repository, "switch", "main")
+    stop(hooks, transcript)
+    eventually(lambda: kept(agent))
+    begin_another_session(hooks)
+    assert agent.rest("GET", "/sessions/s1")["branch"] == "undo"
+
+
 def test_a_transcript_too_long_for_a_sessions_start_is_finished_in_the_background(hooks, transcript, agent):
     hooks.prompt("Read the logs", transcript_path=str(transcript.path))
     for _ in range(6):

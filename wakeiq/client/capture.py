@@ -42,6 +42,7 @@ def read_new_rows(connection: Connection, record_path: str) -> None:
         has_ended = reader.read(record["transcript"], _PIECE_BYTES)
         stretch = reader.stretch
         stretch.session, stretch.client = record["session"], record["agent"]
+        stretch.branch = record["branch"] or stretch.branch
         stretch.is_headless |= record["is_headless"]
         stretch.turns = [turn for turn in stretch.turns if _seconds(turn["at"]) >= since]
         # With capture off the rows are passed over, so that turning it on later does not send them.
@@ -61,7 +62,6 @@ def wait_for_last_rows(connection: Connection, record_path: str) -> None:
 
 
 def keep(connection: Connection, repository: Repository, stretch: Stretch, *, knows_tests: bool) -> None:
-    stretch.branch = stretch.branch or repository.branch
     arguments = repository.identity(GIT_SECONDS) | stretch.arguments(repository.root)
     if not knows_tests:
         del arguments["failing_tests"]

@@ -10,13 +10,18 @@ from wakeiq.client.session import Session
 
 # What a session's start reads and sends before its briefing. A process of its own does the rest.
 _BYTES_BEFORE_A_BRIEFING, _ENTRIES_BEFORE_A_BRIEFING = 2**20, 5
+_SWITCHING_WORDS = ("checkout", "switch", "branch")
 
 
 def note(event: Event, place: Place, connection: Connection) -> None:
     if not place.has_consent:
         return
+    may_switch_branch = event.command is not None and any(word in event.command.line for word in _SWITCHING_WORDS)
+    is_turning_point = event.kind != events.TOOL or may_switch_branch
+    if is_turning_point and not event.agent_id:
+        _note_branch(event, place)
     # A subagent's own prompt and steps are no part of it; its report is.
-    if event.transcript and not event.agent_id and event.kind != events.TOOL:
+    if event.transcript and not event.agent_id and is_turning_point:
         record_path = _follow(event, place, connection)
         if event.kind == events.STOP:
             from wakeiq.client import capture
@@ -49,8 +54,17 @@ def catch_up(connection: Connection, patience: float) -> None:
         spool.send(connection, entry, patience)
 
 
+def _note_branch(event: Event, place: Place) -> None:
+    """While the agent waits. By the time that a transcript is read, another branch may be checked out."""
+    session = place.session
+    if (event.kind != events.STOP or session.branch is None) and session.branch != place.repository.branch:
+        session.branch = place.repository.branch
+        session.save()
+
+
 def _follow(event: Event, place: Place, connection: Connection) -> str:
     facts = {"agent": place.agent, "session": place.session_name, "folder": place.repository.root}
+    facts |= {"branch": place.session.branch or ""}
     return followed.follow(connection, event.transcript, facts | {"is_headless": bool(place.session.is_headless)})
 
 
@@ -65,7 +79,7 @@ def _keep_event(event: Event, place: Place, connection: Connection) -> None:
     session = Session(connection.folder, place.repository.project, place.session_name, agent_id="")
     stretch = Stretch(place.agent, session.failing_tests)
     stretch.session, stretch.folder = place.session_name, event.folder
-    stretch.is_headless = bool(session.is_headless)
+    stretch.branch, stretch.is_headless = session.branch or "", bool(session.is_headless)
     now = datetime.now(UTC).isoformat()
     stretch.said(PERSON, event.prompt, now)
     stretch.said(AGENT, event.answer, now)

@@ -12,13 +12,13 @@ _KEPT_DAYS = 30
 
 
 def follow(connection: Connection, transcript: str, facts: dict) -> str:
-    """Returns the path of its record. `facts` are its `agent`, `session`, `folder` and `is_headless`."""
+    """Returns its record's path. `facts` are its `agent`, `session`, `folder`, `branch` and `is_headless`."""
     encoded = os.fsencode(transcript)
     path = os.path.join(_folder(connection), f"{zlib.crc32(encoded):08x}{zlib.adler32(encoded):08x}.json")
     record = local.read_json(path)
     # The folder stays the one where it began: an agent's shell wanders.
     wanted: dict = {"transcript": transcript, "profile": connection.client, "reader": {}, "size": 0} | facts | record
-    wanted["is_headless"] = facts["is_headless"]
+    wanted |= {"branch": facts["branch"], "is_headless": facts["is_headless"]}
     if wanted != record:
         local.write_private(path, json.dumps(wanted))
     return path

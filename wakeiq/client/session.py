@@ -26,6 +26,7 @@ class Session:
         self.waited_for_server: bool = stored.get("waited_for_server", False)
         self.files: list[str] = stored.get("files", [])  # those whose notes have been asked for
         self.is_headless: bool | None = stored.get("is_headless")  # known from its first prompt on
+        self.branch: str | None = stored.get("branch")  # as of the last event that the agent waited for
         self.failing_tests: list[str] = stored.get("failing_tests", [])  # where no transcript has them
 
     def save(self) -> None:
@@ -33,6 +34,7 @@ class Session:
             "given": list(dict.fromkeys(self.given))[-_MOST_GIVEN:],
             "files": self.files[-_MOST_GIVEN:],
             "is_headless": self.is_headless,
+            "branch": self.branch,
             "failing_tests": self.failing_tests,
             "owes_briefing": self.owes_briefing,
             "waited_for_server": self.waited_for_server,
