@@ -34,10 +34,11 @@ def ago(**span):
 
 
 def eventually(check, seconds=30):
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.02
     while not (outcome := check()):
         assert time.monotonic() < deadline, "it never came true"
-        time.sleep(0.03)
+        time.sleep(pause)
+        pause = min(pause * 1.3, 0.15)  # asking takes the processor from what is awaited
     return outcome
 
 
