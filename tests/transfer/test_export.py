@@ -13,6 +13,7 @@ from brain.sessions import privacy
 from brain.transfer import exports, imports
 from brain.transfer.archive import tables
 from brain.transfer.items import Options, Report
+from contexts.models import Context, LaterNote, Verdict
 from tests.doors import eventually
 from tests.sessions.conftest import capture
 from timeline.jobs import perceive
@@ -50,6 +51,8 @@ def full(team, agent):
     agent.rest("POST", "/playbook/suggestions/dismiss", context_id="shop", suggestion_id=pair["id"])
     agent.save("Привет\u2028from elsewhere", caused_by=agent.search("vite", **sample)[0], metadata={"a": [1.5]})
     agent.rest("POST", "/projects/rename", project="shop", name="store")
+    earlier, later = (Context.objects.get(uid=agent.save(text)) for text in ("Ships on Monday", "Lunch is at noon"))
+    LaterNote.objects.update_or_create({"likeness": 0.5, "verdict": Verdict.UNRELATED}, earlier=earlier, later=later)
     agent.create_task(objective="Move the carts", source_context_id=agent.save("Carts outgrew Redis"))
     capture(agent, "Never use tabs in this repository", "Understood: the formatter now writes spaces.")
     privacy.share(projects.find(team.caller, "store"), team.member.id, shared=True)

@@ -97,3 +97,11 @@ def test_an_old_export_brings_back_no_erased_session(team, agent, dana, export, 
     privacy.erase(Session.objects.within(team.caller).get(label="monday"))
     assert bring(path).erased == 1
     assert sessions(agent, project="shop") == []
+
+
+def test_an_export_withholds_other_members_briefings(agent, dana, export):
+    dana.agent.prime_context(task="Hide the wombat")
+    agent.prime_context(task="Feed the numbat")
+    text = export().read_text()
+    assert ("numbat" in text, "wombat" in text) == (True, False)
+    assert "wombat" in export(all_members=True).read_text()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime, time
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from brain.models import Session
 from brain.transfer.archive.tables import (
@@ -81,6 +81,8 @@ def _records(caller: Caller, project: Project | None, all_members: bool) -> Iter
 
 def _within_reach(table: Table, caller: Caller) -> QuerySet:
     rows = table.model.objects.within(caller)
+    if table.is_personal:
+        rows = rows.filter(Q(member=None) | Q(member=caller.member_id))
     if not table.of_a_session:
         return rows
     withheld = withheld_sessions(caller, None).filter(project=OuterRef("project"), label=OuterRef("session"))
@@ -95,8 +97,9 @@ def _records_of(table: Table, rows: QuerySet, numbers: Numbers, member_names: di
         record = dict(zip(names, values, strict=True))
         if any(record[name] and record[name] not in references[name] for name in needed):
             continue  # it leads to a row that is not being exported
-        if record.get("private") and record["member"] not in member_names:
-            continue  # its member has left, and a job is about to erase it
+        is_private = record.get("private") or (table.is_personal and record["member"])
+        if is_private and record["member"] not in member_names:
+            continue  # its member has left, and it must not fall to everyone
         for name, known in references.items():
             record[name] = known.get(record[name])
         for field in table.members:

@@ -210,6 +210,12 @@ class _Loader:
                 candidates = candidates.filter(**{f"{column}__in": values})
         if table.may_repeat:  # or the second of two like rows would be taken for the first
             candidates = candidates.filter(pk__lte=self._last_id_before[table.model])
+        if table.made_by_jobs and not self.options.dry_run:
+            # A job may have got there first during this import, and knows nothing of the verdict.
+            filed = {table.identity_of(row) for row in rows}
+            for unsettled in candidates.filter(pk__gt=self._last_id_before[table.model]).exclude(table.only):
+                if table.identity_of(unsettled) in filed:
+                    unsettled.delete()
         held = defaultdict(list)
         for row_id, *identity in candidates.values_list("pk", *table.identity_columns):
             held[tuple(identity)].append(row_id)

@@ -37,6 +37,8 @@ class Table:
     dispensable: tuple[str, ...] = ()
     # Its rows name a session, and are withheld or left out with it.
     of_a_session: bool = False
+    # Jobs make these rows anew, and `only` picks those that someone has settled.
+    made_by_jobs: bool = False
     only: Q = field(default_factory=Q)
     order: tuple = ("id",)
 
@@ -55,6 +57,11 @@ class Table:
         """An export gives members by their name."""
         return [one for one in self.fields if one.related_model is wakeiq.Member]
 
+    @cached_property
+    def is_personal(self) -> bool:
+        """A row that has a member is theirs alone, unless the table says of each whether it is private."""
+        return bool(self.members) and not any(one.name == "private" for one in self.fields)
+
     def of_all_members(self, caller: Caller) -> QuerySet:
         """Wider than the caller's reach: it has what other members keep private."""
         return self.model.objects.filter(wakeiq.Project.reach(caller, self.model.path_to_project()))
@@ -67,7 +74,7 @@ class Table:
         return tuple(getattr(row, column) for column in self.identity_columns)
 
 
-_CONTEXT_CACHES = ("revision", "text_revision", "pending", "embedded_with", "terms")
+_CONTEXT_CACHES = ("revision", "text_revision", "pending", "embedded_with", "terms", "caveat")
 _ENTITY_CACHES = ("revision", "first_keyword", "last_keyword", "unexamined", "examined_id")
 
 # Each comes after those that it refers to.
@@ -78,6 +85,7 @@ TABLES = [
     Table("session", brain.Session, ("project", "label", "member"), may_repeat=True),
     Table("context", contexts.Context, ("uid",), _CONTEXT_CACHES),
     Table("link", contexts.Link, ("context", "kind", "target"), only=~Q(kind="inferred")),
+    Table("later_note", contexts.LaterNote, ("earlier", "later"), made_by_jobs=True, only=~Q(verdict="")),
     Table("version", contexts.Version, ("context", "replaced_at"), may_repeat=True),
     Table("proposal", brain.Proposal, ("turn", "kind", "text"), may_repeat=True, context_lists=("other_turns",)),
     Table(
@@ -98,7 +106,7 @@ TABLES = [
     Table(
         "revision", playbooks.Revision, ("playbook", "at", "author"), may_repeat=True, order=("playbook_id", "number")
     ),
-    Table("suggestion", playbooks.Suggestion, ("bullet", "earlier"), only=Q(dismissed=True)),
+    Table("suggestion", playbooks.Suggestion, ("bullet", "earlier"), made_by_jobs=True, only=Q(dismissed=True)),
     Table("trajectory", playbooks.Trajectory, ("playbook", "uid")),
     Table("premise", brain.Premise, ("context", "text"), may_repeat=True),
     Table("flag", brain.Flag, ("context", "origin", "episode", "reason"), may_repeat=True),
@@ -124,6 +132,7 @@ TABLES = [
         brain.Pattern,
         ("project", "type", "given", "expect"),
         context_lists=("examples",),
+        made_by_jobs=True,
         only=Q(dismissed=True),
     ),
 ]
