@@ -61,6 +61,8 @@ def victim(team, agent):
         "other": "drop",
         "trajectory_id": trajectory,
         "pattern_id": "x",
+        "item_id": agent.rest("GET", "/review", kind="flag", **vault)["items"][0]["id"],
+        "choice": "trash",
         "verdict": "confirm",
         "name": "taken",
         "into": "own",

@@ -26,6 +26,7 @@ Memory
   save      Save a note to it
   brief     Print the briefing that an agent would get here
   sessions  List, show, share or erase kept conversations
+  review    List, settle or undo what waits for review
 
 Data
   import    Bring in a repository, notes, another tool's memories or an export

@@ -1,11 +1,19 @@
-"""The premises that contexts rest on, and the reasons why a context needs review."""
+"""The premises that contexts rest on, the reasons why a context needs review, and what was settled."""
+
+from typing import TYPE_CHECKING
 
 from django.db import models
+from django.db.models import Q
+from django.utils import timezone
 
-from contexts.models import Context
+from contexts.models import Context, open_to
 from timeline.models import Entity
+from wakeiq import limits
 from wakeiq.accounts.reach import ProjectRow
 from wakeiq.models import Project
+
+if TYPE_CHECKING:
+    from wakeiq.accounts.access import Caller
 
 
 class Premise(ProjectRow):
@@ -69,3 +77,29 @@ class Flag(ProjectRow):
     reviewed_at = models.DateTimeField(null=True)
     # A reviewed flag outlasts its cause, without its words, so that the past can be told.
     cleared_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["origin"], condition=Q(reviewed=False), name="flag_open")]
+
+
+class Settlement(ProjectRow):
+    """What was decided about an item of the review queue, and what it takes to undo that. It holds no stored text."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="settlements")
+    # The contexts that the item was about. It has their reach, and goes when one of them does.
+    context = models.ForeignKey(Context, models.CASCADE, null=True, related_name="+")
+    other = models.ForeignKey(Context, models.CASCADE, null=True, related_name="+")
+    item = models.CharField(max_length=60, db_index=True)
+    choice = models.CharField(max_length=20)
+    outcome = models.CharField(max_length=200)
+    settled_by = models.CharField(max_length=limits.NAME_CHARS)
+    by_llm = models.BooleanField(default=False)
+    settled_at = models.DateTimeField(default=timezone.now)
+    undo = models.JSONField(default=dict)
+
+    @classmethod
+    def reach(cls, caller: "Caller", path: str = "") -> Q:
+        reach = super().reach(caller, path)
+        for name in ("context", "other"):
+            reach &= Q(**{f"{path}{name}": None}) | open_to(caller.member_id, f"{path}{name}__")
+        return reach

@@ -69,6 +69,9 @@ class Proposal(ProjectRow):
     kind = models.CharField(max_length=10)  # standing, decision or lesson
     text = models.TextField()
     rationale = models.TextField(blank=True)
-    # "kept" or "dismissed", once it is settled. What keeping it made is named, so that this can be undone.
+    # "kept" or "dismissed", once it is settled. The note that keeping it made is named, and shares its fate.
     verdict = models.CharField(max_length=10, blank=True)
     kept_as = models.CharField(max_length=100, blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["id"], condition=Q(verdict=""), name="proposal_open")]

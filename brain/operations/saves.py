@@ -9,15 +9,19 @@ from brain.models import UseKind
 from brain.prediction import usage
 from brain.reviews import changes
 from brain.schemas import AssumingContext
-from contexts import saves
+from brain.sessions import kept_notes
+from contexts import lookup, revisions, saves
 from contexts.jobs import follow_up
+from contexts.models import Origin
 from contexts.saves import Draft
+from contexts.schemas import OfContext
 from contexts.search import Mention, related
 from wakeiq import limits, projects
 from wakeiq.accounts.access import Caller
-from wakeiq.api.arguments import from_json
+from wakeiq.api.arguments import Content, from_json
 from wakeiq.api.operations import Record, Result, operation
 from wakeiq.api.replies import Layout, one_line
+from wakeiq.errors import Refused
 from wakeiq.projects.operations import InProject
 from wakeiq.storage import db
 
@@ -74,6 +78,26 @@ def save_contexts(caller: Caller, args: SaveContexts) -> SavedBatch:
     """Save up to 1,000 contexts: all of them, or none."""
     drafts, notes = _save(caller, args.project, args.contexts)
     return SavedBatch(project=drafts[0].context.project.name, contexts=list(map(_stored, drafts)), notes=notes)
+
+
+class KeepTurn(OfContext):
+    content: Content | None = Field(None, description="Default: the turn's own words.")
+    pinned: bool = False
+
+
+@operation("POST /contexts/{snapshot_id}/keep", effect="adds")
+def keep_turn(caller: Caller, args: KeepTurn) -> Saved:
+    """Keep a turn of a conversation as a note that cites it. The whole workspace reads the note."""
+    with db.writing():
+        projects.lock_workspace(caller.workspace_id)
+        turn = lookup.context(caller, args.snapshot_id)
+        if turn.origin != Origin.CAPTURED:
+            raise Refused(f"`{turn.uid}` is a note already, not a turn of a conversation.")
+        note, is_new = kept_notes.share(caller, turn, args.content)
+        if args.pinned and not note.pinned:
+            revisions.change([note.id], pinned=True, pruned_at=None)
+    follow_up()
+    return Saved(**dict(_stored(Draft(note, [], is_repeat=not is_new))), project=note.project.name, related=[])
 
 
 def _save(caller: Caller, project_name: str, contexts: Sequence[AssumingContext]) -> tuple[list[Draft], list[str]]:

@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import Q
 
 from brain.models import Proposal, Session, Sharing
+from brain.sessions import kept_notes
 from brain.sessions.capture import ERASED_SESSION
 from contexts.lifecycle import erasing
 from contexts.models import Context
@@ -21,7 +22,8 @@ def share(project: Project, member_id: int, *, shared: bool) -> int:
         Sharing.objects.filter(**own).delete()
         if shared:
             Sharing.objects.create(**own)
-        Context.objects.turns().filter(**own, private=shared).update(private=not shared, revision=revision)
+        said = Context.objects.filter(kept_notes.FROM_A_CONVERSATION, **own)
+        said.filter(private=shared).update(private=not shared, revision=revision)
         return Session.objects.filter(**own).update(private=not shared)
 
 
@@ -59,8 +61,10 @@ def erase_what_former_members_kept_private() -> None:
 
 def on_erasing(context_ids: list[int], **signal: Any) -> None:
     labels = Context.objects.turns().filter(id__in=context_ids).values("session")
-    nearby = Proposal.objects.filter(turn__session__in=labels).values_list("id", "other_turns")
-    Proposal.objects.filter(id__in=[one for one, cited in nearby if set(cited) & set(context_ids)]).delete()
+    nearby = Proposal.objects.filter(turn__session__in=labels).values_list("id", "turn_id", "other_turns")
+    citing = [one for one, first, others in nearby if not {first, *others}.isdisjoint(context_ids)]
+    kept_notes.erase_with(Proposal.objects.filter(id__in=citing), but=context_ids)
+    Proposal.objects.filter(id__in=citing).delete()
 
 
 def merge(source: Project, target: Project) -> None:
@@ -68,4 +72,6 @@ def merge(source: Project, target: Project) -> None:
     sharers = target.sharings.values("member_id")
     source.sessions.exclude(member=None).exclude(member_id__in=sharers).update(private=True)
     source.sessions.update(project=target)
-    target.contexts.turns().exclude(member=None).exclude(member_id__in=sharers).update(private=True)
+    target.contexts.filter(kept_notes.FROM_A_CONVERSATION).exclude(member=None).exclude(member_id__in=sharers).update(
+        private=True
+    )

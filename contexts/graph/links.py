@@ -43,12 +43,16 @@ def hand_on_standing(new: list[Link]) -> None:
             successor.refresh_from_db(fields=list(inherited))
 
 
+def is_hidden_from_colleagues(context: Context) -> bool:
+    others = Member.objects.filter(workspace__projects=context.project_id).exclude(id=context.member_id or 0)
+    return context.private and others.exists()
+
+
 def _require_as_open(successor: Context, replaced: Context) -> None:
-    others = Member.objects.filter(workspace__projects=successor.project_id).exclude(id=successor.member_id or 0)
-    if successor.private and not replaced.private and others.exists():
+    if not replaced.private and is_hidden_from_colleagues(successor):
         raise Refused(
             f"`{successor.uid}` is yours alone, so your colleagues would lose `{replaced.uid}` and get nothing for it. "
-            "Save what holds now as a new context that supersedes it."
+            f"Save what holds now as a new context that supersedes `{replaced.uid}`."
         )
 
 

@@ -22,13 +22,14 @@ def erase(project: Project, context_ids: Iterable[int], *, still_among: QuerySet
         with db.writing():
             projects.lock_workspace(project.workspace_id)
             if doomed := list(erasable.filter(id__in=batch).defer("content", "terms", "metadata")):
-                _erase_batch(project, doomed)
+                erase_in_transaction(project, doomed)
         count += len(doomed)
     erasures.scrub()
     return count
 
 
-def _erase_batch(project: Project, contexts: list[Context]) -> None:
+def erase_in_transaction(project: Project, contexts: list[Context]) -> None:
+    """For a few contexts, with the workspace locked. Call `erasures.scrub` after the commit."""
     context_ids = [context.id for context in contexts]
     if not project.deleted:  # else the project is remembered as a whole
         projects.next_epoch(project)

@@ -54,6 +54,11 @@ def progress(doing: str) -> Iterator[Callable[[int], object]]:
         yield lambda count: bar.update(task, advance=count, rows=f"{bar.tasks[0].completed + count:,.0f} rows")
 
 
+def printable(line: str) -> str:
+    """Stored text must not steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in line)
+
+
 def add_user_option(parser: CommandParser) -> None:
     parser.add_argument("--user", help="act as this member, in their workspace (default: the first owner)")
 

@@ -42,7 +42,7 @@ class Command(base.Command):
         for one in found.sessions:
             ended = f"{one.ended_at.astimezone(caller.zone):%Y-%m-%d %H:%M %Z}"
             columns = (one.id, ended, one.project, one.branch, one.client, clip(one.title, 80))
-            self.stdout.write("\t".join(_printable(one_line(column)) for column in columns))
+            self.stdout.write("\t".join(base.printable(one_line(column)) for column in columns))
         if found.next_cursor:
             self.stderr.write("There are older ones. Raise --limit, or give --project.")
 
@@ -52,9 +52,4 @@ class Command(base.Command):
             offset += len(page)
             for said in page:
                 self.stdout.write(f"{said.source}, {said.timestamp.astimezone(caller.zone):%Y-%m-%d %H:%M %Z}:")
-                self.stdout.write("".join(f"  {_printable(line)}\n" for line in said.content.splitlines()) + "\n")
-
-
-def _printable(line: str) -> str:
-    """Stored text must not steer the terminal."""
-    return "".join(character if character.isprintable() else " " for character in line)
+                self.stdout.write("".join(f"  {base.printable(line)}\n" for line in said.content.splitlines()) + "\n")

@@ -148,6 +148,7 @@ SETTINGS = {
 NOT_EXPORTED = {
     "made again from the text": (contexts.Passage, playbooks.BulletVector),
     "reported again by the next session in the repository": (brain.DefaultBranch, brain.BranchFile, brain.Anchor),
+    "the means to undo a review, whose outcome is exported": (brain.Settlement,),
     "access, which does not move with the data": (
         wakeiq.Member,
         wakeiq.Token,

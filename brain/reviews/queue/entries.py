@@ -1,0 +1,107 @@
+"""What an item of the queue looks like, and what each kind of item must be able to do."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from datetime import datetime
+from typing import ClassVar, Literal
+
+from django.db.models import Exists, OuterRef, QuerySet
+from pydantic import Field
+
+from brain.models import Settlement
+from contexts.models import Context, ContextQuerySet
+from wakeiq.accounts.access import Caller
+from wakeiq.api.operations import Record
+from wakeiq.errors import NotFound
+from wakeiq.models import Project
+
+KindName = Literal["flag", "pair", "proposal", "bullets", "alert"]
+_ITEM_ID = re.compile(r"(flag|pair|proposal|bullets|alert)-([0-9]{1,18})(?:-[0-9a-f]{6})?")
+
+
+class Choice(Record):
+    name: str
+    label: str
+    outcome: str = Field(description="What will have happened.")
+    needs_text: bool = False
+
+
+class Excerpt(Record):
+    """A context or a bullet that an item is about."""
+
+    role: str = Field(description="Its part in the item, such as Earlier or Later.")
+    text: str
+    is_cut: bool = False
+    context_id: str | None = None
+    timestamp: datetime | None = None
+    said_by: str = Field("", description="For a turn.")
+    session: str = ""
+    remark: str = ""
+
+    @classmethod
+    def of(cls, context: Context, role: str) -> "Excerpt":
+        is_turn, most = context.origin == "captured", 600
+        return cls(
+            role=role,
+            text=context.content[:most],
+            is_cut=len(context.content) > most,
+            context_id=context.uid,
+            timestamp=context.timestamp,
+            said_by=context.source if is_turn else "",
+            session=context.session if is_turn else "",
+            remark="private" if context.private else "",
+        )
+
+
+class Entry(Record):
+    id: str
+    kind: KindName
+    label: str = Field(description="Its kind, in words.")
+    project: str
+    title: str
+    reason: str = Field(description="Why it waits.")
+    context_id: str | None = Field(None, description="The context that the title names.")
+    entity: str = ""
+    excerpts: list[Excerpt] = Field(default_factory=list)
+    more_excerpts: int = 0
+    choices: list[Choice]
+
+
+class Kind(ABC):
+    """An item is known by its kind and a key, which is the id of a row. Changes run with the workspace locked."""
+
+    name: ClassVar[KindName]
+    plural: ClassVar[str]
+    # Of the rows that `waiting` gives: the key, and the order in which they are listed.
+    key: ClassVar[str] = "id"
+    newest_first: ClassVar[bool] = True
+
+    @abstractmethod
+    def waiting(self, caller: Caller, project: Project | None = None) -> QuerySet: ...
+
+    @abstractmethod
+    def entries(self, caller: Caller, keys: Collection[int]) -> dict[int, Entry]:
+        """Of those that still wait."""
+
+    @abstractmethod
+    def settle(self, caller: Caller, key: int, choice: str, text: str) -> Settlement:
+        """Unsaved, with what it is about and what `undo` needs."""
+
+    @abstractmethod
+    def undo(self, caller: Caller, key: int, settlement: Settlement) -> None: ...
+
+    def titles(self, settled: dict[int, Settlement]) -> dict[int, str]:
+        """By key."""
+        return {key: one.context.summary for key, one in settled.items() if one.context}
+
+
+def parts_of(item_id: str) -> tuple[str, int]:
+    if not (found := _ITEM_ID.fullmatch(item_id)):
+        raise NotFound(f"`{item_id}` is no item of the review queue. An item's id looks like `pair-12`.")
+    return found[1], int(found[2])
+
+
+def among(contexts: ContextQuerySet, field: str, project: Project | None = None) -> Exists:
+    """Unlike a join, this makes the database start from the few rows that wait, not from a project's contexts."""
+    return Exists((contexts.filter(project=project) if project else contexts).filter(id=OuterRef(field)))

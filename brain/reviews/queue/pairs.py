@@ -1,0 +1,88 @@
+"""Possible contradictions: a context and a later one on the same subject."""
+
+from collections.abc import Collection
+
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.text import capfirst
+
+from brain.models import Settlement
+from brain.reviews import replacements
+from brain.reviews.queue.entries import Choice, Entry, Excerpt, Kind, among
+from contexts import revisions
+from contexts.graph import links
+from contexts.models import Context, LaterNote, Verdict
+from wakeiq.accounts.access import Caller
+from wakeiq.models import Project
+
+_REPLACES = Choice(name="replaces", label="The later replaces it", outcome="The later one replaces it.")
+_AS_A_NOTE = Choice(
+    name="replaces", label="The later replaces it", outcome="The later one is now a note, and replaces it."
+)
+_AS_A_SHARED_NOTE = Choice(
+    name="replaces",
+    label="Share the later, to replace it",
+    outcome="The later one is now a note that colleagues can read, and replaces it.",
+)
+_BOTH_HOLD = Choice(name="both_hold", label="Both hold", outcome="Both hold, and agents get them together.")
+_UNRELATED = Choice(name="unrelated", label="Unrelated", outcome="Unrelated: agents no longer get them together.")
+
+
+class Pairs(Kind):
+    name, plural = "pair", "Contradictions"
+
+    def waiting(self, caller: Caller, project: Project | None = None) -> QuerySet[LaterNote]:
+        return unsettled(caller, project).exclude(conflict="")
+
+    def entries(self, caller: Caller, keys: Collection[int]) -> dict[int, Entry]:
+        """Any pair can be settled, also one that looks like no contradiction."""
+        pairs = list(unsettled(caller).filter(id__in=keys).select_related("earlier__project", "later"))
+        private = next((pair.later for pair in pairs if pair.later.private), None)
+        has_colleagues = private is not None and links.is_hidden_from_colleagues(private)
+        return {pair.id: _entry(pair, has_colleagues) for pair in pairs}
+
+    def settle(self, caller: Caller, key: int, choice: str, text: str) -> Settlement:
+        pair = LaterNote.objects.select_related("earlier", "later__project").get(id=key)
+        undo = replacements.replace(caller, pair.earlier, pair.later) if choice == Verdict.REPLACES else {}
+        _give_verdict(pair, verdict=choice, settled_by=caller.name, settled_at=timezone.now())
+        return Settlement(project_id=pair.earlier.project_id, context=pair.earlier, other=pair.later, undo=undo)
+
+    def undo(self, caller: Caller, key: int, settlement: Settlement) -> None:
+        pair = LaterNote.objects.get(id=key)
+        if settlement.choice == Verdict.REPLACES:
+            replacements.take_back(pair.earlier, settlement.undo)
+        reopen(pair)
+
+
+def unsettled(caller: Caller, project: Project | None = None) -> QuerySet[LaterNote]:
+    current = Context.objects.within(caller).current()
+    return LaterNote.objects.filter(among(current, "earlier", project), among(current, "later"), verdict="")
+
+
+def reopen(pair: LaterNote) -> None:
+    """It is a person's to settle from now on."""
+    _give_verdict(pair, verdict="", settled_by="", settled_at=None, seen_by_llm=True)
+
+
+def _give_verdict(pair: LaterNote, **fields: object) -> None:
+    LaterNote.objects.filter(id=pair.id).update(**fields)
+    revisions.revise([pair.earlier_id])
+
+
+def _entry(pair: LaterNote, has_colleagues: bool) -> Entry:
+    earlier, later = pair.earlier, pair.later
+    if later.private and has_colleagues and not earlier.private:
+        replaces = _AS_A_SHARED_NOTE
+    else:
+        replaces = _AS_A_NOTE if replacements.takes_a_note(earlier, later) else _REPLACES
+    return Entry(
+        id=f"pair-{pair.id}",
+        kind="pair",
+        label="Possible contradiction" if pair.conflict else "On the same subject",
+        project=earlier.project.name,
+        title=earlier.summary,
+        reason=f"{capfirst(pair.conflict)}." if pair.conflict else "",
+        context_id=earlier.uid,
+        excerpts=[Excerpt.of(earlier, "Earlier"), Excerpt.of(later, "Later")],
+        choices=[replaces, _BOTH_HOLD, _UNRELATED],
+    )

@@ -1,0 +1,112 @@
+"""Settle an item, take that back, and list what was settled. Doing either twice does no harm."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.db.models import QuerySet
+from django.utils.text import get_text_list
+from pydantic import Field
+
+from brain.models import Settlement
+from brain.reviews.queue import listing
+from brain.reviews.queue.entries import Entry, parts_of
+from brain.reviews.queue.listing import KINDS
+from wakeiq import projects
+from wakeiq.accounts.access import Caller
+from wakeiq.api.operations import Record
+from wakeiq.errors import Conflict, NotFound, Refused
+from wakeiq.models import Project
+from wakeiq.storage import db
+
+
+class Settled(Record):
+    pk: int = Field(0, exclude=True)
+    id: str
+    project: str
+    title: str
+    context_id: str | None
+    choice: str
+    outcome: str
+    settled_by: str
+    by_llm: bool
+    settled_at: datetime
+
+
+def settle(caller: Caller, item_id: str, choice: str, text: str = "", *, by_llm: bool = False) -> Settlement:
+    name, key = parts_of(item_id)
+    with db.writing():
+        projects.lock_workspace(caller.workspace_id)
+        entry = listing.entry(caller, item_id)
+        if not entry or entry.id != item_id:
+            return _settled_already(caller, item_id, choice, has_changed=entry is not None)
+        offered = {one.name: one for one in entry.choices}
+        if choice not in offered:
+            names = get_text_list([f"`{one}`" for one in offered], "or")
+            raise Refused(f"This item is settled with {names}.")
+        if offered[choice].needs_text and not text.strip():
+            raise Refused("Say what holds now.", fields={"text": "Must not be empty."})
+        settlement = KINDS[name].settle(caller, key, choice, text)
+        settlement.item, settlement.choice, settlement.outcome = item_id, choice, offered[choice].outcome
+        settlement.settled_by, settlement.by_llm = caller.name, by_llm
+        settlements(caller).filter(item=item_id).delete()  # it was reopened in some other way
+        settlement.save()
+        projects.next_revision(settlement.project)
+    return settlement
+
+
+def undo(caller: Caller, item_id: str, choice: str | None = None) -> Entry | None:
+    """The item as it waits again. None if it has lapsed meanwhile, as when its premise holds again."""
+    name, key = parts_of(item_id)
+    with db.writing():
+        projects.lock_workspace(caller.workspace_id)
+        if not (settlement := settlements(caller).filter(item=item_id).first()):
+            if waiting := listing.entry(caller, item_id):
+                return waiting
+            raise NotFound("There is nothing to undo: the review queue has no record of settling that item.")
+        if choice and choice != settlement.choice:
+            raise Conflict(f"Nothing was undone. {_since_then(settlement)}")
+        KINDS[name].undo(caller, key, settlement)
+        projects.next_revision(settlement.project)
+        settlement.delete()
+        return listing.entry(caller, item_id)
+
+
+def settlements(caller: Caller, project: Project | None = None) -> QuerySet[Settlement]:
+    """The latest first."""
+    found = Settlement.objects.within(caller).select_related("project", "context").order_by("-id")
+    return found.filter(project=project) if project else found
+
+
+def described(rows: Iterable[Settlement]) -> list[Settled]:
+    keyed = [(parts_of(one.item), one) for one in rows]
+    by_kind: dict[str, dict[int, Settlement]] = defaultdict(dict)
+    for (name, key), one in keyed:
+        by_kind[name][key] = one
+    titles = {name: KINDS[name].titles(settled) for name, settled in by_kind.items()}
+    return [
+        Settled(
+            pk=one.id,
+            id=one.item,
+            project=one.project.name,
+            title=titles[name].get(key, "Something that has changed or gone since"),
+            context_id=one.context.uid if one.context else None,
+            **{field: getattr(one, field) for field in ("choice", "outcome", "settled_by", "by_llm", "settled_at")},
+        )
+        for (name, key), one in keyed
+    ]
+
+
+def _settled_already(caller: Caller, item_id: str, choice: str, has_changed: bool) -> Settlement:
+    settlement = settlements(caller).filter(item=item_id).first()
+    if settlement and settlement.choice == choice:
+        return settlement
+    if settlement:
+        raise Conflict(f"Nothing was changed. {_since_then(settlement)}")
+    if has_changed:
+        raise Conflict("There is news about this item, so nothing was changed. Look at it again.")
+    raise NotFound("That item is not waiting: it was settled elsewhere, or what it was about has changed.")
+
+
+def _since_then(settlement: Settlement) -> str:
+    return f"{settlement.settled_by} has settled it otherwise meanwhile: {settlement.outcome}"
