@@ -1,5 +1,8 @@
 """Why a context is offered, in the words that agents and people both get."""
 
+from collections import defaultdict
+from collections.abc import Mapping
+
 from contexts.cards import Card
 from contexts.models import Origin
 
@@ -9,15 +12,45 @@ _IN_WORDS = {
     "served_similar_tasks": "helped with similar tasks",
     "used_together": "used together with others here",
     "usually_next": "usually needed next",
-    "fits_pattern": "fits a habit of this project",
     "high_frequency": "often used",
     "recent_access": "used lately",
     "causal_root": "much is built on it",
 }
 
+_WORDS, _MEANING, _CONVERSATION = "has the words", "is close in meaning", "its conversation is about this"
+_OTHER = "other signs, such as length"
+# The ranking's features under each reason. One that is not here counts among the other signs.
+_FEATURES = {
+    _WORDS: ("words",),
+    _MEANING: ("meaning", "opening", "word_by_word", "loosely"),
+    _CONVERSATION: ("with_neighbours", "session", "answers", "reply"),
+    "comes from who was named": ("source",),
+    "fits the time asked about": ("date", "tells_when"),
+    "was saved on purpose": ("saved",),
+    "is among the latest": ("newer",),
+}
+_REASON_OF = {feature: reason for reason, features in _FEATURES.items() for feature in features}
+_MOST_REASONS, _TELLING = 3, 0.5
+
+
+def shares_of_match(card: Card, parts: Mapping[str, float]) -> dict[str, float]:
+    """A match's score by reason, the largest first. They add up to the score."""
+    shares: dict[str, float] = defaultdict(float)
+    for feature, part in parts.items():
+        reason = _REASON_OF.get(feature, _OTHER)
+        if reason == _CONVERSATION and not card.is_turn:  # a note that stands alone is its own neighbour and session
+            reason = _MEANING
+        shares[reason] += part
+    return dict(sorted(shares.items(), key=lambda share: -share[1]))
+
+
+def of_match(card: Card, parts: Mapping[str, float]) -> list[str]:
+    shares = shares_of_match(card, parts)
+    return [reason for reason in shares if shares[reason] >= _TELLING and reason != _OTHER][:_MOST_REASONS]
+
 
 def of_prediction(card: Card, clarity: float) -> str:
-    """Nothing for one that is merely new, or merely the best of poor matches."""
+    """Nothing for one that is merely new, merely of the kind that tends to come next, or the best of poor matches."""
     for reason in card.reasons or ():
         if reason == "matches_task" and clarity >= _NEARLY_CLEAR:
             return "matches the task"

@@ -5,7 +5,7 @@ from typing import Annotated
 from django.utils import timezone
 from pydantic import Field
 
-from brain.briefing import items, matches, modes, periods, prompts
+from brain.briefing import items, matches, modes, periods, prompts, reasons
 from brain.briefing.brief import bullet_line
 from brain.briefing.matches import Matches
 from brain.briefing.modes import Mode
@@ -158,6 +158,8 @@ def search_context(caller: Caller, args: SearchContext) -> Searched:
         result.contexts = [*named, *(card for card in found.cards if card.id not in question.context_ids)][: args.limit]
         result.is_clear = bool(named) or any(found.clarity(card) >= _CLEAR for card in found.cards[:3])
         result.parts = {card.id: found.hits[card.pk].parts for card in found.cards} | {card.id: {} for card in named}
+        for card in result.contexts:
+            card.reasons = reasons.of_match(card, result.parts[card.id])
         strong = named or _without_weak_tail(result.contexts, result.is_clear)
         if filters == Filters(caller.member_id, args.turns):
             result.bullets = entries([one for project in within for one in prompts.clear_bullets(project, question)])
