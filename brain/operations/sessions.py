@@ -1,7 +1,9 @@
 """Capture, list, read, share and erase sessions."""
 
-from typing import Annotated
+from collections.abc import Iterable
+from typing import Annotated, Any
 
+from django.db.models import QuerySet
 from pydantic import Field
 
 from brain.sessions import capture, privacy, records
@@ -9,6 +11,7 @@ from brain.sessions.records import SessionEntry
 from brain.sessions.schemas import SessionFacts, Turn
 from contexts import cards
 from contexts.cards import Card
+from contexts.models import Context
 from wakeiq import limits, projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments, Count, End, Limit, Name, Start
@@ -86,16 +89,24 @@ class SessionDetail(SessionEntry, Result):
     contexts: list[Said] = Field(description="Its turns and the notes that were saved in it, in order.")
 
 
+def in_order_of_time(contexts: QuerySet[Context]) -> list[Any]:
+    """The `timestamp`, `id` and `uid` of each of a session's contexts."""
+    # Only the order by id keeps SQLite to the index of sessions. Else it walks the whole project by time.
+    rows: Iterable[Any] = contexts.order_by("id").values_list("timestamp", "id", "uid", named=True)
+    return sorted(rows)
+
+
 @operation("GET /sessions/{session_id}")
 def get_session(caller: Caller, args: GetSession) -> SessionDetail:
     """One session as a conversation."""
     session = records.find(caller, args.session_id)
-    own = records.contexts_of(caller, session).order_by("timestamp", "id")
-    contents = dict(own.values_list("id", "content")[args.offset : args.offset + args.limit])
+    own = in_order_of_time(records.contexts_of(caller, session))
+    wanted = [row.id for row in own[args.offset : args.offset + args.limit]]
+    contents = dict(Context.objects.filter(id__in=wanted).values_list("id", "content"))
     return SessionDetail(
         **dict(records.entries(caller, records.within(caller).filter(id=session.id))[0]),
-        total=own.count(),
-        contexts=[Said(**dict(card), content=contents[card.pk]) for card in cards.by_ids(contents)],
+        total=len(own),
+        contexts=[Said(**dict(card), content=contents[card.pk]) for card in cards.by_ids(wanted)],
     )
 
 
@@ -119,14 +130,18 @@ def share_sessions(caller: Caller, args: ShareSessions) -> Shared:
     return Shared(project=project.name, shared=args.shared, sessions=count)
 
 
+class EraseSession(OfSession):
+    turns: Count | None = Field(None, description="Erase it only if it still has this many turns.")
+
+
 class SessionErased(Result):
     erased: int
 
 
 @operation("DELETE /sessions/{session_id}", effect="destroys")
-def erase_session(caller: Caller, args: OfSession) -> SessionErased:
+def erase_session(caller: Caller, args: EraseSession) -> SessionErased:
     """Erase a session with its turns, for good: no import or hook brings it back. Notes saved in it stay."""
     session = records.find(caller, args.session_id)
     if session.member_id not in (None, caller.member_id) and caller.role != Role.OWNER:
         raise Forbidden("Only the member whose session it is, or an owner, can erase it.")
-    return SessionErased(erased=privacy.erase(session))
+    return SessionErased(erased=privacy.erase(session, args.turns))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from brain.models import Proposal, Session, Sharing
 from brain.sessions import kept_notes
@@ -10,6 +10,7 @@ from brain.sessions.capture import ERASED_SESSION
 from contexts.lifecycle import erasing
 from contexts.models import Context
 from wakeiq import projects
+from wakeiq.errors import Conflict
 from wakeiq.models import Member, Project
 from wakeiq.storage import db, erasures
 
@@ -27,18 +28,21 @@ def share(project: Project, member_id: int, *, shared: bool) -> int:
         return Session.objects.filter(**own).update(private=not shared)
 
 
-def erase(session: Session) -> int:
+def turns_of(session: Session) -> QuerySet[Context]:
+    """Those in the trash too."""
+    whose = Q(member_id=session.member_id) if session.member_id else Q(member=None)
+    return Context.objects.turns().in_session(session.project_id, session.label).filter(whose)
+
+
+def erase(session: Session, expected_turns: int | None = None) -> int:
     """With its turns, and whatever came from them. Notes that were saved in it stay. Returns how many turns went."""
     project = session.project
     with db.writing():  # first, so that nothing is added to it meanwhile
         projects.next_revision(project)
+        if expected_turns is not None and turns_of(session).count() != expected_turns:
+            raise Conflict("Nothing was erased: the session has changed since it was shown. Read it again first.")
         erasures.remember_in(project, ERASED_SESSION, [f"{session.member_id} {session.label}"])
-    turns = (
-        Context.objects.turns()
-        .in_session(project.id, session.label)
-        .filter(Q(member_id=session.member_id) if session.member_id else Q(member=None))
-    )
-    count = erasing.erase(project, list(turns.values_list("id", flat=True)))
+    count = erasing.erase(project, list(turns_of(session).values_list("id", flat=True)))
     with db.writing():
         projects.next_epoch(project)
         project.briefings.filter(session=session.label).update(task="")
