@@ -31,7 +31,8 @@ class ContextAdmin(ScopedAdmin):
     search_fields = ["=uid", "summary", "content"]
     readonly_fields = ["uid", "project", "when", "source", "saved_by", "access_count"]
     fields = ["content", "summary", "rationale", "tags", "action_type", "pinned", *readonly_fields, "shown"]
-    ordering = ["-id"]
+    ordering = ["-timestamp", "-id"]  # as its index is
+    list_select_related = ["project"]
     actions = ["trash", "restore"]
 
     @admin.display(ordering="timestamp")
