@@ -31,7 +31,7 @@ from wakeiq.projects.operations import InRepository
 from wakeiq.storage import db
 from wakeiq.text.private import without_private
 
-_BRIEFING_CHARS, _BRIEFING_NOTES = 4000, 6
+BRIEFING_CHARS, BRIEFING_NOTES = 4000, 6
 _LONGEST_SESSION = timedelta(days=90)
 
 
@@ -87,11 +87,11 @@ def _record_versions(caller: Caller, name: str, versions: dict[str, str]) -> str
 
 def _briefing(caller: Caller, name: str, args: StartSession) -> HookReply:
     about_the_work = args.model_dump(include={"session", "client", "branch", "files"})
-    asked = prime_context.parse(caller, {"project": name, "limit": _BRIEFING_NOTES, **about_the_work})
+    asked = prime_context.parse(caller, {"project": name, "limit": BRIEFING_NOTES, **about_the_work})
     brief = prime_context.run(caller, asked)
     if not brief.project_id:  # a hook's project is no misspelling
         brief.notes.clear()
-    text = prime_context.describe(brief, Layout(caller.zone, _BRIEFING_CHARS))
+    text = prime_context.describe(brief, Layout(caller.zone, BRIEFING_CHARS))
     if prime_context.delivered:
         prime_context.delivered(caller, asked, brief, text)
     given = [card.id for card in given_in(text, [*brief.pinned, *brief.relevant])]

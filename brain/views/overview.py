@@ -1,35 +1,69 @@
-"""/: what needs attention, then recent activity, across the workspace."""
+"""/: what needs the reader, where work was left, and what their agents were told, across the workspace."""
 
-from django.db.models import Count, OuterRef, Subquery
+from datetime import timedelta
+
+from django.db.models import Count, Max, OuterRef, Subquery
 from django.http import HttpResponse
+from django.utils import timezone
 
-from brain.views import review_list
+from brain import demo, hook_health
+from brain.briefing import left_off
+from brain.briefing.left_off import LeftOff
+from brain.handoff import entries
+from brain.models import Session
+from brain.models.tasks import Task
+from brain.prediction import usage
+from brain.reviews import queue
+from brain.views import first_steps, recalled
 from contexts import cards
 from contexts.models import Context
-from playbooks.models import Bullet, Suggestion
-from timeline.operations.alerts import list_alerts, mark_alerts_seen
+from playbooks.models import Bullet
 from wakeiq.accounts.access import Caller
 from wakeiq.jobs import schedule
-from wakeiq.pages.shell import PageRequest, page, submit
+from wakeiq.models import Project
+from wakeiq.pages.shell import PageRequest, page
 
-_RECENT, _MOST_LISTED = 20, 10
+_RECENT, _TO_REVIEW, _BRANCHES, _TASKS, _RECALLED = 5, 3, 3, 3, 4
+_LATELY = timedelta(days=90)
 
 
 def overview_page(request: PageRequest) -> HttpResponse:
     caller = request.caller
-    if response := submit(request, {"seen": lambda: mark_alerts_seen(caller).saying("Marked as seen.")}):
-        return response
-    pairs, withheld = Suggestion.objects.within(caller).open(), Bullet.objects.within(caller).withheld()
+    usage.flush()
+    agents, recent = hook_health.agents_of(caller), _newest(caller)
+    waiting = queue.count(caller)
+    withheld = Bullet.objects.within(caller).withheld()
+    open_tasks = Task.objects.within(caller).open()
     return page(
         request,
         "overview.html",
-        recent=_newest(caller),
-        to_review=review_list.first(Context.objects.within(caller), _MOST_LISTED),
-        unseen=list_alerts(caller, unseen_only=True, limit=_MOST_LISTED),
-        lookalikes=pairs.values_list("bullet__playbook__project__name").annotate(n=Count("id")).order_by("-n"),
-        withheld=withheld.values_list("playbook__project__name").annotate(n=Count("id")).order_by("-n"),
+        steps=first_steps.remaining(caller, agents, recent),
+        has_only_the_sample=not caller.projects().exclude(name=demo.PROJECT).exists() and bool(recent),
         failing_jobs=[(job, run) for job, run in schedule.health() if run and run.is_failing],
+        failing_hooks=[problem for agent in agents for problem in agent.problems()],
+        to_review=queue.first(caller, None, _TO_REVIEW) if waiting else [],
+        waiting=waiting,
+        withheld=withheld.values_list("playbook__project__name").annotate(n=Count("id")).order_by("-n"),
+        left=_where_work_was_left(caller),
+        tasks=entries.of(caller, open_tasks.select_related("project").order_by("created_at", "id")[:_TASKS]),
+        task_count=open_tasks.count(),
+        recalled=recalled.of(caller, list(recalled.own_briefings(caller).order_by("-at")[:_RECALLED])),
+        recent=recent,
     )
+
+
+def _where_work_was_left(caller: Caller) -> list[tuple[Project, LeftOff]]:
+    """The branches that were worked on last, each as an agent would be told of it."""
+    now = timezone.now()
+    sessions = Session.objects.within(caller).exclude(member=None).filter(ended_at__gt=now - _LATELY)
+    branches = sessions.values_list("project_id", "branch").annotate(last=Max("ended_at")).order_by("-last")
+    latest = list(branches[:_BRANCHES])
+    projects = caller.projects().in_bulk({project_id for project_id, _, _ in latest})
+    found = []
+    for project_id, branch, _ in latest:
+        if left := left_off.find(caller, projects[project_id], branch, "", now, is_asked_for=True):
+            found.append((projects[project_id], left))
+    return found
 
 
 def _newest(caller: Caller) -> list[cards.Card]:

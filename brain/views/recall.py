@@ -1,82 +1,128 @@
-"""/recall: try a query or a task, and see each score's parts and the exact text that an agent gets."""
+"""/recall: the exact text that an agent would get on each occasion, and why."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, get_args
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse
 
-from brain.models import Briefing, Session
-from brain.operations.briefing import prime_context
-from brain.operations.search import search_context
+from brain.briefing.modes import Mode
 from brain.prediction import usage
-from contexts import cards
+from brain.views import recalled, trials
+from brain.views.trials import Trial
+from wakeiq import limits
 from wakeiq.accounts.access import Caller
-from wakeiq.api.operations import Operation
-from wakeiq.api.replies import Layout
+from wakeiq.client import adapters
+from wakeiq.errors import Refused
 from wakeiq.models import Project
-from wakeiq.pages.forms import Hidden, SchemaForm, Text
-from wakeiq.pages.shell import PageRequest, chosen_project, page, paged
+from wakeiq.pages.forms import Choice, Hidden, SchemaForm, Text
+from wakeiq.pages.shell import Failure, PageRequest, chosen_project, page, paged
 
 _RECENT_BRIEFINGS = 8
+_SENT_AT_ONCE: dict[str, Any] = {"data-submit": True}
+_MODES = get_args(get_args(Mode)[0])
+
+
+@dataclass(frozen=True)
+class Occasion:
+    title: str
+    meaning: str
+    text_label: str = ""
+    example: str = ""
+    other_fields: tuple[str, ...] = ()
+    needs_text: bool = True
+    takes_words: bool = True  # rather than a name, so what was typed is worth trying on the others that do
+
+
+OCCASIONS = {
+    "prompt": Occasion(
+        "Prompt",
+        "What a hook adds, unasked, when you send this prompt. It speaks only if something matches clearly.",
+        "A prompt",
+        "Why is the checkout slow?",
+        ("client",),
+    ),
+    "start": Occasion(
+        "Session start",
+        "The briefing that a hook gives when a session begins.",
+        "Branch",
+        "main",
+        ("changed", "client"),
+        needs_text=False,
+        takes_words=False,
+    ),
+    "file": Occasion(
+        "File", "What a hook adds when the agent first opens this file.", "A file", "src/cart.py", takes_words=False
+    ),
+    "task": Occasion(
+        "Task",
+        "The briefing that an agent gets when it asks for one, or claims a task.",
+        "A task",
+        "Speed up the checkout",
+        needs_text=False,
+    ),
+    "search": Occasion("Search", "What an agent gets when it searches.", "A query", "connection pool", ("mode",)),
+    "list": Occasion("List", "What an agent gets when it loads the project.", other_fields=("mode",), needs_text=False),
+}
 
 
 class RecallForm(SchemaForm):
     project = Hidden()
-    text = Text("A task or a query", placeholder="Speed up the checkout")
+    occasion = Hidden()
+    text = Text("", maxlength=limits.QUERY_CHARS)
+    changed = Text("Changed files", placeholder="db/pool.py, Makefile")
+    mode = Choice("Mode", _MODES, blank="default", **_SENT_AT_ONCE)
+    client = Choice("Agent", adapters.BY_NAME, **_SENT_AT_ONCE)
+
+    def __init__(self, request: PageRequest, project: Project, name: str) -> None:
+        defaults = {"client": next(iter(adapters.BY_NAME))}
+        super().__init__(defaults | request.GET.dict() | {"project": project.name, "occasion": name})
+        occasion = OCCASIONS[name]
+        self.fields["text"].label = occasion.text_label
+        self.fields["text"].widget.attrs["placeholder"] = occasion.example
+        kept = {"project", "occasion", *occasion.other_fields, *(["text"] if occasion.text_label else [])}
+        self.fields = {name: field for name, field in self.fields.items() if name in kept}
 
 
 def recall_page(request: PageRequest) -> HttpResponse:
     caller, project = request.caller, chosen_project(request)
     if not project:
         return page(request, "recall.html")
-    form = RecallForm(request.GET.dict() | {"project": project.name})
-    text, searching = form["text"].data or "", request.GET.get("as") == "search"
-    tool: Operation = search_context if searching else prime_context
-    result = tool(caller, project=project.name, **{"query" if searching else "task": text.strip()})
+    name = request.GET["occasion"] if request.GET.get("occasion") in OCCASIONS else "prompt"
+    form, trial = RecallForm(request, project, name), None
+    try:
+        if form.is_valid() and (form.cleaned_data.get("text", "").strip() or not OCCASIONS[name].needs_text):
+            trial = _try(caller, project, form.cleaned_data)
+    except Refused as error:
+        form.refuse(error)
+    if form.errors:
+        request.failure = Failure("try", "", Refused.status, shown=True)
     usage.flush()
-    briefings = paged(request, _open_briefings(caller, project), _RECENT_BRIEFINGS)
+    briefings = paged(request, recalled.own_briefings(caller).filter(project=project), _RECENT_BRIEFINGS)
     return page(
         request,
         "recall.html",
         project,
-        tool=tool.name,
-        ranking=_ranking(result),
-        reply=tool.describe(result, Layout(caller.zone)),
+        occasions=OCCASIONS,
+        occasion=OCCASIONS[name],
         form=form,
+        trial=trial,
         page=briefings,
-        briefings=_with_uses(caller, list(briefings)),
+        recalled=recalled.of(caller, list(briefings)),
     )
 
 
-def _ranking(result: Any) -> list[dict[str, Any]]:
-    """Each context with its parts, as shares of the largest part on the page."""
-    largest = max((abs(part) for parts in result.parts.values() for part in parts.values()), default=0) or 1
-    ranking = []
-    for card in result.contexts:
-        parts = sorted(result.parts[card.id].items(), key=lambda part: -part[1])
-        shown = [(name, value, round(100 * abs(value) / largest)) for name, value in parts if abs(value) >= 0.05]
-        ranking.append({"card": card, "parts": shown})
-    return ranking
-
-
-def _open_briefings(caller: Caller, project: Project) -> QuerySet[Briefing]:
-    """Not those of another member's private session: their tasks are that member's words."""
-    closed = project.sessions.filter(label=OuterRef("session")).exclude(Session.reach(caller))
-    return (
-        project.briefings.exclude(Exists(closed))
-        .filter(Q(member_id=caller.member_id) | Q(task="") | Q(member=None))
-        .order_by("-id")
-        .prefetch_related("uses")
-    )
-
-
-def _with_uses(caller: Caller, recent: list[Briefing]) -> list[dict[str, Any]]:
-    known = {card.pk: card for card in cards.within(caller, {one for briefing in recent for one in briefing.offered})}
-    entries = []
-    for briefing in recent:
-        used = {one for use in briefing.uses.all() if use.kind != "unhelpful" for one in use.used}
-        offered = [(known[one], one in used) for one in briefing.offered if one in known]
-        entries.append(
-            {"briefing": briefing, "offered": offered, "hits": len(used & set(briefing.offered)), "used": len(used)}
-        )
-    return entries
+def _try(caller: Caller, project: Project, asked: dict[str, str]) -> Trial:
+    text = asked.get("text", "").strip()
+    match asked["occasion"]:
+        case "prompt":
+            return trials.prompt(caller, project, text, asked["client"])
+        case "start":
+            files = [path.strip() for path in asked["changed"].split(",") if path.strip()]
+            return trials.session_start(caller, project, text or "main", files, asked["client"])
+        case "file":
+            return trials.at_file(caller, project, text)
+        case "task":
+            return trials.task(caller, project, text)
+        case "search":
+            return trials.search(caller, project, text, asked["mode"])
+    return trials.listing(caller, project, asked["mode"])

@@ -129,7 +129,7 @@ def test_the_graph_reaches_the_root_past_a_cause_that_is_also_a_guess(agent, per
     assert "Auditors visited" in forms.texts(person.get(f"/contexts/{cause}"), ".graph .node title")
 
 
-@pytest.mark.parametrize("path", ["/", "/cognitive"])
+@pytest.mark.parametrize("path", ["/cognitive"])
 def test_a_review_list_starts_with_the_cause_and_leads_to_the_rest(agent, person, path):
     agent.observe("node", "18", "state")
     decision = agent.save("Stay on Vite 5", assumes=["node < 20"])
@@ -144,10 +144,3 @@ def test_a_reviewed_premise_is_still_called_broken(agent, person):
     agent.observe("node", "22", "state")
     agent.update_context(snapshot_id=agent.save("Stay on Vite 5", assumes=["node < 20"]), reviewed=True)
     assert "1 premise is broken, and was reviewed." in person.get("/cognitive").text
-
-
-def test_the_overview_has_the_newest_of_all_projects(agent, person):
-    for start, project in enumerate(("shop", "blog")):
-        notes = [{"content": f"Note {n}", "timestamp": ago(hours=n)} for n in range(start, 50, 2)]
-        agent.save_all(notes, project)
-    assert titles(person.get("/")) == [f"Note {number}" for number in range(20)]

@@ -122,7 +122,9 @@ def test_replies_say_what_to_do(agent):
 def test_a_task_is_masked_and_the_pages_show_what_the_agent_got(agent, person):
     agent.save("Refunds go through the ledger")
     reply = agent.text("prime_context", task="refunds on redis://:swordfish77@cache")
-    page = eventually(lambda: "[masked]" in (text := person.get("/recall", {"text": "refunds"}).text) and text)
+    page = eventually(
+        lambda: "[masked]" in (text := person.get("/recall", {"occasion": "task", "text": "refunds"}).text) and text
+    )
     assert "swordfish77" not in page
     assert reply.splitlines()[-1].split(" (")[0] in page
 

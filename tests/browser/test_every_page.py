@@ -8,9 +8,10 @@ from playwright.sync_api import expect
 
 from brain import demo
 from playbooks.views.tabs import TABS
+from tests.sessions.conftest import capture
 
 SETTINGS = ["/settings", "/settings/alerts", "/settings/members", "/settings/data"]
-LISTS = ["/", "/contexts", "/recall", "/cognitive", "/world-model", "/playbooks"]
+LISTS = ["/", "/sessions", "/tasks", "/contexts", "/recall", "/cognitive", "/world-model", "/playbooks"]
 MARKUP = "=1+1 <script>alert(1)</script><img src=//127.0.0.1:9/a.png> {{7*7}} %{x}"
 
 
@@ -42,6 +43,10 @@ def test_every_page_of_the_demo_is_accessible_and_fits_a_phone(page, team, agent
     decision = agent.search("Stay on Vite 5", project=demo.PROJECT)[0]
     details = [
         f"/contexts/{decision}?link=node",
+        "/sessions/sample-session-2",
+        "/sessions?q=refunds",
+        "/recall?text=Why+do+we+stay+on+Vite+5",
+        "/recall?occasion=start",
         "/world-model/alerts",
         "/world-model?entity=node",
         "/world-model?entity=p95+latency",
@@ -63,8 +68,19 @@ def test_markup_and_formulas_stay_text_in_pages_charts_and_csv(page, agent):
     agent.save("What followed", project=MARKUP, caused_by=saved)
     agent.observe_all(MARKUP, ["up", MARKUP], "state", project=MARKUP)
     agent.add({"content": MARKUP, "section": MARKUP}, playbook=MARKUP)
+    capture(agent, MARKUP, MARKUP, project=MARKUP, branch=MARKUP, files_changed=[MARKUP])
+    agent.create_task(project=MARKUP, objective=MARKUP)
     entity = f"/world-model?{urlencode({'entity': MARKUP})}"
-    for path in [*LISTS, f"/contexts/{saved}", *playbook_tabs(MARKUP), "/settings", entity]:
+    lists = [path for path in LISTS if path != "/recall"]
+    for path in [
+        *lists,
+        "/recall?occasion=list",
+        "/sessions/monday?q=alert",
+        f"/contexts/{saved}",
+        *playbook_tabs(MARKUP),
+        "/settings",
+        entity,
+    ]:
         visit(page, path)
         expect(page.locator("main")).to_contain_text(MARKUP)
         expect(page.locator("main img, main script:not([type='application/json'])")).to_have_count(0)

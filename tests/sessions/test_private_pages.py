@@ -1,7 +1,16 @@
 from tests import forms
 from tests.sessions.conftest import capture
 
-PAGES = ("/", "/contexts", "/contexts?everywhere=on", "/recall?text=gateway", "/cognitive", "/admin/contexts/context/")
+PAGES = (
+    "/",
+    "/sessions",
+    "/sessions?q=gateway",
+    "/contexts",
+    "/contexts?everywhere=on",
+    "/recall?text=gateway",
+    "/cognitive",
+    "/admin/contexts/context/",
+)
 
 
 def test_no_page_shows_a_colleagues_private_session(agent, person, colleague):
@@ -22,4 +31,4 @@ def test_recall_lists_the_briefings_of_ones_own_session(agent, person):
 def test_recent_activity_has_notes_and_no_turns(agent, person):
     agent.save("The gateway throttles us")
     capture(agent, "Why does the gateway time out?")
-    assert forms.texts(person.get("/"), "#live a.title") == ["The gateway throttles us"]
+    assert forms.texts(person.get("/"), "#recent a.title") == ["The gateway throttles us"]

@@ -68,12 +68,19 @@ class CallerMiddleware:
             return _problem(str(refusal), refusal.status)
 
 
+def named_project(request: PageRequest) -> Project | None:
+    """The one in the URL."""
+    if not (name := request.GET.get("project", "").replace("\0", "").strip()):
+        return None
+    project = projects.find(request.caller, name)
+    if request.session.get("project") != project.id:
+        request.session["project"] = project.id
+    return project
+
+
 def chosen_project(request: PageRequest) -> Project | None:
     """The one in the URL, else the one last looked at, else the newest."""
-    if name := request.GET.get("project", "").replace("\0", "").strip():
-        project = projects.find(request.caller, name)
-        if request.session.get("project") != project.id:
-            request.session["project"] = project.id
+    if project := named_project(request):
         return project
     own = request.caller.projects()
     return own.filter(id=request.session.get("project", 0)).first() or own.order_by("-id").first()

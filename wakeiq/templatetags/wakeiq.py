@@ -12,11 +12,13 @@ from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import mark_safe
 
 from wakeiq import __version__
+from wakeiq.pages import prose
 from wakeiq.pages.wording import for_people
 from wakeiq.text.diffs import word_diff
 
 register = template.Library()
 register.filter(for_people)
+register.filter("prose", prose.inline)
 _UNITS = (("y", 365 * 86_400), ("d", 86_400), ("h", 3600), ("min", 60))
 
 
@@ -35,9 +37,31 @@ def moment(value: datetime | None) -> str:
 
 
 @register.filter
+def clock(value: datetime) -> str:
+    """For where the day is said already."""
+    local = timezone.localtime(value)
+    return format_html(
+        '<time datetime="{}" title="{}">{}</time>', local.isoformat(), f"{local:%Y-%m-%d %H:%M %Z}", f"{local:%H:%M}"
+    )
+
+
+@register.filter
+def day(value: datetime) -> str:
+    local, today = timezone.localdate(value), timezone.localdate()
+    if nearby := {0: "Today", 1: "Yesterday"}.get((today - local).days):
+        return nearby
+    return f"{local:%A}, {local.day} {local:%B %Y}"
+
+
+@register.filter
 def duration(value: timedelta) -> str:
     seconds = abs(value.total_seconds())
     return next((f"{seconds // size:.0f} {unit}" for unit, size in _UNITS if seconds >= size), f"{seconds:.0f} s")
+
+
+@register.filter
+def until(start: datetime, end: datetime) -> timedelta:
+    return end - start
 
 
 @register.filter
