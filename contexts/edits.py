@@ -1,9 +1,11 @@
 """Change a context. An edit of its words keeps the earlier version."""
 
+from dataclasses import dataclass, field
+
 from django.utils import timezone
 
 from contexts import lookup, saves, search
-from contexts.graph import links
+from contexts.graph import links, successors
 from contexts.lifecycle import accesses
 from contexts.models import CAUSAL, ActionType, Context, LinkKind, Origin, Version, graph_changed
 from contexts.schemas import ContextChanges
@@ -14,14 +16,23 @@ from wakeiq.storage import db
 VERSIONED = ("content", "summary", "rationale", "tags")
 
 
-def apply(caller: Caller, changes: ContextChanges) -> tuple[Context, set[int]]:
-    """The changed context, and the ids of those that it newly cites."""
+@dataclass(slots=True)
+class Edit:
+    context: Context
+    # The ids of those that it newly cites.
+    cited: set[int] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
+
+
+def apply(caller: Caller, changes: ContextChanges, files: list[str] | None = None) -> Edit:
+    """`files` is for an import, whose source may have moved."""
     with db.writing():
         projects.lock_workspace(caller.workspace_id)
         revision = projects.next_revision(lookup.context(caller, changes.snapshot_id).project)
         context = lookup.context(caller, changes.snapshot_id)  # again, now that the project is locked
         context.revision = revision
-        _reword(caller, context, changes)
+        _reword(caller, context, changes, files)
+        is_restored = changes.forget is False and context.trashed_at is not None
         if changes.pinned is not None:
             context.pinned = changes.pinned
         if context.pinned or changes.forget is False:
@@ -30,17 +41,19 @@ def apply(caller: Caller, changes: ContextChanges) -> tuple[Context, set[int]]:
             context.trashed_at = (context.trashed_at or timezone.now()) if changes.forget else None
         context.save()
         replaced = set(context.links.filter(kind=LinkKind.SUPERSEDES).values_list("target_id", flat=True))
-        cited = _relink(caller, context, changes)
+        edit = _relink(caller, context, changes)
+        if is_restored:
+            successors.rejoin(context)
         if changes.forget is not None or changes.supersedes is not None:
             links.settle_supersession({context.id, *replaced})
         graph_changed.send(Context, context_ids={context.id, *replaced})
-    return context, cited
+    return edit
 
 
-def _reword(caller: Caller, context: Context, changes: ContextChanges) -> None:
+def _reword(caller: Caller, context: Context, changes: ContextChanges, files: list[str] | None) -> None:
     before = {name: getattr(context, name) for name in VERSIONED}
     text_before = search.text_of(context), context.terms
-    given = {name: getattr(changes, name) for name in (*VERSIONED, "action_type")}
+    given = {name: getattr(changes, name) for name in (*VERSIONED, "action_type")} | {"files": files}
     # A form sends every field back; only what differs is the caller's own.
     given = {name: value for name, value in given.items() if value is not None and value != getattr(context, name)}
     if not given:
@@ -63,8 +76,8 @@ def _reword(caller: Caller, context: Context, changes: ContextChanges) -> None:
         context.passages.all().delete()
 
 
-def _relink(caller: Caller, context: Context, changes: ContextChanges) -> set[int]:
-    cited: set[int] = set()
+def _relink(caller: Caller, context: Context, changes: ContextChanges) -> Edit:
+    edit = Edit(context)
     cause = None if changes.caused_by is None else [changes.caused_by] if changes.caused_by else []
     given = {
         LinkKind.CAUSED_BY: cause,
@@ -79,10 +92,15 @@ def _relink(caller: Caller, context: Context, changes: ContextChanges) -> set[in
         existing = context.links.filter(kind=kind)
         if not (kind == LinkKind.CAUSED_BY and wanted):
             existing = existing.filter(Context.reach(caller, "target__"))
-        added = wanted - set(existing.values_list("target_id", flat=True))
+        known = set(existing.values_list("target_id", flat=True))
+        if kind == LinkKind.SUPERSEDES and wanted - known:
+            aimed, notes = successors.to_replace(caller, context.id, wanted - known, context.timestamp)
+            wanted = (wanted & known) | aimed
+            edit.notes += notes if wanted != known else []
+        added = wanted - known
         existing.exclude(target_id__in=wanted).delete()
         links.add(context, kind, added)
         if kind in CAUSAL:
-            cited |= added
-    accesses.write(dict.fromkeys(cited, accesses.Tally(1, context.timestamp)))
-    return cited
+            edit.cited |= added
+    accesses.write(dict.fromkeys(edit.cited, accesses.Tally(1, context.timestamp)))
+    return edit

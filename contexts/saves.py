@@ -8,7 +8,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from contexts import descriptions, enrichment, lookup, queries, search
-from contexts.graph import links
+from contexts.graph import links, successors
 from contexts.lifecycle import accesses
 from contexts.models import CAUSAL, Context, Link, LinkKind, Origin
 from contexts.schemas import NewContext
@@ -31,6 +31,8 @@ class Draft:
     # Set by `store`: the ids of what it builds on, and of what it supersedes.
     cited: Collection[int] = ()
     replaced: Collection[int] = ()
+    # Set by `store`, for its author.
+    notes: Collection[str] = ()
 
 
 def fingerprint(text: str) -> str:
@@ -96,7 +98,7 @@ def store(caller: Caller, project: Project, drafts: list[Draft]) -> None:
     targets = lookup.ids_of(caller, {uid for one in fresh for _, uid in one.links})
     hot_rows.insert([one.context for one in fresh])
     if targets:
-        _link(fresh, targets)
+        _link(caller, fresh, targets)
 
 
 def _recent_repeats(project: Project, drafts: list[Draft]) -> dict[str, Context]:
@@ -107,17 +109,29 @@ def _recent_repeats(project: Project, drafts: list[Draft]) -> dict[str, Context]
     return {context.fingerprint: context for context in earlier}
 
 
-def _link(drafts: list[Draft], targets: dict[str, int]) -> None:
-    new = [Link(context=one.context, target_id=targets[uid], kind=kind) for one in drafts for kind, uid in one.links]
-    hot_rows.insert(new)
-    links.hand_on_standing(new)
+def _link(caller: Caller, drafts: list[Draft], targets: dict[str, int]) -> None:
+    stated = [(one, kind, targets[uid]) for one in drafts for kind, uid in one.links]
+    hot_rows.insert(
+        [Link(context=one.context, target_id=target_id, kind=kind) for one, kind, target_id in stated if kind in CAUSAL]
+    )
     cited: dict[int, accesses.Tally] = {}
     for one in drafts:
         one.cited = {targets[uid] for kind, uid in one.links if kind in CAUSAL}
-        one.replaced = {targets[uid] for kind, uid in one.links if kind == LinkKind.SUPERSEDES}
         for target_id in one.cited:
             tally = accesses.Tally(1, one.context.timestamp)
             cited[target_id] = cited[target_id].plus(tally) if target_id in cited else tally
+        if named := {targets[uid] for kind, uid in one.links if kind == LinkKind.SUPERSEDES}:
+            _supersede(caller, one, named)
     accesses.write(cited)
     if replaced := [target_id for one in drafts for target_id in one.replaced]:
         links.settle_supersession(replaced)
+
+
+def _supersede(caller: Caller, one: Draft, named: set[int]) -> None:
+    context = one.context
+    # Of two saves that race, the one that is stored second may have been drafted first.
+    dated = context.timestamp if context.timestamp != context.created_at else None
+    one.replaced, one.notes = successors.to_replace(caller, context.id, named, dated)
+    new = [Link(context=context, target_id=target_id, kind=LinkKind.SUPERSEDES) for target_id in one.replaced]
+    hot_rows.insert(new)
+    links.hand_on_standing(new)

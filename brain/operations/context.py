@@ -9,6 +9,7 @@ from pydantic import Field
 from brain.models import UseKind
 from brain.prediction import usage
 from brain.reviews import changes
+from brain.reviews.queue import stated_verdicts
 from brain.schemas import Premises
 from contexts import cards, edits, lookup, replies
 from contexts.cards import Card
@@ -160,10 +161,11 @@ def _updated_text(result: Detail, layout: Layout) -> list[str]:
 def update_context(caller: Caller, args: UpdateContext) -> Detail:
     """Correct, link, pin, review or trash a context. Earlier versions are kept. An empty list clears."""
     with db.writing():
-        context, cited = edits.apply(caller, args)
+        edit = stated_verdicts.edit(caller, args) if args.supersedes is not None else edits.apply(caller, args)
+        context = edit.context
         Context.objects.filter(id=context.id).update(edited_at=timezone.now())
-        notes = changes.after_editing(context, args.assumes, args.reviewed)
-    usage.note_implied(caller, UseKind.CITED, cited)
+        notes = edit.notes + changes.after_editing(context, args.assumes, args.reviewed)
+    usage.note_implied(caller, UseKind.CITED, edit.cited)
     follow_up()
     detail = _detail(caller, context)
     detail.notes += notes

@@ -25,6 +25,8 @@ from wakeiq.errors import Refused
 from wakeiq.projects.operations import InProject
 from wakeiq.storage import db
 
+_MOST_NOTES = 20
+
 
 class SaveContext(AssumingContext, InProject):
     pass
@@ -110,6 +112,7 @@ def _save(caller: Caller, project_name: str, contexts: Sequence[AssumingContext]
         project, is_new = projects.find_or_create(caller, project_name)
         saves.store(caller, project, drafts)
         notes = projects.news(project, is_new)
+        notes += [note for draft in drafts for note in draft.notes][:_MOST_NOTES]
         notes += changes.after_saving(project, drafts, [new.assumes for new in contexts])
     for draft in drafts:
         if draft.cited:

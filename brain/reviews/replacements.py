@@ -4,7 +4,7 @@ from typing import Any
 
 from brain.sessions import kept_notes
 from contexts import revisions
-from contexts.graph import links
+from contexts.graph import links, successors
 from contexts.models import Context, Link, LinkKind, Origin, graph_changed
 from wakeiq.accounts.access import Caller
 
@@ -24,9 +24,10 @@ def replace(caller: Caller, earlier: Context, later: Context) -> dict[str, Any]:
     successor, is_new = later, False
     if takes_a_note(earlier, later) or (not earlier.private and links.is_hidden_from_colleagues(later)):
         successor, is_new = kept_notes.share(caller, later)
+    target_ids, _ = successors.to_replace(caller, successor.id, [earlier.id], successor.timestamp)
     before = {name: getattr(successor, name) for name in _STANDING}
     guesses = list(successor.links.filter(target=earlier, kind__in=_GUESSES).values("kind", "score", "reason"))
-    links.add(successor, LinkKind.SUPERSEDES, [earlier.id])
+    links.add(successor, LinkKind.SUPERSEDES, target_ids)
     _settle(earlier, successor.id)
     inherited = {
         name: [old, getattr(successor, name)] for name, old in before.items() if old != getattr(successor, name)
@@ -49,5 +50,5 @@ def take_back(earlier: Context, done: dict[str, Any]) -> None:
 
 
 def _settle(earlier: Context, successor_id: int) -> None:
-    links.settle_supersession([earlier.id])
+    links.settle_supersession([earlier.id, successor_id])
     graph_changed.send(Context, context_ids={earlier.id, successor_id})

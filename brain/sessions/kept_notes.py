@@ -30,8 +30,8 @@ def share(caller: Caller, said: Context, content: str | None = None) -> tuple[Co
         return known, False
     if content == said.content and not may_share(caller, said):
         raise Forbidden(
-            f"`{caller.name}` may not show colleagues a private conversation. Its owner can, in the dashboard. "
-            "Or save what holds now in other words."
+            f"`{said.uid}` is yours alone, and an agent's token may not show it to colleagues. "
+            "Share it in the dashboard, or save what holds now as a new context."
         )
     draft = _draft(caller, said, content=content, source=said.source, author_type=said.author_type or None)
     return store(caller, said.project, draft), True

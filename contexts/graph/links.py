@@ -31,7 +31,7 @@ def hand_on_standing(new: list[Link]) -> None:
         if link.kind != LinkKind.SUPERSEDES:
             continue
         replaced, successor = Context.objects.defer("content", "terms").get(id=link.target_id), link.context
-        _require_as_open(successor, replaced)
+        require_as_open(successor, replaced)
         inherited: dict[str, object] = {"pinned": True} if replaced.pinned else {}
         if replaced.everywhere and successor.origin == Origin.SAVED:
             inherited |= {"everywhere": True, "private": True, "member_id": replaced.member_id}
@@ -48,7 +48,7 @@ def is_hidden_from_colleagues(context: Context) -> bool:
     return context.private and others.exists()
 
 
-def _require_as_open(successor: Context, replaced: Context) -> None:
+def require_as_open(successor: Context, replaced: Context) -> None:
     if not replaced.private and is_hidden_from_colleagues(successor):
         raise Refused(
             f"`{successor.uid}` is yours alone, so your colleagues would lose `{replaced.uid}` and get nothing for it. "

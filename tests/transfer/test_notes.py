@@ -3,6 +3,7 @@ import unicodedata
 
 import pytest
 
+from contexts import search
 from tests.doors import ago, commit, ids
 from tests.transfer.reading import cards, linked, opened
 
@@ -62,6 +63,15 @@ def test_a_moved_note_keeps_its_context(agent, bring, folder):
     assert not bring(root).added.total()
     report = bring(folder({"well.md": "The pump is new", "garden.md": "# Garden\n\n[[well]]"}))
     assert (dict(+report.added), report.updated, report.skips, len(agent.load())) == ({"link": 1}, 2, [], 2)
+
+
+def test_a_moved_note_is_marked_with_its_new_file_alone(team, bring, folder):
+    root = folder({"pump.md": "# Water\n\nIt is old", "garden.md": "# Garden"})
+    bring(root)
+    (root / "pump.md").rename(root / "well.md")
+    bring(root)
+    with search.select(team.caller.projects().get(), search.Filters()) as notes:
+        assert [len(notes.newest(5, f"file:{name}")) for name in ("pump.md", "well.md")] == [0, 1]
 
 
 def test_notes_that_say_the_same_stay_apart(agent, bring, folder):

@@ -89,5 +89,6 @@ def _edits_made_here(context: Context) -> dict[str, Any]:
 
 
 def _change(caller: Caller, context: Context, changes: dict[str, Any], columns: dict[str, Any]) -> None:
+    files = columns.pop("files", None)  # they are searched, so the edit must see them change
     Context.objects.filter(id=context.id).update(**columns)
-    edits.apply(replace(caller, name=IMPORTER), ContextChanges(snapshot_id=context.uid, **changes))
+    edits.apply(replace(caller, name=IMPORTER), ContextChanges(snapshot_id=context.uid, **changes), files)
