@@ -8,6 +8,7 @@ from brain import patterns
 from brain.models import FollowedRepository, Use
 from brain.prediction import learning, usage
 from brain.reviews import anchors, flags
+from brain.reviews.queue import llm_verdicts
 from brain.sessions import privacy, proposals
 from contexts.models import Context
 from wakeiq.jobs import background
@@ -52,6 +53,12 @@ def tend_sessions() -> None:
     """Has the LLM propose notes from finished sessions, if it may read them, and erases what former members hid."""
     privacy.erase_what_former_members_kept_private()
     proposals.read_finished_sessions()
+
+
+@job(every=timedelta(minutes=10))
+def settle_contradictions() -> None:
+    """Has the LLM settle possible contradictions, if one is configured."""
+    llm_verdicts.settle_open_pairs()
 
 
 @job(every=timedelta(minutes=1))
