@@ -2,11 +2,14 @@
 const rows = () => [...document.querySelectorAll(".queue > li")];
 const settledHere = [];
 let pressed = null;
+let usesPointer = false;
 
 function press(row, key) {
   const control = row?.querySelector(`[data-key="${key}"]`);
-  control?.click();
-  control?.closest("details")?.querySelector("textarea").focus();
+  if (!control) return;
+  row.focus();
+  control.click();
+  control.closest("details")?.querySelector("textarea").focus();
 }
 
 // The row at hand if it is settled, else the one that was settled last.
@@ -24,6 +27,7 @@ function showCount(count) {
 
 document.addEventListener("keydown", (event) => {
   const row = event.target.closest(".queue > li");
+  usesPointer = false;
   if (event.target.matches("textarea") && row) {
     if (event.key === "Escape") row.focus();
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form.requestSubmit();
@@ -37,6 +41,7 @@ document.addEventListener("keydown", (event) => {
   else press(event.key === "u" ? rowToUndo(row) : row, event.key);
 }, true);
 
+document.addEventListener("pointerdown", () => (usesPointer = true));
 // The second click of a double click would land on whatever has taken the button's place.
 document.addEventListener("click", (event) => event.detail > 1 && event.target.closest(".queue button") && event.preventDefault());
 
@@ -57,7 +62,7 @@ document.addEventListener("htmx:afterSwap", () => {
   const [row, ...below] = rows().slice(pressed.place);
   const isDone = row.matches(".settled") && !row.querySelector(".error");
   if (isDone) settledHere.push(row);
-  if (pressed.hasFocus) ((isDone && below.find((one) => one.matches(".waiting"))) || row).focus();
+  if (pressed.hasFocus) ((isDone && below.find((one) => one.matches(".waiting"))) || row).focus({ preventScroll: usesPointer });
   pressed = null;
   showCount(Number(document.querySelector("#review-tabs").dataset.everywhere));
 });

@@ -6,10 +6,8 @@ from django.utils import timezone
 
 from brain.operations.foresight import dismiss_pattern, pattern_entries, update_predictions
 from brain.operations.insights import LearningStats, get_high_value_contexts, get_learning_stats
-from brain.reviews import premises
-from brain.views import review_list
+from brain.reviews import premises, queue
 from contexts.lifecycle import decay
-from contexts.models import Context
 from contexts.operations.upkeep import memory_stats
 from timeline.views.world import movers
 from wakeiq.pages.charts import Figure
@@ -42,7 +40,8 @@ def cognitive_page(request: PageRequest) -> HttpResponse:
         project,
         stats=stats,
         learned=learned,
-        to_review=review_list.first(Context.objects.within(caller).filter(project=project), 5),
+        to_review=queue.page(caller, project, ["flag"], 5)[0],
+        in_doubt=queue.counts(caller, project)["flag"],
         broken=premises.broken_in(project, caller),
         page=patterns,
         movers=movers(project, timezone.now()),

@@ -3,15 +3,18 @@
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
 from brain.operations.context import Detail, get_context, update_context
-from brain.views import context_links, context_versions
+from brain.operations.saves import keep_turn
+from brain.sessions import records
+from brain.views import context_links, context_pairs, context_versions, review
 from brain.views.context_forms import PremisesForm, SupersedeForm, WordingForm
 from contexts.graph import layout
-from contexts.models import CAUSAL, Link
+from contexts.models import CAUSAL, Context, Link
 from contexts.operations.trash import erase_context
 from contexts.operations.why import get_causal_graph
 from wakeiq import projects
@@ -25,7 +28,9 @@ def context_page(request: PageRequest, snapshot_id: str) -> HttpResponse:
     caller = request.caller
     context = get_context(caller, snapshot_id=snapshot_id)
     wording, supersede, premises = (form(request, context) for form in (WordingForm, SupersedeForm, PremisesForm))
-    if response := submit(request, _buttons(request, context), wording, supersede, premises):
+    if response := submit(
+        request, {**_buttons(request, context), **review.buttons(request)}, wording, supersede, premises
+    ):
         return response
     graph = get_causal_graph(caller, snapshot_id=context.id, limit=_GRAPH_NODES, depth=_GRAPH_DEPTH)
     versions_page, edits = context_versions.history(request, context)
@@ -39,12 +44,25 @@ def context_page(request: PageRequest, snapshot_id: str) -> HttpResponse:
         premises=premises,
         candidates=context_links.candidates(request, context.id),
         followers=Link.objects.within(caller).filter(target_id=context.pk, kind__in=CAUSAL).count(),
+        pairs=context_pairs.around(request, context),
+        session_id=_session_id(request, context),
         drawing=layout.lay_out(graph) if graph.edges else None,
         graph_is_cut=bool(graph.notes),
         page=versions_page,
         edits=edits,
         opened_version=context_versions.opened(request, context.id),
     )
+
+
+def _session_id(request: PageRequest, context: Detail) -> str | None:
+    """A label alone may lead to another project's session, or another member's."""
+    if not context.session:
+        return None
+    labelled = records.within(request.caller).filter(project__contexts=context.pk, label=context.session)
+    if context.is_turn:
+        speakers = Context.objects.filter(id=context.pk).values("member")
+        labelled = labelled.filter(Q(member__in=speakers) | Q(member=None))
+    return labelled.values_list("uid", flat=True).first()
 
 
 def _buttons(request: PageRequest, context: Detail) -> Actions:
@@ -56,6 +74,11 @@ def _buttons(request: PageRequest, context: Detail) -> Actions:
         messages.success(request, erase_context(request.caller, snapshot_id=context.id).saying("Erased."))
         return redirect(reverse("contexts", query={"project": context.project}))
 
+    def keep() -> HttpResponse:
+        kept = keep_turn(request.caller, snapshot_id=context.id)
+        messages.success(request, "It was kept already." if kept.repeated else "Kept as a note.")
+        return redirect("context", kept.id)
+
     return {
         "review": lambda: update("Marked as reviewed.", reviewed=True),
         "pin": lambda: update("Pinned.", pinned=True),
@@ -63,6 +86,7 @@ def _buttons(request: PageRequest, context: Detail) -> Actions:
         "trash": lambda: update("Moved to the trash.", forget=True),
         "restore": lambda: update("Restored.", forget=False),
         "erase": erase,
+        "keep": keep,
         "link": lambda: context_links.link(request, context.id),
         "unlink": lambda: context_links.unlink(request, context.id),
         "settle": lambda: context_links.settle(request, context.id),

@@ -129,15 +129,15 @@ def test_the_graph_reaches_the_root_past_a_cause_that_is_also_a_guess(agent, per
     assert "Auditors visited" in forms.texts(person.get(f"/contexts/{cause}"), ".graph .node title")
 
 
-@pytest.mark.parametrize("path", ["/cognitive"])
-def test_a_review_list_starts_with_the_cause_and_leads_to_the_rest(agent, person, path):
+def test_a_review_list_starts_with_the_cause_and_leads_to_the_queue(agent, person):
     agent.observe("node", "18", "state")
     decision = agent.save("Stay on Vite 5", assumes=["node < 20"])
     agent.save_all([{"content": f"Step {n}", "caused_by": decision, "timestamp": ago(days=1)} for n in range(12)])
     agent.observe("node", "22", "state")
-    page = person.get(path)
+    page = person.get("/cognitive")
     assert titles(page)[0] == "Stay on Vite 5"
-    assert len(titles(person.get(forms.link(page, "All 13 to review")))) == 13
+    assert "with 12 that followed" in page.text
+    assert "Stay on Vite 5" in person.get(forms.link(page, "Review it")).text
 
 
 def test_a_reviewed_premise_is_still_called_broken(agent, person):

@@ -61,9 +61,7 @@ def proposed_decision(agent):
 def broken_premise(agent, followers=2):
     agent.observe("node", "18", "state")
     cause = agent.save("We stay on Vite 5", assumes=["node < 20"])
-    following = agent.save_all(
-        [{"content": f"Plugin {number} is held", "caused_by": cause} for number in range(followers)]
-    )
+    following = [agent.save(f"Plugin {number} is held", caused_by=cause) for number in range(followers)]
     agent.observe("node", "22", "state")
     return waiting(agent, kind="flag")[0], cause, following
 

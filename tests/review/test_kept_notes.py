@@ -1,0 +1,79 @@
+import pytest
+
+from tests.doors import ids
+from tests.review.conftest import proposed_decision, settle, settled, turns, waiting
+
+RULE = "No, always use pnpm in this repo."
+
+
+def test_a_correction_is_proposed_with_its_turn(agent):
+    (turn,) = turns(agent, RULE)
+    (item,) = waiting(agent)
+    assert (item["title"], [one["context_id"] for one in item["excerpts"]]) == (RULE, [turn])
+
+
+def test_a_kept_rule_is_in_its_owners_briefings_alone(team, agent):
+    colleague = team.add_member().agent
+    (turn,) = turns(agent, RULE)
+    assert colleague.rest("GET", "/review")["total"] == 0
+    settle(agent, waiting(agent)[0], "keep")
+    assert ids(agent.prime_context(), "pinned") == [turn]
+    assert (ids(colleague.prime_context(), "pinned"), settled(colleague)) == ([], [])
+
+
+def test_a_dismissed_rule_is_not_proposed_again(agent):
+    turns(agent, RULE)
+    settle(agent, waiting(agent)[0], "dismiss")
+    turns(agent, RULE, session="tuesday")
+    assert waiting(agent) == []
+
+
+def test_a_kept_decision_cites_its_turns(agent):
+    item, cited = proposed_decision(agent)
+    assert [one["context_id"] for one in waiting(agent)[0]["excerpts"]] == cited
+    settle(agent, item, "keep")
+    note = agent.get_context(snapshot_id=agent.load()[0])
+    assert (note["action_type"], note["rationale"]) == ("decision", "Nobody uses it.")
+    assert set(ids(note, "causes")) == set(cited)
+
+
+def test_a_kept_decision_is_shared_as_its_session_is(team, agent):
+    colleague = team.add_member().agent
+    settle(agent, proposed_decision(agent)[0], "keep")
+    assert colleague.load() == []
+    agent.rest("POST", "/sessions/share", project="shop")
+    assert colleague.load() == agent.load() != []
+    agent.rest("POST", "/sessions/share", project="shop", shared=False)
+    assert colleague.load() == colleague.search("Zanzibar") == []
+
+
+@pytest.mark.parametrize("erased", ["the session", "the first turn", "the second turn"])
+def test_a_kept_decision_is_erased_with_what_it_cites(agent, erased):
+    item, cited = proposed_decision(agent)
+    settle(agent, item, "keep")
+    if erased == "the session":
+        agent.rest("DELETE", "/sessions/monday")
+    else:
+        turn = cited["second" in erased]
+        agent.update_context(snapshot_id=turn, forget=True)
+        agent.rest("DELETE", f"/contexts/{turn}")
+    assert agent.load() == []
+    assert "Zanzibar is" not in str(settled(agent))
+
+
+def test_a_kept_turn_is_a_note_that_cites_it(team, agent):
+    colleague = team.add_member().agent
+    (turn,) = turns(agent, "The staging database is reset on Mondays.")
+    note = agent.rest("POST", f"/contexts/{turn}/keep", pinned=True)["id"]
+    assert ids(agent.get_context(snapshot_id=note), "causes") == [turn]
+    assert ids(colleague.prime_context(), "pinned") == [note]
+
+
+def test_keeping_a_turn_twice_makes_one_note(agent):
+    (turn,) = turns(agent, "The staging database is reset on Mondays.")
+    first, second = (agent.rest("POST", f"/contexts/{turn}/keep") for _ in range(2))
+    assert (first["repeated"], second["repeated"], agent.load()) == (False, True, [first["id"]])
+
+
+def test_only_a_turn_can_be_kept(agent):
+    assert "a note already" in agent.rest("POST", f"/contexts/{agent.save('A note')}/keep", 422)["detail"]
