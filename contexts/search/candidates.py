@@ -27,7 +27,6 @@ class Shortlist:
     # For everything in the index.
     passage_words: np.ndarray
     passage_scores: np.ndarray
-    slot_scores: np.ndarray
 
 
 def shortlist(index: ProjectIndex, question: Question, allowed: np.ndarray, limit: int) -> Shortlist | None:
@@ -36,8 +35,7 @@ def shortlist(index: ProjectIndex, question: Question, allowed: np.ndarray, limi
     terms = with_near_words(index, question, allowed)
     words = index.word_scores(terms, index.rarity(terms))
     passage_scores = words * np.float32(1 / (words.max() or 1)) + 2 * _rough_meaning(index, question, words)
-    slot_scores = index.best_per_slot(passage_scores)
-    scores = slot_scores - np.float32(0.15) * index.slots.length
+    scores = index.best_per_slot(passage_scores) - np.float32(0.15) * index.slots.length
     named, dated = _named_source(index, question), _in_period(index.slots.at, question)
     if named is not None:
         scores += np.float32(0.5) * named
@@ -52,7 +50,6 @@ def shortlist(index: ProjectIndex, question: Question, allowed: np.ndarray, limi
         np.zeros(len(listed)) if dated is None else dated[listed],
         words,
         passage_scores,
-        slot_scores,
     )
 
 

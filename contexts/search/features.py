@@ -13,6 +13,8 @@ from wakeiq.index.columns import ranges
 from wakeiq.index.corpus import NO_SLOT
 
 _PASSAGES_READ = 2  # of each long text
+_LARGE = 10_000  # passages
+_NEAR_ENOUGH = 0.65  # a word this close is about as good as the same word
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,8 +22,8 @@ class Candidates:
     ids: np.ndarray
     at: np.ndarray
     passages: np.ndarray  # two for each: the best, and the second best or the same again
+    kind: np.ndarray  # a place in `weights.KINDS`
     is_turn: np.ndarray
-    is_chat: np.ndarray  # a short turn of a dialogue, next to another short turn
     is_embedded: np.ndarray
     features: dict[str, np.ndarray]
 
@@ -49,31 +51,26 @@ def measure(index: ProjectIndex, question: Question, shortlist: Shortlist) -> Ca
     turns = _Turns(index, listed)
     asks = index.postings.has_mark(terms.ASKS, slots.first_passage[listed])
     tells_time = question.asks_when and index.postings.has_mark(terms.TELLS_TIME, slots.first_passage[listed])
-    word_by_word = word_weights @ closeness
-    opening = meaning
-    if question.embedding and index.can_compare(question.embedding.vector):
-        opening = np.where(slots.embedded[listed], index.cosines(listed, question.embedding.vector, 1), meaning)
+    opening, typical = _openings(index, question, listed, meaning)
+    # A word that every candidate has tells none of them apart.
+    telling = word_weights * (closeness.max(axis=1) - closeness.mean(axis=1) + 1e-3)
     features = {
         "words": own_words,
         "meaning": meaning,
-        "word_by_word": word_by_word,
-        "with_neighbours": word_weights @ turns.best_around(closeness),
+        "opening": opening,
+        "typical": typical,
+        "word_by_word": word_weights @ closeness,
+        "loosely": word_weights @ np.minimum(closeness, _NEAR_ENOUGH),
+        "with_neighbours": telling @ turns.best_around(closeness) / telling.sum(),
         "session": turns.best_in_session(fit),
         "answers": turns.of_previous(fit * asks),
-        "reply": shortlist.slot_scores[np.where(slots.after[listed] == NO_SLOT, listed, slots.after[listed])],
         "asks": (asks & turns.in_dialogue).astype(np.float32),
-        "opens": turns.opening.astype(np.float32),
         "source": shortlist.named,
         "date": shortlist.dated,
         "tells_when": np.zeros(len(listed)) + tells_time,
         "length": slots.length[listed] * np.where(slots.before[listed] == NO_SLOT, 0.25, 1),
         "terms": np.log1p(index.passages.length[slots.first_passage[listed]]),
-        "with_prompt": word_weights @ np.maximum(closeness, closeness[:, turns.prompt]),
-        "session_words": turns.best_in_session(word_by_word),
-        "exactly": word_weights @ closeness**4,
-        "opening": opening,
-        "rarest_word": closeness[0],
-        "weakest_word": closeness.min(axis=0),
+        "unknown_words": np.full(len(listed), _unknown_share(index, question)),
     }
     by_itself = (own_words > 0) | (meaning >= question.close_enough) | (shortlist.dated >= 1)
     matches = turns.best_around(by_itself[None])[0]
@@ -83,8 +80,8 @@ def measure(index: ProjectIndex, question: Question, shortlist: Shortlist) -> Ca
         ids=slots.id[listed],
         at=slots.at[listed],
         passages=read[matches] - slots.first_passage[listed, None],
+        kind=np.where(slots.captured[listed], 3, (turns.in_dialogue * 1 + turns.is_chat)[matches]),
         is_turn=slots.captured[listed],
-        is_chat=turns.is_chat[matches],
         is_embedded=slots.embedded[listed],
         features={name: values[matches] for name, values in features.items()},
     )
@@ -99,19 +96,15 @@ class _Turns:
     def __init__(self, index: ProjectIndex, listed: np.ndarray) -> None:
         slots, own = index.slots, np.arange(len(listed))
         self.in_dialogue = (slots.before[listed] != NO_SLOT) | (slots.after[listed] != NO_SLOT)
-        self.opening = self.is_chat = self.in_dialogue
+        self.is_chat = self.in_dialogue
         self._own = own
         self._places = own[None]
-        self.prompt = own
         self._sessions = np.sort(slots.session[listed]).searchsorted(slots.session[listed])
         if self.in_dialogue.any():
             around = turns_around(index, listed)
-            self.opening = self.in_dialogue & (around[1] == NO_SLOT)
             places = np.minimum(listed.searchsorted(around), len(listed) - 1)
             short = slots.passage_count[listed] == 1
             self._places = np.where((listed[places] == around) & short[places], places, own)
-            before = np.minimum(listed.searchsorted(slots.before[listed]), len(listed) - 1)
-            self.prompt = np.where(listed[before] == slots.before[listed], before, own)
             adjacent = around[::2]
             self.is_chat = short & ((adjacent != NO_SLOT) & (slots.passage_count[adjacent] == 1)).any(axis=0)
 
@@ -137,6 +130,25 @@ def _best_passages(index: ProjectIndex, listed: np.ndarray, quick: np.ndarray) -
     passages = passages[np.lexsort((-quick[passages], index.passages.slot[passages]))]
     taken = np.minimum(counts, _PASSAGES_READ)
     return passages[ranges(np.cumsum(counts) - counts, taken)], np.cumsum(taken) - taken
+
+
+def _openings(
+    index: ProjectIndex, question: Question, listed: np.ndarray, meaning: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """How near each one's first passage is to the question, and how much nearer than usual to the other candidates."""
+    is_embedded = index.slots.embedded[listed]
+    if not question.embedding or not index.can_compare(question.embedding.vector) or not is_embedded.any():
+        return meaning, np.zeros(len(listed))
+    vectors = index.vectors.at(index.slots.first_passage[listed])
+    centre = is_embedded.astype(np.float32) @ vectors / np.count_nonzero(is_embedded)
+    typical = (vectors @ centre - centre @ centre) * is_embedded
+    return np.where(is_embedded, vectors @ question.embedding.vector, meaning), typical
+
+
+def _unknown_share(index: ProjectIndex, question: Question) -> float:
+    """The question's words that the project has never seen. That says little while the project is small."""
+    unknown = index.postings.frequencies(question.terms) == 0
+    return float(unknown.sum() / max(len(unknown), 1) * min(np.log1p(index.passage_total) / np.log(_LARGE), 1))
 
 
 def _meaning(index: ProjectIndex, question: Question, passages: np.ndarray, words: np.ndarray) -> np.ndarray:

@@ -61,8 +61,7 @@ def scaled(found: Candidates) -> dict[str, np.ndarray]:
 
 def kind_shares(found: Candidates) -> np.ndarray:
     """In the order of `weights.KINDS`."""
-    turns, chat = np.count_nonzero(found.is_turn), np.count_nonzero(found.is_chat & ~found.is_turn)
-    return np.array([len(found.ids) - chat - turns, chat, turns]) / len(found.ids)
+    return np.bincount(found.kind, minlength=len(weights.KINDS)) / len(found.kind)
 
 
 def evidence(found: Candidates, question: Question) -> dict[str, np.ndarray]:
