@@ -92,13 +92,14 @@ def with_what_followed(project: Project, context_ids: Collection[int], filters: 
     return found
 
 
-def alike_enough(project: Project, context_id: int, others: list[int], cosine: float) -> list[int]:
-    """Those of the others that reach the cosine, unless someone has called the pair unrelated."""
+def likeliest(project: Project, context_id: int, lifts: dict[int, float], bar: float) -> int | None:
+    """The one whose cosine and lift add up highest, if that reaches the bar and nobody has called it unrelated."""
     with search.select(project, Filters()) as contexts:
-        cosines = contexts.cosines([context_id, *others])[0, 1:]
-    alike = [one for one, value in zip(others, cosines.tolist(), strict=True) if value >= cosine]
-    unrelated = queries.unrelated_to(context_id) if alike else []
-    return [one for one in alike if one not in unrelated]
+        cosines = contexts.cosines([context_id, *lifts])[0, 1:].tolist()
+    scores = {one: cosine + lifts[one] for one, cosine in zip(lifts, cosines, strict=True)}
+    if not (alike := [one for one in scores if scores[one] >= bar]):
+        return None
+    return max(set(alike).difference(queries.unrelated_to(context_id)), key=scores.__getitem__, default=None)
 
 
 def _standing_out(context: Context, surroundings: Surroundings, ids: list[int], bar: float) -> dict[int, float]:
