@@ -73,7 +73,9 @@ def fit_ranking(examples: list[Example], names: list[str]) -> np.ndarray:
         for one in useful
     ]
     kinds = np.array([ranking.kind_shares(one.found) for one in useful])
-    return regression.choice([one.features(names) for one in useful], targets, kinds, [_LEAST.get(name, 0) for name in names])
+    return regression.choice(
+        [one.features(names) for one in useful], targets, kinds, [_LEAST.get(name, 0) for name in names]
+    )
 
 
 def rank_all(examples: list[Example], names: list[str], weights: np.ndarray) -> None:

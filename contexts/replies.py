@@ -104,7 +104,7 @@ def beneath(card: Card, layout: Layout, shown: set[str]) -> list[str]:
         lines.append(f"It replaced this, which no longer holds: {old}")
     for later in card.later or ():
         said = f"see above {dated(later, layout)}" if later.id in shown else recalled(later, layout)
-        lines.append(f"Later, on the same subject: {said} {review(later)}".rstrip())
+        lines.append(f"Later, and may change this: {said} {review(later)}".rstrip())
     return lines
 
 

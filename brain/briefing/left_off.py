@@ -7,13 +7,13 @@ from typing import Any
 from pydantic import Field
 
 from brain import queries
-from brain.briefing import noise
 from brain.models import Session
 from contexts.models import Context
 from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Record
 from wakeiq.api.replies import Layout, clip, one_line
 from wakeiq.models import Project
+from wakeiq.text.routine import telling_terms
 from wakeiq.text.terms import term_ids
 
 SHARED_BRANCHES = ("main", "master", "trunk", "develop", "HEAD", "")
@@ -97,7 +97,7 @@ def _described(caller: Caller, session: Session) -> LeftOff | None:
 
 
 def _is_a_request(turn: Any) -> bool:
-    return turn.author_type == "human" and noise.telling_terms(term_ids(turn.summary)) > 1
+    return turn.author_type == "human" and telling_terms(term_ids(turn.summary)) > 1
 
 
 def _said(turn: Any, most: int) -> Said:

@@ -13,8 +13,7 @@ from wakeiq.api.replies import clip
 from wakeiq.models import Project
 
 # The question is more evidence than a stored pair has: a newer note that also answers it need be less alike.
-_ALSO_ANSWERS, _ALIKE_ENOUGH, _BEST_CHECKED, _RIVALS = -1.0, 0.3, 3, 6
-_CLARITY_AS_COSINE = 0.04
+_ALIKE_ENOUGH, _CLARITY_AS_COSINE, _BEST_CHECKED, _RIVALS = 0.3, 0.04, 3, 6
 _LATER_TURN_CHARS = 220
 
 
@@ -65,21 +64,20 @@ def _complete(project: Project, given: list[Card], matches: Matches, question: Q
 
 
 def _later_ids(project: Project, given: list[Card], matches: Matches, filters: Filters) -> dict[int, list[int]]:
-    found = defaultdict(list, later.with_what_followed(project, [card.pk for card in given], filters))
+    best = next((card.pk for card in given if card.pk in matches.hits and not card.is_turn), 0)
+    found = defaultdict(list, later.with_what_followed(project, [card.pk for card in given], filters, best))
     rivals = [card for card in matches.cards[:_RIVALS] if card.project == project.name]
-    rivals = [card for card in rivals if matches.clarity(card) >= _ALSO_ANSWERS]
     for card in given[:_BEST_CHECKED]:
         if card.is_turn or card.pk not in matches.hits:
             continue
         # What an agent said in passing is no reason to doubt a note.
         newer = {
-            one.pk: matches.clarity(one) * _CLARITY_AS_COSINE
+            one.pk: min(matches.clarity(one), 0) * _CLARITY_AS_COSINE
             for one in rivals
             if one.timestamp > card.timestamp and not _is_agents_turn(one)
         }
-        likeliest = later.likeliest(project, card.pk, newer, _ALIKE_ENOUGH) if newer else None
-        if likeliest and likeliest not in found[card.pk]:
-            found[card.pk] = [*found[card.pk][: later.MOST - 1], likeliest]
+        likeliest = later.likeliest(project, card.pk, newer, _ALIKE_ENOUGH) if newer else []
+        found[card.pk] = list(dict.fromkeys(found[card.pk] + likeliest[:1]))[: later.MOST]
     return found
 
 

@@ -7,6 +7,7 @@ from contexts import queries
 from contexts.cards import Card
 from contexts.models import Origin
 from playbooks.models import Bullet
+from wakeiq.text.routine import telling_terms
 from wakeiq.text.terms import term_ids
 
 _AGENTS, _CLAUDE, _GEMINI = r"agents\.md", r"claude(?:\.local)?\.md|\.claude/rules/.+", r"gemini\.md"
@@ -20,21 +21,6 @@ _LOADED_BY = {
     "opencode": (_AGENTS, _CLAUDE),
     "cursor": (_AGENTS, _CLAUDE, r"[^/]+\.mdc|\.cursorrules"),
 }
-# Words for the routine of the work, which say nothing of its subject.
-_ROUTINE = frozenset(
-    term_ids(
-        """yes yeah yep ok okay sure please pls thanks thank good great nice cool fine perfect right correct agree
-        sounds looks lgtm go ahead continue proceed resume keep going carry next let lets done ready try retry now first
-        commit push pull merge rebase stage amend branch main pr open create make run rerun test lint linter format fmt
-        build check review fix update change add remove revert undo clean cleanup wip work working stuff things minor
-        small misc tweak typo initial implement plan step option one two three everything anything else way file code
-        stop wait want need think like get see look take use new back still also comment issue"""
-    )
-)
-
-
-def telling_terms(terms: Sequence[int]) -> int:
-    return sum(term not in _ROUTINE for term in terms)
 
 
 def without_noise(found: Sequence[Card], client: str) -> list[Card]:

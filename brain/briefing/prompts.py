@@ -10,6 +10,7 @@ from contexts.search import Filters, Question
 from playbooks import books, selection
 from playbooks.models import Bullet
 from wakeiq.models import Project
+from wakeiq.text.routine import telling_terms
 from wakeiq.text.terms import term_ids
 
 LONGEST_PROMPT = 1500
@@ -44,7 +45,7 @@ def recall(project: Project, question: Question, filters: Filters, client: str, 
 
 def asks_something(question: Question) -> bool:
     """ "Continue" and "commit this" match many earlier prompts, and need none of them."""
-    return len(question.terms) >= _FEWEST_TERMS and noise.telling_terms(question.terms) > 0
+    return len(question.terms) >= _FEWEST_TERMS and telling_terms(question.terms) > 0
 
 
 def clear_cards(found: Matches, question: Question, client: str) -> list[Card]:
@@ -74,4 +75,4 @@ def _only_repeats(card: Card, question: Question) -> bool:
     """An earlier asking of the same thing is no answer to it."""
     if not card.is_turn or card.author_type != "human" or card.pinned:
         return False
-    return noise.telling_terms(list(set(term_ids(card.summary)).difference(question.terms))) < 2
+    return telling_terms(list(set(term_ids(card.summary)).difference(question.terms))) < 2

@@ -19,9 +19,11 @@ from wakeiq.storage import hot_rows
 
 MOST = 3
 # Set by benchmarks/fit_later.py. A pair loses this many times the gap to a nearer one.
-ENOUGH, GAP_COST = 0.53, 3.0
+ENOUGH, GAP_COST = 0.40, 2.0
+# Weaker pairs of notes are stored too, for when the earlier is the very answer to a question.
+_DOUBTFUL = 0.27
 # Where many texts are alike, as the turns of a team's sessions are, the nearest must stand out from the next few.
-_STANDS_OUT, _STANDS_OUT_AS_A_TURN = 0.1, 0.35
+_STANDS_OUT = (0.0, 0.3, 0.45)  # by how many of the two are turns
 _COMPARED = 6
 _LEAST_TERM_BYTES = 3 * 8  # "yes, do that" is on no subject
 
@@ -36,11 +38,11 @@ def pairs(context: Context, surroundings: Surroundings) -> list[LaterNote]:
     turns = Filters(context.member_id or 0, with_turns=True) if is_turn else Filters(search.EVERYONE, with_turns=True)
     found = []
     for filters in (notes, turns):
-        bar = _STANDS_OUT_AS_A_TURN if is_turn or filters is turns else _STANDS_OUT
+        turn_count = is_turn + (filters is turns)
         nearest = surroundings.nearest(filters, 2 * _COMPARED, earlier=True, only_turns=filters is turns)
         found += [
             LaterNote(earlier_id=other, later_id=context.id, likeness=likeness)
-            for other, likeness in _standing_out(context, surroundings, nearest, bar).items()
+            for other, likeness in _standing_out(context, surroundings, nearest, turn_count).items()
         ]
     return found + _with_those_already_paired(context, surroundings, notes if is_turn else turns)
 
@@ -57,14 +59,18 @@ def replace(contexts: Collection[Context], found: list[LaterNote]) -> None:
     new = {}
     for pair in found:
         ends = (pair.earlier_id, pair.later_id)
-        if ends not in known and pair.earlier_id in alive and pair.later_id in alive:
-            pair.conflict = conflicts.between(alive[pair.earlier_id], alive[pair.later_id], pair.likeness)
+        earlier, later = alive.get(pair.earlier_id), alive.get(pair.later_id)
+        if ends not in known and earlier and later and conflicts.may_outdate(earlier, later):
+            pair.conflict = conflicts.between(earlier, later, pair.likeness)
             new[ends] = pair
     hot_rows.insert(list(new.values()))
 
 
-def of(project: Project, context_ids: Collection[int], filters: Filters) -> dict[int, list[int]]:
-    """The ids of each one's later notes that are current and within reach, the most alike first."""
+def of(project: Project, context_ids: Collection[int], filters: Filters, best: int = 0) -> dict[int, list[int]]:
+    """The ids of each one's later notes that are current and within reach, the most alike first.
+
+    `best` is the one that an answer would rest on. It gets its doubtful ones too.
+    """
     if not (stored := queries.later_notes(context_ids)):
         return {}
     reachable = Filters(filters.member_id, with_turns=True, as_of=filters.as_of, but_session=filters.but_session)
@@ -72,43 +78,46 @@ def of(project: Project, context_ids: Collection[int], filters: Filters) -> dict
         facts = current.facts(current.among([later for _, later, _ in stored]))
     is_turn = dict(zip(facts.id.tolist(), facts.captured.tolist(), strict=True))
     found: dict[int, list[int]] = defaultdict(list)
-    best: dict[tuple[int, bool], float] = {}
+    nearest: dict[tuple[int, bool], float] = {}
     for earlier, later, likeness in stored:
         if later in is_turn and len(found[earlier]) < MOST:
-            gap = best.setdefault((earlier, is_turn[later]), likeness) - likeness
-            if likeness - GAP_COST * gap >= ENOUGH:
+            gap = nearest.setdefault((earlier, is_turn[later]), likeness) - likeness
+            if earlier == best or likeness - GAP_COST * gap >= ENOUGH:
                 found[earlier].append(later)
     return found
 
 
-def with_what_followed(project: Project, context_ids: Collection[int], filters: Filters) -> dict[int, list[int]]:
-    """As `of`, and the later notes of those in turn, since a correction may have been corrected."""
-    found = of(project, context_ids, filters)
-    if firsts := {one for ids in found.values() for one in ids}:
+def with_what_followed(
+    project: Project, context_ids: Collection[int], filters: Filters, best: int = 0
+) -> dict[int, list[int]]:
+    """As `of`, and the later notes of the first in turn, since a correction may have been corrected."""
+    found = of(project, context_ids, filters, best)
+    if firsts := {ids[0] for ids in found.values() if ids}:
         onward = of(project, firsts, filters)
         for ids in found.values():
-            followed = [after for one in ids for after in onward.get(one, ())]
-            ids[:] = list(dict.fromkeys(ids + followed))[:MOST]
+            if ids:
+                ids[:] = list(dict.fromkeys([ids[0], *onward.get(ids[0], ()), *ids]))[:MOST]
     return found
 
 
-def likeliest(project: Project, context_id: int, lifts: dict[int, float], bar: float) -> int | None:
-    """The one whose cosine and lift add up highest, if that reaches the bar and nobody has called it unrelated."""
+def likeliest(project: Project, context_id: int, lifts: dict[int, float], bar: float) -> list[int]:
+    """Those whose cosine and lift add up to the bar, the highest first, unless someone has called them unrelated."""
     with search.select(project, Filters()) as contexts:
         cosines = contexts.cosines([context_id, *lifts])[0, 1:].tolist()
     scores = {one: cosine + lifts[one] for one, cosine in zip(lifts, cosines, strict=True)}
-    if not (alike := [one for one in scores if scores[one] >= bar]):
-        return None
-    return max(set(alike).difference(queries.unrelated_to(context_id)), key=scores.__getitem__, default=None)
+    alike = sorted((one for one in scores if scores[one] >= bar), key=scores.__getitem__, reverse=True)
+    unrelated = queries.unrelated_to(context_id) if alike else []
+    return [one for one in alike if one not in unrelated]
 
 
-def _standing_out(context: Context, surroundings: Surroundings, ids: list[int], bar: float) -> dict[int, float]:
+def _standing_out(context: Context, surroundings: Surroundings, ids: list[int], turns: int) -> dict[int, float]:
     if not (ids := _on_other_occasions(context, surroundings, ids)[:_COMPARED]):
         return {}
     likeness = surroundings.likeness(ids)
     usual = np.sort(likeness)[:-MOST].sum() / (_COMPARED - MOST)
     adjusted = likeness - GAP_COST * (likeness.max() - likeness)
-    return {one: float(value) for one, value in zip(ids, adjusted, strict=True) if value >= max(ENOUGH, usual + bar)}
+    least = max(ENOUGH if turns else _DOUBTFUL, usual + _STANDS_OUT[turns])
+    return {one: float(value) for one, value in zip(ids, adjusted, strict=True) if value >= least}
 
 
 def _with_those_already_paired(context: Context, surroundings: Surroundings, filters: Filters) -> list[LaterNote]:
@@ -117,8 +126,8 @@ def _with_those_already_paired(context: Context, surroundings: Surroundings, fil
     facts = surroundings.selection(filters).facts(ids)
     if facts.pending.all():
         return []
-    bar = _STANDS_OUT_AS_A_TURN if context.origin == Origin.CAPTURED or facts.captured.any() else _STANDS_OUT
-    near = _standing_out(context, surroundings, facts.id[~facts.pending].tolist(), bar)
+    turn_count = (context.origin == Origin.CAPTURED) + bool(facts.captured.any())
+    near = _standing_out(context, surroundings, facts.id[~facts.pending].tolist(), turn_count)
     theirs = dict(LaterNote.objects.filter(later_id__in=near).values_list("later_id").annotate(Max("likeness")))
     adjusted = {one: value - GAP_COST * max(0, theirs.get(one, 0) - value) for one, value in near.items()}
     return [

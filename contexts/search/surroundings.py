@@ -12,16 +12,17 @@ from contexts.search.filters import Filters, allowed
 from contexts.search.index import ProjectIndex
 from contexts.search.selection import Ids, Selection
 from wakeiq.index import postings
-from wakeiq.index.columns import top
+from wakeiq.index.columns import ranges, top
 from wakeiq.index.corpus import NO_SLOT
 from wakeiq.models import Project
 
 _KEY_TERMS = 20
 # Words reach the whole project, as far as each term's newest occurrences. Meaning reaches this far around the context.
 _OCCURRENCES, _PASSAGES_BEFORE, _PASSAGES_AFTER = 400, 8000, 2000
+_SAMPLED, _TOO_FEW_TO_TELL, _PASSAGES_COMPARED = 100, 20, 4
 _BY_MEANING, _MEANING_WEIGHT = 400, 2.5
 # How much shared terms and close words count beside the cosine, by benchmarks/fit_later.py.
-LIKENESS_WEIGHTS = (1.0, 1.15, 0.45)
+LIKENESS_WEIGHTS = (1.0, 0.6, 0.45)
 
 
 class Surroundings:
@@ -71,11 +72,11 @@ class Surroundings:
         """A row for each: its cosine, its TF-IDF cosine, and how well the shorter text is covered word by word."""
         shared_terms = self._tfidf_cosines(ids)
         if self.vector is None:  # shared terms are all there is to go by
-            return np.column_stack((shared_terms, shared_terms, np.zeros(len(ids))))
-        return np.column_stack((self.meaning(ids, 4), shared_terms, self._coverage(ids)))
+            return np.column_stack((1.2 * shared_terms, shared_terms, np.zeros(len(ids))))
+        return np.column_stack((self._beyond_the_usual(ids), shared_terms, self._coverage(ids)))
 
     def likeness(self, ids: list[int]) -> np.ndarray:
-        """From about 0.5 two texts may be on one subject. Copies reach 2.6."""
+        """From about 0.4 two texts may be on one subject. Copies reach 2."""
         return self.likeness_parts(ids) @ LIKENESS_WEIGHTS
 
     def _gather(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -108,6 +109,18 @@ class Surroundings:
         # Of all that the text says, so that one common word in common does not look like a full match.
         share = weights[key].sum() / (np.sort(weights)[-_KEY_TERMS:].sum() or 1)
         return [terms[place] for place in key], weights[key], share
+
+    def _beyond_the_usual(self, ids: list[int]) -> np.ndarray:
+        """The cosine, once what the project's texts have in common is taken from both."""
+        index, slots = self._index, self._index.slots_of(ids)
+        own = index.slots.first_passage[self._slot]
+        sample = index.vectors.at(np.arange(max(0, own - _SAMPLED), min(own + _SAMPLED, len(index.passages))))
+        usual = sample.sum(axis=0) / (len(sample) + _TOO_FEW_TO_TELL)
+        counts = np.minimum(index.slots.passage_count[slots], _PASSAGES_COMPARED)
+        others = index.vectors.at(ranges(index.slots.first_passage[slots], counts))
+        apart = np.vstack((self.vector - usual, others - usual))
+        apart /= np.linalg.norm(apart, axis=1, keepdims=True) + 1e-9
+        return np.maximum.reduceat(apart[1:] @ apart[0] * others.any(axis=1), counts.cumsum() - counts)
 
     def _tfidf_cosines(self, ids: list[int]) -> np.ndarray:
         stored = {row[0]: row[-1] for row in queries.terms(ids)}

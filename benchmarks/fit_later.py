@@ -1,0 +1,85 @@
+"""Choose how later notes are paired, on notes that outdate others. Each project is scored by the others' choice."""
+
+import argparse
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from benchmarks import embedded
+
+_STRAYS = 0.11  # the share of notes that may get a later note on another subject
+
+
+class Notes(NamedTuple):
+    parts: np.ndarray  # for each earlier and each later note, the parts of their likeness
+    pairs: list[tuple[int, int | None, bool]]  # the places of a note and of its sequel, and whether that outdates it
+
+
+class Choice(NamedTuple):
+    weights: tuple[float, float, float]
+    gap_cost: float
+
+
+def measured(caller: Any, folder: Path) -> list[Notes]:
+    from benchmarks import questions
+    from contexts import backlog, search
+    from contexts.models import Context
+    from wakeiq import projects
+
+    found = []
+    for name, pairs in questions.updates(caller, folder):
+        backlog.work_through_pending()
+        project = projects.find(caller, name)
+        contexts = list(Context.objects.filter(project=project).order_by("timestamp"))
+        ids = [context.id for context in contexts]
+        parts = np.full((len(ids), len(ids), 3), -9.0)
+        for place, context in enumerate(contexts[1:], 1):
+            with search.around(project, context) as surroundings:
+                parts[:place, place] = surroundings.likeness_parts(ids[:place])
+        places = {context_id: place for place, context_id in enumerate(ids)}
+        own = [(places[pair["old_id"]], places.get(pair.get("new_id", 0)), pair["outdates"]) for pair in pairs]
+        found.append(Notes(parts, own))
+    return found
+
+
+def scores(projects: list[Notes], choice: Choice) -> tuple[np.ndarray, np.ndarray]:
+    """What each outdating note scores, and each note's best stray."""
+    right, strays = [], []
+    for notes in projects:
+        likeness = notes.parts @ choice.weights
+        likeness -= choice.gap_cost * (likeness.max(axis=0) - likeness)
+        likeness -= choice.gap_cost * (likeness.max(axis=1, keepdims=True) - likeness)
+        for old, new, outdates in notes.pairs:
+            strays.append(np.delete(likeness[old], [] if new is None else [new]).max())
+            if outdates:
+                right.append(likeness[old, new])
+    return np.array(right), np.array(strays)
+
+
+def best(projects: list[Notes]) -> tuple[Choice, float]:
+    """With the likeness that is enough."""
+    tried = {}
+    for terms, words, gap_cost in product((0.3, 0.6, 1.2), (0, 0.45, 0.9), (1, 2, 3)):
+        right, strays = scores(projects, choice := Choice((1, terms, words), gap_cost))
+        enough = float(np.quantile(strays, 1 - _STRAYS))
+        tried[choice, enough] = np.mean(right >= enough)
+    return max(tried, key=tried.__getitem__)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    folder = parser.parse_args().data
+    projects = measured(embedded.start(), folder)
+    shares = []
+    for left_out in projects:
+        choice, enough = best([one for one in projects if one is not left_out])
+        shares.append([np.mean(values >= enough) for values in scores([left_out], choice)])
+    print("each project left out: paired {:.2f}, strays {:.2f}".format(*np.mean(shares, axis=0)))
+    print("on all of them: {}, enough {:.2f}".format(*best(projects)))
+
+
+if __name__ == "__main__":
+    main()
