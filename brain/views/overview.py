@@ -1,10 +1,7 @@
 """/: what needs the reader, where work was left, and what their agents were told, across the workspace."""
 
-from datetime import timedelta
-
 from django.db.models import Count, Max, OuterRef, Subquery
 from django.http import HttpResponse
-from django.utils import timezone
 
 from brain import demo, hook_health
 from brain.briefing import left_off
@@ -24,7 +21,6 @@ from wakeiq.models import Project
 from wakeiq.pages.shell import PageRequest, page
 
 _RECENT, _TO_REVIEW, _BRANCHES, _TASKS, _RECALLED = 5, 3, 3, 3, 4
-_LATELY = timedelta(days=90)
 
 
 def overview_page(request: PageRequest) -> HttpResponse:
@@ -53,15 +49,14 @@ def overview_page(request: PageRequest) -> HttpResponse:
 
 
 def _where_work_was_left(caller: Caller) -> list[tuple[Project, LeftOff]]:
-    """The branches that were worked on last, each as an agent would be told of it."""
-    now = timezone.now()
-    sessions = Session.objects.within(caller).exclude(member=None).filter(ended_at__gt=now - _LATELY)
+    """The branches that were worked on last, however long ago, each as an agent would have been told of it then."""
+    sessions = Session.objects.within(caller).exclude(member=None)
     branches = sessions.values_list("project_id", "branch").annotate(last=Max("ended_at")).order_by("-last")
     latest = list(branches[:_BRANCHES])
     projects = caller.projects().in_bulk({project_id for project_id, _, _ in latest})
     found = []
-    for project_id, branch, _ in latest:
-        if left := left_off.find(caller, projects[project_id], branch, "", now, is_asked_for=True):
+    for project_id, branch, ended_at in latest:
+        if left := left_off.find(caller, projects[project_id], branch, "", ended_at, is_asked_for=True):
             found.append((projects[project_id], left))
     return found
 

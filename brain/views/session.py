@@ -51,10 +51,10 @@ class Said:
 
 def session_page(request: PageRequest, session_id: str) -> HttpResponse:
     caller = request.caller
-    session = records.find(caller, session_id.replace("\0", ""))
+    session = _find(caller, session_id.replace("\0", ""), request.GET.get("turn", "").replace("\0", ""))
     buttons: Actions = {
-        "keep": lambda: keep_turn(caller, **posted(request, "snapshot_id")).saying("Kept as a note."),
-        "erase": lambda: _erase(request, session),
+        "keep": lambda: _keep(request),
+        "erase": lambda: _erase(request),
         **sharing_actions(caller, session.project),
     }
     if response := submit(request, buttons):
@@ -79,6 +79,14 @@ def session_page(request: PageRequest, session_id: str) -> HttpResponse:
         page=shown,
         conversation=_in_order(said, given),
     )
+
+
+def _find(caller: Caller, name: str, turn_uid: str) -> Session:
+    """Two members or projects may use one label. The turn that a link names tells which is meant."""
+    place = turn_uid and Context.objects.within(caller).filter(uid=turn_uid).values("project_id", "member_id").first()
+    if place and (found := records.within(caller).select_related("project").filter(label=name, **place).first()):
+        return found
+    return records.find(caller, name)
 
 
 def _page(request: PageRequest, contexts: QuerySet[Context]) -> Page:
@@ -114,7 +122,12 @@ def _in_order(said: list[Said], given: list[Recalled]) -> list[Said | Recalled]:
     return sorted(steps, key=lambda step: step.at)
 
 
-def _erase(request: PageRequest, session: Session) -> HttpResponse:
-    erased = erase_session(request.caller, session_id=session.uid, **posted(request, "turns")).erased
+def _keep(request: PageRequest) -> str:
+    kept = keep_turn(request.caller, **posted(request, "snapshot_id"))
+    return kept.saying("It was kept already." if kept.repeated else "Kept as a note, which the whole workspace reads.")
+
+
+def _erase(request: PageRequest) -> HttpResponse:
+    erased = erase_session(request.caller, **posted(request, "session_id", "turns")).erased
     messages.success(request, f"Erased the session and its {counted(erased, 'turn')}.")
     return redirect("sessions")

@@ -16,14 +16,13 @@ from wakeiq.api.replies import counted
 from wakeiq.models import Project
 from wakeiq.pages.shell import Actions, PageRequest, asked, named_project, page, submit
 
-_PAGE, _MATCHES, _QUOTED = 25, 40, 2
+_PAGE, _MATCHES = 25, 30
 
 
 @dataclass(frozen=True)
 class Row:
     session: SessionEntry
-    quoted: list[Card]
-    more: int = 0  # matches beside those
+    matches: list[Card]
 
 
 def list_page(request: PageRequest) -> HttpResponse:
@@ -68,5 +67,5 @@ def _matching(caller: Caller, project_name: str | None, query: str) -> tuple[lis
         if session_id := session_ids.get(key_of.get(card.pk, ())):
             matches.setdefault(session_id, []).append(card)
     entries = {entry.pk: entry for entry in records.entries(caller, records.within(caller).filter(id__in=matches))}
-    rows = [Row(entries[one], own[:_QUOTED], len(own[_QUOTED:])) for one, own in matches.items() if one in entries]
+    rows = [Row(entries[one], own) for one, own in matches.items() if one in entries]
     return rows, len(found.contexts) == _MATCHES

@@ -54,6 +54,13 @@ def test_a_link_to_a_turn_opens_its_page_of_a_long_session(agent, person):
     assert "81–90 of 90" in page.text
 
 
+def test_a_link_by_label_opens_the_session_that_holds_its_turn(agent, person):
+    capture(agent, ASKED, at=ago(days=1))
+    turn = agent.rest("GET", "/sessions/monday")["contexts"][0]["id"]
+    capture(agent, "Another project's Monday", project="blog")
+    assert forms.texts(person.get(f"/sessions/monday?turn={turn}"), ".said .text") == [ASKED]
+
+
 def test_a_search_inside_a_session_ignores_case_in_any_script(agent, person):
     capture(agent, "Где ЗАКАЗ (старый)?", "Nothing here", "The заказ is lost")
     assert forms.texts(person.get(address(agent, q="заказ (ст")), "mark") == ["ЗАКАЗ", "(ст"]

@@ -13,6 +13,7 @@ from django.utils.safestring import mark_safe
 _MARKUP = re.compile(
     r"""
     ^[ ]*```[^`\n]*\n(?P<pre>(?s:.*?))(?:\n[ ]*```[ ]*(?:\n+|\Z)|\Z)
+    |(?P<table>^\|[^\n]*(?:\n\|[^\n]*)+)\n*
     |^\#{1,6}[ ](?P<heading>[^\n]+)
     |`(?P<code>[^`\n]+)`
     |(?<![\w/*])\*\*(?P<strong>[^\s*][^*\n]*)\*\*(?![\w/*])
@@ -20,7 +21,7 @@ _MARKUP = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _HEADING_MARK = re.compile(r"^#+ |(?<= )##+ ")
-_TAGS = {"pre": "pre", "heading": "strong", "code": "code", "strong": "strong"}
+_TAGS = {"pre": "pre", "table": "pre", "heading": "strong", "code": "code", "strong": "strong"}
 # A text that is not much longer than its opening is shown whole.
 _OPENING_CHARS, _OPENING_LINES, _WORTH_FOLDING = 900, 14, 300
 
@@ -71,6 +72,8 @@ def _runs(text: str) -> Iterator[tuple[str, int, int]]:
 
 
 def _element(tag: str, text: str, sought: re.Pattern[str] | None) -> str:
+    if tag == "strong":
+        text = text.replace("`", "")
     pieces = [escape(piece) for piece in (sought.split(text) if sought else [text])]
     inner = "".join(f"<mark>{piece}</mark>" if place % 2 else piece for place, piece in enumerate(pieces))
     return f"<{tag}>{inner}</{tag}>" if tag else inner

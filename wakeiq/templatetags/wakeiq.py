@@ -87,6 +87,12 @@ def spaced(name: str) -> str:
 
 
 @register.filter
+def breakable(path: str) -> str:
+    """A long path or test name wraps between its parts."""
+    return mark_safe(re.sub("(/|::)", r"\1<wbr>", escape(path)))
+
+
+@register.filter
 def percent(share: float | None) -> str:
     return "–" if share is None else f"{share:.0%}"
 
