@@ -37,6 +37,8 @@ class BrainConfig(AppConfig):
         followed_there = target.followed_repositories.values("path")
         source.followed_repositories.exclude(path__in=followed_there).update(project=target)
         source.briefings.update(project=target)
+        # Merging playbooks renumbers the revisions that would undo a settlement of bullets.
+        source.settlements.exclude(item__startswith="bullets-").update(project=target)
         source.tasks.update(project=target)
         source.uses.update(project=target)
         # The timeline has renamed any entity whose namesake measures something else.

@@ -51,11 +51,21 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   // Whoever has moved on meanwhile stays where they are.
   pressed = { place, hasFocus: detail.target.contains(document.activeElement) || document.activeElement === document.body };
   // A session that has ended is answered with the sign-in page.
-  if (new URL(detail.xhr.responseURL).pathname !== location.pathname || detail.isError) {
+  if (new URL(detail.xhr.responseURL).pathname !== location.pathname) {
     detail.shouldSwap = false;
     location.reload();
   }
 });
+
+function showFailure({ target }) {
+  const row = target.closest(".queue > li");
+  const text = "The server did not take that. Try again, or reload the page.";
+  pressed = null;
+  row?.querySelector(".error")?.remove();
+  row?.firstElementChild.append(Object.assign(document.createElement("p"), { className: "error", role: "alert", textContent: text }));
+}
+document.addEventListener("htmx:responseError", showFailure);
+document.addEventListener("htmx:sendError", showFailure);
 
 document.addEventListener("htmx:afterSwap", () => {
   if (!pressed) return;

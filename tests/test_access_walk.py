@@ -34,6 +34,10 @@ def victim(team, agent):
     changed = agent.edit(f"{SECRET} plan before dawn", f"dawn before {SECRET} plan", playbook="vault")
     trajectory = agent.ace_generate(context_id="vault", query=SECRET)["trajectory_id"]
     task = agent.create_task(objective=f"Hide the {SECRET}", source_context_id=first, **vault)["id"]
+    said = [
+        {"role": "person", "text": text} for text in (f"Is the {SECRET} plan ready?", f"Always say {SECRET} first.")
+    ]
+    agent.rest("POST", "/sessions/capture", session="s", client="codex", turns=said, **vault)
     agent.save("Harmless", project="own")
     agent.indexed("vault")
     perceive.function()
@@ -150,7 +154,8 @@ def test_a_deleted_project_is_out_of_even_its_owners_reach(team, agent, victim, 
     agent.rest("DELETE", "/projects", project="vault")
     for job in (index_contexts, perceive, review_bullets):
         job.function()
-    for path in ("/", "/contexts?q=plan&everywhere=on", f"/contexts/{own}", "/cognitive", "/world-model", "/playbooks"):
+    lists = ("/", "/review", "/sessions", "/sessions?q=plan", "/tasks", "/cognitive", "/world-model", "/playbooks")
+    for path in (*lists, "/contexts?q=plan&everywhere=on", f"/contexts/{own}"):
         assert SECRET not in person.get(path).text, path
     for name, status, reply in attempts(team.token("reader", read_only=True), victim | {"snapshot_id": own}):
         assert status < 500, name
@@ -184,7 +189,7 @@ def test_pages(team, new_team, victim, person, tmp_path):
         "format": "md",
     }
     for route in page_routes():
-        fills = {"snapshot_id": victim["snapshot_id"], "name": "vault"}
+        fills = {"snapshot_id": victim["snapshot_id"], "name": "vault", "session_id": "s"}
         path = "/" + re.sub(r"<(?:\w+:)?(\w+)>", lambda found, fills=fills: quote(fills.get(found[1], "1")), route)
         if route not in PUBLIC:
             assert "login" in Client().get(path).headers.get("Location", ""), route

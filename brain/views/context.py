@@ -32,6 +32,9 @@ def context_page(request: PageRequest, snapshot_id: str) -> HttpResponse:
         request, {**_buttons(request, context), **review.buttons(request)}, wording, supersede, premises
     ):
         return response
+    session_id = _session_id(request, context)
+    if session_id and "in_session" in request.GET:
+        return redirect(reverse("session", args=[session_id], query={"turn": context.id}, fragment=context.id))
     graph = get_causal_graph(caller, snapshot_id=context.id, limit=_GRAPH_NODES, depth=_GRAPH_DEPTH)
     versions_page, edits = context_versions.history(request, context)
     return page(
@@ -45,7 +48,7 @@ def context_page(request: PageRequest, snapshot_id: str) -> HttpResponse:
         candidates=context_links.candidates(request, context.id),
         followers=Link.objects.within(caller).filter(target_id=context.pk, kind__in=CAUSAL).count(),
         pairs=context_pairs.around(request, context),
-        session_id=_session_id(request, context),
+        session_id=session_id,
         drawing=layout.lay_out(graph) if graph.edges else None,
         graph_is_cut=bool(graph.notes),
         page=versions_page,

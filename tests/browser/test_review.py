@@ -52,7 +52,7 @@ def test_a_stale_tab_is_told_what_happened(page, agent):
     item, earlier, later = contradiction(agent)
     page.goto("/review")
     settle(agent, item, "both_hold")
-    page.get_by_role("button", name="The later replaces it").click()
+    page.get_by_role("button", name="Later replaces earlier").click()
     expect(page.get_by_role("alert")).to_contain_text("Both hold")
     assert agent.load() == [later, earlier]
 

@@ -2,9 +2,12 @@ import pytest
 from bs4 import BeautifulSoup
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
-from contexts.models import Context
+from contexts.models import Context, LaterNote
 from tests.review.conftest import NEW, OLD, contradiction, correction, settle, turns, waiting
+from tests.sessions.conftest import capture
+from wakeiq.storage import db
 
 
 def main(response):
@@ -96,3 +99,34 @@ def test_queries_are_capped(agent, person, one_of_each, path, cap):
     with CaptureQueriesContext(connection) as queries:
         assert len(main(person.get(path)).select(".queue > li")) > 10
     assert len(queries) <= cap
+
+
+@pytest.mark.parametrize("label", ["a/b", "..", "é ?#%", "<b>"])
+def test_a_proposal_leads_to_its_session_whatever_the_label(agent, person, label):
+    capture(agent, "No, always use pnpm in this repo.", session=label)
+    link = main(person.get("/review")).find("a", string="In its session")["href"]
+    assert "always use pnpm" in main(person.get(link, follow=True)).text
+
+
+def database_steps(person, path):
+    steps = []
+    connection.ensure_connection()
+    connection.connection.set_progress_handler(lambda: steps.append(1), 100)
+    try:
+        main(person.get(path))
+    finally:
+        connection.connection.set_progress_handler(None, 0)
+    return len(steps)
+
+
+@pytest.mark.skipif(not db.IS_SQLITE, reason="it counts the steps of SQLite's virtual machine")
+def test_the_work_does_not_grow_with_the_contexts(team, agent, person, one_of_each):
+    paths = ["/review", "/review?project=shop", f"/contexts/{waiting(agent, kind='pair')[0]['context_id']}"]
+    before = [database_steps(person, path) for path in paths]
+    plain = {"project": team.caller.projects().get(), "timestamp": timezone.now(), "terms": b"", "pending": False}
+    with db.writing():
+        added = Context.objects.bulk_create(Context(content="A note", **plain) for _ in range(4000))
+        ends = zip(added[::2], added[1::2], strict=True)
+        LaterNote.objects.bulk_create(LaterNote(earlier=one, later=other, likeness=0.7) for one, other in ends)
+    after = [database_steps(person, path) for path in paths]
+    assert max(more - fewer for fewer, more in zip(before, after, strict=True)) < 20  # one scan would add 120

@@ -121,7 +121,7 @@ def test_an_agent_cannot_publish_a_private_turn(team):
 def test_its_owner_is_told_that_replacing_shares_it(team, agent, person):
     colleague = team.add_member().agent
     item, _, _ = correction(agent)
-    assert waiting(agent)[0]["choices"][0]["label"] == "Share the later, to replace it"
+    assert waiting(agent)[0]["choices"][0]["label"] == "Share the later, and replace the earlier"
     press(person, item, "replaces")
     assert [one["summary"] for one in colleague.load_context()["contexts"]] == [NEW]
 
@@ -190,3 +190,12 @@ def test_the_llm_shares_no_private_turn(team, agent, llm, monkeypatch):
     asked(llm, "replaces")
     assert colleague.load() == [earlier]
     assert len(waiting(agent)) == 1
+
+
+def test_a_verdict_can_be_undone_after_its_project_is_merged(agent):
+    item, earlier, later = contradiction(agent)
+    settle(agent, item, "replaces")
+    kept = agent.save("The other project", project="store")
+    agent.rest("POST", "/projects/merge", project="shop", into="store")
+    undo(agent, item)
+    assert set(agent.load(project="store")) == {earlier, later, kept}

@@ -149,7 +149,7 @@ def test_the_command_lists_what_the_route_does(command, one_of_each):
 
 def test_the_command_settles_and_undoes(command, agent):
     item, earlier, later = contradiction(agent)
-    assert "replaces it" in command("settle", item["id"], "replaces")
+    assert "replaces the earlier" in command("settle", item["id"], "replaces")
     assert agent.load() == [later]
     assert item["id"] in command("list", "--settled")
     command("undo", item["id"])

@@ -28,7 +28,18 @@ from wakeiq.storage import db
 
 # The last two go into the record of who changed what. The last is refused to the tokens that agents get.
 Effect = Literal["reads", "adds", "changes", "destroys"]
-_TARGETS = ("snapshot_id", "project", "entity", "into", "name", "observation_id", "task_id", "context_id", "bullet_id")
+_TARGETS = (
+    "snapshot_id",
+    "project",
+    "entity",
+    "into",
+    "name",
+    "observation_id",
+    "task_id",
+    "context_id",
+    "bullet_id",
+    "item_id",
+)
 Toolset = Literal["memory", "foresight", "playbooks", "timeline", "tasks", "insights", "upkeep"]
 # Marks an argument that pages and programs need, but that is not worth a place in an agent's tool list.
 UNLISTED: dict[str, Any] = {"x-unlisted": True}

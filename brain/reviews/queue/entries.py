@@ -36,7 +36,6 @@ class Excerpt(Record):
     context_id: str | None = None
     timestamp: datetime | None = None
     said_by: str = Field("", description="For a turn.")
-    session: str = ""
     remark: str = ""
 
     @classmethod
@@ -49,7 +48,6 @@ class Excerpt(Record):
             context_id=context.uid,
             timestamp=context.timestamp,
             said_by=context.source if is_turn else "",
-            session=context.session if is_turn else "",
             remark="private" if context.private else "",
         )
 

@@ -1,11 +1,16 @@
 """What waits, kind after kind. The work grows with the items that wait, never with the contexts that are stored."""
 
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
 from django.db.models import IntegerField, QuerySet, Subquery
 
 from brain.reviews.queue import alerts, bullets, flagged, pairs, proposed
 from brain.reviews.queue.entries import Entry, Kind, parts_of
 from wakeiq.accounts.access import Caller
 from wakeiq.models import Project, Workspace
+from wakeiq.storage import db
 
 KINDS: dict[str, Kind] = {
     kind.name: kind
@@ -21,9 +26,15 @@ class _RowCount(Subquery):
 
 def counts(caller: Caller, project: Project | None = None) -> dict[str, int]:
     """By kind, in one query."""
-    each = {f"{name}_count": _RowCount(_keys(kind, caller, project)) for name, kind in KINDS.items()}
-    (row,) = Workspace.objects.filter(id=caller.workspace_id).annotate(**each).values_list(*each)
+    (row,) = db.rows(*_counting_query(caller, project))
     return dict(zip(KINDS, row, strict=True))
+
+
+@lru_cache(maxsize=256)
+def _counting_query(caller: Caller, project: Project | None) -> tuple[str, Sequence[Any]]:
+    """Every page runs it, and the ORM takes ten times as long to build it as the database to answer."""
+    each = {f"{name}_count": _RowCount(_keys(kind, caller, project)) for name, kind in KINDS.items()}
+    return Workspace.objects.filter(id=caller.workspace_id).annotate(**each).values_list(*each).query.sql_with_params()
 
 
 def count(caller: Caller, project: Project | None = None) -> int:

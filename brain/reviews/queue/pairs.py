@@ -15,14 +15,14 @@ from contexts.models import Context, LaterNote, Verdict
 from wakeiq.accounts.access import Caller
 from wakeiq.models import Project
 
-_REPLACES = Choice(name="replaces", label="The later replaces it", outcome="The later one replaces it.")
+_REPLACES = Choice(name="replaces", label="Later replaces earlier", outcome="The later one replaces the earlier.")
 _AS_A_NOTE = Choice(
-    name="replaces", label="The later replaces it", outcome="The later one is now a note, and replaces it."
+    name="replaces", label="Later replaces earlier", outcome="The later one is now a note, and replaces the earlier."
 )
 _AS_A_SHARED_NOTE = Choice(
     name="replaces",
-    label="Share the later, to replace it",
-    outcome="The later one is now a note that colleagues can read, and replaces it.",
+    label="Share the later, and replace the earlier",
+    outcome="The later one is now a note that colleagues can read, and replaces the earlier.",
 )
 _BOTH_HOLD = Choice(name="both_hold", label="Both hold", outcome="Both hold, and agents get them together.")
 _UNRELATED = Choice(name="unrelated", label="Unrelated", outcome="Unrelated: agents no longer get them together.")

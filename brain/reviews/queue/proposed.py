@@ -14,7 +14,7 @@ from wakeiq.models import Project
 
 _TURNS_SHOWN = 4
 _LABELS = {"standing": "Proposed standing note", "decision": "Proposed decision", "lesson": "Proposed lesson"}
-_PIN = Choice(name="keep", label="Keep it in every briefing", outcome="Pinned, so every briefing here has it.")
+_PIN = Choice(name="keep", label="Keep it as a standing note", outcome="Pinned, so briefings start with it.")
 _KEEP = Choice(name="keep", label="Keep it", outcome="Kept as a note.")
 _DISMISS = Choice(name="dismiss", label="Dismiss", outcome="Dismissed.")
 
