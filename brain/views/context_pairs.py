@@ -9,7 +9,10 @@ from brain.operations.context import Detail
 from brain.reviews import queue
 from brain.reviews.queue.entries import Excerpt
 from brain.reviews.queue.pairs import Pairs
+from contexts.graph import later
 from contexts.models import LaterNote
+from contexts.search import Filters
+from wakeiq import projects
 from wakeiq.pages.shell import PageRequest
 
 _PAGE = 6
@@ -30,12 +33,12 @@ class Around:
 
 
 def around(request: PageRequest, context: Detail) -> Around:
-    """Of the later ones, those that agents get, those in the queue, and those that someone has judged."""
+    """The pairs that agents are given, those in the queue, and those that someone has judged."""
     caller = request.caller
-    matters = Q(later__in=[card.pk for card in context.later or ()]) | ~Q(conflict="") | ~Q(verdict="")
-    is_judged_or_open = ~Q(verdict="") | Q(earlier__superseded_at=None, later__superseded_at=None)
-    own = LaterNote.objects.filter(Q(later=context.pk) | (Q(earlier=context.pk) & matters))
-    pairs = LaterNote.objects.within(caller).filter(is_judged_or_open, id__in=own.values("id"))
+    given = Q(later__in=[card.pk for card in context.later or ()]) | Q(earlier__in=_given_with(request, context))
+    is_open = Q(earlier__superseded_at=None, later__superseded_at=None) & (given | ~Q(conflict=""))
+    own = LaterNote.objects.filter(Q(later=context.pk) | Q(earlier=context.pk))
+    pairs = LaterNote.objects.within(caller).filter(is_open | ~Q(verdict=""), id__in=own.values("id"))
     pairs = pairs.filter(earlier__trashed_at=None, later__trashed_at=None).select_related("earlier", "later")
     page = Paginator(pairs.order_by("-later__timestamp", "-likeness", "id"), _PAGE).get_page(request.GET.get("pairs"))
     if not page.paginator.count:
@@ -49,3 +52,12 @@ def around(request: PageRequest, context: Detail) -> Around:
         other = Excerpt.of(pair.earlier, "Earlier") if is_earlier else Excerpt.of(pair.later, "Later")
         rows.append(Row(other, pair.verdict, entries.get(pair.id), settled.get(f"pair-{pair.id}")))
     return Around(page, rows)
+
+
+def _given_with(request: PageRequest, context: Detail) -> list[int]:
+    """The ids of the earlier contexts that have this one as a later note."""
+    if not (earlier_ids := list(LaterNote.objects.filter(later=context.pk).values_list("earlier_id", flat=True))):
+        return []
+    project = projects.find(request.caller, context.project)
+    given = later.of(project, earlier_ids, Filters(request.caller.member_id))
+    return [earlier_id for earlier_id, later_ids in given.items() if context.pk in later_ids]

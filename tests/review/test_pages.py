@@ -63,6 +63,12 @@ def test_each_end_of_a_pair_shows_the_other(agent, person):
     assert OLD in main(person.get(f"/contexts/{later}")).select_one(".queue").text
 
 
+def test_a_doubtful_pair_is_on_neither_page(agent, person):
+    _, earlier, later = contradiction(agent)
+    LaterNote.objects.filter(earlier__uid=earlier).update(likeness=0.1, conflict="")
+    assert [main(person.get(f"/contexts/{end}")).select(".queue") for end in (earlier, later)] == [[], []]
+
+
 def test_a_pair_is_settled_and_reopened_on_a_contexts_page(agent, person):
     item, earlier, later = contradiction(agent)
     assert main(post(person, f"/contexts/{earlier}", "settle_item", item, "replaces")).find("button", string="Undo")

@@ -35,10 +35,14 @@ def test_both_hold_keeps_them_together(agent):
 
 
 def test_unrelated_parts_them(agent):
-    item, earlier, _ = contradiction(agent)
+    def given_with_the_earlier():
+        (found,) = (one for one in agent.search_context(query=OLD)["contexts"] if one["id"] == earlier)
+        return [one["id"] for one in found["later"] or ()]
+
+    item, earlier, later = contradiction(agent)
+    assert given_with_the_earlier() == [later]
     settle(agent, item, "unrelated")
-    assert later_of(agent, earlier) == []
-    assert "Later, on the same subject" not in agent.text("search_context", query=OLD)
+    assert given_with_the_earlier() == later_of(agent, earlier) == []
 
 
 def test_a_verdict_outlasts_pairing_again(agent):
