@@ -5,7 +5,7 @@ def test_the_empty_overview_turns_live_at_the_first_save(page, agent):
     expect(page.get_by_role("heading", name="Connect an agent")).to_be_visible()
     page.wait_for_selector("body[data-live]")
     agent.save("The first thing worth remembering")
-    expect(page.get_by_role("link", name="The first thing worth remembering")).to_be_visible()
+    expect(page.locator("#recent")).to_contain_text("The first thing worth remembering")
 
 
 def test_a_list_does_not_move_under_its_reader(page, agent):

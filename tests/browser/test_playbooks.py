@@ -22,9 +22,9 @@ def test_undoing_an_edit_keeps_a_later_vote(page, agent):
 def test_a_conflict_is_settled_from_the_overview(page, agent, needs_model):
     agent.add("Run migrations before switching traffic", "Run migrations after switching traffic")
     page.goto("/")
-    page.get_by_role("link", name="shop: 1 pair of bullets that look alike").click()
+    page.get_by_role("link", name="Review it").click()
     page.get_by_role("button", name="Drop the newer").click()
-    expect(page.get_by_text("Nothing to review.")).to_be_visible()
+    expect(page.get_by_text("Nothing is waiting for review.")).to_be_visible()
     assert list(agent.bullets()) == ["Run migrations before switching traffic"]
 
 

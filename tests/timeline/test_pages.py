@@ -100,3 +100,9 @@ def test_the_admin_hides_merged_entities(agent, person):
     page = person.get("/admin/timeline/entity/").text
     assert "latency" in page
     assert "response time" not in page
+
+
+def test_the_range_of_all_time_reaches_an_entitys_first_value(agent, person):
+    agent.observe("release", "first of all", "state", observed_at="2001-02-03T04:05:06Z")
+    agent.observe("release", "latest", "state")
+    assert "2001-02-03 04:05" in person.get("/world-model?entity=release&range=all").text

@@ -57,7 +57,8 @@ def world_page(request: PageRequest) -> HttpResponse:
     span = request.GET.get("range", "") if request.GET.get("range") in RANGES else "30d"
     start, shared = end - timedelta(RANGES[span]), {"ranges": RANGES, "range": span}
     if project and (name := request.GET.get("entity", "").replace("\0", "")):
-        return _entity_page(request, project, entities.find(project, name), start, shared)
+        entity = entities.find(project, name)
+        return _entity_page(request, project, entity, _first_seen([entity], end) if span == "all" else start, shared)
     add_form = AddForm(request, project)
     if response := submit(request, {}, add_form):
         return response
