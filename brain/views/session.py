@@ -24,7 +24,7 @@ from wakeiq.api.replies import counted
 from wakeiq.pages import prose
 from wakeiq.pages.shell import Actions, PageRequest, page, posted, submit
 
-_PAGE, _MOST_WORDS = 40, 10
+_PAGE, _QUERY_CHARS = 40, 200
 _SHOWN_FIELDS = ("uid", "timestamp", "origin", "source", "author_type", "pinned", "content")
 
 
@@ -59,10 +59,10 @@ def session_page(request: PageRequest, session_id: str) -> HttpResponse:
     }
     if response := submit(request, buttons):
         return response
-    words = request.GET.get("q", "").replace("\0", "").split()[:_MOST_WORDS]
+    words = request.GET.get("q", "").replace("\0", "")[:_QUERY_CHARS].split()
     contexts = records.contexts_of(caller, session)
     for word in words:
-        contexts = contexts.filter(content__iregex=re.escape(word))  # SQLite's LIKE folds the case of ASCII only
+        contexts = contexts.filter(content__regex=_in_any_case(word))
     shown = _page(request, contexts)
     said = _said(caller, [row.id for row in shown], words)
     given = [] if words else recalled.of(caller, list(_briefings(caller, session, shown)))
@@ -87,6 +87,12 @@ def _find(caller: Caller, name: str, turn_uid: str) -> Session:
     if place and (found := records.within(caller).select_related("project").filter(label=name, **place).first()):
         return found
     return records.find(caller, name)
+
+
+def _in_any_case(word: str) -> str:
+    """A pattern. SQLite folds the case of ASCII only, and so does PostgreSQL in some locales."""
+    spellings = (dict.fromkeys((letter, letter.lower(), letter.upper())) for letter in word)
+    return "".join(f"(?:{'|'.join(map(re.escape, own))})" for own in spellings)
 
 
 def _page(request: PageRequest, contexts: QuerySet[Context]) -> Page:
