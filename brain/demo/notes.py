@@ -78,10 +78,12 @@ def save(caller: Caller, now: datetime) -> dict[str, str]:
 
 
 def settle_older_pairs(caller: Caller, saved: dict[str, str]) -> None:
-    """A fault and its fix look like a contradiction. Someone has been through those, and left the one that is real."""
-    for entry in queue.page(caller, projects.find(caller, PROJECT), ["pair"], limits.RESULTS)[0]:
-        if entry.excerpts[0].context_id != saved["carts"]:
-            queue.settle(caller, entry.id, "both_hold")
+    """A fault and its fix look like a contradiction. Someone has been through those, and left the real ones."""
+    with db.writing():  # a running server may be pairing the same notes
+        projects.lock_workspace(caller.workspace_id)
+        for entry in queue.page(caller, projects.find(caller, PROJECT), ["pair"], limits.RESULTS)[0]:
+            if entry.excerpts[0].context_id not in (saved["carts"], saved["hosts"]):
+                queue.settle(caller, entry.id, "both_hold")
 
 
 def use(caller: Caller, saved: dict[str, str]) -> None:

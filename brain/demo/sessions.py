@@ -78,7 +78,7 @@ _CONVERSATIONS = [
                 "**One thing to decide:** a discount on the whole order has to be spread over its items.",
             ),
             (
-                "Spread it by price. The last item takes the remainder.",
+                "Spread it by price, and put the odd cent on the final line.",
                 "Done. Three items at 10.00 with 1.00 off are refunded as 9.67, 9.67 and 9.66:\n\n"
                 "```python\nshares = [discount * item.cents // total for item in items]\n"
                 "shares[-1] += discount - sum(shares)\n```\n\n"
