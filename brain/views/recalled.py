@@ -58,13 +58,17 @@ class Recalled:
         return _OCCASIONS[self.briefing.occasion]
 
     @property
+    def given(self) -> int:
+        return len(set(self.briefing.offered))
+
+    @property
     def used(self) -> int:
         return sum(item.was_used for item in self.items)
 
     @property
     def gone(self) -> int:
         """Erased since, or out of the reader's reach."""
-        return len(self.briefing.offered) - len(self.items)
+        return self.given - len(self.items)
 
 
 def own_briefings(caller: Caller) -> QuerySet[Briefing]:
@@ -80,7 +84,7 @@ def of(caller: Caller, briefings: Sequence[Briefing]) -> list[Recalled]:
         own = kinds[briefing.id]
         items = [
             Item(known[one], _USES.get(own.get(one, ""), ""), one in own and own[one] != UseKind.UNHELPFUL)
-            for one in briefing.offered
+            for one in dict.fromkeys(briefing.offered)
             if one in known
         ]
         found.append(Recalled(briefing, items, *sessions.get((briefing.project_id, briefing.session), ())))

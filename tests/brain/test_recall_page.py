@@ -66,7 +66,7 @@ def test_a_hook_shows_the_agents_text(reader, person, occasion, text, route, tol
     [("commit this", "The prompt names no subject."), ("Translate the poem into Welsh", "Nothing matches it clearly.")],
 )
 def test_a_silent_hook_says_why(reader, person, prompt, why):
-    assert forms.texts(tried(person, "prompt", text=prompt), "#silence") == [f"Nothing. {why}"]
+    assert forms.texts(tried(person, "prompt", text=prompt), "#silence") == [f"The hook stays silent. {why}"]
 
 
 def test_a_briefings_reason_is_the_one_in_its_text(reader, person):

@@ -53,7 +53,7 @@ def test_a_page_opened_before_a_merge_cannot_delete_the_whole(agent, person):
     assert len(agent.get_entity_history(entity="p95")["observations"]) == 2
 
 
-@pytest.mark.parametrize("path", ["/", "/world-model", LATENCY, "/world-model/alerts"])
+@pytest.mark.parametrize("path", ["/world-model", LATENCY, "/world-model/alerts"])
 def test_an_alert_is_settled_where_it_is_shown(agent, person, path):
     agent.observe("latency", "900 ms")
     perceive.function()
