@@ -102,7 +102,7 @@ def link_ids(text: str) -> str:
     """Escapes the text, and turns each context's id in it into a link."""
 
     def link(uid: re.Match[str]) -> str:
-        return format_html('<a href="{}">an earlier context</a>', reverse("context", args=[uid[0]]))
+        return format_html('<a href="{}">open it</a>', reverse("context", args=[uid[0]]))
 
     return mark_safe(re.sub(r"\bctx_[a-z2-7]{12}\b", link, escape(text)))
 
