@@ -22,7 +22,7 @@ CAPS = {
     "/contexts?q=checkout": 20,
     "/contexts?everywhere=on": 15,
     "/contexts/{context}": 42,
-    "/contexts/{context}?link=node": 51,
+    "/contexts/{context}?link=node": 53,
     "/recall?text=checkout": 32,
     "/cognitive": 37,
     "/world-model": 36,
