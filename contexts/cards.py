@@ -111,7 +111,8 @@ def _state(row: CardRow) -> State:
 def within(caller: Caller, context_ids: Iterable[int]) -> list[Card]:
     """In the order given, for ids that were stored and may now be out of this caller's reach."""
     ordered = list(context_ids)
-    reached = set(Context.objects.within(caller).filter(id__in=ordered).values_list("id", flat=True)) if ordered else ()
+    # Without an order SQLite may walk the whole project.
+    reached = set(Context.objects.within(caller).filter(id__in=ordered).order_by("id").values_list("id", flat=True))
     return by_ids(context_id for context_id in ordered if context_id in reached)
 
 
