@@ -12,13 +12,13 @@ from django.db.models import Max, Q
 
 from contexts import queries, search
 from contexts.graph import conflicts
-from contexts.models import Context, LaterNote, Origin
+from contexts.models import CAUSAL, Context, LaterNote, Link, Origin
 from contexts.search import Filters, Surroundings
 from wakeiq.models import Project
 from wakeiq.storage import hot_rows
 
 MOST = 3
-# Set by benchmarks/fit_later.py. A pair loses this many times the gap to a nearer one.
+# See benchmarks/fit_later.py. A pair loses this many times the gap to a nearer one.
 ENOUGH, GAP_COST = 0.40, 2.0
 # Weaker pairs of notes are stored too, for when the earlier is the very answer to a question.
 _DOUBTFUL = 0.27
@@ -56,12 +56,14 @@ def replace(contexts: Collection[Context], found: list[LaterNote]) -> None:
     )
     of_these.filter(verdict="").delete()
     known = set(LaterNote.objects.filter(later__in=involved).values_list("earlier_id", "later_id"))
+    # A consequence is about its cause, and contradicts nothing by that.
+    follows = set(Link.objects.filter(context__in=involved, kind__in=CAUSAL).values_list("target_id", "context_id"))
     new = {}
     for pair in found:
         ends = (pair.earlier_id, pair.later_id)
         earlier, later = alive.get(pair.earlier_id), alive.get(pair.later_id)
         if ends not in known and earlier and later and conflicts.may_outdate(earlier, later):
-            pair.conflict = conflicts.between(earlier, later, pair.likeness)
+            pair.conflict = "" if ends in follows else conflicts.between(earlier, later, pair.likeness)
             new[ends] = pair
     hot_rows.insert(list(new.values()))
 
