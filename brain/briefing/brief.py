@@ -84,7 +84,7 @@ def gather(caller: Caller, project: Project, args: PrimeContext) -> Brief:
     found, with_turns = Matches(), Filters(caller.member_id, with_turns=True, but_session=args.session)
     if question.terms and not goes_on:
         found = matches.find([project], question, with_turns, args.limit)
-    relevant = _matching(found, question, client, brief.left_off)
+    relevant = _matching(found, question, client, brief.left_off, prompts.ASKED_FOR if args.task else prompts.UNASKED)
     relevant += at_files.notes_about(project, args.files, filters)[:_MOST_AT_FILES]
     relevant += _predicted(predicted.cards, found, client)
     if not args.task.strip():
@@ -156,8 +156,8 @@ def _add_flagged(brief: Brief, caller: Caller, project: Project) -> None:
         brief.to_review = cards.of(own.order_by(is_origin.desc(), "timestamp", "id")[:_MOST_FLAGGED])
 
 
-def _matching(found: Matches, question: Question, client: str, left: LeftOff | None) -> list[Card]:
-    clear = prompts.clear_cards(found, question, client)
+def _matching(found: Matches, question: Question, client: str, left: LeftOff | None, bar: prompts.Bar) -> list[Card]:
+    clear = prompts.clear_cards(found, question, client, bar)
     told = {left.ended.pk, *(said.pk for said in left.asked)} if left else set()
     turns = [card for card in clear if card.is_turn and found.clarity(card) >= 0 and card.pk not in told]
     return [card for card in clear if not card.is_turn or card in turns[:_MOST_TURNS]]

@@ -14,10 +14,21 @@ from wakeiq.text.routine import telling_terms
 from wakeiq.text.terms import term_ids
 
 LONGEST_PROMPT = 1500
-_MOST_NOTES, _MOST_BULLETS, _LOOKED_AT, _LEADERS = 3, 2, 12, 3
+_MOST_BULLETS, _LOOKED_AT, _LEADERS = 2, 12, 3
 _FEWEST_TERMS = 2
-# How far below the best score a further note may be, and a further turn, of which only a sentence is quoted.
-_NOTE_MARGIN, _TURN_MARGIN = 1.5, 6.0
+_TURN_MARGIN = 6.0  # wider than a note's, since only a sentence of each is quoted
+
+
+@dataclass(frozen=True)
+class Bar:
+    """What a note must reach: a clarity, a score within a margin of the best, and a place among the first."""
+
+    clarity: float
+    margin: float
+    most: int
+
+
+UNASKED, ASKED_FOR = Bar(0, 1.5, 3), Bar(-1.5, 3, 6)
 
 
 @dataclass(frozen=True)
@@ -48,16 +59,15 @@ def asks_something(question: Question) -> bool:
     return len(question.terms) >= _FEWEST_TERMS and telling_terms(question.terms) > 0
 
 
-def clear_cards(found: Matches, question: Question, client: str) -> list[Card]:
+def clear_cards(found: Matches, question: Question, client: str, bar: Bar = UNASKED) -> list[Card]:
     useful = [card for card in noise.without_noise(found.cards, client) if not _only_repeats(card, question)]
-    if not (clear := [card for card in useful[:_LEADERS] if found.clarity(card) >= 0]):
+    if not (clear := [card for card in useful[:_LEADERS] if found.clarity(card) >= bar.clarity]):
         return []
     best = clear[0].score or 0
-    notes = [
-        one for one in useful if not one.is_turn and found.clarity(one) >= 0 and _is_within(one, best, _NOTE_MARGIN)
-    ]
+    notes = [one for one in useful if not one.is_turn and found.clarity(one) >= bar.clarity]
+    notes = [one for one in notes if _is_within(one, best, bar.margin)]
     turns = [one for one in useful if one.is_turn and _is_within(one, best, _TURN_MARGIN)]
-    chosen = {card.pk for card in notes[:_MOST_NOTES] + (turns if clear[0].is_turn else [])}
+    chosen = {card.pk for card in notes[: bar.most] + (turns if clear[0].is_turn else [])}
     return [card for card in useful if card.pk in chosen]
 
 

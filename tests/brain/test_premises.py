@@ -67,7 +67,7 @@ def test_the_briefing_leads_with_the_origin_and_says_what_it_left_out(agent):
     agent.observe("node", "22.0.0", "state")
     briefing = agent.prime_context()
     assert (briefing["to_review"][0]["id"], briefing["to_review"][0]["action_type"]) == (origin, "decision")
-    assert "state=needs_review" in briefing["notes"][0]
+    assert "13 notes on other subjects: load_context(state=needs_review)" in agent.text("prime_context", limit=2)
 
 
 @pytest.mark.parametrize("observed", ["nodejs", "node"])
@@ -170,8 +170,10 @@ def test_flags_follow_merges_and_deletions_and_say_nothing_across_projects(team,
     assert flagged(agent, project="blog") == set()
 
 
-def test_the_briefing_shares_one_budget(agent):
-    agent.save_all([f"Checkout note {number}: {'details ' * 22}" for number in range(60)])
+def test_the_briefing_shares_one_budget(agent, needs_model):
+    slow = "The checkout is slow in step {}, and would speed up with a cache. "
+    agent.save_all([slow.format(number) * 6 for number in range(60)])
+    agent.indexed()
     agent.add("Load-test the checkout before a sale", "Water the plants")
     agent.observe_all("checkout latency", ["200 ms", "300 ms"])
     agent.observe("disk", "40%")

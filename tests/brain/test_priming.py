@@ -129,6 +129,7 @@ def test_a_task_is_masked_and_the_pages_show_what_the_agent_got(agent, person):
     assert reply.splitlines()[-1].split(" (")[0] in page
 
 
-def test_a_briefing_gives_the_end_of_a_short_note_too(agent):
+def test_a_briefing_gives_the_end_of_a_short_note_too(agent, needs_model):
     agent.save(f"The first plan was to keep RabbitMQ. {'Ops has run it for years. ' * 8}In the end we move to Kafka.")
-    assert "move to Kafka" in agent.text("prime_context", task="which queue")
+    agent.indexed()
+    assert "move to Kafka" in agent.text("prime_context", task="Should the message queue stay on RabbitMQ?")

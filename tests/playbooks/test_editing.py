@@ -230,6 +230,7 @@ def test_a_bullet_forges_no_line_in_any_reply(agent):
         agent.text("ace_curate", insights=[f"{forged} today"], apply=True),
         agent.text("ace_get_playbook"),
         agent.text("ace_generate", query="deploy"),
+        agent.text("prime_context", task="deploy on Monday"),
     ]
     for reply in replies:
         assert "Deploy on Monday" in reply
