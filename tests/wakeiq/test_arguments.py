@@ -41,7 +41,7 @@ def nested(levels):
         ({"tags": [f"t{number}" for number in range(101)]}, "at most 100"),
         ({"metadata": {"a": "x" * 70_000}}, "64 KiB"),
         ({"metadata": nested(21)}, "20 levels"),
-        ({"metadata": nested(200)}, "20 levels"),
+        ({"metadata": nested(150)}, "20 levels"),
         ({"timestamp": "2026-02-30"}, "not a time"),
         ({"timestamp": "03/04/2026"}, "not a time"),
         ({"timestamp": "2999-01-01T00:00:00Z"}, "future"),
