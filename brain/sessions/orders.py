@@ -8,7 +8,7 @@ _QUOTED = re.compile(r"""`[^`]*`|"[^"]*"|“[^”]*”|(?<!\w)['‘][^'’]*['�
 _PASTED = re.compile(r"""```|^[ \t]*(?:[>#$|]|//|\[?\d\d:\d\d)|</?\w+>|\[Pasted""", re.MULTILINE)
 _SENTENCE = re.compile(r"[^.!?\n]+(?:\.(?=\S)[^.!?\n]*)*[.!?]*")
 _OPENERS = re.compile(r"^(?:(?:no|yes|ok|okay|and|also|but|so|oh|actually|please|btw|note|important)\b[,:!]? ?)+")
-_HENCEFORTH = r"(?:from now on|from here on(?: out)?|going forward|in (?:the )?future|for future reference)"
+_HENCEFORTH = r"(?-x:from now on|from here on(?: out)?|going forward|in (?:the )?future|for future reference)"
 _OUTRIGHT = re.compile(
     rf"""
     ^(?:always\ )?(?:remember|keep\ in\ mind|don't\ forget)
