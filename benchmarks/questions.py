@@ -8,17 +8,22 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
+from itertools import cycle
 from pathlib import Path
 
 from django.core.management import call_command
 from django.utils import timezone
 
 from benchmarks import data
+from brain.briefing.prompts import LONGEST_PROMPT, asks_something
 from brain.operations.saves import save_contexts
 from contexts import backlog
 from contexts.models import Context
+from contexts.search import Question
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
+
+_EVERY_NTH_PROMPT = 3
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,7 @@ def load(caller: Caller, folder: Path) -> list[Asked]:
     """What the data folder of WakeIQ holds already is not stored again."""
     asked = [*_conversations(caller, folder), *_transcripts(caller, folder), *_notes(caller, folder), *_prompts(caller)]
     backlog.work_through_pending()
-    return asked
+    return [*asked, *_in_the_wrong_place(asked)]
 
 
 def plain(text: str) -> str:
@@ -105,6 +110,15 @@ def _notes(caller: Caller, folder: Path) -> Iterator[Asked]:
         for pair in pairs:
             evidence = {pair[side] for side in ("old_id", "new_id") if side in pair}
             yield Asked("notes", project, project, pair["question"], evidence)
+
+
+def _in_the_wrong_place(asked: list[Asked]) -> Iterator[Asked]:
+    """What people really type is longer and vaguer than a set's questions. Another project has no answer to it."""
+    of_notes = sorted({one.project for one in asked if one.data_set in ("notes", "prompts")})
+    typed = Context.objects.turns().filter(author_type="human").order_by("id").values_list("content", flat=True)
+    for text, project in zip(typed[::_EVERY_NTH_PROMPT], cycle(of_notes)):
+        if asks_something(Question.of_words(text)):
+            yield Asked("prompts-elsewhere", project, text, text[:LONGEST_PROMPT])
 
 
 def _prompts(caller: Caller) -> Iterator[Asked]:

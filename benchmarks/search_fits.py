@@ -20,7 +20,7 @@ _FOLDS, _TOP, _LEADERS = 5, 10, 3
 # A better match must never rank lower. And these questions paraphrase, while people also search for identifiers.
 _LEAST = {"words": 1.0} | dict.fromkeys(("typical", "asks", "length", "terms"), -np.inf)
 # Of the questions that have no answer, the share that must stay below the bar for a clear match.
-_SILENT = {"notes": 0.97, "turns": 0.97}
+_SILENT = {"notes": 0.94, "turns": 0.97}
 
 
 @dataclass
@@ -125,15 +125,19 @@ def fit_clarity(examples: list[Example], names: list[str]) -> dict[str, list[flo
 
 
 def _clarity_weights(examples: list[Example], names: list[str], silent: float) -> np.ndarray:
-    absent = [_leading(one, names) for one in examples if not one.asked.evidence]
+    unanswerable = [one for one in examples if not one.asked.evidence and not one.asked.answers]
+    absent = [_leading(one, names) for one in unanswerable]
     right = [_leading(one, names)[one.is_evidence[np.argsort(-one.scores)[:_LEADERS]]] for one in examples]
     no, yes = np.concatenate(absent), np.concatenate(right)
     weights = regression.yes_or_no(np.concatenate([no, yes]), np.arange(len(no) + len(yes)) >= len(no))
-    return np.append(-np.quantile([(rows @ weights).max() for rows in absent], silent), weights)
+    best = defaultdict(list)
+    for one, rows in zip(unanswerable, absent, strict=True):
+        best[one.asked.data_set].append((rows @ weights).max())
+    return np.append(-max(np.quantile(values, silent) for values in best.values()), weights)
 
 
 def _leading(example: Example, names: list[str]) -> np.ndarray:
-    evidence = ranking.evidence(example.found, example.question)
+    evidence = example.found.features | {"bias": np.ones(len(example.scores))}
     return np.array([evidence[name] for name in names]).T[np.argsort(-example.scores)[:_LEADERS]]
 
 

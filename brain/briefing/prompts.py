@@ -1,5 +1,6 @@
 """Decide whether anything stored matches a prompt clearly enough to be worth adding unasked."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -16,12 +17,11 @@ from wakeiq.text.terms import term_ids
 LONGEST_PROMPT = 1500
 _MOST_BULLETS, _LOOKED_AT, _LEADERS = 2, 12, 3
 _FEWEST_TERMS = 2
-_TURN_MARGIN = 6.0  # wider than a note's, since only a sentence of each is quoted
 
 
 @dataclass(frozen=True)
 class Bar:
-    """What a note must reach: a clarity, a score within a margin of the best, and a place among the first."""
+    """What a match must reach: a clarity, a score within a margin of the best, and a place among the first."""
 
     clarity: float
     margin: float
@@ -29,6 +29,11 @@ class Bar:
 
 
 UNASKED, ASKED_FOR = Bar(0, 1.5, 3), Bar(-1.5, 3, 6)
+# Nearly every prompt resembles something that its team has said before. Only a question that stands by itself is
+# likely to be answered by that. It gets many turns, since only a sentence of each is quoted.
+_TURNS_FOR_A_QUESTION, _TURNS_OTHERWISE = Bar(0.5, 6, _LOOKED_AT), Bar(3, 1.5, 2)
+_TELLING_TERMS_FOR_TURNS = 3
+_POINTS_AT_THE_CONVERSATION = re.compile(r"\b(?:this|these|those|here|above)\b|^(?:can|could|would|will) you\b")
 
 
 @dataclass(frozen=True)
@@ -59,16 +64,22 @@ def asks_something(question: Question) -> bool:
     return len(question.terms) >= _FEWEST_TERMS and telling_terms(question.terms) > 0
 
 
-def clear_cards(found: Matches, question: Question, client: str, bar: Bar = UNASKED) -> list[Card]:
-    useful = [card for card in noise.without_noise(found.cards, client) if not _only_repeats(card, question)]
-    if not (clear := [card for card in useful[:_LEADERS] if found.clarity(card) >= bar.clarity]):
+def clear_cards(found: Matches, question: Question, client: str, for_notes: Bar = UNASKED) -> list[Card]:
+    for_turns = _bar_for_turns(question)
+    useful = [card for card in noise.without_noise(found.cards, client) if not _only_asks(card, question)]
+    notes = [card for card in useful if not card.is_turn and found.clarity(card) >= for_notes.clarity]
+    turns = [card for card in useful if card.is_turn]
+    leaders = useful[:_LEADERS]
+    if not for_turns or not any(card.is_turn and found.clarity(card) >= for_turns.clarity for card in leaders):
+        turns = []
+    wanted = {card.pk for card in notes + turns}
+    if not (clear := [card for card in useful if card.pk in wanted]):
         return []
-    best = clear[0].score or 0
-    notes = [one for one in useful if not one.is_turn and found.clarity(one) >= bar.clarity]
-    notes = [one for one in notes if _is_within(one, best, bar.margin)]
-    turns = [one for one in useful if one.is_turn and _is_within(one, best, _TURN_MARGIN)]
-    chosen = {card.pk for card in notes[: bar.most] + (turns if clear[0].is_turn else [])}
-    return [card for card in useful if card.pk in chosen]
+    chosen = _within(notes, notes[0], for_notes) if notes else []
+    if for_turns and clear[0].is_turn:
+        chosen += _within(turns, clear[0], for_turns)
+    wanted = {card.pk for card in chosen}
+    return [card for card in clear if card.pk in wanted]
 
 
 def clear_bullets(project: Project, question: Question) -> list[Bullet]:
@@ -77,12 +88,19 @@ def clear_bullets(project: Project, question: Question) -> list[Bullet]:
     return selection.pick(playbook, question.terms, meaning, _MOST_BULLETS, "prompt") if playbook else []
 
 
-def _is_within(card: Card, best: float, margin: float) -> bool:
-    return (card.score or 0) >= best - margin
+def _bar_for_turns(question: Question) -> Bar | None:
+    if telling_terms(question.terms) < _TELLING_TERMS_FOR_TURNS:
+        return None
+    stands_alone = question.text.rstrip().endswith("?") and not _POINTS_AT_THE_CONVERSATION.search(question.lowered)
+    return _TURNS_FOR_A_QUESTION if stands_alone else _TURNS_OTHERWISE
 
 
-def _only_repeats(card: Card, question: Question) -> bool:
+def _within(cards: list[Card], best: Card, bar: Bar) -> list[Card]:
+    return [card for card in cards if (card.score or 0) >= (best.score or 0) - bar.margin][: bar.most]
+
+
+def _only_asks(card: Card, question: Question) -> bool:
     """An earlier asking of the same thing is no answer to it."""
     if not card.is_turn or card.author_type != "human" or card.pinned:
         return False
-    return telling_terms(list(set(term_ids(card.summary)).difference(question.terms))) < 2
+    return telling_terms(set(term_ids(card.summary)).difference(question.terms)) < 2

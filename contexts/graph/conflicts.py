@@ -4,8 +4,7 @@ import re
 
 from contexts.models import Context, Origin
 from wakeiq.text import sameness
-from wakeiq.text.routine import telling_terms
-from wakeiq.text.terms import term_ids
+from wakeiq.text.routine import states_something
 
 _CLOSE = 0.65
 _LONGEST_COMPARED = 600
@@ -14,24 +13,15 @@ _TELLS_OF_A_CHANGE = re.compile(
     r"|dropped|raised|lowered|reverted|deprecated|retired|from now on)\b",
     re.IGNORECASE,
 )
-_SENTENCE = re.compile(r"\S(?:[^.!?\n]|[.!?](?=\S))*+[.!?]?")
-_ON_THE_WAY = re.compile(r"\b(?:let me|let's|i'll|i need to|(?:can|could) (?:you|we))\b|^now\b", re.IGNORECASE)
-_FEWEST_TELLING = 3
 _TOO_WEAK = ("one word differs", "the names differ")
 
 
 def may_outdate(earlier: Context, later: Context) -> bool:
     """Most turns ask, order or report on the way. Only what states something can be outdated, or outdate."""
-    if not all(_states_something(one) for one in (earlier, later) if one.origin == Origin.CAPTURED):
+    if not all(states_something(one.content) for one in (earlier, later) if one.origin == Origin.CAPTURED):
         return False
     is_agents = later.origin == Origin.CAPTURED and later.author_type != "human"
     return not is_agents or bool(_TELLS_OF_A_CHANGE.search(later.content[:_LONGEST_COMPARED]))
-
-
-def _states_something(turn: Context) -> bool:
-    sentences = _SENTENCE.findall(turn.content[:_LONGEST_COMPARED])
-    stated = " ".join(one for one in sentences if not one.endswith("?") and not _ON_THE_WAY.search(one))
-    return telling_terms(term_ids(stated)) >= _FEWEST_TELLING
 
 
 def between(earlier: Context, later: Context, likeness: float) -> str:

@@ -64,12 +64,6 @@ def kind_shares(found: Candidates) -> np.ndarray:
     return np.bincount(found.kind, minlength=len(weights.KINDS)) / len(found.kind)
 
 
-def evidence(found: Candidates, question: Question) -> dict[str, np.ndarray]:
-    """The features as the clarity's weights see them."""
-    ones = np.ones(len(found.ids))
-    return found.features | {"bias": ones, "question_length": ones * np.log(len(question.terms) + 1)}
-
-
 def _clarity(found: Candidates, question: Question) -> np.ndarray:
     words, meaning = found.features["words"], found.features["meaning"]
     by_words = words / _CLEAR_BY_WORDS_ALONE - 1
@@ -77,7 +71,7 @@ def _clarity(found: Candidates, question: Question) -> np.ndarray:
         return by_words
     if not question.embedding.words:
         return (meaning + words / 2) / _CLEAR - 1
-    features = evidence(found, question)
+    features = found.features | {"bias": np.ones(len(words))}
     as_note, as_turn = _CLARITY.T @ np.array([features[name] for name in weights.CLARITY])
     return np.where(found.is_embedded, np.where(found.is_turn, as_turn, as_note), by_words)
 

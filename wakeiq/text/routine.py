@@ -1,5 +1,6 @@
 """Tell words that name a subject from those of the routine of the work."""
 
+import re
 from collections.abc import Iterable
 
 from wakeiq.text.terms import term_ids
@@ -14,7 +15,18 @@ _ROUTINE = frozenset(
         stop wait want need think like get see look take use new back still also comment issue"""
     )
 )
+_SENTENCE = re.compile(r"\S(?:[^.!?\n]|[.!?](?=\S))*+[.!?]?")
+_ON_THE_WAY = re.compile(r"\b(?:let me|let's|i'll|i need to|(?:can|could) (?:you|we))\b|^now\b", re.IGNORECASE)
+_FEWEST_TELLING = 3
+_CHARS_READ = 600
 
 
 def telling_terms(terms: Iterable[int]) -> int:
     return sum(term not in _ROUTINE for term in terms)
+
+
+def states_something(text: str) -> bool:
+    """As opposed to asking, ordering, or saying what comes next."""
+    sentences = _SENTENCE.findall(text[:_CHARS_READ])
+    stated = " ".join(one for one in sentences if not one.endswith("?") and not _ON_THE_WAY.search(one))
+    return telling_terms(term_ids(stated)) >= _FEWEST_TELLING
