@@ -4,7 +4,7 @@ import os
 import re
 
 from wakeiq.client.adapters.base import Adapter, in_home
-from wakeiq.client.events import COMPACTION, PROMPT, START, STOP, TOOL, Command
+from wakeiq.client.events import COMPACTION, FINISHED_TASK, PROMPT, START, STOP, TOOL, Command
 
 
 class ClaudeCode(Adapter):
@@ -33,7 +33,7 @@ class ClaudeCode(Adapter):
 
     def prompt(self, payload: dict) -> str:
         """The end of a background task arrives as a prompt too."""
-        return "" if payload["prompt"].lstrip().startswith("<task-notification>") else payload["prompt"]
+        return "" if payload["prompt"].lstrip().startswith(FINISHED_TASK) else payload["prompt"]
 
     def command(self, payload: dict) -> Command | None:
         line = payload["tool_input"]["command"]

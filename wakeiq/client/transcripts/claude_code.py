@@ -2,6 +2,7 @@
 
 import re
 
+from wakeiq.client.events import FINISHED_TASK
 from wakeiq.client.transcripts.reader import Reader, UnknownType
 from wakeiq.client.transcripts.stretch import AGENT, PERSON
 
@@ -18,7 +19,14 @@ _WRAPPER = re.compile(
     r"|user-prompt-submit-hook)>(?:.*?</\1>|.*)",
     re.DOTALL,
 )
-_NOTICES = ("[Request interrupted", "Operation stopped by hook", "Caveat: The messages below", "Stop hook feedback")
+_NOTICES = (
+    *FINISHED_TASK,
+    "[Request interrupted",
+    "Operation stopped by hook",
+    "Caveat: The messages below",
+    "Stop hook feedback",
+)
+_THINKING = re.compile(r"\A\s*<thinking>(?:.*?</thinking>|.*)", re.DOTALL)
 _REFUSAL, _THEIR_WORDS = "The user doesn't want to proceed", "the user said:\n"
 _FILE_TOOLS = {"Read": False, "Edit": True, "MultiEdit": True, "Write": True, "NotebookEdit": True}
 
@@ -62,7 +70,7 @@ class ClaudeCodeReader(Reader):
             self.stretch.said(PERSON, "\n\n".join(typed), row["timestamp"], row["uuid"])
 
     def _take_assistant(self, row: dict, blocks: list[dict]) -> None:
-        said = [block["text"] for block in blocks if block["type"] == "text"]
+        said = [_THINKING.sub("", block["text"]) for block in blocks if block["type"] == "text"]
         for block in blocks:
             if block["type"] != "tool_use":
                 continue
