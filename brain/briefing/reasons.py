@@ -22,8 +22,8 @@ _OTHER = "other signs, such as length"
 # The ranking's features under each reason. One that is not here counts among the other signs.
 _FEATURES = {
     _WORDS: ("words",),
-    _MEANING: ("meaning", "opening", "word_by_word", "loosely"),
-    _CONVERSATION: ("with_neighbours", "session", "answers", "reply"),
+    _MEANING: ("meaning", "opening", "loosely"),
+    _CONVERSATION: ("with_neighbours", "session", "answers"),
     "comes from who was named": ("source",),
     "fits the time asked about": ("date", "tells_when"),
     "was saved on purpose": ("saved",),
