@@ -22,9 +22,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     rules = (parser.parse_args().data / "playbooks/rule_bullets.txt").read_text().splitlines()
-    list(similar_pairs(rules[:2], [0], 0.85, 5))  # loads scikit-learn
+    similar_pairs(rules[:2], [0], 0.85, 5)  # loads scikit-learn
     began = time.perf_counter()
-    pairs = sum(1 for _ in similar_pairs(rules, range(len(rules)), 0.85, 5))
+    pairs = len(similar_pairs(rules, range(len(rules)), 0.85, 5))
     taken, peak = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
     print(f"TF-IDF over {len(rules):,} bullets: {taken:.2f} s, {peak} MB for the process, {pairs} pairs")
     with running() as server, closing(sqlite3.connect(server.folder / "wakeiq.sqlite3")) as database:

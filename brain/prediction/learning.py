@@ -7,11 +7,12 @@ import numpy as np
 from django.utils import timezone
 
 from brain.models import Learning
-from brain.prediction import predictor, signals, usage
+from brain.prediction import predictor, regression, signals, usage
 from brain.prediction.history import History
 from brain.prediction.signals import AGAINST, REASONS, Situation
 from contexts import search
 from contexts.search import Filters
+from wakeiq.jobs import apart
 from wakeiq.models import Project
 from wakeiq.storage import db
 
@@ -60,8 +61,6 @@ def replay(project: Project, most: int = _MOST_EPISODES) -> list[Example]:
 
 def fit(examples: list[Example], prior: np.ndarray) -> np.ndarray:
     """Logistic regression that shrinks toward the prior, so that a signal never seen to vary keeps its weight."""
-    from sklearn.linear_model import LogisticRegression
-
     # Centred within each episode, since only the order inside one matters.
     signals = np.concatenate([example.signals - example.signals.mean(axis=0) for example in examples])
     shares = np.concatenate([example.shares for example in examples])
@@ -70,8 +69,8 @@ def fit(examples: list[Example], prior: np.ndarray) -> np.ndarray:
     # The prior's score is one more column, so large that the penalty hardly touches it.
     columns = np.column_stack((signals / spread, 30 * signals @ prior))
     weights = np.where(shares > 0, shares, np.where(ignored, _IGNORED_WEIGHT, 1))
-    model = LogisticRegression(C=0.1, solver="newton-cholesky").fit(columns, shares > 0, weights)
-    fitted = model.coef_[0, :-1] / spread + 30 * max(model.coef_[0, -1], 0.003) * prior
+    learned = apart.call(regression.coefficients, columns, shares > 0, weights)
+    fitted = learned[:-1] / spread + 30 * max(learned[-1], 0.003) * prior
     # A weight with the wrong sign would make a reason say the opposite of what happened.
     return np.where([name in AGAINST for name in REASONS], np.minimum(fitted, 0), np.maximum(fitted, 0))
 

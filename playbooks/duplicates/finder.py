@@ -11,7 +11,7 @@ from wakeiq import projects
 from wakeiq.config import config
 from wakeiq.index import embedding, vectors
 from wakeiq.index.embedding import Embedding
-from wakeiq.jobs import background
+from wakeiq.jobs import apart, background
 from wakeiq.storage import db
 from wakeiq.text import sameness
 from wakeiq.text.terms import term_ids
@@ -108,8 +108,8 @@ def _nominate_by_words(playbook: Playbook, bullets: list[Bullet]) -> Nominations
     rows = [row for row, (bullet_id, _) in enumerate(live) if bullet_id in wanted]
     found: Nominations = {}
     if rows:
-        for row, other, cosine in tfidf.similar_pairs(
-            [text for _, text in live], rows, config.dedup_threshold, closeness.MOST_PER_BULLET
-        ):
+        texts = [text for _, text in live]
+        pairs = apart.call(tfidf.similar_pairs, texts, rows, config.dedup_threshold, closeness.MOST_PER_BULLET)
+        for row, other, cosine in pairs:
             found.setdefault(live[row][0], {})[live[other][0]] = min(1, cosine)
     return found
