@@ -14,6 +14,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI, Schema
 from ninja.errors import AuthenticationError
 from ninja.openapi.docs import Swagger
+from ninja.openapi.schema import OpenAPISchema
 from ninja.security import HttpBearer
 
 from wakeiq import __version__
@@ -47,7 +48,17 @@ def _for_members_and_tokens(view: Callable[..., HttpResponse]) -> Callable[..., 
     return guarded
 
 
-api = NinjaAPI(
+class _Api(NinjaAPI):
+    def get_openapi_schema(self, **placing: Any) -> OpenAPISchema:
+        """Ninja builds a model for each status of each route, 15 MB in all, and only this needs them."""
+        described = NinjaAPI(title=self.title, version=self.version, auth=self.auth, urls_namespace=self.urls_namespace)
+        for operation in _operations():
+            responses = {200: operation.result, frozenset({401, 403, 404, 409, 413, 422, 429, 503}): Problem}
+            _add_route(described, operation, response=responses, openapi_extra=_documentation(operation))
+        return described.get_openapi_schema(**placing)
+
+
+api = _Api(
     title="WakeIQ",
     version=__version__,
     auth=BearerToken(),
@@ -110,27 +121,30 @@ def _documentation(operation: Operation) -> dict[str, Any]:
     return {"requestBody": {"content": {"application/json": {"schema": body}}}}
 
 
-def _add_route(operation: Operation) -> None:
+def _add_route(to: NinjaAPI, operation: Operation, **description: Any) -> None:
     def view(request: Any, **path: str) -> HttpResponse:
         return HttpResponse(operation.answer(request.auth, _arguments(request)), content_type="application/json")
 
     # Ninja wants a parameter for each name in the path.
     in_path = [Parameter(name, Parameter.KEYWORD_ONLY, annotation=str) for name in _path_names(operation)]
     view.__signature__ = Signature([Parameter("request", Parameter.POSITIONAL_ONLY), *in_path])  # type: ignore[attr-defined]
-    api.default_router.add_api_operation(
+    to.default_router.add_api_operation(
         f"/v1{operation.path}",
         [operation.method],
         view,
-        response={200: operation.result, frozenset({401, 403, 404, 409, 413, 422, 429, 503}): Problem},
         operation_id=operation.name,
         url_name=operation.name,
         summary=operation.name.replace("_", " ").capitalize(),
         description=operation.description,
         tags=[operation.path.split("/")[1]],
-        openapi_extra=_documentation(operation),
+        **description,
     )
 
 
-# Fixed paths first, so that /contexts/search is not read as a context's id.
-for _operation in sorted(all_operations().values(), key=lambda operation: operation.path.count("{")):
-    _add_route(_operation)
+def _operations() -> list[Operation]:
+    """Fixed paths first, so that /contexts/search is not read as a context's id."""
+    return sorted(all_operations().values(), key=lambda operation: operation.path.count("{"))
+
+
+for _operation in _operations():
+    _add_route(api, _operation)
