@@ -5,7 +5,6 @@ from django.utils import timezone
 from contexts import backlog, enrichment
 from contexts.lifecycle import accesses, pruning
 from wakeiq import llm
-from wakeiq.index import caches
 from wakeiq.jobs import background
 from wakeiq.jobs.schedule import job
 from wakeiq.models import Project
@@ -25,7 +24,6 @@ def follow_up() -> None:
 def index_contexts() -> None:
     """Embeds new contexts and infers their links."""
     backlog.work_through_pending()
-    background.soon(5, caches.release_freed_memory)
 
 
 @job(every=timedelta(minutes=30))

@@ -99,7 +99,9 @@ _SQLITE = {
         "transaction_mode": "IMMEDIATE",
         "timeout": WRITE_TIMEOUT_SECONDS,
         # FULL: an acknowledged save survives a power cut. secure_delete: erased text leaves the file.
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+        # soft_heap_limit: all threads' page caches share 4 MB, where each would take 2. The system caches the file too.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; "
+        "PRAGMA soft_heap_limit=4000000",
     },
 }
 DATABASES = {

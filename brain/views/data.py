@@ -13,7 +13,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
-from brain.transfer import exports, uploads
+from brain.transfer import exports
 from brain.transfer.items import Options
 from wakeiq import limits
 from wakeiq.api.arguments import Arguments, Name
@@ -59,6 +59,8 @@ class ImportForm(ActionForm):
     dry_run = Checkbox("Preview only")
 
     def save(self) -> HttpResponse:
+        from brain.transfer import uploads  # most installations never load the readers
+
         given = dict(self.cleaned_data)
         files: list[UploadedFile] = given.pop("files")
         replacing = given.pop("replacing")

@@ -5,7 +5,7 @@ import numpy as np
 from wakeiq.index.columns import Columns
 from wakeiq.index.embedding import sign_bits
 
-_WORD_BYTES_HELD = 16 * 2**20
+_WORD_BYTES_HELD = 4 * 2**20
 _ENTRY_BYTES = 120
 _ALL = slice(None)
 

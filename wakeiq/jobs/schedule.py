@@ -19,6 +19,7 @@ from kombu.exceptions import OperationalError as BrokerError
 
 from wakeiq.config import config
 from wakeiq.errors import Refused, Unavailable
+from wakeiq.index import caches
 from wakeiq.jobs import background
 from wakeiq.models import JobRun
 from wakeiq.storage import db
@@ -73,6 +74,7 @@ class Job:
             # Every workspace sees this line, and other messages may quote stored text.
             cause = str(error) if isinstance(error, Unavailable | OSError) else type(error).__name__
             outcome = {"failed_at": timezone.now(), "error": cause}
+        background.soon(5, caches.release_freed_memory)
         if not background.stopping.is_set():  # a job that ended early is still due
             with db.writing():
                 dated_ahead().filter(name=self.name).delete()

@@ -162,10 +162,10 @@ def rows(sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
 
 
 def stream(sql: str, parameters: Sequence[Any] = ()) -> Iterator[list[Any]]:
-    """As `rows`, a few thousand at a time."""
+    """As `rows`, a batch at a time."""
     with connection.cursor() as cursor:
         cursor.execute(sql, parameters)
-        while batch := cursor.fetchmany(2000):
+        while batch := cursor.fetchmany(BATCH_ROWS):
             yield batch
 
 

@@ -2,9 +2,10 @@
 
 import io
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
-from bs4.dammit import UnicodeDammit
+if TYPE_CHECKING:
+    from bs4.dammit import UnicodeDammit
 
 _SAMPLE_BYTES = 2**20
 _BEYOND_ASCII = bytes(range(128, 256))
@@ -27,6 +28,8 @@ def open_text(path: Path) -> TextIO:
     return text
 
 
-def _read(data: bytes) -> UnicodeDammit:
+def _read(data: bytes) -> "UnicodeDammit":
     """A byte order mark decides; else UTF-8, if it is valid."""
+    from bs4.dammit import UnicodeDammit  # 4 MB, which a server needs only for an upload
+
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
