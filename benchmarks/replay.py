@@ -58,7 +58,7 @@ def briefings(caller: Any, transcripts: list[Recorded]) -> dict[str, str]:
         now = starting.rows[0][0] if starting else end
         with patch("django.utils.timezone.now", return_value=now):
             grown = [one.copy for one in transcripts if one.rows[0][0] < now and one.grow_until(now)]
-            imports.run_transcripts(caller, grown, Options(caller.zone, project="replay"), Report())
+            imports.run_transcripts(caller, grown, Options(caller.zone, project="replay"), Report(on_skip=print))
             backlog.work_through_pending()
             if starting:
                 facts = {"session": starting.copy.stem, "branch": starting.branch, "client": "claude-code"}

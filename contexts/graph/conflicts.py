@@ -27,6 +27,7 @@ def may_outdate(earlier: Context, later: Context) -> bool:
 def between(earlier: Context, later: Context, likeness: float) -> str:
     """Why, or nothing. Commits and turns are history, so only a person's own words can put a note in doubt."""
     is_history = earlier.origin == Origin.CAPTURED or earlier.source in ("git", "changelog")
+    is_history = is_history or earlier.action_type in ("file_edit", "tool_use")
     is_a_guess = later.origin == Origin.CAPTURED and later.author_type != "human"
     if likeness < _CLOSE or is_history or is_a_guess or later.source == "git":
         return ""

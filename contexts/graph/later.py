@@ -4,7 +4,7 @@ Likeness alone says little, as any two notes of a project have much in common. W
 each other's nearest, or nearly so. The later one's side of that is judged here, and the earlier one's on reading.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 
 import numpy as np
@@ -24,7 +24,7 @@ ENOUGH, GAP_COST = 0.40, 2.0
 _DOUBTFUL = 0.27
 # Where many texts are alike, as the turns of a team's sessions are, the nearest must stand out from the next few.
 _STANDS_OUT = (0.0, 0.3, 0.45)  # by how many of the two are turns
-_COMPARED = 6
+_COMPARED, _SERIES = 6, 3
 _LEAST_TERM_BYTES = 3 * 8  # "yes, do that" is on no subject
 
 
@@ -50,7 +50,7 @@ def pairs(context: Context, surroundings: Surroundings) -> list[LaterNote]:
 def replace(contexts: Collection[Context], found: list[LaterNote]) -> None:
     """Inside a transaction: make these the contexts' pairs. What someone has settled stays."""
     involved = Context.objects.filter(id__in={end for pair in found for end in (pair.earlier_id, pair.later_id)})
-    alive = involved.only("content", "origin", "source", "author_type").in_bulk()
+    alive = involved.only("content", "origin", "source", "author_type", "action_type").in_bulk()
     of_these = LaterNote.objects.filter(
         Q(later__in=contexts) | Q(earlier__in=[one for one in contexts if one.edited_at])
     )
@@ -65,6 +65,7 @@ def replace(contexts: Collection[Context], found: list[LaterNote]) -> None:
         if ends not in known and earlier and later and conflicts.may_outdate(earlier, later):
             pair.conflict = "" if ends in follows else conflicts.between(earlier, later, pair.likeness)
             new[ends] = pair
+    _excuse_series(list(new.values()))
     hot_rows.insert(list(new.values()))
 
 
@@ -96,9 +97,10 @@ def with_what_followed(
     found = of(project, context_ids, filters, best)
     if firsts := {ids[0] for ids in found.values() if ids}:
         onward = of(project, firsts, filters)
-        for ids in found.values():
-            if ids:
-                ids[:] = list(dict.fromkeys([ids[0], *onward.get(ids[0], ()), *ids]))[:MOST]
+        for earlier, ids in found.items():
+            if ids and (followed := onward.get(ids[0])):
+                unrelated = queries.unrelated_to(earlier)
+                ids[:] = [one for one in dict.fromkeys([ids[0], *followed, *ids]) if one not in unrelated][:MOST]
     return found
 
 
@@ -110,6 +112,21 @@ def likeliest(project: Project, context_id: int, lifts: dict[int, float], bar: f
     alike = sorted((one for one in scores if scores[one] >= bar), key=scores.__getitem__, reverse=True)
     unrelated = queries.unrelated_to(context_id) if alike else []
     return [one for one in alike if one not in unrelated]
+
+
+def _excuse_series(found: list[LaterNote]) -> None:
+    """Notes that differ from many others in the same way each tell of another event, as "Released build 12" does."""
+    ends = [pair.earlier_id for pair in found if pair.conflict]
+    stored = LaterNote.objects.filter(Q(earlier__in=ends) | Q(later__in=ends), verdict="").exclude(conflict="")
+    conflicting = [*stored, *(pair for pair in found if pair.conflict)] if ends else []
+    counts = Counter((pair.later_id, pair.conflict) for pair in conflicting)
+    series = [pair for pair in conflicting if counts[pair.later_id, pair.conflict] >= _SERIES]
+    members = {end for pair in series for end in (pair.earlier_id, pair.later_id)}
+    for pair in found:
+        if pair.earlier_id in members and pair.later_id in members:
+            pair.conflict = ""
+    if members:
+        LaterNote.objects.filter(earlier__in=members, later__in=members, verdict="").update(conflict="")
 
 
 def _standing_out(context: Context, surroundings: Surroundings, ids: list[int], turns: int) -> dict[int, float]:

@@ -80,7 +80,7 @@ def test_a_pair_goes_when_an_edit_changes_the_subject(agent, old, new):
 
 
 def test_a_trashed_later_note_is_not_given(agent, old, new):
-    agent.rest("DELETE", f"/contexts/{new}")
+    agent.update_context(snapshot_id=new, forget=True)
     assert NEW not in hook(agent)
 
 
@@ -107,6 +107,12 @@ def test_a_consequence_is_no_contradiction(agent, old):
     agent.save("Sessions are now stored in Redis for two weeks", caused_by=old)
     agent.indexed()
     assert later(agent, old)
+    assert agent.rest("GET", "/review", project="shop")["total"] == 0
+
+
+def test_a_series_is_no_contradiction(agent, needs_model):
+    agent.save_all([f"Released build {number} of the app to the store" for number in range(100, 108)])
+    agent.indexed()
     assert agent.rest("GET", "/review", project="shop")["total"] == 0
 
 
