@@ -122,11 +122,11 @@ def _excuse_series(found: list[LaterNote]) -> None:
     counts = Counter((pair.later_id, pair.conflict) for pair in conflicting)
     series = [pair for pair in conflicting if counts[pair.later_id, pair.conflict] >= _SERIES]
     members = {end for pair in series for end in (pair.earlier_id, pair.later_id)}
-    for pair in found:
-        if pair.earlier_id in members and pair.later_id in members:
-            pair.conflict = ""
-    if members:
-        LaterNote.objects.filter(earlier__in=members, later__in=members, verdict="").update(conflict="")
+    reasons = {pair.conflict for pair in series}
+    excused = [pair for pair in conflicting if pair.conflict in reasons and members & {pair.earlier_id, pair.later_id}]
+    LaterNote.objects.filter(id__in=[pair.id for pair in excused if pair.id]).update(conflict="")
+    for pair in excused:
+        pair.conflict = ""
 
 
 def _standing_out(context: Context, surroundings: Surroundings, ids: list[int], turns: int) -> dict[int, float]:

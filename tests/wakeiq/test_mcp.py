@@ -104,7 +104,7 @@ def test_long_content_is_read_whole_by_following_the_offsets(agent):
         text = agent.text("get_context", snapshot_id=saved, offset=offset)
         assert len(text) <= 8000
         body, more, rest = text.split("\n\n", 1)[1].rpartition("\n\n[")
-        read += body or rest
+        read += (body or rest).removeprefix("```\n").removesuffix("\n```")
         if not more:
             break
         offset = int(rest.rpartition("offset=")[2].rstrip(".]"))
