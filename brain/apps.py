@@ -13,7 +13,7 @@ class BrainConfig(AppConfig):
 
     def ready(self) -> None:
         """The apps below cannot import this one, so they announce what it must act on."""
-        from contexts.models import erasing, graph_changed, indexed
+        from contexts.models import erasing, graph_changed, hints_wanted, indexed
         from timeline.models import premises_wanted, values_changed
         from wakeiq.accounts.access import token_used
         from wakeiq.storage.carry_over import restored
@@ -22,6 +22,7 @@ class BrainConfig(AppConfig):
         erasing.connect(_lazily("brain.reviews.premises.on_erasing"), weak=False)
         erasing.connect(_lazily("brain.sessions.privacy.on_erasing"), weak=False)
         indexed.connect(_lazily("brain.sessions.records.record_labels"), weak=False)
+        hints_wanted.connect(_lazily("brain.sessions.hints.on_hints_wanted"), weak=False)
         premises_wanted.connect(_lazily("brain.reviews.premises.on_premises_wanted"), weak=False)
         erasing.connect(_lazily("brain.erasures.on_erasing"), weak=False)
         restored.connect(_lazily("brain.erasures.on_restored"), weak=False)

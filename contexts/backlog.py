@@ -109,10 +109,10 @@ def _passages_to_embed(batch: list[Context]) -> Iterator[tuple[Context, int, str
 
 def _link_some(project: Project, pending: QuerySet[Context]) -> None:
     batch = list(pending.order_by("id")[:_BATCH])
-    inferred, paired = {}, {}
+    inferred, paired, hints = {}, {}, inference.hints_for(project, batch)
     for context in batch:
         with search.around(project, context) as surroundings:
-            inferred[context.id] = inference.infer(project, context, surroundings)
+            inferred[context.id] = inference.infer(project, context, surroundings, hints[context.id])
             paired[context.id] = later.pairs(context, surroundings)
     with db.writing_what_can_be_redone():
         unchanged = _still_as_read(batch)

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 erasing, graph_changed = Signal(), Signal()
 # In the background, inside the transaction that ends the wait of these `contexts` of a `project`.
 indexed = Signal()
+# Asks what is known of the work in which some `contexts` of a `project` were saved. Answers go into `found`.
+hints_wanted = Signal()
 
 
 def member_field() -> Any:

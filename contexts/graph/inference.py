@@ -1,12 +1,12 @@
 """Guess which earlier contexts one follows from. Such links are labelled, and protect or flag nothing."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass
 
 import numpy as np
 
 from contexts import queries, search
-from contexts.models import Context, Link, LinkKind, Origin
+from contexts.models import Context, Link, LinkKind, Origin, hints_wanted
 from contexts.search import Filters, Surroundings
 from wakeiq.index.columns import top
 from wakeiq.models import Project
@@ -14,9 +14,16 @@ from wakeiq.storage import hot_rows
 
 MOST_LINKS = 5
 _SHORTLIST = 40
-_WEIGHTS = {"words": 1.0, "meaning": 2.5, "files": 0.8, "session": 0.3, "distance": -0.05, "built_on": 0.1}
-# Time and session only order candidates. Without one of these, or a shared file, the two are unrelated work.
-_ENOUGH_MEANING, _ENOUGH_MEANING_IN_SESSION, _ENOUGH_WORDS = 0.35, 0.25, 0.15
+# By benchmarks/fit_links.py.
+FITTED = {"words": 1.28, "meaning": 6.96, "named": 1.55, "distance": -0.27}
+# No data set has both links and these.
+_BY_JUDGEMENT = {"files": 2.4, "session": 0.9, "built_on": 0.3, "given": 1.5, "branch": 0.9, "work": 0.9}
+_HINTS = {"given": "the agent had been given it", "branch": "same branch", "work": "work on the same files"}
+# Time, session and hints only order candidates. Without one of these, or a shared file, the two are unrelated work.
+_ENOUGH_MEANING, _ENOUGH_MEANING_NEARBY, _ENOUGH_WORDS = 0.35, 0.25, 0.15
+
+Hints = dict[str, list[int]]
+Measured = tuple[list[int], dict[str, np.ndarray]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,18 +33,26 @@ class Guess:
     reason: str
 
 
-def infer(project: Project, context: Context, surroundings: Surroundings) -> list[Guess]:
+def infer(project: Project, context: Context, surroundings: Surroundings, hints: Hints) -> list[Guess]:
     """Best first."""
     if not surroundings.is_here:
         return []
     # What everyone reads follows only from what everyone can read, and a note never from a mere turn.
     kept = Filters((context.member_id or 0) if context.private else 0, context.origin == Origin.CAPTURED, state="kept")
-    guesses = _guesses(context, surroundings, kept)
+    guesses = _guesses(context, surroundings, kept, hints)
     if context.cross_project:
         for other in Project.objects.filter(workspace_id=project.workspace_id, deleted=False).exclude(id=project.id):
             with search.around(other, context, surroundings.vector) as elsewhere:
-                guesses += _guesses(context, elsewhere, kept)
+                guesses += _guesses(context, elsewhere, kept, {})
     return sorted(guesses, key=lambda guess: -guess.score)
+
+
+def hints_for(project: Project, contexts: list[Context]) -> dict[int, Hints]:
+    """By context: the ids of others that the work around it points to. Ask before the index is opened."""
+    found: dict[int, Hints] = defaultdict(dict)
+    if notes := [context for context in contexts if context.origin == Origin.SAVED]:
+        hints_wanted.send(Context, project=project, contexts=notes, found=found)
+    return found
 
 
 def replace(guesses: dict[int, list[Guess]]) -> None:
@@ -54,36 +69,45 @@ def replace(guesses: dict[int, list[Guess]]) -> None:
     hot_rows.insert(new)
 
 
-def _guesses(context: Context, surroundings: Surroundings, filters: Filters) -> list[Guess]:
+def measure(context: Context, surroundings: Surroundings, filters: Filters, hints: Hints) -> Measured:
+    """The earlier contexts that are worth a look, and each signal for them."""
     at, earlier = context.timestamp.timestamp(), surroundings.selection(filters)
     earlier.keep_before(at, context.id)
     sharing = Counter(one for path in context.files for one in earlier.newest(_SHORTLIST, f"file:{path}"))
     nominated = surroundings.nearest(filters, _SHORTLIST, earlier=True)
-    if not (listed := earlier.among(nominated + [one for one, _ in sharing.most_common(_SHORTLIST)]).tolist()):
-        return []
+    nominated += [one for one, _ in sharing.most_common(_SHORTLIST)] + [one for ids in hints.values() for one in ids]
+    if not (listed := earlier.among(nominated).tolist()):
+        return [], {}
 
-    facts, words, meaning = earlier.facts(listed), surroundings.words(listed), surroundings.meaning(listed, 1)
+    facts, words = earlier.facts(listed), surroundings.words(listed)
     in_session = facts.session == (earlier.facts([context.id]).session[0] if surroundings.is_here else None)
     built_on = queries.times_built_on(listed)
-    signals = {
+    return listed, {
         "words": words / (words.max() or 1),
-        "meaning": meaning,
+        "meaning": surroundings.meaning(listed, 1),
+        "named": surroundings.named(listed),
+        "distance": np.log1p((at - facts.at) / 3600),
         "files": np.array([sharing[one] for one in listed]) / max(len(context.files), 1),
         "session": in_session,
-        "distance": np.log1p((at - facts.at) / 3600),
         "built_on": np.log1p([built_on.get(one, 0) for one in listed]),
+        **{name: np.isin(listed, hints.get(name, [])) for name in _HINTS},
     }
-    similar = meaning >= np.where(in_session, _ENOUGH_MEANING_IN_SESSION, _ENOUGH_MEANING)
-    same_words = words >= _ENOUGH_WORDS
+
+
+def _guesses(context: Context, surroundings: Surroundings, filters: Filters, hints: Hints) -> list[Guess]:
+    listed, signals = measure(context, surroundings, filters, hints)
+    if not listed:
+        return []
+    is_nearby = np.any([signals[name] for name in ("session", *_HINTS)], axis=0)
     reasons = {
-        "similar meaning": similar,
-        "shared words": same_words,
+        "similar meaning": signals["meaning"] >= np.where(is_nearby, _ENOUGH_MEANING_NEARBY, _ENOUGH_MEANING),
+        "shared words": surroundings.words(listed) >= _ENOUGH_WORDS,
         "shared files": signals["files"] > 0,
-        "same session": in_session,
-        "often built on": signals["built_on"] > 1,
     }
-    scores = np.sum([weight * signals[name] for name, weight in _WEIGHTS.items()], axis=0)
-    scores[~(similar | same_words | reasons["shared files"])] = -np.inf
+    scores = np.sum([weight * signals[name] for name, weight in (FITTED | _BY_JUDGEMENT).items()], axis=0)
+    scores[~np.any(list(reasons.values()), axis=0)] = -np.inf
+    reasons |= {"same session": signals["session"], "often built on": signals["built_on"] > 1}
+    reasons |= {words: signals[name] for name, words in _HINTS.items()}
     return [
         Guess(listed[place], float(scores[place]), ", ".join(why for why in reasons if reasons[why][place]))
         for place in top(scores, 2 * MOST_LINKS)

@@ -15,11 +15,13 @@ from wakeiq.index import postings
 from wakeiq.index.columns import ranges, top
 from wakeiq.index.corpus import NO_SLOT
 from wakeiq.models import Project
+from wakeiq.text.terms import term_ids
 
 _KEY_TERMS = 20
 # Words reach the whole project, as far as each term's newest occurrences. Meaning reaches this far around the context.
 _OCCURRENCES, _PASSAGES_BEFORE, _PASSAGES_AFTER = 400, 8000, 2000
 _SAMPLED, _TOO_FEW_TO_TELL, _PASSAGES_COMPARED = 100, 20, 4
+_SHORT_TITLE = 3.0  # of rarity: a title of one common word is named by chance
 _BY_MEANING, _MEANING_WEIGHT = 400, 2.5
 # How much shared terms and close words count beside the cosine, by benchmarks/fit_later.py.
 LIKENESS_WEIGHTS = (1.0, 0.6, 0.45)
@@ -64,6 +66,16 @@ class Surroundings:
         if self.vector is None:
             return np.zeros(len(ids))
         return self._index.cosines(self._index.slots_of(ids), self.vector, passages_each)
+
+    def named(self, ids: list[int]) -> np.ndarray:
+        """How much of each one's title the context holds, by the rarity of its words."""
+        own = set(postings.terms_of(self._context.terms)[0])
+        titles = {row[0]: list(set(term_ids(row[2].partition(":")[0]))) for row in queries.terms(ids)}
+        shares = []
+        for title in (titles.get(one, []) for one in ids):
+            rarity = self._index.rarity(title)
+            shares.append(rarity @ [term in own for term in title] / (rarity.sum() + _SHORT_TITLE))
+        return np.array(shares)
 
     def are_copies(self, ids: Ids) -> np.ndarray:
         return self._index.slots.copy_mark[self._index.slots_of(ids)] == postings.first_mark(self._context.terms)

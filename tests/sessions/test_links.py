@@ -1,0 +1,45 @@
+"""Of two equally alike notes, the inferred cause is the one that the sessions point to."""
+
+import pytest
+
+from tests.doors import ago, eventually
+from tests.sessions.conftest import capture
+
+CAUSE, RIVAL = "The export of invoices runs out of memory", "The export of invoices runs out of disk"
+EFFECT = "The export of invoices now streams its rows"
+
+
+def first_guess(agent):
+    effect = agent.save(EFFECT, session="today")
+    agent.indexed()
+    return agent.reconstruct_reasoning(snapshot_id=effect)["inferred"][0]
+
+
+@pytest.fixture
+def cause(agent):
+    saved = agent.save(CAUSE, timestamp=ago(days=9), session="monday", files=["export.py"])
+    agent.save(RIVAL, timestamp=ago(days=2))
+    return saved
+
+
+def test_with_nothing_else_the_nearer_in_time_wins(agent, cause):
+    assert first_guess(agent)["id"] != cause
+
+
+@pytest.mark.parametrize(
+    ("shared", "reason"),
+    [({"branch": "export"}, "same branch"), ({"files_changed": ["export.py"]}, "work on the same files")],
+)
+def test_an_earlier_session_on_the_same_work_counts(agent, cause, shared, reason):
+    capture(agent, "Look at it", at=ago(days=9, minutes=1), **shared)
+    capture(agent, "Carry on", session="today", **shared)
+    guess = first_guess(agent)
+    assert (guess["id"], reason in guess["reason"]) == (cause, True)
+
+
+def test_what_the_agent_was_given_counts(agent, cause):
+    capture(agent, "Carry on", session="today")
+    agent.rest("POST", "/sessions/files", project="shop", files=["export.py"], session="today")
+    eventually(lambda: agent.get_propagation_stats()["briefings"])
+    guess = first_guess(agent)
+    assert (guess["id"], "had been given" in guess["reason"]) == (cause, True)
