@@ -15,12 +15,12 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.server import Client, Server
 
-_WRITERS = 8
+_SAVING, _CAPTURING = 5, 3
 
 
 @dataclass
 class Outcome:
-    acknowledged: dict[str, str] = field(default_factory=dict)  # each save's word, by its id
+    acknowledged: dict[str, str] = field(default_factory=dict)  # each write's word, by its id or by that word
     kills_with_work_pending: int = 0
     faults: list[str] = field(default_factory=list)
 
@@ -33,13 +33,23 @@ def _write_until_it_dies(client: Client, label: str, acknowledged: dict[str, str
             acknowledged[saved["id"]] = word
 
 
+def _capture_until_it_dies(client: Client, label: str, acknowledged: dict[str, str]) -> None:
+    """The reply names no ids, so each turn is noted under its word."""
+    with suppress(OSError, http.client.HTTPException):
+        for number in itertools.count():
+            words = {role: f"{label}n{number}{role}" for role in ("person", "agent")}
+            turns = [{"role": role, "text": f"A turn that holds {word}"} for role, word in words.items()]
+            client.rest("POST", "/sessions/capture", project="kills", session=label, client="codex", turns=turns)
+            acknowledged |= {word: word for word in words.values()}
+
+
 def _kill_under_writers(server: Server, label: str, saves: int) -> dict[str, str]:
     """Kill it once it has acknowledged that many saves, while more are on their way."""
     acknowledged: dict[str, str] = {}
-    with ThreadPoolExecutor(_WRITERS) as pool:
+    kinds = [_write_until_it_dies] * _SAVING + [_capture_until_it_dies] * _CAPTURING
+    with ThreadPoolExecutor(len(kinds)) as pool:
         writers = [
-            pool.submit(_write_until_it_dies, server.client(), f"{label}w{one}", acknowledged)
-            for one in range(_WRITERS)
+            pool.submit(write, server.client(), f"{label}w{number}", acknowledged) for number, write in enumerate(kinds)
         ]
         while len(acknowledged) < saves and not any(writer.done() for writer in writers):
             time.sleep(0.005)
@@ -59,14 +69,20 @@ def _has_pending_work(server: Server) -> bool:
 
 def _faults(server: Server, acknowledged: dict[str, str], latest: dict[str, str]) -> list[str]:
     with closing(sqlite3.connect(server.folder / "wakeiq.sqlite3")) as database:
-        stored = dict(database.execute("SELECT uid, content FROM contexts_context"))
+        stored = dict(database.execute("SELECT uid, content FROM contexts_context WHERE origin != 'captured'"))
+        turns = [text for (text,) in database.execute("SELECT content FROM contexts_context WHERE origin = 'captured'")]
+        unrecorded = """SELECT DISTINCT session FROM contexts_context
+            WHERE origin = 'captured' AND session NOT IN (SELECT label FROM brain_session)"""
         faults = [verdict for (verdict,) in database.execute("PRAGMA quick_check") if verdict != "ok"]
         unfinished = """SELECT uid FROM contexts_context
             WHERE (embedded_with != '') != (id IN (SELECT context_id FROM contexts_passage))"""
         faults += [f"{uid} disagrees with its vectors" for (uid,) in database.execute(unfinished)]
+        faults += [f"the session {label} has no record" for (label,) in database.execute(unrecorded)]
+    counts = {"total": len(stored), "turns": len(turns)}
+    stored |= {text.split()[-1]: text for text in turns}
     faults += [f"{uid} was lost" for uid, word in acknowledged.items() if not stored.get(uid, "").endswith(word)]
     client = server.client()
-    if client.result("get_memory_stats", project="kills")["total"] != len(stored):
+    if not counts.items() <= client.result("get_memory_stats", project="kills").items():
         faults.append("the index and the database hold different numbers")
     for uid, word in list(latest.items())[::5]:
         if uid not in client.tool("search_context", project="kills", query=word, limit=30):
