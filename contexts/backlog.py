@@ -21,7 +21,7 @@ from wakeiq.models import Project
 from wakeiq.storage import db, hot_rows
 from wakeiq.text.passages import passages
 
-_BATCH = 64
+_BATCH, _PASSAGES_AT_ONCE = 64, 16
 _TURN_SECONDS = 0.5
 
 _checked_model: str | None = None
@@ -79,12 +79,15 @@ def _embed_some(model: embedding.Model, pending: QuerySet[Context]) -> bool:
     deadline = time.monotonic() + _TURN_SECONDS
     made: dict[int, list[Passage]] = defaultdict(list)
     finished = set()
-    for context, position, text, is_last in _passages_to_embed(batch):
-        one = model.embed([text])[0]
-        vector, word_bits = vectors.to_bytes(one.vector), one.word_bits.tobytes()
-        made[context.id].append(Passage(context=context, position=position, vector=vector, word_bits=word_bits))
-        if is_last:
-            finished.add(context.id)
+    # Several at once take a second core. That is for an import: while notes are being saved, requests need it.
+    is_import = len(batch) == _BATCH and batch[0].origin != Origin.SAVED
+    for some in db.batches(_passages_to_embed(batch), _PASSAGES_AT_ONCE if is_import else 1):
+        embedded = model.embed([text for _, _, text, _ in some])
+        for (context, position, _, is_last), one in zip(some, embedded, strict=True):
+            vector, word_bits = vectors.to_bytes(one.vector), one.word_bits.tobytes()
+            made[context.id].append(Passage(context=context, position=position, vector=vector, word_bits=word_bits))
+            if is_last:
+                finished.add(context.id)
         if time.monotonic() > deadline or background.stopping.is_set():
             break
     with db.writing_what_can_be_redone():

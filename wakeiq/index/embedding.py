@@ -8,6 +8,7 @@ import threading
 import time
 import zlib
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -27,6 +28,7 @@ ENABLED = config.embedding_model.lower() != "none"
 _MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _MOST_TOKENS = 256
 _RETRY_SECONDS = 300
+_side_by_side = ThreadPoolExecutor(2, thread_name_prefix="embedding")
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,9 +66,8 @@ class OnnxModel:
         with model_file.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
             checksum = zlib.crc32(content)
         options = onnxruntime.SessionOptions()
-        # A second thread cuts a query's time by a quarter. It must not spin between runs, when requests need the core.
-        options.intra_op_num_threads = min(2, os.cpu_count() or 1)
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        # Threads that share one text spin while they wait for each other. Each does better with a text of its own.
+        options.intra_op_num_threads = 1
         options.enable_cpu_mem_arena = False
         self._session = onnxruntime.InferenceSession(model_file, options, providers=["CPUExecutionProvider"])
         self._inputs = [entry.name for entry in self._session.get_inputs()]
@@ -79,8 +80,8 @@ class OnnxModel:
         self.size = len(self._embed("size").vector)
 
     def embed(self, texts: list[str]) -> list[Embedding]:
-        # One at a time: padding costs more than batching gains, and would make a vector depend on its batch.
-        return [self._embed(text) for text in texts]
+        # Each by itself: padding costs more than batching gains, and would make a vector depend on its batch.
+        return list(_side_by_side.map(self._embed, texts)) if len(texts) > 1 else list(map(self._embed, texts))
 
     def _embed(self, text: str) -> Embedding:
         token_ids = self._tokenizer.encode(text).ids or [0]
