@@ -57,7 +57,8 @@ def _projects_with_name(caller: "Caller", condition: str, parameters: Sequence[A
 
 def projects_by_id(project_ids: Iterable[int]) -> list[Project]:
     """For ids that a checked query gave. In id order, without the deleted ones."""
-    return hot_rows.select(Project, f"id IN {db.numbers(project_ids)} AND NOT deleted ORDER BY id")
+    among, parameters = db.one_of("id", project_ids)
+    return hot_rows.select(Project, f"{among} AND NOT deleted ORDER BY id", parameters)
 
 
 def raise_revision(project_id: int) -> tuple[int, int] | None:

@@ -109,6 +109,8 @@ DATABASES = {
     if config.database_url
     else _SQLITE
 }
+if config.database_url:  # for the queries of `db.rows`
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("prepare_threshold", 2)  # type: ignore[attr-defined]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 CHANNEL_LAYERS = {
     # The PubSub layer, since the other one drops a socket that has been idle for five seconds.

@@ -157,6 +157,11 @@ def write_batches(items: Iterable[T], size: int = BATCH_ROWS) -> Iterator[list[T
 def rows(sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
     """Run SQL that SQLite and PostgreSQL both read. Building a queryset costs ten times such a query."""
     with connection.cursor() as cursor:
+        if not IS_SQLITE:
+            import psycopg
+
+            # Django's cursor writes the values into the SQL, so PostgreSQL would parse and plan every call anew.
+            cursor.cursor = psycopg.Cursor(connection.connection)
         cursor.execute(sql, parameters)
         return cursor.fetchall()
 
@@ -200,7 +205,7 @@ def numbers(values: Iterable[int]) -> str:
 
 
 def one_of(column: str, values: Iterable[int]) -> tuple[str, list[Any]]:
-    """A condition and its parameters. Unlike `numbers` it always reads the same, so SQLite compiles it once."""
+    """A condition and its parameters. Unlike `numbers` it always reads the same, so it is compiled once."""
     listed = list(map(int, values))
     if IS_SQLITE:
         return f"{column} IN (SELECT value FROM json_each(%s))", [str(listed)]
