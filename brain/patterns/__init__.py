@@ -7,10 +7,12 @@ from datetime import datetime, tzinfo
 from brain import queries
 from brain.models import Pattern
 from brain.patterns import regularities
-from brain.patterns.regularities import Moment
-from contexts.models import Context
+from brain.patterns.regularities import Moment, Regularity
+from contexts.models import Context, Origin
 from contexts.search import Question, Selection
 from wakeiq import projects
+from wakeiq.index import embedding
+from wakeiq.index.caches import ProjectCache
 from wakeiq.models import Project
 from wakeiq.storage import db
 
@@ -18,27 +20,52 @@ _NEWEST_CONTEXTS = 10_000
 _TAGS_READ = 12
 _MOST_PATTERNS = 100
 _CONTEXTS_PER_PATTERN = 5
+_BYTES_PER_REGULARITY = 400
+
+
+class _Found(ProjectCache):
+    """The regularities of a project's newest notes, until a note changes. Turns come far more often."""
+
+    def __init__(self, model: embedding.Model | None) -> None:
+        super().__init__(model)
+        self._by_zone: dict[tzinfo, list[Regularity]] = {}
+
+    @property
+    def nbytes(self) -> int:
+        return _BYTES_PER_REGULARITY * sum(map(len, self._by_zone.values()))
+
+    def load_changes(self, project: Project) -> None:
+        changed = Context.objects.filter(project=project, revision__gt=self.revision)
+        # Filtered here, or SQLite would walk the index of all notes.
+        if self._by_zone and set(changed.values_list("origin", flat=True)) - {Origin.CAPTURED}:
+            self._by_zone.clear()
+
+    def in_zone(self, project: Project, zone: tzinfo) -> list[Regularity]:
+        if zone not in self._by_zone:
+            self._by_zone[zone] = regularities.find(_newest_moments(project, zone))
+        return self._by_zone[zone]
+
+
+def _newest_moments(project: Project, zone: tzinfo) -> list[Moment]:
+    notes = Context.objects.kept().notes().filter(project=project, private=False).order_by("-timestamp", "-id")
+    found = list(notes.values_list("id", "timestamp", "action_type", "tags", "derived")[:_NEWEST_CONTEXTS])
+    return [
+        Moment(context_id, at.astimezone(zone), action, tags[:_TAGS_READ], "tags" not in derived)
+        for context_id, at, action, tags, derived in reversed(found)
+    ]
 
 
 def detect(project: Project, zone: tzinfo) -> list[Pattern]:
     """Unsaved, and without those that a person dismissed."""
-    newest = (
-        Context.objects.kept()
-        .notes()
-        .filter(project=project, private=False)
-        .order_by("-timestamp", "-id")[:_NEWEST_CONTEXTS]
-    )
-    found = list(newest.values_list("id", "timestamp", "action_type", "tags", "derived"))
-    moments = [
-        Moment(context_id, at.astimezone(zone), action, tags[:_TAGS_READ], "tags" not in derived)
-        for context_id, at, action, tags, derived in reversed(found)
-    ]
+    with _Found.opened(project) as held:
+        found = held.in_zone(project, zone)
     dismissed = set(project.patterns.filter(dismissed=True).values_list("type", "given", "expect"))
-    fresh = [one for one in regularities.find(moments) if (one.type, one.given, one.expect) not in dismissed]
+    fresh = [one for one in found if (one.type, one.given, one.expect) not in dismissed]
     return [Pattern(project=project, **asdict(one)) for one in fresh[:_MOST_PATTERNS]]
 
 
 def refresh(project: Project, zone: tzinfo) -> list[Pattern]:
+    project.refresh_from_db(fields=["revision", "epoch"])
     found = detect(project, zone)
     if found or project.patterns.filter(dismissed=False).exists():
         with db.writing():
