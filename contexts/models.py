@@ -193,7 +193,10 @@ class Link(ProjectRow):
             models.UniqueConstraint(fields=["context", "kind", "target"], name="link_once"),
             models.CheckConstraint(condition=~Q(context=F("target")), name="link_not_to_itself"),
         ]
-        indexes = [models.Index(fields=["target", "kind", "context"], name="link_backwards")]
+        indexes = [
+            models.Index(fields=["target", "kind", "context"], name="link_backwards"),
+            models.Index(fields=["context", "kind"], condition=~Q(kind="inferred"), name="link_not_inferred"),
+        ]
 
     @classmethod
     def reach(cls, caller: "Caller", path: str = "") -> Q:

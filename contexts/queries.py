@@ -68,6 +68,18 @@ class IndexRow(NamedTuple):
     terms: bytes  # None unless the text has changed
 
 
+class TalliedRow(NamedTuple):
+    id: int
+    origin: str
+    trashed_at: datetime | None
+    member_id: int | None
+    private: bool
+    action_type: str
+    cross_project: bool
+    has_rationale: bool
+    inferred: int  # links
+
+
 class VectorRow(NamedTuple):
     context_id: int
     position: int
@@ -121,6 +133,11 @@ def current_with_fingerprints(project_id: int, fingerprints: Sequence[str], crea
         [*fingerprints, project_id, db.stamp(created_after)],
     )
     return [row[0] for row in found]
+
+
+def newest_pending_id() -> int | None:
+    # "+ 0" keeps the database on the index of pending rows, rather than walking back from the newest of all.
+    return db.rows("SELECT MAX(id + 0) FROM contexts_context WHERE pending")[0][0]
 
 
 def project_ids(context_ids: Iterable[int]) -> dict[int, int]:
@@ -183,6 +200,21 @@ def changes(project_id: int, revision: int) -> Iterator[list[IndexRow]]:
         FROM contexts_context WHERE project_id = %s AND revision > %s ORDER BY id + 0"""
     for batch in db.stream(query, [revision, project_id, revision]):
         yield list(map(IndexRow._make, batch))
+
+
+def tallied_changes(project_id: int, revision: int) -> Iterator[TalliedRow]:
+    query = f"""SELECT {", ".join(TalliedRow._fields[:-2])}, rationale != '',
+            (SELECT COUNT(*) FROM contexts_link WHERE context_id = c.id AND {_of_kinds([LinkKind.INFERRED])})
+        FROM contexts_context c WHERE project_id = %s AND revision > %s"""
+    for batch in db.stream(query, [project_id, revision]):
+        yield from map(TalliedRow._make, batch)
+
+
+def ids_with_links_not_inferred(project_id: int) -> list[int]:
+    # "+ 0" and CROSS JOIN make SQLite start from those links, rather than from every context of the project.
+    query = """SELECT DISTINCT l.context_id FROM contexts_link l CROSS JOIN contexts_context c
+        WHERE l.kind != 'inferred' AND c.id = l.context_id + 0 AND c.project_id = %s"""
+    return [row[0] for row in db.rows(query, [project_id])]
 
 
 def vectors(context_ids: Collection[int], model_name: str, *, with_words: bool) -> Iterator[list[VectorRow]]:

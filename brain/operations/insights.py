@@ -97,7 +97,7 @@ def get_memory_health(caller: Caller, args: InProject) -> Health:
     stats, rates = memory_stats(project, caller), hit_rate.measure(project, caller.zone)[0]
     current = Context.objects.within(caller).current().filter(project=project)
     flagged = current.needing_review().count()
-    unexplained = current.filter(action_type="decision", rationale="").count()
+    unexplained = current.notes().filter(action_type="decision", rationale="").count()
     advice = {
         "Nothing is saved yet. Call save_context.": not stats.total,
         f"Review {counted(flagged, 'context')}: prime_context lists them.": flagged,

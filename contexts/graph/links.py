@@ -19,7 +19,8 @@ def add(context: Context, kind: LinkKind, target_ids: Collection[int]) -> None:
             f"That would make a cycle: `{context.uid}` would follow from itself. "
             "Link to an earlier context, or clear the link that points back."
         )
-    context.links.filter(target_id__in=target_ids, kind__in=[LinkKind.INFERRED, LinkKind.DISMISSED]).delete()
+    if context.links.filter(target_id__in=target_ids, kind__in=[LinkKind.INFERRED, LinkKind.DISMISSED]).delete()[0]:
+        revisions.change([context.id])  # its inferred links are counted in memory
     new = [Link(context=context, target_id=target_id, kind=kind) for target_id in target_ids]
     Link.objects.bulk_create(new, ignore_conflicts=True)
     hand_on_standing(new)

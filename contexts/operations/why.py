@@ -1,15 +1,16 @@
 """Why a context exists: its reasoning, its chain of causes, and the graph around it."""
 
+from collections import Counter
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from django.db.models import Count, Q
+from django.db.models import Q
 from django.utils import timezone
 from pydantic import Field, model_validator
 
-from contexts import cards, lookup, replies
+from contexts import cards, lookup, queries, replies, revisions
 from contexts.cards import Card
-from contexts.graph import causality, links
+from contexts.graph import causality, links, tallies
 from contexts.models import CAUSAL, STATED, Context, Link, LinkKind, Origin, graph_changed
 from contexts.schemas import OfContext
 from wakeiq import projects
@@ -218,21 +219,33 @@ class CausalityStats(Result):
 def get_causality_stats(caller: Caller, args: InProject) -> CausalityStats:
     """Counts of action types, rationales, links and chains over a whole project."""
     project = projects.find(caller, args.project)
-    kept = Context.objects.within(caller).kept().notes().filter(project=project).values_list("action_type")
-    actions = list(kept.annotate(Count("id"), explained=Count("id", filter=~Q(rationale=""))).order_by("action_type"))
-    own = Link.objects.within(caller).filter(context__project=project, context__trashed_at=None)
-    own = own.exclude(context__origin=Origin.CAPTURED)
-    cause_of = dict(own.filter(kind=LinkKind.CAUSED_BY).values_list("context_id", "target_id"))
+    kinds, crossing = tallies.of_notes(caller, project)
+    actions, unexplained, link_counts = Counter[str](), Counter[str](), Counter[str]()
+    for kind, count in kinds.items():
+        actions[kind.action_type] += count
+        unexplained[kind.action_type] += 0 if kind.has_rationale else count
+        link_counts[LinkKind.INFERRED.value] += count * kind.inferred_links
+    untallied = _links_from(caller, queries.ids_with_links_not_inferred(project.id), ~Q(kind=LinkKind.INFERRED))
+    untallied += _links_from(caller, crossing, Q(kind=LinkKind.INFERRED))
+    link_counts.update(link_kind for _, _, link_kind in untallied)
+    cause_of = {source: target for source, target, link_kind in untallied if link_kind == LinkKind.CAUSED_BY}
     return CausalityStats(
         project=project.name,
-        total=sum(count for _, count, _ in actions),
-        action_types={action: count for action, count, _ in actions},
-        with_rationale=sum(explained for _, _, explained in actions),
-        decisions_without_rationale=sum(count - given for action, count, given in actions if action == "decision"),
-        links=dict(own.values_list("kind").annotate(Count("id")).order_by("kind")),
+        total=actions.total(),
+        action_types=dict(sorted(actions.items())),
+        with_rationale=actions.total() - unexplained.total(),
+        decisions_without_rationale=unexplained["decision"],
+        links=dict(sorted((+link_counts).items())),
         root_causes=len(set(cause_of.values()) - set(cause_of)),
         longest_chain=_longest_chain(cause_of),
     )
+
+
+def _links_from(caller: Caller, context_ids: list[int], wanted: Q) -> list[tuple[int, int, str]]:
+    """Of those that are notes outside the trash: each link's context, target and kind."""
+    own = Link.objects.within(caller).filter(wanted, context__trashed_at=None).exclude(context__origin=Origin.CAPTURED)
+    rows = own.values_list("context_id", "target_id", "kind")
+    return [row for batch in db.batches(context_ids, 10_000) for row in rows.filter(context_id__in=batch)]
 
 
 def _longest_chain(cause_of: dict[int, int]) -> int:
@@ -257,7 +270,7 @@ def settle_inferred_link(caller: Caller, args: Verdict) -> Reasoning:
     with db.writing():
         projects.lock_workspace(caller.workspace_id)
         context, target_id = lookup.context(caller, args.snapshot_id), lookup.id_of(caller, args.target_id)
-        projects.next_revision(context.project)
+        revisions.change([context.id])
         if not context.links.filter(target_id=target_id, kind=LinkKind.INFERRED).update(kind=LinkKind.DISMISSED):
             raise NotFound(f"`{args.snapshot_id}` has no inferred link to `{args.target_id}`.")
         if args.verdict == "confirm":

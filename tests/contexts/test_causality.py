@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from brain.operations.context import update_context
 from contexts.operations.why import build_causal_chain
-from tests.doors import ToolRefused, ago, ids
+from tests.doors import ToolRefused, ago, eventually, ids
 from wakeiq.errors import Refused
 
 
@@ -127,3 +127,19 @@ def test_the_graph_reaches_the_root_through_a_cause_that_is_also_a_guess(agent, 
 
 def test_a_graph_that_stops_short_says_so(agent):
     assert agent.get_causal_graph(snapshot_id=chain_of(agent, 4)[-1], depth=1)["notes"]
+
+
+def test_the_statistics_follow_each_change(agent):
+    first = agent.save("Sessions are stored in Redis with a timeout", action_type="decision")
+    second = agent.save("The timeout of the sessions in Redis is an hour", action_type="research")
+    assert eventually(lambda: agent.get_causality_stats()["links"] == {"inferred": 1})
+    assert agent.get_causality_stats()["decisions_without_rationale"] == 1
+
+    agent.update_context(snapshot_id=first, rationale="It is there already")
+    agent.rest("POST", f"/contexts/{second}/inferred/{first}", verdict="dismiss")
+    stats = agent.get_causality_stats()
+    assert (stats["with_rationale"], stats["decisions_without_rationale"], stats["links"]) == (1, 0, {"dismissed": 1})
+
+    agent.update_context(snapshot_id=second, forget=True)
+    stats = agent.get_causality_stats()
+    assert (stats["total"], stats["action_types"], stats["links"]) == (1, {"decision": 1}, {})
