@@ -42,10 +42,13 @@ def get_propagation_stats(caller: Caller, args: InProject) -> PropagationStats:
     usage.hurry()
     project = projects.find(caller, args.project)
     predicted = predictor.predict(caller, project, 20).cards
+    # How often a colleague's agent was told something would show when they work, and on what.
+    of_colleagues = project.briefings.exclude(member=None).exclude(member_id=caller.member_id).values("id")
+    uses = project.uses.exclude(briefing__in=of_colleagues)
     return PropagationStats(
         project=project.name,
-        briefings=project.briefings.count(),
-        uses=dict(project.uses.values_list("kind").annotate(Count("id")).order_by("kind")),
+        briefings=project.briefings.exclude(id__in=of_colleagues).count(),
+        uses=dict(uses.values_list("kind").annotate(Count("id")).order_by("kind")),
         patterns=project.patterns.filter(dismissed=False).count(),
         top_score=predicted[0].score if predicted else None,
         reasons=dict(Counter(reason for card in predicted for reason in card.reasons or ()).most_common()),

@@ -46,7 +46,7 @@ def _hints(own: Session, context: Context, sessions: list[Session]) -> Hints:
 
 
 def _notes_of(sessions: list[Session]) -> list[int]:
-    found = []
+    found: list[int] = []
     for one in sessions[:_EARLIER_SESSIONS]:
         meanwhile = Context.objects.filter(
             Q(session=one.label) | Q(session="", saved_by=one.client),

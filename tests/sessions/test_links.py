@@ -5,7 +5,7 @@ import pytest
 from tests.doors import ago, eventually
 from tests.sessions.conftest import capture
 
-CAUSE, RIVAL = "The export of invoices runs out of memory", "The export of invoices runs out of disk"
+CAUSE, RIVAL = "The export of invoices fails on shard 3", "The export of invoices fails on shard 4"
 EFFECT = "The export of invoices now streams its rows"
 
 
