@@ -18,7 +18,10 @@ def note_from_work(caller: Caller, session: Session, changed_files: Sequence[str
     usage.hurry()
     briefings = session.project.briefings.filter(session=session.label).order_by("-id")
     # Each context, with the first occasion on which it was given.
-    given = {one: briefing_id for briefing_id, offered in briefings.values_list("id", "offered") for one in offered}
+    # What plain recency would have given gets the same chance, or the briefing would always seem to beat it.
+    occasions = briefings.values_list("id", "offered", "most_recent")
+    given = {one: briefing_id for briefing_id, _, recent in occasions for one in recent}
+    given |= {one: briefing_id for briefing_id, offered, _ in occasions for one in offered}
     if not given:
         return
     reported = session.project.uses.filter(session=session.label).values_list("used", flat=True)

@@ -121,3 +121,12 @@ def test_a_session_shows_that_a_note_was_used(agent, shown_by):
     else:
         capture(agent, ASKED, f"I kept the order of the rows, as the note {saved} asks.", session="today")
     eventually(lambda: agent.get_propagation_stats()["uses"] == {"worked_on": 1})
+
+
+def test_a_briefing_can_lose_to_plain_recency(agent):
+    agent.save("Refunds go through the ledger", timestamp=ago(days=2))
+    agent.save("Never sort in billing/export.py")
+    agent.prime_context(task="refunds through the ledger", session="today", limit=1)
+    capture(agent, ASKED, ENDED, session="today", files_changed=["billing/export.py"])
+    rates = eventually(lambda: (stats := agent.get_learning_stats())["briefings"] and stats)
+    assert (rates["hit_rate"], rates["recency_hit_rate"]) == (0, 1)
