@@ -24,7 +24,7 @@ _HABIT = re.compile(
     r"""
     ^(?:always|never)\ (?!mind)\w
     |^(?:we|you)\ (?:should\ |must\ )?(?:always|never)\b
-    |^(?:i|we)\ prefer\b
+    |^(?:(?:i|we)\ )?prefer\b
     |^we\ (?:don't\ |do\ not\ )?use\b.*\b(?:here|not|in\ this\ (?:repo|project|codebase))\b
     """,
     re.VERBOSE,

@@ -25,6 +25,7 @@ _NOTICES = (
     "Operation stopped by hook",
     "Caveat: The messages below",
     "Stop hook feedback",
+    "The user wants to clarify",
 )
 _THINKING = re.compile(r"\A\s*<thinking>(?:.*?</thinking>|.*)", re.DOTALL)
 _REFUSAL, _THEIR_WORDS = "The user doesn't want to proceed", "the user said:\n"
@@ -62,7 +63,7 @@ class ClaudeCodeReader(Reader):
             if block["type"] == "tool_result":
                 output = _text_of(block.get("content"))
                 if output.startswith(_REFUSAL):
-                    typed.append(output.partition(_THEIR_WORDS)[2])
+                    typed.append(_typed(output.partition(_THEIR_WORDS)[2]))
                 elif command := self.open_calls.pop(block["tool_use_id"], None):
                     self.stretch.ran(command, output, _exit_status(output) if block.get("is_error") else 0)
         # A subagent's prompt was written by the agent.
