@@ -82,8 +82,8 @@ def gather(caller: Caller, project: Project, args: PrimeContext) -> Brief:
     _add_flagged(brief, caller, project)
 
     found, with_turns = Matches(), Filters(caller.member_id, with_turns=True, but_session=args.session)
-    if question.terms and not goes_on:
-        found = matches.find([project], question, with_turns, args.limit)
+    if question.terms and not goes_on:  # a branch's name is too little to pick turns by
+        found = matches.find([project], question, with_turns if args.task else filters, args.limit)
     relevant = _matching(found, question, client, brief.left_off, prompts.ASKED_FOR if args.task else prompts.UNASKED)
     relevant += at_files.notes_about(project, args.files, filters)[:_MOST_AT_FILES]
     relevant += _predicted(predicted.cards, found, client)
@@ -103,7 +103,7 @@ def gather(caller: Caller, project: Project, args: PrimeContext) -> Brief:
 
 
 def words(brief: Brief, layout: Layout) -> list[str]:
-    shown = {said.id for said in (*brief.left_off.asked, brief.left_off.ended)} if brief.left_off else set()
+    shown = {said.id for said in brief.left_off.turns} if brief.left_off else set()
     shown -= {card.id for card in brief.pinned}
     flagged = [card for card in brief.relevant if card.needs_review]
     sections = {"Standing notes": items.whole(brief.pinned, layout, shown)}
@@ -158,7 +158,7 @@ def _add_flagged(brief: Brief, caller: Caller, project: Project) -> None:
 
 def _matching(found: Matches, question: Question, client: str, left: LeftOff | None, bar: prompts.Bar) -> list[Card]:
     clear = prompts.clear_cards(found, question, client, bar)
-    told = {left.ended.pk, *(said.pk for said in left.asked)} if left else set()
+    told = {said.pk for said in left.turns} if left else set()
     turns = [card for card in clear if card.is_turn and found.clarity(card) >= 0 and card.pk not in told]
     return [card for card in clear if not card.is_turn or card in turns[:_MOST_TURNS]]
 

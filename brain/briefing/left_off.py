@@ -21,6 +21,7 @@ SHARED_BRANCHES = ("main", "master", "trunk", "develop", "HEAD", "")
 _FRESH_ON_A_SHARED_BRANCH, _FRESH_ON_ITS_OWN = timedelta(hours=12), timedelta(days=90)
 _SESSIONS_TRIED, _TURNS_READ = 3, 12
 _ASKED_CHARS, _ENDED_CHARS, _FILES_NAMED, _TESTS_NAMED = 200, 450, 6, 5
+_REMARK_CHARS = 200
 _TURN_FIELDS = ("id", "uid", "author_type", "summary", "content")
 _ASKS_TO_GO_ON = re.compile(
     r"\b(?:pick(?:ing)? (?:it |things |this )?up|where (?:\w+ ){1,3}(?:left off|stopped)|where (?:were|was) (?:we|i)"
@@ -41,9 +42,14 @@ class LeftOff(Record):
     branch: str
     ended_at: datetime
     asked: list[Said] = Field(description="The first request, and the last if that is another.")
+    reported: Said | None = Field(None, description="The last full report, where it ended on a short remark.")
     ended: Said
     files_changed: list[str]
     failing_tests: list[str]
+
+    @property
+    def turns(self) -> list[Said]:
+        return [*self.asked, *filter(None, [self.reported]), self.ended]
 
 
 def asks_to_go_on(prompt: str) -> bool:
@@ -72,6 +78,8 @@ def lines(left: LeftOff) -> list[str]:
         f"- {label}: {said.text} (id: {said.id})"
         for label, said in zip(("The user asked", "And last"), left.asked, strict=False)
     ]
+    if left.reported:
+        found.append(f"- The agent reported: {left.reported.text} (id: {left.reported.id})")
     found.append(f"- It ended: {left.ended.text} (id: {left.ended.id})")
     if left.files_changed:
         found.append(f"- Files changed: {_some(left.files_changed[::-1], _FILES_NAMED)}")
@@ -84,14 +92,16 @@ def _described(caller: Caller, session: Session) -> LeftOff | None:
     of_session = Context.objects.within(caller).current().turns().in_session(session.project_id, session.label)
     turns = of_session.filter(member=session.member_id).values_list(*_TURN_FIELDS, named=True)
     last_turns = list(turns.order_by("-id")[:_TURNS_READ])
-    if not (answer := next((turn for turn in last_turns if turn.author_type != "human"), None)):
+    if not (answers := [turn for turn in last_turns if turn.author_type != "human"]):
         return None
+    report = next((turn for turn in answers if len(turn.content) > _REMARK_CHARS), answers[0])
     first_turns = last_turns[::-1] if len(last_turns) < _TURNS_READ else list(turns.order_by("id")[:_TURNS_READ])
     requests = [next(filter(_is_a_request, some), None) for some in (first_turns, last_turns)]
     return LeftOff(
         session_id=session.uid,
         asked=[_said(turn, _ASKED_CHARS) for turn in dict.fromkeys(filter(None, requests))],
-        ended=_said(answer, _ENDED_CHARS),
+        reported=None if report is answers[0] else _said(report, _ENDED_CHARS),
+        ended=_said(answers[0], _ENDED_CHARS),
         **{name: getattr(session, name) for name in ("client", "branch", "ended_at", "files_changed", "failing_tests")},
     )
 

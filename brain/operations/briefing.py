@@ -34,7 +34,7 @@ def _log(caller: Caller, args: PrimeContext, result: Brief, text: str | None) ->
         return
     given = [card.pk for card in (result.contexts if text is None else given_in(text, result.relevant))]
     if text and result.left_off:
-        given += [said.pk for said in (*result.left_off.asked, result.left_off.ended)]
+        given += [said.pk for said in result.left_off.turns]
     more = {"task": mask(args.task)[0], "most_recent": result.most_recent[: len(given)]}
     note_given(caller, result.project_id, Occasion.BRIEFING, args.session, given, **more)
 

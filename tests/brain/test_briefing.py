@@ -33,6 +33,13 @@ def test_a_branch_begins_where_it_was_left(agent, left):
         assert part in text
 
 
+def test_a_closing_remark_does_not_hide_the_report(agent):
+    report = f"{ENDED} " * 3
+    capture(agent, ASKED, report, "commit this", "Committed as 5fddc49, and the tree is clean.", branch="export")
+    text = start(agent, branch="export")
+    assert text.index(ENDED) < text.index("Committed as 5fddc49")
+
+
 def test_another_branch_does_not(agent, left):
     assert ENDED not in start(agent, branch="new-logo")
 
