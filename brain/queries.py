@@ -1,13 +1,16 @@
 """This app's SQL: for what every briefing runs, and for loading the history of use."""
 
 import json
+from collections.abc import Collection
 from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
-from brain.models import Session
+from brain.models import Session, Task
 from contexts.models import open_to
 from wakeiq.storage import db, hot_rows
+
+_OPEN = db.condition(Task.objects.open())
 
 
 class UseRow(NamedTuple):
@@ -43,6 +46,25 @@ def patterns(project_id: int) -> list[tuple[str, str, str, float]]:
     """Type, given, expected and confidence, the least confident first."""
     query = "SELECT type, given, expect, confidence FROM brain_pattern WHERE project_id = %s AND NOT dismissed"
     return db.rows(f"{query} ORDER BY confidence", [project_id])
+
+
+def open_tasks(project_id: int, most: int) -> list[Task]:
+    """The oldest first."""
+    return hot_rows.select(Task, f"project_id = %s AND {_OPEN} ORDER BY created_at, id LIMIT {most:d}", [project_id])
+
+
+def count_open_tasks(project_id: int) -> int:
+    return db.rows(f"SELECT COUNT(*) FROM brain_task WHERE project_id = %s AND {_OPEN}", [project_id])[0][0]
+
+
+def anchored_by_earlier_paths(project_id: int, paths: Collection[str]) -> list[int]:
+    found = db.rows(
+        f"""SELECT DISTINCT a.context_id FROM brain_defaultbranch b
+        JOIN brain_branchfile f ON f.branch_id = b.id JOIN brain_anchor a ON a.file_id = f.id
+        WHERE b.project_id = %s AND f.path IN ({",".join(["%s"] * len(paths)) or "NULL"}) AND a.first_path != f.path""",
+        [project_id, *paths],
+    )
+    return [row[0] for row in found]
 
 
 def latest_sessions(project_id: int, member_id: int, branch: str | None, since: datetime, most: int) -> list[Session]:

@@ -1,10 +1,11 @@
 """This app's SQL: for what every save, search and list runs, for walks of the graph, and for loading an index."""
 
-import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
+
+from pydantic_core import from_json
 
 from contexts.models import CAUSAL, Context, LinkKind, Verdict, open_to
 from wakeiq.storage import db
@@ -42,6 +43,14 @@ class TextRow(NamedTuple):
     tags: list[str]
     files: list[str]
     derived: list[str]
+
+
+class TurnRow(NamedTuple):
+    id: int
+    uid: str
+    author_type: str
+    summary: str
+    content: str
 
 
 class IndexRow(NamedTuple):
@@ -110,11 +119,29 @@ def _listed_for(member_id: int) -> str:
     return db.condition(Context.objects.listed().filter(open_to(member_id)))
 
 
+def turns_at_an_end(
+    project_id: int, session: str, member_id: int, reader_id: int, most: int, *, last: bool
+) -> list[TurnRow]:
+    """Those of a member's session that the reader may read, from its start or backwards from its end."""
+    found = db.rows(
+        f"""SELECT {", ".join(TurnRow._fields)} FROM contexts_context
+        WHERE session = %s AND project_id = %s AND NOT session = '' AND member_id = %s AND {_turns_for(reader_id)}
+        ORDER BY id {"DESC" if last else ""} LIMIT {most:d}""",
+        [session, project_id, member_id],
+    )
+    return list(map(TurnRow._make, found))
+
+
+@lru_cache(maxsize=1000)
+def _turns_for(member_id: int) -> str:
+    return db.condition(Context.objects.current().turns().filter(open_to(member_id)))
+
+
 def texts(context_ids: Iterable[int]) -> dict[int, TextRow]:
     among, parameters = db.one_of("id", context_ids)
     found = db.rows(f"SELECT id, {', '.join(TextRow._fields)} FROM contexts_context WHERE {among}", parameters)
     return {
-        context_id: TextRow(content, summary, rationale, *map(json.loads, lists))
+        context_id: TextRow(content, summary, rationale, *map(from_json, lists))
         for context_id, content, summary, rationale, *lists in found
     }
 
@@ -180,9 +207,10 @@ def later_notes(context_ids: Iterable[int]) -> list[tuple[int, int, float]]:
     return db.rows(f"{query} ORDER BY likeness DESC, later_id DESC", [*parameters, Verdict.UNRELATED.value])
 
 
-def unrelated_to(context_id: int) -> list[int]:
-    query = "SELECT later_id FROM contexts_laternote WHERE earlier_id = %s AND verdict = %s"
-    return [row[0] for row in db.rows(query, [context_id, Verdict.UNRELATED.value])]
+def unrelated_pairs(earlier_ids: Iterable[int]) -> set[tuple[int, int]]:
+    among, parameters = db.one_of("earlier_id", earlier_ids)
+    query = f"SELECT earlier_id, later_id FROM contexts_laternote WHERE {among} AND verdict = %s"
+    return set(db.rows(query, [*parameters, Verdict.UNRELATED.value]))
 
 
 def standing_everywhere(member_id: int) -> list[int]:

@@ -58,7 +58,7 @@ def words(card: Card, passage: str | None = None) -> str:
     passage, summary = passage or card.passage, one_line(card.summary)
     if not passage:
         return summary
-    if card.is_turn or _letters(summary)[:30] in _letters(passage):
+    if card.is_turn or passage.startswith(summary.removesuffix("…")) or _letters(summary)[:30] in _letters(passage):
         return passage
     return f"{clip(summary, _TITLE_CHARS)} — {passage}"
 

@@ -60,22 +60,26 @@ def fitted(cards: Sequence[Card], layout: Layout, details: Details = _no_details
 
     if cards and turns and cards[0] is turns[0]:  # the best match is never crowded out by lesser notes
         room -= take(*quotes[0], room)
-    given: set[str] = set()
+    given: dict[str, str] = {}
     shown: set[str] = set()
     left_out = 0
     for card in notes:
-        cost = 0 if card.id in shown else len(item(card, layout, shown, *details(card))) + 1
+        line = "" if card.id in shown else item(card, layout, shown, *details(card))
+        cost = len(line) + 1 if line else 0
         if left_out or (cost > room and (given or chosen)):
             left_out += 1
         else:
             room -= cost
-            given.add(card.id)
-            shown.update([card.id, *(later.id for later in card.later or ())])
+            given[card.id] = line
+            if line:
+                shown.update([card.id, *(later.id for later in card.later or ())])
     room, best = min(room, _TURN_CHARS), max((one.worth for one, _ in quotes), default=0)
     for one, card in quotes:
         if one.worth >= best - _LEAST_WORTH and one not in chosen.get(card.id, ()):
             room -= take(one, card, room)
 
+    if not chosen:  # else a turn's place among them may change how the notes are worded
+        return list(filter(None, given.values())), left_out
     lines, shown = [], set()
     for card in cards:
         if card.id in chosen:

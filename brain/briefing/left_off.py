@@ -2,13 +2,13 @@
 
 import re
 from datetime import datetime, timedelta
-from typing import Any
+from functools import partial
 
 from pydantic import Field
 
 from brain import queries
 from brain.models import Session
-from contexts.models import Context
+from contexts.queries import TurnRow, turns_at_an_end
 from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Record
 from wakeiq.api.replies import Layout, clip, one_line
@@ -22,7 +22,6 @@ _FRESH_ON_A_SHARED_BRANCH, _FRESH_ON_ITS_OWN = timedelta(hours=12), timedelta(da
 _SESSIONS_TRIED, _TURNS_READ = 3, 12
 _ASKED_CHARS, _ENDED_CHARS, _FILES_NAMED, _TESTS_NAMED = 200, 450, 6, 5
 _REMARK_CHARS = 200
-_TURN_FIELDS = ("id", "uid", "author_type", "summary", "content")
 _ASKS_TO_GO_ON = re.compile(
     r"\b(?:pick(?:ing)? (?:it |things |this )?up|where (?:\w+ ){1,3}(?:left off|stopped)|where (?:were|was) (?:we|i)"
     r"|(?:continue|resume|finish|carry on with) (?:\w+ ){0,3}"
@@ -89,13 +88,15 @@ def lines(left: LeftOff) -> list[str]:
 
 
 def _described(caller: Caller, session: Session) -> LeftOff | None:
-    of_session = Context.objects.within(caller).current().turns().in_session(session.project_id, session.label)
-    turns = of_session.filter(member=session.member_id).values_list(*_TURN_FIELDS, named=True)
-    last_turns = list(turns.order_by("-id")[:_TURNS_READ])
+    assert session.member_id  # only captured sessions come here
+    turns = partial(
+        turns_at_an_end, session.project_id, session.label, session.member_id, caller.member_id, _TURNS_READ
+    )
+    last_turns = turns(last=True)
     if not (answers := [turn for turn in last_turns if turn.author_type != "human"]):
         return None
     report = next((turn for turn in answers if len(turn.content) > _REMARK_CHARS), answers[0])
-    first_turns = last_turns[::-1] if len(last_turns) < _TURNS_READ else list(turns.order_by("id")[:_TURNS_READ])
+    first_turns = last_turns[::-1] if len(last_turns) < _TURNS_READ else turns(last=False)
     requests = [next(filter(_is_a_request, some), None) for some in (first_turns, last_turns)]
     return LeftOff(
         session_id=session.uid,
@@ -106,11 +107,11 @@ def _described(caller: Caller, session: Session) -> LeftOff | None:
     )
 
 
-def _is_a_request(turn: Any) -> bool:
+def _is_a_request(turn: TurnRow) -> bool:
     return turn.author_type == "human" and telling_terms(term_ids(turn.summary)) > 1
 
 
-def _said(turn: Any, most: int) -> Said:
+def _said(turn: TurnRow, most: int) -> Said:
     """A long answer keeps its end too, which is where an agent says what is still to do."""
     text = one_line(turn.content)
     if len(text) > most and turn.author_type != "human":

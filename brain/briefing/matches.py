@@ -67,6 +67,7 @@ def _later_ids(project: Project, given: list[Card], matches: Matches, filters: F
     best = next((card.pk for card in given if card.pk in matches.hits and not card.is_turn), 0)
     found = defaultdict(list, later.with_what_followed(project, [card.pk for card in given], filters, best))
     rivals = [card for card in matches.cards[:_RIVALS] if card.project == project.name]
+    lifts = {}
     for card in given[:_BEST_CHECKED]:
         if card.is_turn or card.pk not in matches.hits:
             continue
@@ -76,8 +77,11 @@ def _later_ids(project: Project, given: list[Card], matches: Matches, filters: F
             for one in rivals
             if one.timestamp > card.timestamp and not _is_agents_turn(one)
         }
-        likeliest = later.likeliest(project, card.pk, newer, _ALIKE_ENOUGH) if newer else []
-        found[card.pk] = list(dict.fromkeys(found[card.pk] + likeliest[:1]))[: later.MOST]
+        if newer:
+            lifts[card.pk] = newer
+    if lifts:
+        for earlier, likeliest in later.likeliest(project, lifts, _ALIKE_ENOUGH).items():
+            found[earlier] = list(dict.fromkeys([*found[earlier], likeliest]))[: later.MOST]
     return found
 
 

@@ -6,6 +6,7 @@ from datetime import datetime
 from django.utils import timezone
 from pydantic import Field
 
+from brain import queries
 from brain.models.tasks import CLAIM_LIFE, Task, TaskStatus
 from contexts import cards
 from wakeiq.accounts.access import Caller
@@ -54,11 +55,10 @@ def of(caller: Caller, tasks: Iterable[Task]) -> list[TaskEntry]:
 
 def open_tasks(caller: Caller, project: Project, most: int) -> tuple[list[TaskEntry], int]:
     """The oldest ones, and how many more there are. One query for a project that has no more than `most`."""
-    tasks = Task.objects.open().filter(project=project)
-    oldest = list(tasks.order_by("created_at", "id")[: most + 1])
+    oldest = queries.open_tasks(project.id, most + 1)
     for task in oldest:
         task.project = project
-    return of(caller, oldest[:most]), tasks.count() - most if len(oldest) > most else 0
+    return of(caller, oldest[:most]), queries.count_open_tasks(project.id) - most if len(oldest) > most else 0
 
 
 def line(task: TaskEntry) -> str:

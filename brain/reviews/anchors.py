@@ -8,8 +8,9 @@ from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime
 
-from django.db.models import F, Q
+from django.db.models import Q
 
+from brain import queries
 from brain.models.anchors import Anchor, BranchFile, DefaultBranch
 from brain.reviews import causes, flags, named_files
 from contexts import revisions
@@ -44,9 +45,7 @@ def check_all() -> None:
 
 def moved_to(project: Project, paths: Collection[str]) -> list[int]:
     """The ids of the notes that name one of these files by an earlier path."""
-    files = BranchFile.objects.filter(branch__project=project, path__in=paths)
-    moved = Anchor.objects.filter(file__in=files).exclude(first_path=F("file__path"))
-    return list(moved.values_list("context_id", flat=True).distinct())
+    return queries.anchored_by_earlier_paths(project.id, paths)
 
 
 def _read_new_notes(branch: DefaultBranch) -> None:

@@ -97,21 +97,27 @@ def with_what_followed(
     found = of(project, context_ids, filters, best)
     if firsts := {ids[0] for ids in found.values() if ids}:
         onward = of(project, firsts, filters)
+        unrelated = queries.unrelated_pairs(found) if onward else set()
         for earlier, ids in found.items():
             if ids and (followed := onward.get(ids[0])):
-                unrelated = queries.unrelated_to(earlier)
-                ids[:] = [one for one in dict.fromkeys([ids[0], *followed, *ids]) if one not in unrelated][:MOST]
+                line = dict.fromkeys([ids[0], *followed, *ids])
+                ids[:] = [one for one in line if (earlier, one) not in unrelated][:MOST]
     return found
 
 
-def likeliest(project: Project, context_id: int, lifts: dict[int, float], bar: float) -> list[int]:
-    """Those whose cosine and lift add up to the bar, the highest first, unless someone has called them unrelated."""
+def likeliest(project: Project, lifts: dict[int, dict[int, float]], bar: float) -> dict[int, int]:
+    """For each context, the other whose cosine and lift add up highest, if to the bar and not called unrelated."""
+    ids = list({*lifts, *(other for own in lifts.values() for other in own)})
     with search.select(project, Filters()) as contexts:
-        cosines = contexts.cosines([context_id, *lifts])[0, 1:].tolist()
-    scores = {one: cosine + lifts[one] for one, cosine in zip(lifts, cosines, strict=True)}
-    alike = sorted((one for one in scores if scores[one] >= bar), key=scores.__getitem__, reverse=True)
-    unrelated = queries.unrelated_to(context_id) if alike else []
-    return [one for one in alike if one not in unrelated]
+        cosines = contexts.cosines(ids).tolist()
+    scores = {
+        (one, other): cosines[ids.index(one)][ids.index(other)] + lift
+        for one, own in lifts.items()
+        for other, lift in own.items()
+    }
+    alike = sorted((pair for pair in scores if scores[pair] >= bar), key=scores.__getitem__, reverse=True)
+    unrelated = queries.unrelated_pairs(lifts) if alike else set()
+    return dict(pair for pair in reversed(alike) if pair not in unrelated)
 
 
 def _excuse_series(found: list[LaterNote]) -> None:
