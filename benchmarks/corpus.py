@@ -91,9 +91,14 @@ def prepared(cache: Path, size: int) -> Path:
 
 @contextmanager
 def serving(cache: Path, size: int) -> Iterator[Server]:
-    """A running server on a copy of that folder."""
+    with serving_copy(prepared(cache, size)) as server:
+        yield server
+
+
+@contextmanager
+def serving_copy(folder: Path) -> Iterator[Server]:
     with TemporaryDirectory() as scratch:
-        server = Server(shutil.copytree(prepared(cache, size), Path(scratch, "data")))
+        server = Server(shutil.copytree(folder, Path(scratch, "data")))
         server.start().await_index(PROJECT)
         try:
             yield server

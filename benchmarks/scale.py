@@ -8,14 +8,18 @@ import sqlite3
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
+from typing import get_args
 
-from benchmarks import corpus
+from benchmarks import corpus, large
 from benchmarks.corpus import PROJECT
-from benchmarks.server import PROGRAM, Server, median_ms, milliseconds, running
+from benchmarks.server import PROGRAM, Client, Server, median_ms, milliseconds, running
 
 _chance = random.Random(2)
 
@@ -64,6 +68,54 @@ def chains(cache: Path) -> None:
             notes = iter(lambda: None if pruning.done() else corpus.note(_chance), None)
             waits = milliseconds(lambda text: client.tool("save_context", project="other", content=text), notes)
         print(f"slowest of {len(waits)} saves during pruning: {max(waits):.0f} ms;", pruning.result().splitlines()[0])
+
+
+def growth(cache: Path) -> None:
+    for shape in get_args(large.Shape):
+        for size in (10_000, 100_000):
+            with corpus.serving_copy(large.prepared(cache, size, shape)) as server:
+                print(f"{size:,} contexts, {'all notes' if shape == 'notes' else 'mostly turns'}:")
+                _time_calls(server.client())
+                _time_pages(server)
+                _time_the_background(server)
+
+
+def _time_calls(client: Client) -> None:
+    """With the trip to the server and back."""
+    tool, hook = partial(client.tool, project=PROJECT), partial(client.rest, "POST", project=PROJECT, session="new")
+    calls: dict[str, Callable[[str], object]] = {
+        "search_context": lambda text: tool("search_context", query=text),
+        "prime_context": lambda text: tool("prime_context", task=text),
+        "/sessions/start": lambda _: hook("/sessions/start", branch="billing-cache-7", files=["billing/cache.py"]),
+        "/sessions/recall": lambda text: hook("/sessions/recall", text=text),
+        "get_causality_stats": lambda _: tool("get_causality_stats"),
+        "detect_patterns": lambda _: tool("detect_patterns"),
+        "save_context": lambda text: tool("save_context", content=text),
+    }
+    for name, call in calls.items():
+        taken = milliseconds(call, [corpus.question(_chance) for _ in range(60)])
+        print(f"  {name}: {median(taken):.1f} ms ({taken[0]:.0f} ms the first time)")
+    client.await_index(PROJECT)
+
+
+def _time_pages(server: Server) -> None:
+    browser, asked = server.browser(), "billing+cache+timeouts"
+    paths = ["/", "/review", "/sessions", f"/sessions?q={asked}", "/tasks", f"/recall?text={asked}"]
+    paths += ["/contexts", f"/contexts?q={asked}", "/cognitive"]
+    if server.client().result("get_memory_stats", project=PROJECT)["turns"]:
+        paths.append(f"/sessions/{large.LONG_SESSION}")
+    for path in paths:
+        print(f"  the page {path}: {median_ms(lambda own: browser.send('GET', own), [path] * 7):.0f} ms")
+
+
+def _time_the_background(server: Server) -> None:
+    client, count = server.client(), 250
+    notes = [{"content": f"{corpus.note(_chance)} See billing/cache{number}.py."} for number in range(count)]
+    before = server.cpu_seconds()
+    client.save_all(PROJECT, notes)
+    client.await_index(PROJECT)
+    taken = 1000 * (server.cpu_seconds() - before) / count
+    print(f"  a note, with its background work: {taken:.1f} ms of CPU; {server.resident_mb()} MB resident")
 
 
 def timeline(cache: Path) -> None:
@@ -135,7 +187,7 @@ def projects(cache: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (footprint, chains, timeline, importing, hook, projects)}
+    parts = {part.__name__: part for part in (footprint, growth, chains, timeline, importing, hook, projects)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cache", type=Path, help="a folder that keeps the filled installations between runs")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
