@@ -241,7 +241,7 @@ def tallied_changes(project_id: int, revision: int) -> Iterator[TalliedRow]:
 def ids_with_links_not_inferred(project_id: int) -> list[int]:
     # "+ 0" and CROSS JOIN make SQLite start from those links, rather than from every context of the project.
     query = """SELECT DISTINCT l.context_id FROM contexts_link l CROSS JOIN contexts_context c
-        WHERE l.kind != 'inferred' AND c.id = l.context_id + 0 AND c.project_id = %s"""
+        WHERE NOT l.kind = 'inferred' AND c.id = l.context_id + 0 AND c.project_id = %s"""
     return [row[0] for row in db.rows(query, [project_id])]
 
 
