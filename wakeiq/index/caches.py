@@ -1,7 +1,5 @@
 """What is held in memory for each project, under one cap. All of it can be rebuilt from the database."""
 
-import ctypes
-import platform
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
@@ -85,12 +83,6 @@ def clear() -> None:
     with _lock:
         _entries.clear()
         _held_bytes = 0
-
-
-def release_freed_memory() -> None:
-    """glibc keeps what loading the model and building an index have freed, some tens of megabytes."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _entry(key: _Key) -> _Entry:

@@ -12,14 +12,15 @@ from importlib import import_module
 from typing import Any
 
 from celery import Celery, beat
+from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.module_loading import autodiscover_modules
 from kombu.exceptions import OperationalError as BrokerError
 
+from wakeiq import memory
 from wakeiq.config import config
 from wakeiq.errors import Refused, Unavailable
-from wakeiq.index import caches
 from wakeiq.jobs import background
 from wakeiq.models import JobRun
 from wakeiq.storage import db
@@ -74,7 +75,7 @@ class Job:
             # Every workspace sees this line, and other messages may quote stored text.
             cause = str(error) if isinstance(error, Unavailable | OSError) else type(error).__name__
             outcome = {"failed_at": timezone.now(), "error": cause}
-        background.soon(5, caches.release_freed_memory)
+        background.soon(5, memory.release_freed)
         if not background.stopping.is_set():  # a job that ended early is still due
             with db.writing():
                 dated_ahead().filter(name=self.name).delete()
@@ -151,6 +152,8 @@ def _run(name: str) -> None:
         db.with_connection(all_jobs()[name].run)
     except Unavailable:  # the database is away, so not even the failure could be noted
         all_jobs()[name].enqueue(_RETRY_SECONDS)
+    if db.IS_SQLITE:  # it keeps the statements that it has compiled, and a job's batches make megabytes of them
+        connection.close()
 
 
 # Celery binds a task at its first use, which two threads must not do at once.

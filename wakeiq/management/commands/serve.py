@@ -8,6 +8,7 @@ from typing import Any
 import uvicorn
 from django.core.management.base import CommandParser
 
+from wakeiq import memory
 from wakeiq.accounts import sign_in_links
 from wakeiq.client import local, processes
 from wakeiq.config import config
@@ -43,6 +44,7 @@ class Command(base.Command):
             self._serve(listener, url)
 
     def _serve(self, listener: socket.socket, url: str) -> None:
+        memory.share_one_heap()
         gc.disable()  # loading makes little garbage, and collecting it takes a quarter of the time
         from wakeiq.asgi import application
 

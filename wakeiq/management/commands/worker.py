@@ -5,7 +5,7 @@ from typing import Any
 
 from celery import signals
 
-from wakeiq import live
+from wakeiq import live, memory
 from wakeiq.index import embedding
 from wakeiq.jobs import background, schedule
 from wakeiq.management import base
@@ -16,6 +16,7 @@ class Command(base.Command):
 
     def handle(self, **options: Any) -> None:
         schedule.require_broker()
+        memory.share_one_heap()
         loop = asyncio.new_event_loop()  # for telling open pages what a job has changed
         threading.Thread(target=loop.run_forever, daemon=True).start()
         live.attach(loop)
