@@ -29,6 +29,8 @@ _MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _MOST_TOKENS = 256
 _RETRY_SECONDS = 300
 _side_by_side = ThreadPoolExecutor(2, thread_name_prefix="embedding")
+# The tokenizer keeps 4 MB for every thread that has ever used it.
+_tokenizing = ThreadPoolExecutor(1, thread_name_prefix="tokenizer")
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,8 +70,7 @@ class OnnxModel:
         options = onnxruntime.SessionOptions()
         # Threads that share one text spin while they wait for each other. Each does better with a text of its own.
         options.intra_op_num_threads = 1
-        # Both keep memory for good: the one at its peak, the other a plan for each length of text.
-        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        options.enable_cpu_mem_arena = False
         self._session = onnxruntime.InferenceSession(model_file, options, providers=["CPUExecutionProvider"])
         self._inputs = [entry.name for entry in self._session.get_inputs()]
         tokenizer = Tokenizer.from_file(tokenizer_file)
@@ -85,7 +86,7 @@ class OnnxModel:
         return list(_side_by_side.map(self._embed, texts)) if len(texts) > 1 else list(map(self._embed, texts))
 
     def _embed(self, text: str) -> Embedding:
-        token_ids = self._tokenizer.encode(text).ids or [0]
+        token_ids = _tokenizing.submit(self._tokenizer.encode, text).result().ids or [0]
         ids = np.array([token_ids])
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         states = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
