@@ -70,7 +70,8 @@ class OnnxModel:
         options = onnxruntime.SessionOptions()
         # Threads that share one text spin while they wait for each other. Each does better with a text of its own.
         options.intra_op_num_threads = 1
-        options.enable_cpu_mem_arena = False
+        # Both keep memory for good: the one at its peak, the other a plan for each length of text.
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
         self._session = onnxruntime.InferenceSession(model_file, options, providers=["CPUExecutionProvider"])
         self._inputs = [entry.name for entry in self._session.get_inputs()]
         tokenizer = Tokenizer.from_file(tokenizer_file)
