@@ -33,6 +33,8 @@ class Vectors:
         # By row. Words take several times the room of vectors, so the rest are read when a search wants them.
         self.word_bits: dict[int, bytes] = {}
         self._word_bytes = 0
+        self._last_scanned: tuple[bytes, int] | None = None
+        self._last_distances = np.zeros(0, np.uint16)
         self._cosine_by_distance = np.cos(np.linspace(0, np.pi, size + 1), dtype=np.float32)
 
     @property
@@ -50,6 +52,7 @@ class Vectors:
 
     def put(self, passages: np.ndarray, rows: list[int], stored: list[bytes]) -> None:
         exact = np.frombuffer(b"".join(stored), np.int8).reshape(len(stored), self.size)
+        self._last_scanned = None
         self.table.row[passages] = rows
         self.table.exact[passages] = exact
         self.table.scale[passages] = 1 / np.maximum(np.linalg.norm(exact.astype(np.float32), axis=1), 1)
@@ -64,8 +67,16 @@ class Vectors:
 
     def rough_cosines(self, vector: np.ndarray, passages: slice | np.ndarray = _ALL) -> np.ndarray:
         """An estimate for every passage. It means nothing for those with no vector."""
-        lanes = [getattr(self.table, name)[passages] for name in self._lanes]
-        return self._cosine_by_distance.take(differing_bits(lanes, sign_bits(vector[None])[0]))
+        bits = sign_bits(vector[None])[0]
+        if passages is not _ALL:
+            return self._cosine_by_distance.take(self._distances(bits, passages))
+        # A briefing asks twice about one task.
+        if self._last_scanned != (scanned := (bits.tobytes(), len(self.table))):
+            self._last_scanned, self._last_distances = scanned, self._distances(bits, _ALL)
+        return self._cosine_by_distance.take(self._last_distances)
+
+    def _distances(self, bits: np.ndarray, passages: slice | np.ndarray) -> np.ndarray:
+        return differing_bits([getattr(self.table, name)[passages] for name in self._lanes], bits)
 
     def at(self, passages: np.ndarray) -> np.ndarray:
         """Unit vectors, and zeros where there is none."""
