@@ -31,11 +31,24 @@ readers = ThreadPoolExecutor(10, thread_name_prefix="reader")
 writers = ThreadPoolExecutor(16, thread_name_prefix="writer")
 # SQLite makes a waiting writer poll with growing sleeps. Writers in one process queue here instead.
 _write_turn = threading.Lock()
+# More reads at once only fight over the interpreter, and starve the writer whose lock other writers wait for.
+_read_turns = threading.Semaphore(2)
+_READ_WAITS_SECONDS = 0.1
 
 
 async def in_thread(function: Callable[..., T], *arguments: Any, writes: bool = False) -> T:
-    threads = writers if writes else readers
-    return await asyncio.get_running_loop().run_in_executor(threads, with_connection, function, *arguments)
+    threads, call = (writers, with_connection) if writes else (readers, _in_its_turn)
+    return await asyncio.get_running_loop().run_in_executor(threads, call, function, *arguments)
+
+
+def _in_its_turn(function: Callable[..., T], *arguments: Any) -> T:
+    """A read waits a moment for those before it, but never for a slow one."""
+    has_turn = _read_turns.acquire(timeout=_READ_WAITS_SECONDS)
+    try:
+        return with_connection(function, *arguments)
+    finally:
+        if has_turn:
+            _read_turns.release()
 
 
 def with_connection(function: Callable[..., T], *arguments: Any) -> T:
