@@ -11,19 +11,20 @@ from brain.models import Session
 from contexts.queries import TurnRow, turns_at_an_end
 from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Record
-from wakeiq.api.replies import Layout, clip, one_line
+from wakeiq.api.replies import Layout, clip, flowing, one_line
 from wakeiq.models import Project
-from wakeiq.text.routine import telling_terms
+from wakeiq.text.routine import states_something, telling_terms
 from wakeiq.text.terms import term_ids
 
 SHARED_BRANCHES = ("main", "master", "trunk", "develop", "HEAD", "")
 # One thing after another is done on a shared branch, so there only the last few hours say what comes next.
 _FRESH_ON_A_SHARED_BRANCH, _FRESH_ON_ITS_OWN = timedelta(hours=12), timedelta(days=90)
-_SESSIONS_TRIED, _TURNS_READ = 3, 12
+_SESSIONS_TRIED, _TURNS_READ = 10, 12
 _ASKED_CHARS, _ENDED_CHARS, _FILES_NAMED, _TESTS_NAMED = 200, 450, 6, 5
 _REMARK_CHARS = 200
 _ASKS_TO_GO_ON = re.compile(
-    r"\b(?:pick(?:ing)? (?:it |things |this )?up|where (?:\w+ ){1,3}(?:left off|stopped)|where (?:were|was) (?:we|i)"
+    r"\b(?:pick(?:ing)? (?:it |things |this )?up(?: again)?\W*$|where (?:\w+ ){1,3}(?:left off|stopped)"
+    r"|where (?:were we|was i)\b"
     r"|(?:continue|resume|finish|carry on with) (?:\w+ ){0,3}"
     r"(?:last|previous|earlier|yesterday's) (?:session|work|task))"
 )
@@ -61,7 +62,9 @@ def find(
     """With no branch, the last session on any."""
     is_shared = (branch or "") in SHARED_BRANCHES and not is_asked_for
     since = now - (_FRESH_ON_A_SHARED_BRANCH if is_shared else _FRESH_ON_ITS_OWN)
-    for session in queries.latest_sessions(project.id, caller.member_id, branch, since, _SESSIONS_TRIED):
+    sessions = queries.latest_sessions(project.id, caller.member_id, branch, since, _SESSIONS_TRIED)
+    # A question on the side is not where the work was left.
+    for session in sorted(sessions, key=lambda one: not (one.files_read or one.files_changed or one.commits)):
         if session.label != own_session and (found := _described(caller, session)):
             return found
     return None
@@ -93,10 +96,12 @@ def _described(caller: Caller, session: Session) -> LeftOff | None:
         turns_at_an_end, session.project_id, session.label, session.member_id, caller.member_id, _TURNS_READ
     )
     last_turns = turns(last=True)
+    first_turns = last_turns[::-1] if len(last_turns) < _TURNS_READ else turns(last=False)
     if not (answers := [turn for turn in last_turns if turn.author_type != "human"]):
         return None
+    answers = [turn for turn in answers if states_something(turn.content)] or answers  # not "See you tomorrow!"
+    last_turns = [turn for turn in last_turns if turn.id <= answers[0].id]
     report = next((turn for turn in answers if len(turn.content) > _REMARK_CHARS), answers[0])
-    first_turns = last_turns[::-1] if len(last_turns) < _TURNS_READ else turns(last=False)
     requests = [next(filter(_is_a_request, some), None) for some in (first_turns, last_turns)]
     return LeftOff(
         session_id=session.uid,
@@ -113,7 +118,7 @@ def _is_a_request(turn: TurnRow) -> bool:
 
 def _said(turn: TurnRow, most: int) -> Said:
     """A long answer keeps its end too, which is where an agent says what is still to do."""
-    text = one_line(turn.content)
+    text = flowing(turn.content)
     if len(text) > most and turn.author_type != "human":
         text = f"{clip(text, most * 3 // 5)} {text[-most * 2 // 5 :].partition(' ')[2]}"
     return Said(pk=turn.id, id=turn.uid, text=clip(text, most + 2))

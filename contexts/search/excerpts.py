@@ -14,7 +14,7 @@ from contexts.search.index import ProjectIndex
 from contexts.search.query import Question
 from contexts.search.ranking import Hit
 from contexts.search.word_by_word import Words
-from wakeiq.api.replies import one_line
+from wakeiq.api.replies import flowing
 from wakeiq.index.corpus import NO_SLOT
 from wakeiq.models import Project
 from wakeiq.text.passages import passage_ends
@@ -41,7 +41,7 @@ def quote(project: Project, cards: Sequence[Card], hits: Mapping[int, Hit], ques
     texts = {}
     for context_id, row in queries.texts(unquoted).items():
         if len(row.content) <= EXCERPT_CHARS and not unquoted[context_id].is_turn:
-            unquoted[context_id].passage = one_line(row.content)
+            unquoted[context_id].passage = flowing(row.content)
         else:
             texts[context_id] = terms.text_of(row)
     if not texts:
@@ -97,7 +97,7 @@ def _runs(text: str, start: int, end: int) -> Iterator[tuple[int, int, str]]:
     for first, last in pairwise([*cuts, end]):
         middle = text.find(" ", (first + last) // 2, last) + 1 or (first + last) // 2
         for begin, stop in pairwise([first, middle, last] if last - first > _LONGEST_RUN else [first, last]):
-            if words := one_line(text[begin:stop]):
+            if words := flowing(text[begin:stop]):
                 yield begin, stop, words
 
 

@@ -137,3 +137,25 @@ def test_a_briefing_can_lose_to_plain_recency(agent):
     capture(agent, ASKED, ENDED, session="today", files_changed=["billing/export.py"])
     rates = eventually(lambda: (stats := agent.get_learning_stats())["briefings"] and stats)
     assert (rates["hit_rate"], rates["recency_hit_rate"]) == (0, 1)
+
+
+def test_a_question_on_the_side_does_not_wipe_where_the_work_was_left(agent, left):
+    aside = ("How do fetch and pull differ?", "Fetch downloads the remote's commits, and pull merges them too.")
+    capture(agent, *aside, session="tuesday", branch="stream-export")
+    assert ENDED in start(agent, branch="stream-export")
+
+
+def test_a_goodbye_is_not_how_it_ended(agent):
+    capture(agent, ASKED, ENDED, "I have to catch the train", "Sounds good. See you tomorrow!", branch="export")
+    text = start(agent, branch="export")
+    assert (f"It ended: {ENDED}" in text, "train" in text) == (True, False)
+
+
+def test_picking_up_files_is_no_request_to_go_on(agent, left):
+    saved = agent.save("The webpack watcher does not pick up new files inside symlinked folders")
+    assert saved in prompt(agent, "Why does the webpack watcher not pick up new files?")
+
+
+def test_markdown_reads_as_sentences(agent):
+    agent.save("# Use PostgreSQL\n\n## Status\n\nAccepted\n\nRun\n```sh\nmake db\n```", pinned=True)
+    assert "Use PostgreSQL: Status: Accepted. Run make db" in start(agent)
