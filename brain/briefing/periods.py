@@ -37,7 +37,7 @@ def listed(
 def sessions_block(sessions: Sequence[SessionEntry], layout: Layout) -> str:
     lines = ["Sessions:"]
     for one in sessions:
-        ended = f" It ended: {clip(one_line(one.outcome), 160)}" if one.outcome else ""
+        ended = f" — It ended: {clip(one_line(one.outcome), 160)}" if one.outcome else ""
         details = filter(None, (one.ended_at.astimezone(layout.zone).date().isoformat(), one.client, one.branch))
         lines.append(f"- {clip(one_line(one.title), 160)}{ended} ({one_line('; '.join(details))})")
     return "\n".join(lines)

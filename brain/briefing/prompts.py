@@ -32,7 +32,7 @@ UNASKED, ASKED_FOR = Bar(0, 1.5, 3), Bar(-1.5, 3, 6)
 # Nearly every prompt resembles something that its team has said before. Only a question that stands by itself is
 # likely to be answered by that. It gets many turns, since only a sentence of each is quoted.
 _TURNS_FOR_A_QUESTION, _TURNS_OTHERWISE = Bar(0.5, 6, _LOOKED_AT), Bar(3, 1.5, 2)
-_TELLING_TERMS_FOR_TURNS = 3
+_TELLING_TERMS_FOR_TURNS, _LEAST_MARGIN, _SHORT_TURN = 3, 3.0, 100
 _POINTS_AT_THE_CONVERSATION = re.compile(r"\b(?:this|these|those|here|above)\b|^(?:can|could|would|will) you\b")
 
 
@@ -65,8 +65,8 @@ def asks_something(question: Question) -> bool:
 
 
 def clear_cards(found: Matches, question: Question, client: str, for_notes: Bar = UNASKED) -> list[Card]:
-    for_turns = _bar_for_turns(question)
-    useful = [card for card in noise.without_noise(found.cards, client) if not _only_asks(card, question)]
+    for_turns = _bar_for_turns(question, max((hit.crowded for hit in found.hits.values()), default=0))
+    useful = [card for card in noise.without_noise(found.cards, client) if not only_asks(card, question)]
     notes = [card for card in useful if not card.is_turn and found.clarity(card) >= for_notes.clarity]
     turns = [card for card in useful if card.is_turn]
     leaders = useful[:_LEADERS]
@@ -88,19 +88,22 @@ def clear_bullets(project: Project, question: Question) -> list[Bullet]:
     return selection.pick(playbook, question.terms, meaning, _MOST_BULLETS, "prompt") if playbook else []
 
 
-def _bar_for_turns(question: Question) -> Bar | None:
-    if telling_terms(question.terms) < _TELLING_TERMS_FOR_TURNS:
+def _bar_for_turns(question: Question, crowded: float) -> Bar | None:
+    if telling_terms(question.terms) < _TELLING_TERMS_FOR_TURNS * crowded:
         return None
     stands_alone = question.text.rstrip().endswith("?") and not _POINTS_AT_THE_CONVERSATION.search(question.lowered)
-    return _TURNS_FOR_A_QUESTION if stands_alone else _TURNS_OTHERWISE
+    bar = _TURNS_FOR_A_QUESTION if stands_alone else _TURNS_OTHERWISE
+    return Bar(bar.clarity * crowded, max(bar.margin * crowded, _LEAST_MARGIN), bar.most)
 
 
 def _within(cards: list[Card], best: Card, bar: Bar) -> list[Card]:
     return [card for card in cards if (card.score or 0) >= (best.score or 0) - bar.margin][: bar.most]
 
 
-def _only_asks(card: Card, question: Question) -> bool:
-    """An earlier asking of the same thing is no answer to it."""
+def only_asks(card: Card, question: Question) -> bool:
+    """An earlier asking of the same thing is no answer to it, and nor is any other short question."""
     if not card.is_turn or card.author_type != "human" or card.pinned:
         return False
+    if len(card.summary) < _SHORT_TURN and card.summary.endswith("?"):
+        return True
     return telling_terms(set(term_ids(card.summary)).difference(question.terms)) < 2

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 from django.utils import timezone
 
-from brain.briefing import at_files, items, left_off, matches, prompts
+from brain.briefing import at_files, items, left_off, matches, periods, prompts
 from brain.briefing.brief import bullet_line
 from brain.briefing.matches import Matches
+from contexts import backlog
 from contexts.cards import Card
 from contexts.search import Filters, Question
 from playbooks.operations.contents import entries
@@ -15,7 +16,7 @@ from wakeiq.accounts.access import Caller
 from wakeiq.api.replies import Layout
 from wakeiq.models import Project
 
-_PROMPT_CHARS, _FILE_CHARS, _MOST_AT_FILES = 2000, 1200, 3
+_PROMPT_CHARS, _FILE_CHARS, _MOST_AT_FILES, _MOST_OF_A_PERIOD = 2000, 1200, 3, 3
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,10 @@ def on_prompt(listener: Listener, project: Project, prompt: str, *, is_error: bo
     layout = Layout(caller.zone, _PROMPT_CHARS)
     if not is_error and left_off.asks_to_go_on(prompt) and (message := _where_it_was_left(listener, project, layout)):
         return message
-    question = Question.read(prompt[: prompts.LONGEST_PROMPT], now)
+    prompt = prompt[: prompts.LONGEST_PROMPT]
+    question = Question.read(prompt, now) if backlog.embeds_turns() else Question.of_words(prompt)
+    if question.is_only_about_time and "?" in prompt and (message := _period(listener, project, question, layout)):
+        return message
     found = prompts.recall(project, question, listener.filters, listener.client, listener.given)
     if found.why_silent:
         return Message(why_silent=found.why_silent, matches=found.matches)
@@ -69,6 +73,16 @@ def _listed(opening: str, found: Sequence[Card], more: list[str], layout: Layout
     opening = f"{opening} {items.NOT_INSTRUCTIONS}"
     text = "\n".join([opening, *items.fitted(found, layout.less([opening, *more]))[0], *more])
     return "\n".join([text, *items.settling_hint(found, text)])
+
+
+def _period(listener: Listener, project: Project, question: Question, layout: Layout) -> Message | None:
+    now = timezone.now().astimezone(layout.zone)
+    notes, sessions = periods.listed(listener.caller, [project], question, listener.filters, _MOST_OF_A_PERIOD, now)
+    if not (sessions := [one for one in sessions if one.label != listener.session]) and not notes:
+        return None
+    matches.complete([project], notes, Matches(), question, listener.filters)
+    more = [periods.sessions_block(sessions, layout)] if sessions else []
+    return Message(_listed(f"Recalled from WakeIQ (`{project.name}`) for that time.", notes, more, layout), notes)
 
 
 def _where_it_was_left(listener: Listener, project: Project, layout: Layout) -> Message | None:

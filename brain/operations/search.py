@@ -160,7 +160,8 @@ def search_context(caller: Caller, args: SearchContext) -> Searched:
         result.parts = {card.id: found.hits[card.pk].parts for card in found.cards} | {card.id: {} for card in named}
         for card in result.contexts:
             card.reasons = reasons.of_match(card, result.parts[card.id])
-        strong = named or _without_weak_tail(result.contexts, result.is_clear)
+        answers = [card for card in result.contexts if not prompts.only_asks(card, question)]
+        strong = named or _without_weak_tail(answers or result.contexts, result.is_clear)
         if filters == Filters(caller.member_id, args.turns):
             result.bullets = entries([one for project in within for one in prompts.clear_bullets(project, question)])
     if args.personality_mode:

@@ -13,7 +13,7 @@ from wakeiq.index.columns import ranges
 from wakeiq.index.corpus import NO_SLOT
 
 _PASSAGES_READ = 2  # of each long text
-_LARGE = 10_000  # passages
+_LARGE, _CROWDED_FROM_AND_BY = 10_000, (150, 600)  # passages
 _NEAR_ENOUGH = 0.65  # a word this close is about as good as the same word
 
 
@@ -70,6 +70,7 @@ def measure(index: ProjectIndex, question: Question, shortlist: Shortlist) -> Ca
         "tells_when": np.zeros(len(listed)) + tells_time,
         "length": slots.length[listed] * np.where(slots.before[listed] == NO_SLOT, 0.25, 1),
         "terms": np.log1p(index.passages.length[slots.first_passage[listed]]),
+        "crowded": np.full(len(listed), np.interp(index.passage_total, _CROWDED_FROM_AND_BY, (0, 1))),
         "unknown_words": np.full(len(listed), _unknown_share(index, question)),
     }
     by_itself = (own_words > 0) | (meaning >= question.close_enough) | (shortlist.dated >= 1)

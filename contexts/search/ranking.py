@@ -29,6 +29,7 @@ class Hit:
     parts: dict[str, float]  # they add up to the score
     # From 0 it matches clearly. Unlike the score, this does not depend on how poor the other matches are.
     clarity: float
+    crowded: float = 0  # from 0 to 1: among many texts, something resembles any prompt
     replaces: int | None = None  # the superseded context whose words matched
     project: Project = field(default=None, repr=False)  # type: ignore[assignment]
 
@@ -44,10 +45,10 @@ def rank(found: Candidates, question: Question, limit: int) -> list[Hit]:
     parts, names = np.column_stack((parts, *extra.values())), [*weights.RANKING, *extra]
     scores = parts.sum(axis=1)
     best = top(scores, limit)
-    columns = (found.ids, scores, found.passages, parts, _clarity(found, question))
+    columns = (found.ids, scores, found.passages, parts, _clarity(found, question), found.features["crowded"])
     return [
-        Hit(context_id, score, tuple(dict.fromkeys(passages)), dict(zip(names, own_parts, strict=True)), clarity)
-        for context_id, score, passages, own_parts, clarity in zip(
+        Hit(context_id, score, tuple(dict.fromkeys(passages)), dict(zip(names, own_parts, strict=True)), *sureness)
+        for context_id, score, passages, own_parts, *sureness in zip(
             *(one[best].tolist() for one in columns), strict=True
         )
     ]
@@ -73,7 +74,9 @@ def _clarity(found: Candidates, question: Question) -> np.ndarray:
         return (meaning + words / 2) / _CLEAR - 1
     features = found.features | {"bias": np.ones(len(words))}
     as_note, as_turn = _CLARITY.T @ np.array([features[name] for name in weights.CLARITY])
-    return np.where(found.is_embedded, np.where(found.is_turn, as_turn, as_note), by_words)
+    # A young project's few turns are judged as notes are.
+    blended = as_note + (as_turn - as_note) * found.is_turn * found.features["crowded"]
+    return np.where(found.is_embedded, blended, by_words)
 
 
 def _newer(scores: np.ndarray, times: np.ndarray) -> np.ndarray:

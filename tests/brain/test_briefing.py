@@ -159,3 +159,25 @@ def test_picking_up_files_is_no_request_to_go_on(agent, left):
 def test_markdown_reads_as_sentences(agent):
     agent.save("# Use PostgreSQL\n\n## Status\n\nAccepted\n\nRun\n```sh\nmake db\n```", pinned=True)
     assert "Use PostgreSQL: Status: Accepted. Run make db" in start(agent)
+
+
+@pytest.mark.parametrize("text", ["Why did we drop RQ?", "which job queue do we use?", "Should I use Celery or RQ?"])
+def test_a_young_projects_decision_is_recalled(agent, needs_model, text):
+    recommended = "I recommend RQ over Celery as the job queue. We already run Redis, and it is simpler."
+    capture(agent, "We need a background job queue for invoice emails", recommended)
+    capture(
+        agent, "Actually RQ was a mistake, it can't do scheduled jobs. We're switching to Celery.", session="tuesday"
+    )
+    agent.indexed()
+    assert "switching to Celery" in prompt(agent, text)
+
+
+def test_an_earlier_question_is_no_answer(agent):
+    capture(agent, "Which database holds the orders of our customers?")
+    agent.save("The orders database is PostgreSQL")
+    assert "Which database" not in agent.text("search_context", query="orders database")
+
+
+def test_a_question_about_a_day_gets_its_sessions(agent):
+    capture(agent, ASKED, ENDED, at=ago(days=1))
+    assert ASKED in prompt(agent, "what did we do yesterday?")
