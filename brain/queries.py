@@ -67,6 +67,12 @@ def anchored_by_earlier_paths(project_id: int, paths: Collection[str]) -> list[i
     return [row[0] for row in found]
 
 
+def branches(project_id: int, member_id: int, labels: Collection[str]) -> dict[str, str]:
+    among = ",".join(["%s"] * len(labels))
+    where = f"project_id = %s AND label IN ({among}) AND {_readable(member_id)}"
+    return dict(db.rows(f"SELECT label, branch FROM brain_session WHERE {where}", [project_id, *labels]))
+
+
 def latest_sessions(project_id: int, member_id: int, branch: str | None, since: datetime, most: int) -> list[Session]:
     """Of those that were captured and that the member may read."""
     where, parameters = f"project_id = %s AND ended_at > %s AND {_readable(member_id)}", [project_id, db.stamp(since)]

@@ -56,6 +56,7 @@ class Card(Record):
     passage: str | None = None
     reasons: list[str] | None = None
     predicted_next_access: datetime | None = None
+    branch: str | None = Field(None, description="Of a turn that was said on a branch which may never be merged.")
     later: list["Card"] | None = Field(None, description="Later contexts on the same subject. They may outdate it.")
     replaces: "Card | None" = Field(None, description="The superseded context whose words matched.")
     # For wording a reply.

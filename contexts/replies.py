@@ -5,7 +5,7 @@ import re
 from contexts.cards import Card
 from wakeiq.api.replies import Layout, clip, one_line
 
-_RATIONALE_CHARS, _TITLE_CHARS, _REPLACED_CHARS = 300, 120, 140
+_RATIONALE_CHARS, _TITLE_CHARS, _REPLACED_CHARS, _BRANCH_CHARS = 300, 120, 140, 40
 _MARKUP_START = re.compile(r"^(?=[#>*+-]|```|~~~)")
 
 
@@ -23,7 +23,8 @@ def speaker(card: Card) -> list[str]:
         return []
     if card.source == "compaction":
         return ["a session's summary"]
-    return [f"user {card.source} said" if card.author_type == "human" else f"{card.source} said"]
+    who = f"user {card.source}" if card.author_type == "human" else card.source
+    return [f"{who} said on {one_line(card.branch)[-_BRANCH_CHARS:]}" if card.branch else f"{who} said"]
 
 
 def heading(card: Card, layout: Layout, *details: str) -> str:
@@ -103,7 +104,8 @@ def beneath(card: Card, layout: Layout, shown: set[str]) -> list[str]:
         old = clip(one_line(card.replaces.summary), _REPLACED_CHARS)
         lines.append(f"It replaced this, which no longer holds: {old}")
     for later in card.later or ():
-        said = f"see above {dated(later, layout)}" if later.id in shown else recalled(later, layout)
+        pointer = f"see above, “{clip(one_line(later.summary), 40)}” {dated(later, layout)}"
+        said = pointer if later.id in shown else recalled(later, layout)
         lines.append(f"Later, and may change this: {said} {review(later)}".rstrip())
     return lines
 

@@ -30,7 +30,7 @@ from wakeiq.projects.operations import InProject
 
 _MOST_STANDING, _MOST_FLAGGED, _MOST_TASKS, _MOST_BULLETS, _MOST_AT_FILES, _MOST_TURNS = 10, 10, 3, 5, 3, 2
 # With no task to go by.
-_LATEST_NOTES, _FIRST_FLAGGED, _LATELY = 4, 2, timedelta(days=30)
+_LATEST_NOTES, _FIRST_FLAGGED, _LATELY, _JUST_BEFORE = 4, 2, timedelta(days=30), timedelta(hours=1)
 
 
 class PrimeContext(InProject):
@@ -88,12 +88,14 @@ def gather(caller: Caller, project: Project, args: PrimeContext) -> Brief:
     relevant += at_files.notes_about(project, args.files, filters)[:_MOST_AT_FILES]
     relevant += _predicted(predicted.cards, found, client)
     if not args.task.strip():
-        relevant += brief.to_review[:_FIRST_FLAGGED] + _latest_notes(project, filters, now)
+        relevant += _with_no_task(brief, project, filters, now)
     distinct: dict[int, Card] = {}
     for card in relevant:
         distinct.setdefault(card.pk, card)
     brief.relevant = [card for card in distinct.values() if card.pk != current_id][: args.limit]
-    matches.complete([project], [*brief.relevant, *brief.pinned, *brief.contexts], found, question, with_turns)
+    elsewhere = {card.project for card in brief.pinned} - {project.name}
+    within = [project, *(caller.projects().filter(name__in=elsewhere) if elsewhere else ())]
+    matches.complete(within, [*brief.relevant, *brief.pinned, *brief.contexts], found, question, with_turns)
 
     _add_bullets(brief, project, question, client)
     brief.observations = [context_block.line(one, now) for one in context_block.for_task(project, args.task, now)]
@@ -113,7 +115,7 @@ def words(brief: Brief, layout: Layout) -> list[str]:
     sections["Open tasks"] = [*map(task_entries.line, brief.tasks), *more_tasks]
     sections["Needs review"] = items.whole(flagged, layout, shown)
     if others := brief.flagged - len({card.id for card in (*flagged, *brief.pinned) if card.needs_review}):
-        elsewhere = f"{counted(others, 'note')} on other subjects: load_context(state=needs_review) lists them."
+        elsewhere = f"{counted(others, 'note')} on other subjects: load_context with state=needs_review lists them."
         sections["Needs review"].append(f"- {elsewhere}")
     sections["Likely to matter"] = items.whole(brief.relevant, layout, shown, lambda card: card.reasons or ())
     sections["Strategies from the playbook"] = list(map(bullet_line, brief.bullets))
@@ -170,6 +172,14 @@ def _predicted(predicted: list[Card], found: Matches, client: str) -> list[Card]
         if why := reasons.of_prediction(card, found.clarity(card)):
             relevant.append(card.model_copy(update={"reasons": [why]}))
     return relevant
+
+
+def _with_no_task(brief: Brief, project: Project, filters: Filters, now: datetime) -> list[Card]:
+    """Work that goes on on its own branch needs only the news. Otherwise the latest notes are the best guess."""
+    latest = _latest_notes(project, filters, now)
+    if brief.left_off and brief.left_off.branch not in left_off.SHARED_BRANCHES:
+        return [card for card in latest if card.timestamp > brief.left_off.ended_at - _JUST_BEFORE]
+    return brief.to_review[:_FIRST_FLAGGED] + latest
 
 
 def _latest_notes(project: Project, filters: Filters, now: datetime) -> list[Card]:

@@ -83,8 +83,10 @@ def fitted(cards: Sequence[Card], layout: Layout, details: Details = _no_details
     lines, shown = [], set()
     for card in cards:
         if card.id in chosen:
-            lines.append(item(card, layout, shown, *details(card), passage=search.joined(chosen[card.id])))
-            shown.add(card.id)
+            passage = search.joined(chosen[card.id])
+            if card.id not in shown or card.later or not any(passage in line for line in lines):
+                lines.append(item(card, layout, shown, *details(card), passage=passage))
+            shown.update([card.id, *(later.id for later in card.later or ())])
         elif card.id in given:
             lines += whole([card], layout, shown, details)
     return lines, left_out

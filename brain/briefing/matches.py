@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from brain import queries
+from brain.briefing.left_off import SHARED_BRANCHES
 from brain.reviews import past
 from contexts import cards, search
 from contexts.cards import Card
@@ -11,6 +13,7 @@ from contexts.graph import later
 from contexts.search import Filters, Hit, Question
 from wakeiq.api.replies import clip
 from wakeiq.models import Project
+from wakeiq.text.routine import states_something
 
 # The question is more evidence than a stored pair has: a newer note that also answers it need be less alike.
 _ALIKE_ENOUGH, _CLARITY_AS_COSINE, _BEST_CHECKED, _RIVALS = 0.3, 0.04, 3, 6
@@ -54,13 +57,22 @@ def _complete(project: Project, given: list[Card], matches: Matches, question: Q
     known |= {card.pk: card for card in cards.by_ids({*wanted, *replaced.values()} - known.keys(), filters.as_of)}
     quoted = {card.pk: card for card in given} | {one: known[one] for one in wanted if one in known}
     search.quote(project, list(quoted.values()), matches.hits, question)
+    _name_branches(project, [card for card in quoted.values() if card.is_turn and not card.pinned], filters)
     if filters.as_of:
         for context_id, reason in past.reasons_at(list(quoted), filters.as_of).items():
             quoted[context_id].review_reason, quoted[context_id].needs_review = reason, bool(reason)
     for card in given:  # one context may be given on several cards
-        card.passage, card.quotes = quoted[card.pk].passage, quoted[card.pk].quotes
+        own = quoted[card.pk]
+        card.passage, card.quotes, card.branch = own.passage, own.quotes, own.branch
         card.later = [_nested(known[one]) for one in later_ids.get(card.pk, ()) if one in known]
         card.replaces = known.get(replaced.get(card.pk) or 0)
+
+
+def _name_branches(project: Project, turns: list[Card], filters: Filters) -> None:
+    branches = queries.branches(project.id, filters.member_id, {card.session for card in turns}) if turns else {}
+    for card in turns:
+        if (branch := branches.get(card.session, "")) not in SHARED_BRANCHES:
+            card.branch = branch
 
 
 def _later_ids(project: Project, given: list[Card], matches: Matches, filters: Filters) -> dict[int, list[int]]:
@@ -71,11 +83,10 @@ def _later_ids(project: Project, given: list[Card], matches: Matches, filters: F
     for card in given[:_BEST_CHECKED]:
         if card.is_turn or card.pk not in matches.hits:
             continue
-        # What an agent said in passing is no reason to doubt a note.
         newer = {
             one.pk: min(matches.clarity(one), 0) * _CLARITY_AS_COSINE
             for one in rivals
-            if one.timestamp > card.timestamp and not _is_agents_turn(one)
+            if one.timestamp > card.timestamp and _may_correct(one)
         }
         if newer:
             lifts[card.pk] = newer
@@ -83,6 +94,13 @@ def _later_ids(project: Project, given: list[Card], matches: Matches, filters: F
         for earlier, likeliest in later.likeliest(project, lifts, _ALIKE_ENOUGH).items():
             found[earlier] = list(dict.fromkeys([*found[earlier], likeliest]))[: later.MOST]
     return found
+
+
+def _may_correct(card: Card) -> bool:
+    """A request, a commit, or what an agent said in passing, is no reason to doubt a note."""
+    if card.is_turn:
+        return card.author_type == "human" and states_something(card.summary)
+    return card.source != "git"
 
 
 def _is_agents_turn(card: Card) -> bool:

@@ -181,3 +181,20 @@ def test_an_earlier_question_is_no_answer(agent):
 def test_a_question_about_a_day_gets_its_sessions(agent):
     capture(agent, ASKED, ENDED, at=ago(days=1))
     assert ASKED in prompt(agent, "what did we do yesterday?")
+
+
+def test_a_turn_names_its_branch(agent, left):
+    assert "claude-code said on stream-export" in agent.text("search_context", query="totals row")
+
+
+def test_a_branch_that_goes_on_gets_only_newer_notes(agent, left):
+    agent.save("The logo needs clear space", timestamp=ago(days=9))
+    agent.save("The API rate limit is 300")
+    text = start(agent, branch="stream-export")
+    assert ("rate limit" in text, "logo" in text) == (True, False)
+
+
+def test_a_note_that_stands_everywhere_is_given_whole(agent):
+    agent.save(f"{'Keep the commits small and their subjects short. ' * 6}Never sign them.", everywhere=True)
+    agent.save("Anything", project="blog")
+    assert "Never sign them." in start(agent, project="blog")

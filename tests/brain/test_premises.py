@@ -67,7 +67,7 @@ def test_the_briefing_leads_with_the_origin_and_says_what_it_left_out(agent):
     agent.observe("node", "22.0.0", "state")
     briefing = agent.prime_context()
     assert (briefing["to_review"][0]["id"], briefing["to_review"][0]["action_type"]) == (origin, "decision")
-    assert "13 notes on other subjects: load_context(state=needs_review)" in agent.text("prime_context", limit=2)
+    assert "13 notes on other subjects: load_context with state=needs_review" in agent.text("prime_context", limit=2)
 
 
 @pytest.mark.parametrize("observed", ["nodejs", "node"])
