@@ -9,24 +9,30 @@ from wakeiq.text.routine import states_something
 _CLOSE = 0.65
 _LONGEST_COMPARED = 600
 _TELLS_OF_A_CHANGE = re.compile(
-    r"\b(?:no longer|any ?more|instead of|(?<=[a-z`] )now|switched|moved|migrated|replaced|renamed|removed"
+    r"\b(?:no longer|any ?more|instead of|(?<=[a-z`] )now(?= )|switched|moved|migrated|replaced|renamed|removed"
     r"|dropped|raised|lowered|reverted|deprecated|retired|from now on)\b",
     re.IGNORECASE,
 )
 _TOO_WEAK = ("one word differs", "the names differ")
 
 
+def is_mere_turn(context: Context) -> bool:
+    """One that stands counts as a note."""
+    return context.origin == Origin.CAPTURED and not context.pinned
+
+
 def may_outdate(earlier: Context, later: Context) -> bool:
     """Most turns ask, order or report on the way. Only what states something can be outdated, or outdate."""
-    if not all(states_something(one.content) for one in (earlier, later) if one.origin == Origin.CAPTURED):
+    if not all(states_something(one.content) for one in (earlier, later) if is_mere_turn(one)):
         return False
     is_agents = later.origin == Origin.CAPTURED and later.author_type != "human"
-    return not is_agents or bool(_TELLS_OF_A_CHANGE.search(later.content[:_LONGEST_COMPARED]))
+    is_in_passing = is_agents or (later.source == "git" and earlier.source != "git")
+    return not is_in_passing or bool(_TELLS_OF_A_CHANGE.search(later.content[:_LONGEST_COMPARED]))
 
 
 def between(earlier: Context, later: Context, likeness: float) -> str:
     """Why, or nothing. Commits and turns are history, so only a person's own words can put a note in doubt."""
-    is_history = earlier.origin == Origin.CAPTURED or earlier.source in ("git", "changelog")
+    is_history = is_mere_turn(earlier) or earlier.source in ("git", "changelog")
     is_history = is_history or earlier.action_type in ("file_edit", "tool_use")
     is_a_guess = later.origin == Origin.CAPTURED and later.author_type != "human"
     if likeness < _CLOSE or is_history or is_a_guess or later.source == "git":

@@ -23,7 +23,8 @@ ENOUGH, GAP_COST = 0.40, 2.0
 # Weaker pairs of notes are stored too, for when the earlier is the very answer to a question.
 _DOUBTFUL = 0.27
 # Where many texts are alike, as the turns of a team's sessions are, the nearest must stand out from the next few.
-_STANDS_OUT = (0.0, 0.3, 0.45)  # by how many of the two are turns
+_STANDS_OUT_BY_TURNS = {0: 0.0, 1: 0.3, 2: 0.45}
+_ENOUGH_TO_DOUBT = 30  # passages. With fewer, what the project's notes have in common is not known yet.
 _COMPARED, _SERIES = 6, 3
 _LEAST_TERM_BYTES = 3 * 8  # "yes, do that" is on no subject
 
@@ -34,11 +35,11 @@ def pairs(context: Context, surroundings: Surroundings) -> list[LaterNote]:
         return []
     is_turn = context.origin == Origin.CAPTURED
     # A note competes with notes and a turn with turns, so that chatter never takes a correction's place.
-    notes = Filters(context.member_id or 0)
+    notes = Filters(context.member_id or search.EVERYONE)
     turns = Filters(context.member_id or 0, with_turns=True) if is_turn else Filters(search.EVERYONE, with_turns=True)
     found = []
     for filters in (notes, turns):
-        turn_count = is_turn + (filters is turns)
+        turn_count = [conflicts.is_mere_turn(context), filters is turns].count(True)
         nearest = surroundings.nearest(filters, 2 * _COMPARED, earlier=True, only_turns=filters is turns)
         found += [
             LaterNote(earlier_id=other, later_id=context.id, likeness=likeness)
@@ -50,11 +51,13 @@ def pairs(context: Context, surroundings: Surroundings) -> list[LaterNote]:
 def replace(contexts: Collection[Context], found: list[LaterNote]) -> None:
     """Inside a transaction: make these the contexts' pairs. What someone has settled stays."""
     involved = Context.objects.filter(id__in={end for pair in found for end in (pair.earlier_id, pair.later_id)})
-    alive = involved.only("content", "origin", "source", "author_type", "action_type").in_bulk()
+    alive = involved.only("content", "origin", "source", "author_type", "action_type", "pinned").in_bulk()
     of_these = LaterNote.objects.filter(
         Q(later__in=contexts) | Q(earlier__in=[one for one in contexts if one.edited_at])
     )
-    of_these.filter(verdict="").delete()
+    # What the LLM has seen stays too, or it would settle again what a person undid.
+    edited = [one for one in contexts if one.edited_at]
+    of_these.filter(Q(seen_by_llm=False) | Q(later__in=edited) | Q(earlier__in=edited), verdict="").delete()
     known = set(LaterNote.objects.filter(later__in=involved).values_list("earlier_id", "later_id"))
     # A consequence is about its cause, and contradicts nothing by that.
     follows = set(Link.objects.filter(context__in=involved, kind__in=CAUSAL).values_list("target_id", "context_id"))
@@ -141,7 +144,8 @@ def _standing_out(context: Context, surroundings: Surroundings, ids: list[int], 
     likeness = surroundings.likeness(ids)
     usual = np.sort(likeness)[:-MOST].sum() / (_COMPARED - MOST)
     adjusted = likeness - GAP_COST * (likeness.max() - likeness)
-    least = max(ENOUGH if turns else _DOUBTFUL, usual + _STANDS_OUT[turns])
+    enough = ENOUGH if turns or surroundings.project_size < _ENOUGH_TO_DOUBT else _DOUBTFUL
+    least = max(enough, usual + _STANDS_OUT_BY_TURNS[turns])
     return {one: float(value) for one, value in zip(ids, adjusted, strict=True) if value >= least}
 
 
@@ -151,7 +155,7 @@ def _with_those_already_paired(context: Context, surroundings: Surroundings, fil
     facts = surroundings.selection(filters).facts(ids)
     if facts.pending.all():
         return []
-    turn_count = (context.origin == Origin.CAPTURED) + bool(facts.captured.any())
+    turn_count = [conflicts.is_mere_turn(context), facts.captured.any()].count(True)
     near = _standing_out(context, surroundings, facts.id[~facts.pending].tolist(), turn_count)
     theirs = dict(LaterNote.objects.filter(later_id__in=near).values_list("later_id").annotate(Max("likeness")))
     adjusted = {one: value - GAP_COST * max(0, theirs.get(one, 0) - value) for one, value in near.items()}
@@ -167,5 +171,5 @@ def _on_other_occasions(context: Context, surroundings: Surroundings, ids: list[
     if not ids:
         return []
     facts = surroundings.selection(Filters()).facts([context.id, *ids])
-    same_talk = facts.captured[1:] & facts.captured[0] & (facts.session[1:] == facts.session[0])
+    same_talk = facts.captured[1:] & facts.captured[0] & (facts.session[1:] == facts.session[0]) & (not context.pinned)
     return facts.id[1:][~same_talk & ~surroundings.are_copies(ids)].tolist()

@@ -41,6 +41,10 @@ class Surroundings:
     def is_here(self) -> bool:
         return self._slot != NO_SLOT
 
+    @property
+    def project_size(self) -> int:
+        return self._index.passage_total
+
     def selection(self, filters: Filters) -> Selection:
         return Selection(self._index, filters)
 

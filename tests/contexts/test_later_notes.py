@@ -149,3 +149,25 @@ def test_asking_for_the_latest_favours_the_newer(agent):
     older = agent.save("The API rate limit is 100", timestamp=ago(days=200))
     newer = agent.save("We raised the API rate limit to 500 after the launch", timestamp=ago(days=2))
     assert agent.search("current API rate limit") == [newer, older]
+
+
+@pytest.mark.parametrize("said", ["Add an export of the sessions that are stored in Redis", "All tests pass now."])
+def test_a_request_or_a_report_casts_no_doubt(agent, old, said):
+    capture(agent, said)
+    agent.indexed()
+    assert "Later" not in agent.text("search_context", query=OLD)
+
+
+def test_a_standing_order_is_paired_with_the_one_that_it_reverses(agent, old):
+    for text in ("From now on use npm for the frontend.", "From now on use pnpm for the frontend, not npm."):
+        agent.rest("POST", "/sessions/recall", project="shop", text=text, session="today", is_typed=True)
+    agent.indexed()
+    assert agent.rest("GET", "/review", project="shop")["counts"]["pair"] == 1
+
+
+def test_a_note_that_stands_everywhere_gets_its_later_note(agent, needs_model):
+    personal = agent.save(OLD, everywhere=True, timestamp=ago(days=9))
+    agent.indexed()
+    newer = agent.save(NEW)
+    agent.indexed()
+    assert later(agent, personal) == [newer]

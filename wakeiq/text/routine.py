@@ -16,7 +16,10 @@ _ROUTINE = frozenset(
     )
 )
 _SENTENCE = re.compile(r"\S(?:[^.!?\n]|[.!?](?=\S))*+[.!?]?")
-_ON_THE_WAY = re.compile(r"\b(?:let me|let's|i'll|i need to|(?:can|could) (?:you|we))\b|^now\b", re.IGNORECASE)
+_ON_THE_WAY = re.compile(r"\b(?:let me|let's|i'll|i need to|(?:can|could) (?:you|we))\b", re.IGNORECASE)
+_ORDERS = re.compile(
+    r"(?:now|please|add|fix|make|create|update|implement|write|run|check|show|look|merge)\b", re.IGNORECASE
+)
 _FEWEST_TELLING = 3
 _CHARS_READ = 600
 
@@ -28,5 +31,7 @@ def telling_terms(terms: Iterable[int]) -> int:
 def states_something(text: str) -> bool:
     """As opposed to asking, ordering, or saying what comes next."""
     sentences = _SENTENCE.findall(text[:_CHARS_READ])
-    stated = " ".join(one for one in sentences if not one.endswith("?") and not _ON_THE_WAY.search(one))
+    stated = " ".join(
+        one for one in sentences if not (one.endswith("?") or _ON_THE_WAY.search(one) or _ORDERS.match(one))
+    )
     return telling_terms(term_ids(stated)) >= _FEWEST_TELLING
