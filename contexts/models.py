@@ -49,6 +49,10 @@ class ActionType(models.TextChoices):
     RESEARCH = "research"
 
 
+# The source of a session's summary, which its agent wrote when it compacted its context.
+SUMMARY_SOURCE = "compaction"
+
+
 class Origin(models.TextChoices):
     SAVED = "saved"
     IMPORTED = "imported"

@@ -1,5 +1,6 @@
 """This app's SQL: for what every save, search and list runs, for walks of the graph, and for loading an index."""
 
+from contexts.models import SUMMARY_SOURCE
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
@@ -126,8 +127,8 @@ def turns_at_an_end(
     found = db.rows(
         f"""SELECT {", ".join(TurnRow._fields)} FROM contexts_context
         WHERE session = %s AND project_id = %s AND NOT session = '' AND member_id = %s AND {_turns_for(reader_id)}
-        ORDER BY id {"DESC" if last else ""} LIMIT {most:d}""",
-        [session, project_id, member_id],
+        AND source != %s ORDER BY id {"DESC" if last else ""} LIMIT {most:d}""",
+        [session, project_id, member_id, SUMMARY_SOURCE],
     )
     return list(map(TurnRow._make, found))
 

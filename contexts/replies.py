@@ -1,5 +1,6 @@
 """How a context reads in an agent's reply. Stored text is always one line, so it can never pass for something else."""
 
+from contexts.models import SUMMARY_SOURCE
 import re
 
 from contexts.cards import Card
@@ -21,7 +22,7 @@ def speaker(card: Card) -> list[str]:
     """A turn may be a guess, so it always says whose it is."""
     if not card.is_turn:
         return []
-    if card.source == "compaction":
+    if card.source == SUMMARY_SOURCE:
         return ["a session's summary"]
     who = f"user {card.source}" if card.author_type == "human" else card.source
     return [f"{who} said on {one_line(card.branch)[-_BRANCH_CHARS:]}" if card.branch else f"{who} said"]

@@ -80,7 +80,8 @@ def fitted(cards: Sequence[Card], layout: Layout, details: Details = _no_details
 
     if not chosen:  # else a turn's place among them may change how the notes are worded
         return list(filter(None, given.values())), left_out
-    lines, shown = [], set()
+    lines: list[str] = []
+    shown.clear()
     for card in cards:
         if card.id in chosen:
             passage = search.joined(chosen[card.id])

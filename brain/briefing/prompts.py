@@ -32,6 +32,7 @@ UNASKED, ASKED_FOR = Bar(0, 1.5, 3), Bar(-1.5, 3, 6)
 # Nearly every prompt resembles something that its team has said before. Only a question that stands by itself is
 # likely to be answered by that. It gets many turns, since only a sentence of each is quoted.
 _TURNS_FOR_A_QUESTION, _TURNS_OTHERWISE = Bar(0.5, 6, _LOOKED_AT), Bar(3, 1.5, 2)
+_A_YOUNG_PROJECTS_ANSWER = -1.5
 _TELLING_TERMS_FOR_TURNS, _LEAST_MARGIN, _SHORT_TURN = 3, 3.0, 100
 _POINTS_AT_THE_CONVERSATION = re.compile(r"\b(?:this|these|those|here|above)\b|^(?:can|could|would|will) you\b")
 
@@ -93,7 +94,8 @@ def _bar_for_turns(question: Question, crowded: float) -> Bar | None:
         return None
     stands_alone = question.text.rstrip().endswith("?") and not _POINTS_AT_THE_CONVERSATION.search(question.lowered)
     bar = _TURNS_FOR_A_QUESTION if stands_alone else _TURNS_OTHERWISE
-    return Bar(bar.clarity * crowded, max(bar.margin * crowded, _LEAST_MARGIN), bar.most)
+    while_young = _A_YOUNG_PROJECTS_ANSWER if stands_alone else 0
+    return Bar(bar.clarity * crowded + while_young * (1 - crowded), max(bar.margin * crowded, _LEAST_MARGIN), bar.most)
 
 
 def _within(cards: list[Card], best: Card, bar: Bar) -> list[Card]:

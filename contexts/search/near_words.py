@@ -13,15 +13,14 @@ from wakeiq.text.passages import passages
 from wakeiq.text.terms import FAMILY_CHARS, term_ids, unaccented
 
 _LONGEST_QUERY = 6  # terms; a longer one finds enough without
-_MOST_RELATIVES = 8
+_MOST_RELATIVES, _RARE = 8, 200
 _SHORTEST_SLIP, _ALIKE = 6, 0.85
 
 
 def with_near_words(index: ProjectIndex, question: Question, allowed: np.ndarray) -> list[int]:
     """The question's terms, each unknown one replaced by those that it may stand for."""
-    if len(question.terms) > _LONGEST_QUERY or (counts := index.postings.frequencies(question.terms)).all():
+    if len(question.terms) > _LONGEST_QUERY or not (unknown := _unknown(index, question.terms, allowed)):
         return question.terms
-    unknown = {term for term, count in zip(question.terms, counts, strict=True) if not count}
     found = list(question.terms)
     for word in re.findall(rf"\b[a-z]{{{FAMILY_CHARS},}}\b", unaccented(question.lowered)):
         if (term := term_ids(word)[0]) in unknown:
@@ -29,6 +28,12 @@ def with_near_words(index: ProjectIndex, question: Question, allowed: np.ndarray
             if near:
                 found = [one for one in found if one != term] + [term_ids(other)[0] for other in near]
     return list(dict.fromkeys(found))
+
+
+def _unknown(index: ProjectIndex, terms: list[int], allowed: np.ndarray) -> set[int]:
+    """A rare word counts only where the reader may see it, or a search would tell what a colleague has typed."""
+    rare = [term for term, count in zip(terms, index.postings.frequencies(terms), strict=True) if count <= _RARE]
+    return {term for term in rare if not allowed[index.passages.slot[index.postings.lookup([term])[1]]].any()}
 
 
 def _relatives(index: ProjectIndex, word: str, term: int, allowed: np.ndarray) -> list[str]:

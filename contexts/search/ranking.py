@@ -19,6 +19,7 @@ _SAVED_ON_PURPOSE = 1.5
 _NEAR_THE_BEST = 2.5
 # Without word vectors, the bars for a clear match: of the cosine plus half the words, and of the words alone.
 _CLEAR, _CLEAR_BY_WORDS_ALONE = 0.45, 0.3
+_SOME_WORDS = 0.1
 
 
 @dataclass(slots=True)
@@ -68,7 +69,7 @@ def kind_shares(found: Candidates) -> np.ndarray:
 def _clarity(found: Candidates, question: Question) -> np.ndarray:
     words, meaning = found.features["words"], found.features["meaning"]
     by_words = words / _CLEAR_BY_WORDS_ALONE - 1
-    if not question.embedding or not question.is_familiar:
+    if not question.embedding or not (question.is_familiar or question.embedding.words):
         return by_words
     if not question.embedding.words:
         return (meaning + words / 2) / _CLEAR - 1
@@ -76,7 +77,8 @@ def _clarity(found: Candidates, question: Question) -> np.ndarray:
     as_note, as_turn = _CLARITY.T @ np.array([features[name] for name in weights.CLARITY])
     # A young project's few turns are judged as notes are.
     blended = as_note + (as_turn - as_note) * found.is_turn * found.features["crowded"]
-    return np.where(found.is_embedded, blended, by_words)
+    # Acronyms look as odd to the model as gibberish does, but only they are found in the text.
+    return np.where(found.is_embedded & (question.is_familiar | (words >= _SOME_WORDS)), blended, by_words)
 
 
 def _newer(scores: np.ndarray, times: np.ndarray) -> np.ndarray:

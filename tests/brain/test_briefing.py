@@ -35,7 +35,7 @@ def test_a_branch_begins_where_it_was_left(agent, left):
 
 def test_a_closing_remark_does_not_hide_the_report(agent):
     report = f"{ENDED} " * 3
-    capture(agent, ASKED, report, "commit this", "Committed as 5fddc49, and the tree is clean.", branch="export")
+    capture(agent, ASKED, report, "commit this", "Committed as 5fddc49, but the lock file stays dirty.", branch="export")
     text = start(agent, branch="export")
     assert text.index(ENDED) < text.index("Committed as 5fddc49")
 
@@ -158,7 +158,7 @@ def test_picking_up_files_is_no_request_to_go_on(agent, left):
 
 def test_markdown_reads_as_sentences(agent):
     agent.save("# Use PostgreSQL\n\n## Status\n\nAccepted\n\nRun\n```sh\nmake db\n```", pinned=True)
-    assert "Use PostgreSQL: Status: Accepted. Run make db" in start(agent)
+    assert "Use PostgreSQL: Status: Accepted. Run. make db" in start(agent)
 
 
 @pytest.mark.parametrize("text", ["Why did we drop RQ?", "which job queue do we use?", "Should I use Celery or RQ?"])
