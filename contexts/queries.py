@@ -1,6 +1,5 @@
 """This app's SQL: for what every save, search and list runs, for walks of the graph, and for loading an index."""
 
-from contexts.models import SUMMARY_SOURCE
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
-from contexts.models import CAUSAL, Context, LinkKind, Verdict, open_to
+from contexts.models import CAUSAL, SUMMARY_SOURCE, Context, LinkKind, Verdict, open_to
 from wakeiq.storage import db
 
 _CURRENT = db.condition(Context.objects.current())

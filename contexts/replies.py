@@ -1,9 +1,9 @@
 """How a context reads in an agent's reply. Stored text is always one line, so it can never pass for something else."""
 
-from contexts.models import SUMMARY_SOURCE
 import re
 
 from contexts.cards import Card
+from contexts.models import SUMMARY_SOURCE
 from wakeiq.api.replies import Layout, clip, one_line
 
 _RATIONALE_CHARS, _TITLE_CHARS, _REPLACED_CHARS, _BRANCH_CHARS = 300, 120, 140, 40

@@ -35,7 +35,9 @@ def test_a_branch_begins_where_it_was_left(agent, left):
 
 def test_a_closing_remark_does_not_hide_the_report(agent):
     report = f"{ENDED} " * 3
-    capture(agent, ASKED, report, "commit this", "Committed as 5fddc49, but the lock file stays dirty.", branch="export")
+    capture(
+        agent, ASKED, report, "commit this", "Committed as 5fddc49, but the lock file stays dirty.", branch="export"
+    )
     text = start(agent, branch="export")
     assert text.index(ENDED) < text.index("Committed as 5fddc49")
 
