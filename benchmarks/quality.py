@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import data
+from benchmarks import data, series
 from benchmarks.server import Client, running
 
 _UNSCORED_COMMITS, _REFIT_EVERY = 500, 250
@@ -80,35 +80,21 @@ def duplicates(client: Client, folder: Path) -> Iterator[str]:
     return (f"duplicates, {label}: {dict(counts)}" for label, counts in outcomes.items())
 
 
-def _nab_points(raised: list[int], incidents: list[tuple[int, int]], length: int) -> float:
-    """NAB's standard profile: an early catch earns 1, a miss costs 1, a false alarm up to 0.11."""
-    learning, points, caught = min(750, length * 15 // 100), 0.0, set()
-    for row in (row for row in raised if row >= learning):
-        start, end = max((span for span in incidents if span[0] <= row), default=(-2, -1))
-        if row > end:
-            lateness = (row - end) / (end - start)
-            points -= 0.11 * (1 if lateness > 3 else np.tanh(2.5 * lateness))
-        elif start not in caught:
-            caught.add(start)
-            points += np.tanh(2.5 * (end + 1 - row) / (end + 1 - start)) / np.tanh(2.5)
-    return points - sum(start not in caught and end >= learning for start, end in incidents)
-
-
 def alerts(client: Client, folder: Path) -> Iterator[str]:
     labels = json.loads((folder / "nab/windows.json").read_text())
     points, total = 0.0, sum(map(len, labels.values()))
     for name, spans in labels.items():
         rows = list(csv.DictReader((folder / "nab" / name).read_text().splitlines()))
         metric = {"entity": name, "observation_type": "metric"}
-        series = [metric | {"value": row["value"], "observed_at": f"{row['timestamp']}Z"} for row in rows]
-        client.rest("POST", "/observations", project="nab", observations=series)
+        values = [metric | {"value": row["value"], "observed_at": f"{row['timestamp']}Z"} for row in rows]
+        client.rest("POST", "/observations", project="nab", observations=values)
         times = [datetime.fromisoformat(row["timestamp"]) for row in rows]
 
         def row_at(moment: str, times: list[datetime] = times) -> int:
             return bisect_left(times, datetime.fromisoformat(moment).replace(tzinfo=None))
 
         raised = client.rest("GET", "/observations/unusual", project="nab", entity=name)["observed_at"]
-        points += _nab_points(sorted(map(row_at, raised)), [(row_at(a), row_at(b)) for a, b in spans], len(rows))
+        points += series.nab_points(sorted(map(row_at, raised)), [(row_at(a), row_at(b)) for a, b in spans], len(rows))
     yield f"alerts: NAB score {50 * (points / total + 1):.1f} on {total} incidents"
 
 
