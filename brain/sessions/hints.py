@@ -8,7 +8,7 @@ from brain.briefing.left_off import SHARED_BRANCHES
 from brain.models import Session
 from contexts.graph.inference import Hints
 from contexts.models import Context, Origin
-from wakeiq.models import Project
+from wakeiq.models import Member, Project
 
 # A session's record lags behind it until the agent has finished its answer.
 _STILL_GOING = timedelta(minutes=30)
@@ -16,7 +16,11 @@ _SESSIONS_READ, _EARLIER_SESSIONS, _MOST = 200, 5, 40
 
 
 def on_hints_wanted(project: Project, contexts: list[Context], found: dict[int, Hints], **_: object) -> None:
-    sessions = list(project.sessions.exclude(member=None).order_by("-ended_at")[:_SESSIONS_READ])
+    usable = project.sessions.exclude(member=None)
+    # Every member reads a link and its reason, and a note does not say which member saved it.
+    if Member.objects.filter(workspace_id=project.workspace_id).count() > 1:
+        usable = usable.filter(private=False)
+    sessions = list(usable.order_by("-ended_at")[:_SESSIONS_READ])
     for context in contexts:
         if own := _saved_in(context, sessions):
             found[context.id] = _hints(own, context, sessions)
@@ -35,7 +39,8 @@ def _saved_in(context: Context, sessions: list[Session]) -> Session | None:
 
 
 def _hints(own: Session, context: Context, sessions: list[Session]) -> Hints:
-    briefings = own.project.briefings.filter(session=own.label, at__lte=context.created_at).order_by("-id")
+    briefings = own.project.briefings.filter(session=own.label, member_id=own.member_id)
+    briefings = briefings.filter(at__lte=context.created_at).order_by("-id")
     earlier = [one for one in sessions if one.started_at <= own.started_at]
     changed = set(own.files_changed)
     return {

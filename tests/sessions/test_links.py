@@ -43,3 +43,9 @@ def test_what_the_agent_was_given_counts(agent, cause):
     eventually(lambda: agent.get_propagation_stats()["briefings"])
     guess = first_guess(agent)
     assert (guess["id"], "had been given" in guess["reason"]) == (cause, True)
+
+
+def test_a_private_session_shapes_no_link_that_a_colleague_reads(agent, colleague, cause):
+    capture(agent, "Look at it", at=ago(days=9, minutes=1), branch="export")
+    capture(agent, "Carry on", session="today", branch="export")
+    assert "same branch" not in first_guess(agent)["reason"]
