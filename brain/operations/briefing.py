@@ -12,6 +12,7 @@ from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import operation
 from wakeiq.text.masking import mask
+from wakeiq.text.private import without_private
 
 
 def given_in(text: str, found: Iterable[Card]) -> list[Card]:
@@ -35,7 +36,7 @@ def _log(caller: Caller, args: PrimeContext, result: Brief, text: str | None) ->
     given = [card.pk for card in (result.contexts if text is None else given_in(text, result.relevant))]
     if text and result.left_off:
         given += [said.pk for said in result.left_off.turns]
-    more = {"task": mask(args.task)[0], "most_recent": result.most_recent[: len(given)]}
+    more = {"task": mask(without_private(args.task))[0], "most_recent": result.most_recent[: len(given)]}
     note_given(caller, result.project_id, Occasion.BRIEFING, args.session, given, **more)
 
 

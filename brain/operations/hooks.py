@@ -177,8 +177,10 @@ class SessionSummary(InRepository):
 def save_session_summary(caller: Caller, args: SessionSummary) -> HookReply:
     """Save a session's summary in place of its previous one. Sending it again, or late, changes nothing."""
     name = projects.for_repository(caller, args.project, args.repository).name
+    if not (content := without_private(args.summary).strip()):
+        return HookReply(project=name)
     summary = {
-        "content": args.summary,
+        "content": content,
         "timestamp": args.timestamp,
         "source": SUMMARY_SOURCE,
         "session": args.session,

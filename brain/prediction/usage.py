@@ -17,6 +17,7 @@ from wakeiq.index import embedding, vectors
 from wakeiq.models import Project
 from wakeiq.storage import db, hot_rows
 from wakeiq.storage.write_behind import WriteBehind
+from wakeiq.text.private import without_private
 
 KEPT = 5000  # of a project's newest uses, and of its briefings
 _SPARE = 1000  # thinning makes every index start over, so it waits for this many more
@@ -43,6 +44,7 @@ def note_implied(caller: Caller, kind: UseKind, context_ids: Iterable[int], at: 
 def record(caller: Caller, project_name: str, use: Use) -> None:
     """Durably, and after whatever is still unwritten."""
     flush()
+    use.task = without_private(use.task)
     _embed(use)
     with db.writing():
         projects.lock_workspace(caller.workspace_id)

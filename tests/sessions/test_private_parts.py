@@ -1,0 +1,30 @@
+"""What the server keeps around a session holds nothing private, whichever client sent it."""
+
+from brain.models import Briefing, Use
+from brain.prediction import usage
+from tests.doors import Agent, ago
+from tests.sessions.conftest import said
+from wakeiq.accounts import members, tokens
+from wakeiq.accounts.access import caller_for_member
+
+
+def summarise(agent, summary):
+    agent.rest("POST", "/sessions/summary", project="shop", session="monday", summary=summary, timestamp=ago(minutes=1))
+
+
+def test_a_summary_loses_its_private_part(agent):
+    summarise(agent, "Moved the carts <private>for Zanzibar</private>")
+    assert said(agent) == ["Moved the carts"]
+
+
+def test_a_wholly_private_summary_is_not_kept(agent):
+    agent.save("Carts live in Redis")
+    summarise(agent, "<private>Zanzibar</private>")
+    assert agent.rest("GET", "/sessions")["sessions"] == []
+
+
+def test_a_briefings_task_loses_its_private_part(agent, team):
+    agent.save("Carts live in Redis")
+    agent.prime_context(task="Move the carts<private> for Zanzibar</private>")
+    usage.flush()
+    assert Briefing.objects.get(member_id=team.member.id).task == "Move the carts"
