@@ -24,12 +24,12 @@ _SPARE = 1000  # thinning makes every index start over, so it waits for this man
 _BRIEFINGS_SEARCHED = 50
 
 # Who it came from, and the row.
-_Entry = tuple[str, Briefing | Use]
+_Entry = tuple[Caller, Briefing | Use]
 
 
 def note(caller: Caller, row: Briefing | Use) -> None:
     if caller.can_write:
-        _buffer.add({next(_numbers): (caller.name, row)})
+        _buffer.add({next(_numbers): (caller, row)})
 
 
 def note_implied(caller: Caller, kind: UseKind, context_ids: Iterable[int], at: datetime | None = None) -> None:
@@ -49,7 +49,7 @@ def record(caller: Caller, project_name: str, use: Use) -> None:
     with db.writing():
         projects.lock_workspace(caller.workspace_id)
         use.project = projects.find(caller, project_name)
-        _store([(caller.name, use)])
+        _store([(caller, use)])
 
 
 def thin(project: Project) -> None:
@@ -76,10 +76,10 @@ def _store(entries: list[_Entry]) -> None:
     for project in alive:
         projects.next_revision(project)
     alive_ids = {project.id for project in alive}
-    for caller_name, row in entries:
+    for caller, row in entries:
         if row.project_id in alive_ids:
             if isinstance(row, Use) and not row.briefing_id:
-                _attach_briefing(row, caller_name)
+                _attach_briefing(row, caller)
             hot_rows.insert([row])
 
 
@@ -88,14 +88,15 @@ def _embed(use: Use) -> None:
         use.embedded_with, use.task_vector = model.name, vectors.to_bytes(meaning.vector)
 
 
-def _attach_briefing(use: Use, caller_name: str) -> None:
+def _attach_briefing(use: Use, caller: Caller) -> None:
     """The briefing that this use followed: its session's, else this caller's latest if that was lately."""
     if use.session:
-        since, whose = use.at - timedelta(days=1), Q(session=use.session) | Q(session="", caller=caller_name)
+        since, whose = use.at - timedelta(days=1), Q(session=use.session) | Q(session="", caller=caller.name)
     else:
-        since, whose = use.at - timedelta(seconds=SESSION_GAP_SECONDS), Q(caller=caller_name)
+        since, whose = use.at - timedelta(seconds=SESSION_GAP_SECONDS), Q(caller=caller.name)
     latest = Briefing.objects.filter(project_id=use.project_id).order_by("-id")
     fitting = Briefing.objects.filter(whose, id__in=latest[:_BRIEFINGS_SEARCHED], at__gt=since, at__lte=use.at)
+    fitting = fitting.filter(member_id=caller.member_id)  # members' tokens often have the same name
     briefing = fitting.only("session", "task").order_by("-id").first()
     if briefing and (use.session or not use.task or briefing.task in ("", use.task)):
         use.briefing, use.session, use.task = briefing, use.session or briefing.session, use.task or briefing.task

@@ -28,3 +28,15 @@ def test_a_briefings_task_loses_its_private_part(agent, team):
     agent.prime_context(task="Move the carts<private> for Zanzibar</private>")
     usage.flush()
     assert Briefing.objects.get(member_id=team.member.id).task == "Move the carts"
+
+
+def test_a_use_does_not_follow_the_briefing_of_a_colleague_with_the_same_token_name(agent, team):
+    note, name = agent.save("Carts live in Redis"), tokens.NewToken(name="claude-code")
+    alice, bob = (
+        Agent(team.port, tokens.create_token(caller_for_member(member), name))
+        for member in (team.member, members.add(team.member.workspace, "namesake", "editor"))
+    )
+    alice.prime_context(project="shop", task="Move the carts", session="hers")
+    bob.record_use(project="shop", context_ids=[note])
+    use = Use.objects.get(project__workspace=team.member.workspace)
+    assert (use.session, use.task, use.briefing_id) == ("", "", None)
