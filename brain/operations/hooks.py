@@ -1,7 +1,7 @@
 """What an agent's hooks call: a briefing at the start, recall on a prompt, and what is captured on the way."""
 
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Annotated
 
 from pydantic import AwareDatetime, Field
@@ -190,13 +190,7 @@ def save_session_summary(caller: Caller, args: SessionSummary) -> HookReply:
     with db.writing():
         projects.lock_workspace(caller.workspace_id)
         project = projects.lookup(caller, name)
-        summaries = (
-            Context.objects.within(caller)
-            .current()
-            .filter(project=project, session=args.session, source=SUMMARY_SOURCE)
-        )
-        recent = summaries.filter(timestamp__gt=args.timestamp - _LONGEST_SESSION)
-        previous = dict(recent.values_list("uid", "timestamp")) if project else {}
+        previous = _summaries(caller, project, args) if project else {}
         if project and capture.is_erased(caller, project, args.session):
             return HookReply(project=name)
         if any(timestamp >= args.timestamp for timestamp in previous.values()):
@@ -204,6 +198,13 @@ def save_session_summary(caller: Caller, args: SessionSummary) -> HookReply:
         saved = save_contexts(caller, project=name, contexts=[summary | {"supersedes": list(previous)}])
         capture.adopt_summary(caller, Context.objects.within(caller).get(uid=saved.contexts[0].id))
     return HookReply(project=saved.project)
+
+
+def _summaries(caller: Caller, project: Project, args: SessionSummary) -> dict[str, datetime]:
+    own = Context.objects.within(caller).current().in_session(project.id, args.session).filter(source=SUMMARY_SOURCE)
+    # With the time in the query, SQLite would go by the project's index and not the session's.
+    since = args.timestamp - _LONGEST_SESSION
+    return {uid: at for uid, at in own.values_list("uid", "timestamp") if at > since}
 
 
 class HookRecord(Arguments):

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from django.db.models import QuerySet
 from pydantic import Field
 
-from brain.sessions import capture, privacy, records
+from brain.sessions import capture, privacy, records, use
 from brain.sessions.records import SessionEntry
 from brain.sessions.schemas import SessionFacts, Turn
 from contexts import cards
@@ -36,6 +36,8 @@ def capture_session(caller: Caller, args: CaptureSession) -> Captured:
     """Keep a stretch of a conversation, as the caller's own. A turn that is there already is not added again."""
     name = projects.for_repository(caller, args.project, args.repository).name
     outcome = capture.take(caller, name, args, args.turns)
+    if outcome.session:
+        use.note_from_work(caller, outcome.session, args.files_changed, outcome.added)
     return Captured(project=outcome.project, added=len(outcome.added))
 
 

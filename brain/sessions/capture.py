@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from django.utils import timezone
 
 from brain.models import Session, Sharing
-from brain.sessions import proposals, use
+from brain.sessions import proposals
 from brain.sessions.schemas import SessionFacts, Turn
 from contexts import revisions, saves
 from contexts.jobs import follow_up
@@ -27,6 +27,7 @@ class Outcome:
     added: list[Context] = field(default_factory=list)
     known: int = 0
     erased: int = 0
+    session: Session | None = None
 
 
 def take(
@@ -57,8 +58,7 @@ def take(
             _store(project, session, outcome.added)
             _update_record(session, facts, outcome.added, transcript)
             proposals.propose_corrections(outcome.added)
-    if session:
-        use.note_from_work(caller, session, facts.files_changed, outcome.added)
+    outcome.session = session
     follow_up()
     return outcome
 

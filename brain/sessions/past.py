@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from brain.models import Session
-from brain.sessions import capture
+from brain.sessions import capture, use
 from brain.sessions.schemas import SessionFacts, Turn
 from brain.transfer.items import Options, Report
 from contexts import saves
@@ -93,6 +93,8 @@ class _Importer:
             taken = capture.take(
                 self.caller, project, facts, batch, transcript=transcript, dry_run=self.options.dry_run
             )
+            if taken.session:
+                use.note_from_work(self.caller, taken.session, facts.files_changed, taken.added)
             added += len(taken.added)
             self.report.erased += taken.erased
             self.report.add("turn", len(taken.added), taken.project)

@@ -40,11 +40,14 @@ class Findings(BaseModel):
 
 def propose_corrections(turns: list[Context]) -> None:
     """Inside the transaction that stores them."""
-    for turn in turns:
-        if turn.author_type == "human" and orders.is_about_habits(turn.content):
-            same = Proposal.objects.filter(turn__project=turn.project, turn__member=turn.member)
-            if not same.filter(text=turn.content).exists():
-                Proposal.objects.create(turn=turn, kind="standing", text=turn.content)
+    corrections = [turn for turn in turns if turn.author_type == "human" and orders.is_about_habits(turn.content)]
+    # With the project in the query, SQLite would read all of its turns.
+    alike = Proposal.objects.filter(text__in={turn.content for turn in corrections})
+    proposed = set(alike.values_list("turn__project_id", "turn__member_id", "text"))
+    for turn in corrections:
+        if (said := (turn.project_id, turn.member_id, turn.content)) not in proposed:
+            proposed.add(said)
+            Proposal.objects.create(turn=turn, kind="standing", text=turn.content)
 
 
 def read_finished_sessions() -> None:

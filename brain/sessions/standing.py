@@ -14,14 +14,16 @@ def keep_if_ordered(caller: Caller, project_name: str, facts: SessionFacts, prom
     if not orders.is_outright(prompt):
         return None
     turn = Turn.parse({"role": "person", "text": prompt}, caller.zone)
+    said = Context.objects.current().turns().filter(member_id=caller.member_id, import_digest=capture.text_digest(turn))
+    # This may read the whole project, so it comes before the lock.
+    known = projects.lookup(caller, project_name)
+    stands_already = known and said.filter(project=known, pinned=True).exists()
     with db.explained_errors(), db.writing(patience=0.3):
         project = projects.find(caller, capture.take(caller, project_name, facts, [turn]).project)
-        said = Context.objects.current().turns().filter(member_id=caller.member_id)
-        said = said.filter(import_digest=capture.text_digest(turn))
         context = said.in_session(project.id, facts.session).first()
         if context:
             context.proposals.all().delete()
-        if not context or said.filter(project=project, pinned=True).exists():
+        if not context or context.pinned or stands_already:
             return None
         revisions.change([context.id], pinned=True)
     return context

@@ -3,7 +3,9 @@
 import json
 
 import pytest
+from django.db import connection
 
+from brain.prediction import usage
 from brain.sessions import orders
 from tests.sessions.conftest import capture
 
@@ -107,3 +109,10 @@ def test_what_was_not_typed_live_is_only_proposed(agent, text):
     capture(agent, text)
     assert agent.prime_context()["pinned"] == []
     assert text in json.dumps(agent.rest("GET", "/review", project="shop"))
+
+
+def test_an_order_waits_for_no_other_writer_while_it_holds_the_lock(agent, monkeypatch):
+    waits = []
+    monkeypatch.setattr(usage, "hurry", lambda: waits.append(connection.in_atomic_block))
+    assert typed(agent, MEANT_TO_LAST[1])["announcement"]
+    assert True not in waits
