@@ -23,7 +23,7 @@ from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments, Content, Line, Lines, Name, Past, Query
 from wakeiq.api.operations import Result, operation
-from wakeiq.api.replies import Layout
+from wakeiq.api.replies import Layout, one_line
 from wakeiq.client.agent_status import HookStatus
 from wakeiq.errors import Refused
 from wakeiq.models import Project
@@ -127,7 +127,9 @@ def _keep_standing(caller: Caller, args: Recall, prompt: str, reply: HookReply) 
         done = f"WakeIQ kept that as a standing note in `{reply.project}`"
         undo = f"If the user did not mean it to last, update_context(id={kept.uid}, pinned=false) undoes that."
         reply.text = f"{reply.text}\n\n{done}, so it need not be saved. {undo}".strip()
-        reply.announcement = f"{done}. To undo that, tell the agent, or unpin it in the dashboard."
+        reply.announcement = (
+            f"{done}: “{one_line(kept.content)}” To undo that, tell the agent, or unpin it in the dashboard."
+        )
         reply.given.append(kept.uid)
 
 

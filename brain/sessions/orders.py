@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from wakeiq.text.masking import MASK
+
 _LONGEST_ORDER, _MOST_LINES = 300, 2
 _QUOTED = re.compile(r"""`[^`]*`|"[^"]*"|“[^”]*”|(?<!\w)['‘][^'’]*['’](?!\w)""")
 _PASTED = re.compile(r"""```|^[ \t]*(?:[>#$|]|//|\[?\d\d:\d\d)|</?\w+>|\[Pasted""", re.MULTILINE)
@@ -36,28 +38,54 @@ _FOR_NOW = re.compile(
 )
 # What follows such a sentence is somebody else's words, or a text to work on.
 _INTRODUCES = re.compile(r"\b(?:says?|said|wrote|writes|reads|translate|summari[sz]e|proofread|reword|rewrite)\b|:$")
+# It has no content of its own: "Remember that for later."
+_POINTS_BACK = re.compile(
+    rf"""^(?:(?:always\ )?(?:remember|keep\ in\ mind|don't\ forget|never\ forget)|{_HENCEFORTH})
+    (?:[\s,:]+(?:that|this|it|please|too|for\ (?:later|me|next\ time|the\ future)|{_HENCEFORTH}))*[\s.,:!]*$""",
+    re.VERBOSE,
+)
+# "Remember that bug we had" asks the agent to think back.
+_REMINISCES = re.compile(r"^remember (?:that|this) (?:\w+ ){1,3}(?:we|i|you) (?:had|saw|hit|found|fixed|discussed)\b")
+_ASKS_FOR_WORK = re.compile(
+    r"""(?:^|[,;]\ |\b(?:and|then|now|just)\ )
+    (?:fix|add|remove|delete|update|change|make|write|create|implement|build|run|rerun|refactor|rename|move|check|look
+    |find|show|explain|review|test|deploy|commit|push|merge|revert|undo|redo|finish|continue|try|go|open|read|install
+    |investigate|debug|clean|bump|upgrade|replace|convert|translate|summari[sz]e|proofread|reword|rewrite)\b
+    |\b(?:please|let's|(?:can|could|would)\ you)\b|\?""",
+    re.VERBOSE,
+)
 
 
 def is_outright(prompt: str) -> bool:
-    """As in "Remember that…" or "From now on…"."""
-    return any(map(_OUTRIGHT.search, _own_statements(prompt)))
+    """As in "Remember that…" or "From now on…". The whole prompt would stand, so it must ask for nothing else."""
+    sentences = list(_own_sentences(prompt))
+    others = [one for one in sentences if not _is_lasting(one)]
+    is_ordered = any(_OUTRIGHT.search(one) for one in sentences if _is_lasting(one))
+    return is_ordered and not any(map(_ASKS_FOR_WORK.search, others))
 
 
 def is_about_habits(prompt: str) -> bool:
-    return any(_OUTRIGHT.search(one) or _HABIT.search(one) for one in _own_statements(prompt))
+    return any(map(_is_lasting, _own_sentences(prompt)))
 
 
-def _own_statements(prompt: str) -> Iterator[str]:
-    """The sentences of a short prompt that the person says in their own voice, and means to last."""
+def _is_lasting(sentence: str) -> bool:
+    if "?" in sentence or _REMINISCES.search(sentence):
+        return False
+    return bool(_OUTRIGHT.search(sentence) or _HABIT.search(sentence))
+
+
+def _own_sentences(prompt: str) -> Iterator[str]:
+    """The sentences of a short prompt that the person says in their own voice, unless it holds only for now."""
     text = prompt.strip().replace("’", "'")
     if len(text) > _LONGEST_ORDER or len(text.splitlines()) > _MOST_LINES or _PASTED.search(text):
         return
     text = _QUOTED.sub("…", text).lower()
-    if _FOR_NOW.search(text):
+    if _FOR_NOW.search(text) or MASK in prompt:  # what was to be remembered is gone
         return
-    for sentence in map(str.strip, _SENTENCE.findall(text)):
-        statement = _OPENERS.sub("", sentence)
-        if "?" not in sentence:
-            yield statement
+    statements = [_OPENERS.sub("", sentence.strip()) for sentence in _SENTENCE.findall(text)]
+    if all(_POINTS_BACK.search(one) for one in statements if one.strip(" .!")):
+        return
+    for statement in statements:
+        yield statement
         if _INTRODUCES.search(statement) and not _OUTRIGHT.search(statement):
             return

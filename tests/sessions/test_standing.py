@@ -35,6 +35,7 @@ MEANT_TO_LAST = [
     "Remember this: feature flags are removed after two releases.",
     "btw remember our default branch is trunk",
     "Stop adding emoji to the changelog from now on!",
+    "From now on, use pnpm. The npm lockfile is gone.",
 ]
 PASTED_OR_ONE_OFF = [
     "Remember to push when you're done.",
@@ -62,6 +63,12 @@ PASTED_OR_ONE_OFF = [
     "The customer wrote this. From now on, send invoices to the new address.",
     "Remember that we talked about this earlier, and finish it.",
     "Make the cache remember the last ten results.",
+    "Remember this for later",
+    "OK. Remember that.",
+    "Remember that bug we had last week with the cart. It's back, please fix it",
+    "Remember that flaky test we saw on CI",
+    "Fix the cart bug. And remember that prices include VAT.",
+    "Why is the total wrong? Remember that prices include VAT.",
 ]
 
 
@@ -81,7 +88,7 @@ def test_what_is_meant_to_last_is_told_from_the_rest():
 
 
 def test_an_order_stands_in_the_persons_words_and_is_announced(agent):
-    assert "standing note" in typed(agent, MEANT_TO_LAST[1])["announcement"]
+    assert f"standing note in `shop`: “{MEANT_TO_LAST[1]}”" in typed(agent, MEANT_TO_LAST[1])["announcement"]
     assert MEANT_TO_LAST[1] in briefing(agent)
 
 
@@ -103,7 +110,9 @@ def test_it_is_the_persons_alone(agent, colleague):
     assert "pnpm" not in briefing(colleague)
 
 
-@pytest.mark.parametrize("text", [MEANT_TO_LAST[1], "Never commit generated files"])
+@pytest.mark.parametrize(
+    "text", [MEANT_TO_LAST[1], "Never commit generated files", "Fix the cart. And remember that prices include VAT."]
+)
 def test_what_was_not_typed_live_is_only_proposed(agent, text):
     typed(agent, text, is_typed=False)
     capture(agent, text)
@@ -116,3 +125,11 @@ def test_an_order_waits_for_no_other_writer_while_it_holds_the_lock(agent, monke
     monkeypatch.setattr(usage, "hurry", lambda: waits.append(connection.in_atomic_block))
     assert typed(agent, MEANT_TO_LAST[1])["announcement"]
     assert True not in waits
+
+
+@pytest.mark.parametrize(
+    "text", ["Remember that <private>I am leaving</private>.", "Remember that the staging password is hunter2secret"]
+)
+def test_an_order_whose_content_is_withheld_does_not_stand(agent, text):
+    assert typed(agent, text)["announcement"] == ""
+    assert "Standing notes" not in briefing(agent)
