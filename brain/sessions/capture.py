@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from django.utils import timezone
 
+from brain.briefing.left_off import SHARED_BRANCHES
 from brain.models import Session, Sharing
 from brain.sessions import proposals
 from brain.sessions.schemas import SessionFacts, Turn
@@ -171,7 +172,9 @@ def _update_record(session: Session, facts: SessionFacts, turns: list[Context], 
     times = [session.started_at, session.ended_at, *(context.timestamp for context in turns)]
     session.started_at, session.ended_at = min(times), max(times)
     session.client, session.is_headless = facts.client, facts.is_headless
-    session.branch = facts.branch[: limits.NAME_CHARS] or session.branch
+    # Work on a feature branch often ends with a checkout of main.
+    if facts.branch not in SHARED_BRANCHES or session.branch in SHARED_BRANCHES:
+        session.branch = facts.branch[: limits.NAME_CHARS] or session.branch
     session.files_read = _joined(session.files_read, facts.files_read)
     session.files_changed = _joined(session.files_changed, facts.files_changed)
     commits = {commit["hash"]: commit for commit in session.commits + [one.model_dump() for one in facts.commits]}

@@ -94,3 +94,9 @@ def test_sessions_come_in_pages(agent):
     rest = agent.rest("GET", "/sessions", limit=2, cursor=first["next_cursor"])
     assert [one["label"] for one in first["sessions"] + rest["sessions"]] == ["day-0", "day-1", "day-2"]
     assert rest["next_cursor"] is None
+
+
+def test_a_session_that_ends_on_main_stays_with_its_feature_branch(agent):
+    for branch in ("main", "carts", "main"):
+        capture(agent, f"Check out {branch}", branch=branch)
+    assert sessions(agent)[0]["branch"] == "carts"
