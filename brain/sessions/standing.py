@@ -7,6 +7,7 @@ from contexts.models import Context
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.storage import db
+from wakeiq.text.masking import MASK
 
 
 def keep_if_ordered(caller: Caller, project_name: str, facts: SessionFacts, prompt: str) -> Context | None:
@@ -14,6 +15,8 @@ def keep_if_ordered(caller: Caller, project_name: str, facts: SessionFacts, prom
     if not orders.is_outright(prompt):
         return None
     turn = Turn.parse({"role": "person", "text": prompt}, caller.zone)
+    if MASK in turn.text:
+        return None
     said = Context.objects.current().turns().filter(member_id=caller.member_id, import_digest=capture.text_digest(turn))
     # This may read the whole project, so it comes before the lock.
     known = projects.lookup(caller, project_name)

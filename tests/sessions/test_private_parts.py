@@ -37,6 +37,6 @@ def test_a_use_does_not_follow_the_briefing_of_a_colleague_with_the_same_token_n
         for member in (team.member, members.add(team.member.workspace, "namesake", "editor"))
     )
     alice.prime_context(project="shop", task="Move the carts", session="hers")
-    bob.record_use(project="shop", context_ids=[note])
+    bob.record_use(project="shop", snapshot_ids=[note])
     use = Use.objects.get(project__workspace=team.member.workspace)
     assert (use.session, use.task, use.briefing_id) == ("", "", None)
