@@ -24,6 +24,7 @@ ENOUGH, GAP_COST = 0.40, 2.0
 _DOUBTFUL = 0.27
 # Where many texts are alike, as the turns of a team's sessions are, the nearest must stand out from the next few.
 _STANDS_OUT_BY_TURNS = {0: 0.0, 1: 0.3, 2: 0.45}
+_STANDS_OUT_BY_SIZE = ((150, 1000), (0.0, 0.25))  # passages, and the margin at each
 _ENOUGH_TO_DOUBT = 30  # passages. With fewer, what the project's notes have in common is not known yet.
 _COMPARED, _SERIES = 6, 3
 _LEAST_TERM_BYTES = 3 * 8  # "yes, do that" is on no subject
@@ -145,7 +146,8 @@ def _standing_out(context: Context, surroundings: Surroundings, ids: list[int], 
     usual = np.sort(likeness)[:-MOST].sum() / (_COMPARED - MOST)
     adjusted = likeness - GAP_COST * (likeness.max() - likeness)
     enough = ENOUGH if turns or surroundings.project_size < _ENOUGH_TO_DOUBT else _DOUBTFUL
-    least = max(enough, usual + _STANDS_OUT_BY_TURNS[turns])
+    among_many = np.interp(surroundings.project_size, *_STANDS_OUT_BY_SIZE)
+    least = max(enough, usual + max(_STANDS_OUT_BY_TURNS[turns], among_many))
     return {one: float(value) for one, value in zip(ids, adjusted, strict=True) if value >= least}
 
 
