@@ -9,6 +9,8 @@ from pydantic import Field
 from brain import queries
 from brain.models.tasks import CLAIM_LIFE, Task, TaskStatus
 from contexts import cards
+from contexts.cards import Card
+from contexts.replies import speaker
 from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Record
 from wakeiq.api.replies import clip, one_line
@@ -20,6 +22,7 @@ _LINE_CHARS = 300
 class Mentioned(Record):
     id: str
     summary: str
+    said: str = Field("", exclude=True)  # of a turn: by whom, and when
 
 
 class TaskEntry(Record):
@@ -47,9 +50,7 @@ def of(caller: Caller, tasks: Iterable[Task]) -> list[TaskEntry]:
     """They name only the contexts that the caller may read."""
     listed, now = list(tasks), timezone.now()
     named = {context_id for task in listed for context_id in (task.source_context_id, *task.result_ids) if context_id}
-    readable = {
-        card.pk: Mentioned.model_validate(cards.without_trashed_text(card)) for card in cards.within(caller, named)
-    }
+    readable = {card.pk: _mentioned(caller, cards.without_trashed_text(card)) for card in cards.within(caller, named)}
     return [_entry(task, readable, now) for task in listed]
 
 
@@ -78,7 +79,13 @@ def standing(task: TaskEntry) -> str:
 
 
 def quoted(context: Mentioned) -> str:
-    return f"{clip(one_line(context.summary), _LINE_CHARS)} (id: {context.id})"
+    said = f"{context.said}; " if context.said else ""
+    return f"{clip(one_line(context.summary), _LINE_CHARS)} ({said}id: {context.id})"
+
+
+def _mentioned(caller: Caller, card: Card) -> Mentioned:
+    day = card.timestamp.astimezone(caller.zone).date().isoformat()
+    return Mentioned(id=card.id, summary=card.summary, said=", ".join([*speaker(card), day]) if card.is_turn else "")
 
 
 def _entry(task: Task, readable: dict[int, Mentioned], now: datetime) -> TaskEntry:

@@ -19,13 +19,16 @@ from wakeiq.storage import db, erasures
 ERASED_TASK = "task"
 
 
-def create(caller: Caller, project_name: str, task: Task, source_uid: str | None) -> list[str]:
-    """Stores the task, and returns what the caller should know."""
+def create(caller: Caller, project_name: str, task: Task, source_uid: str | None) -> tuple[Task, list[str]]:
+    """Returns the stored task and what the caller should know. Sending an open one again adds nothing."""
     with db.writing():
         task.project, is_new = projects.find_or_create(caller, project_name)
         task.source_context_id = lookup.id_of(caller, source_uid) if source_uid else None
+        same = {name: getattr(task, name) for name in ("objective", "requested_by", "assigned_to", "source_context_id")}
+        if earlier := task.project.tasks.filter(ended_at=None, **same).first():
+            return earlier, ["This task is open already, so no second one was made."]
         _store(task)
-    return projects.news(task.project, is_new)
+    return task, projects.news(task.project, is_new)
 
 
 def claim_next(caller: Caller, agent: str, project_name: str | None) -> Task | None:
@@ -33,7 +36,7 @@ def claim_next(caller: Caller, agent: str, project_name: str | None) -> Task | N
         free = Task.objects.within(caller).with_status(TaskStatus.QUEUED, timezone.now())
         if project_name:
             free = free.filter(project=projects.find(caller, project_name))
-        free = free.filter(Q(assigned_to="") | Q(assigned_to__iexact=agent))
+        free = free.filter(Q(assigned_to="") | Q(assigned_to__in=_spellings(free, "assigned_to", agent)))
         if task := free.select_related("project").order_by("created_at", "id").first():
             _hold(caller, task, agent)
     return task
@@ -55,7 +58,8 @@ def claim(caller: Caller, agent: str, uid: str, project_name: str | None) -> Tas
 
 def held_by(caller: Caller, agent: str) -> QuerySet[Task]:
     held = Task.objects.within(caller).with_status(TaskStatus.CLAIMED, timezone.now())
-    return held.filter(claiming_token=renewal.token_of(caller), claimed_by__iexact=agent).order_by("claimed_at")
+    held = held.filter(claiming_token=renewal.token_of(caller))
+    return held.filter(claimed_by__in=_spellings(held, "claimed_by", agent)).order_by("claimed_at")
 
 
 def complete(caller: Caller, uid: str, agent: str | None, result_uids: Collection[str]) -> Task:
@@ -173,6 +177,12 @@ def _require_free_or_own(caller: Caller, task: Task, agent: str | None) -> None:
 
 def _is_same_agent(one: str, other: str) -> bool:
     return one.casefold() == other.casefold()
+
+
+def _spellings(tasks: QuerySet[Task], field: str, agent: str) -> list[str]:
+    """How these tasks spell the agent's name. SQLite ignores the case of ASCII letters only."""
+    names = tasks.order_by().values_list(field, flat=True).distinct()
+    return [name for name in names if _is_same_agent(name, agent)]
 
 
 def _link(result_ids: list[int], source_id: int) -> None:

@@ -45,7 +45,8 @@ class CreateTask(InProject):
 def create_task(caller: Caller, args: CreateTask) -> TaskResult:
     """Leave work for another agent or a later session."""
     task = Task(objective=args.objective, requested_by=args.requested_by or caller.name, assigned_to=args.assigned_to)
-    return _result(caller, task, tasks.create(caller, args.project, task, args.source_context_id))
+    stored, notes = tasks.create(caller, args.project, task, args.source_context_id)
+    return _result(caller, stored, notes)
 
 
 class ClaimTask(Arguments):

@@ -9,6 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from brain.handoff import entries, renewal
 from brain.models.tasks import Task
 from tests.doors import ToolRefused, ids
+from tests.sessions.conftest import capture
 from wakeiq import projects
 
 
@@ -46,7 +47,7 @@ def test_the_oldest_task_that_is_free_for_the_agent_is_claimed(agent):
 
 
 def test_agents_that_claim_at_once_get_one_task_each(agent):
-    made = [create(agent) for _ in range(6)]
+    made = [create(agent, f"Task {number}") for number in range(6)]
     with ThreadPoolExecutor(8) as agents:
         claimed = list(agents.map(lambda number: claim(agent, f"agent-{number}"), range(8)))
     assert sorted(filter(None, claimed)) == sorted(made)
@@ -181,7 +182,7 @@ def test_only_an_ended_task_is_erased(agent):
 
 
 def test_tasks_are_listed_newest_first_in_pages(agent):
-    made = [create(agent, assigned_to=name) for name in ("a", "b", "a")]
+    made = [create(agent, f"Task {number}", assigned_to=name) for number, name in enumerate("aba")]
     first = agent.get_tasks(limit=2)
     assert ids(first, "tasks") + listed(agent, cursor=first["next_cursor"]) == made[::-1]
     assert listed(agent, assigned_to="A") == [made[2], made[0]]
@@ -208,8 +209,28 @@ def test_a_task_outlasts_its_erased_contexts_and_a_merge(agent):
 
 
 def test_open_tasks_are_the_oldest_with_a_count_of_the_rest(team, agent):
-    made = [create(agent) for _ in range(5)]
+    made = [create(agent, f"Task {number}") for number in range(5)]
     end(agent, "complete", made[0])
     claim(agent)
     oldest, more = entries.open_tasks(team.caller, projects.find(team.caller, "shop"), 2)
     assert ([(task.id, task.status) for task in oldest], more) == ([(made[1], "claimed"), (made[2], "queued")], 2)
+
+
+def test_an_agents_name_has_no_case_in_any_alphabet(agent):
+    task = create(agent, assigned_to="Élodie")
+    assert claim(agent, "élodie") == task
+
+
+def test_a_task_that_is_sent_again_is_made_once_while_it_is_open(agent):
+    task, again = create(agent), agent.create_task(objective="Wire the undo shortcut")
+    assert (again["id"], again["notes"]) == (task, ["This task is open already, so no second one was made."])
+    end(agent, "complete", task)
+    assert create(agent) != task
+
+
+def test_a_turn_that_a_task_follows_from_says_who_spoke_and_when(agent):
+    capture(agent, "Why is undo broken?", "Perhaps the cache", at="2025-03-04T12:00:00Z")
+    turn = agent.rest("GET", "/sessions/monday")["contexts"][1]["id"]
+    create(agent, source_context_id=turn)
+    text = agent.text("claim_task", agent="builder")
+    assert f"It follows from: Perhaps the cache (claude-code said, 2025-03-04; id: {turn})" in text
