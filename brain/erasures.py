@@ -9,7 +9,7 @@ from typing import Any
 from brain.handoff.tasks import ERASED_TASK
 from brain.models import Briefing, Pattern, Use
 from brain.sessions import privacy
-from brain.sessions.capture import ERASED_SESSION
+from brain.sessions.capture import ERASED_SESSION, erasure_key
 from contexts.lifecycle import erasing
 from contexts.models import Context
 from playbooks import erasing as bullet_erasing
@@ -92,7 +92,7 @@ def _erase_again(project: Project, since: datetime) -> Counter[str]:
         return Counter(project=1)
 
     counts = Counter[str]()
-    sessions = {f"{session.member_id} {session.label}": session for session in project.sessions.all()}
+    sessions = {erasure_key(session.member_id, session.label): session for session in project.sessions.all()}
     if not project.deleted:
         for key in lately(erasures.times_in(project, ERASED_SESSION, sessions)):
             privacy.erase(sessions[key])

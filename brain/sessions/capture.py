@@ -74,8 +74,13 @@ def adopt_summary(caller: Caller, summary: Context) -> None:
     revisions.change([summary.id], **own)
 
 
+def erasure_key(member_id: int | None, label: str) -> str:
+    """What an erased session is remembered by."""
+    return f"{member_id} {label}"
+
+
 def is_erased(caller: Caller, project: Project, label: str) -> bool:
-    return bool(erasures.times_in(project, ERASED_SESSION, [f"{caller.member_id} {label}"]))
+    return bool(erasures.times_in(project, ERASED_SESSION, [erasure_key(caller.member_id, label)]))
 
 
 def is_shared(project: Project, member_id: int) -> bool:
@@ -86,12 +91,17 @@ def text_digest(turn: Turn) -> str:
     return saves.fingerprint(f"{turn.role} {' '.join(turn.text.split())}")
 
 
+def keyless_identity(member_id: int | None, label: str, digest: str) -> tuple[str, str]:
+    """The `file_digest` of a turn with this text digest, and its `fingerprint` if it has no key."""
+    in_session = saves.fingerprint(f"{member_id} {label} {digest}")
+    return in_session, _BY_TEXT + in_session
+
+
 def _draft(caller: Caller, person: str, facts: SessionFacts, turn: Turn) -> Context:
     digest = text_digest(turn)
+    file_digest, fingerprint = keyless_identity(caller.member_id, facts.session, digest)
     if turn.key:  # a fork repeats the key under another session's name
         fingerprint = _KEYED + saves.fingerprint(f"{caller.member_id} {turn.key} {digest}")
-    else:
-        fingerprint = _BY_TEXT + saves.fingerprint(f"{caller.member_id} {facts.session} {digest}")
     return Context(
         content=turn.text,
         timestamp=turn.at or timezone.now(),
@@ -106,7 +116,7 @@ def _draft(caller: Caller, person: str, facts: SessionFacts, turn: Turn) -> Cont
         fingerprint=fingerprint,
         import_digest=digest,
         # Erasing remembers this too, so that the turn stays out whether it comes again with a key or without.
-        file_digest=saves.fingerprint(f"{caller.member_id} {facts.session} {digest}"),
+        file_digest=file_digest,
     )
 
 

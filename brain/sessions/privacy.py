@@ -6,7 +6,7 @@ from django.db.models import Q, QuerySet
 
 from brain.models import Proposal, Session, Sharing
 from brain.sessions import kept_notes
-from brain.sessions.capture import ERASED_SESSION
+from brain.sessions.capture import ERASED_SESSION, erasure_key
 from contexts.lifecycle import erasing
 from contexts.models import Context
 from wakeiq import projects
@@ -41,7 +41,7 @@ def erase(session: Session, expected_turns: int | None = None) -> int:
         projects.next_revision(project)
         if expected_turns is not None and turns_of(session).count() != expected_turns:
             raise Conflict("Nothing was erased: the session has changed since it was shown. Read it again first.")
-        erasures.remember_in(project, ERASED_SESSION, [f"{session.member_id} {session.label}"])
+        erasures.remember_in(project, ERASED_SESSION, [erasure_key(session.member_id, session.label)])
     count = erasing.erase(project, list(turns_of(session).values_list("id", flat=True)))
     with db.writing():
         projects.next_epoch(project)

@@ -23,6 +23,7 @@ from pydantic import (
 from pydantic.alias_generators import to_snake
 
 from wakeiq import limits
+from wakeiq.api.replies import one_line
 from wakeiq.errors import Refused, nearest
 from wakeiq.text import times
 from wakeiq.text.masking import MASK, is_labelled_secret, mask
@@ -189,17 +190,13 @@ def not_in_the_future(slack: timedelta) -> AfterValidator:
     return AfterValidator(check)
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
 Lowered = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Listed = BeforeValidator(_as_list)
 _Distinct = AfterValidator(lambda items: list(dict.fromkeys(items)))
 _AsText = WithJsonSchema({"type": "string"})
 
 Name = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.NAME_CHARS), AfterValidator(_one_line)
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.NAME_CHARS), AfterValidator(one_line)
 ]
 Line = Annotated[str, StringConstraints(strip_whitespace=True, max_length=limits.LINE_CHARS)]
 Paragraph = Annotated[str, StringConstraints(strip_whitespace=True, max_length=limits.RATIONALE_CHARS)]

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from brain.handoff.tasks import ERASED_TASK
-from brain.sessions.capture import ERASED_SESSION
+from brain.sessions.capture import ERASED_SESSION, erasure_key
 from brain.transfer.archive.reader import Export
 from brain.transfer.archive.tables import Table
 from contexts.models import Origin
@@ -30,13 +30,15 @@ class ErasedHere:
         if table.name == "context":
             uids = erasures.among(self._workspace_id, "context", [row.uid for row in rows])
             turns = [row for row in rows if row.uid not in uids and row.origin == Origin.CAPTURED]
-            of_erased_sessions = self._by_name(turns, ERASED_SESSION, lambda row: f"{row.member_id} {row.session}")
+            of_erased_sessions = self._by_name(
+                turns, ERASED_SESSION, lambda row: erasure_key(row.member_id, row.session)
+            )
             return [*(row for row in rows if row.uid in uids), *of_erased_sessions]
         if table.name == "task":
             uids = erasures.among(self._workspace_id, ERASED_TASK, [row.uid for row in rows])
             return [row for row in rows if row.uid in uids]
         if table.name == "session":
-            return self._by_name(rows, ERASED_SESSION, lambda row: f"{row.member_id} {row.label}")
+            return self._by_name(rows, ERASED_SESSION, lambda row: erasure_key(row.member_id, row.label))
         if table.name == "entity":
             return self._by_name(rows, "entity", lambda row: row.key)
         return []

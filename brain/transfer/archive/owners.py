@@ -3,9 +3,9 @@
 from typing import Any
 
 from brain.models import Sharing
+from brain.sessions import capture
 from brain.transfer.archive.tables import EXPORTER, Table
 from brain.transfer.items import Report
-from contexts import saves
 from contexts.models import Context, Origin
 from wakeiq.accounts import members
 from wakeiq.accounts.access import Caller
@@ -50,6 +50,6 @@ def _hide_unless_shared_here(rows: list[Any]) -> None:
 
 def _key_for_its_member(turn: Context) -> None:
     """Capture knows a turn by digests that hold its member's id. Under a new id it has to go by the text."""
-    digest = saves.fingerprint(f"{turn.member_id} {turn.session} {turn.import_digest}")
+    digest, fingerprint = capture.keyless_identity(turn.member_id, turn.session, turn.import_digest)
     if turn.file_digest and turn.file_digest != digest:
-        turn.file_digest, turn.fingerprint = digest, f"x:{digest}"
+        turn.file_digest, turn.fingerprint = digest, fingerprint
