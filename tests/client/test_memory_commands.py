@@ -30,3 +30,11 @@ def test_brief_has_a_pinned_note(connected, repository):
 
 def test_a_refusal_names_its_cause(connected, repository):
     assert "`content`" in connected.run("save", " ", cwd=repository, succeeds=False)
+
+
+def test_save_names_similar_notes_and_no_tool_to_call(connected, repository, agent):
+    earlier = agent.save("The export of invoices runs every night at two", project="acme/api")
+    agent.indexed("acme/api")
+    printed = connected.run("save", "The export of invoices runs every night at three", cwd=repository)
+    assert earlier in printed
+    assert "update_context" not in printed

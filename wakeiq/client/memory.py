@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import sys
 
 from wakeiq.client import working_copy
@@ -11,6 +12,8 @@ from wakeiq.text.masking import mask
 from wakeiq.text.private import without_private
 
 _SECONDS = 60
+# It ends a line of the server's own. The first line and the items of a list quote stored text.
+_HINT_FOR_AGENTS = re.compile(r"(\n(?!- ).*) If [^.\n]*, call update_context .*")
 
 
 def search(arguments: list[str]) -> None:
@@ -70,4 +73,4 @@ def _call(tool: str, options: argparse.Namespace, arguments: dict) -> None:
     text = reply["result"]["content"][0]["text"]
     if reply["result"].get("isError"):
         sys.exit(f"wakeiq: {text}")
-    print(text)
+    print(_HINT_FOR_AGENTS.sub(r"\1", text) if tool == "save_context" else text)
