@@ -13,10 +13,10 @@ from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Record
 from wakeiq.api.replies import Layout, clip, flowing, one_line
 from wakeiq.models import Project
+from wakeiq.text.branches import SHARED_BRANCHES
 from wakeiq.text.routine import states_something, telling_terms
 from wakeiq.text.terms import term_ids
 
-SHARED_BRANCHES = ("main", "master", "trunk", "develop", "HEAD", "")
 # One thing after another is done on a shared branch, so there only the last few hours say what comes next.
 _FRESH_ON_A_SHARED_BRANCH, _FRESH_ON_ITS_OWN = timedelta(hours=12), timedelta(days=90)
 _SESSIONS_TRIED, _TURNS_READ = 10, 12

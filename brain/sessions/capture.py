@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from django.utils import timezone
 
-from brain.briefing.left_off import SHARED_BRANCHES
 from brain.models import Session, Sharing
 from brain.sessions import proposals
 from brain.sessions.schemas import SessionFacts, Turn
@@ -16,6 +15,7 @@ from wakeiq import limits, projects
 from wakeiq.accounts.access import Caller
 from wakeiq.models import Member, Project
 from wakeiq.storage import db, erasures, hot_rows
+from wakeiq.text.branches import worked_on
 
 ERASED_SESSION = "session"
 _KEYED, _BY_TEXT = "t:", "x:"
@@ -182,9 +182,7 @@ def _update_record(session: Session, facts: SessionFacts, turns: list[Context], 
     times = [session.started_at, session.ended_at, *(context.timestamp for context in turns)]
     session.started_at, session.ended_at = min(times), max(times)
     session.client, session.is_headless = facts.client, facts.is_headless
-    # Work on a feature branch often ends with a checkout of main.
-    if facts.branch not in SHARED_BRANCHES or session.branch in SHARED_BRANCHES:
-        session.branch = facts.branch[: limits.NAME_CHARS] or session.branch
+    session.branch = worked_on(session.branch, facts.branch[: limits.NAME_CHARS])
     session.files_read = _joined(session.files_read, facts.files_read)
     session.files_changed = _joined(session.files_changed, facts.files_changed)
     commits = {commit["hash"]: commit for commit in session.commits + [one.model_dump() for one in facts.commits]}

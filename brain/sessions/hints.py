@@ -4,11 +4,11 @@ from datetime import timedelta
 
 from django.db.models import Q
 
-from brain.briefing.left_off import SHARED_BRANCHES
 from brain.models import Session
 from contexts.graph.inference import Hints
 from contexts.models import Context, Origin
 from wakeiq.models import Member, Project
+from wakeiq.text.branches import SHARED_BRANCHES
 
 # A session's record lags behind it until the agent has finished its answer.
 _STILL_GOING = timedelta(minutes=30)

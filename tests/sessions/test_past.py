@@ -100,3 +100,9 @@ def test_a_dry_run_stores_nothing(agent, transcript, take_in):
 )
 def test_commentary_is_told_from_findings(text, expected):
     assert is_filler(text) == expected
+
+
+def test_a_transcript_that_ends_on_main_stays_with_its_feature_branch(agent, transcript, take_in):
+    transcript.row("user", "Move the carts", gitBranch="carts").row("user", "Back to main", gitBranch="main")
+    take_in(transcript.path, project="shop")
+    assert agent.rest("GET", "/sessions")["sessions"][0]["branch"] == "carts"

@@ -17,6 +17,7 @@ from wakeiq.client.place import GIT_SECONDS
 from wakeiq.client.repository import Repository
 from wakeiq.client.transcripts import formats
 from wakeiq.client.transcripts.stretch import Stretch
+from wakeiq.text.branches import worked_on
 
 # Small enough that a piece's turns fit one request, in any script.
 _PIECE_BYTES, _MOST_TURNS = 2**19, 500
@@ -42,7 +43,7 @@ def read_new_rows(connection: Connection, record_path: str) -> None:
         has_ended = reader.read(record["transcript"], _PIECE_BYTES)
         stretch = reader.stretch
         stretch.session, stretch.client = record["session"], record["agent"]
-        stretch.branch = record["branch"] or stretch.branch
+        stretch.branch = worked_on(stretch.branch, record["branch"])
         stretch.is_headless |= record["is_headless"]
         stretch.turns = [turn for turn in stretch.turns if _seconds(turn["at"]) >= since]
         # With capture off the rows are passed over, so that turning it on later does not send them.

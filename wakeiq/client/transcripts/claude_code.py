@@ -5,6 +5,7 @@ import re
 from wakeiq.client.events import FINISHED_TASK
 from wakeiq.client.transcripts.reader import Reader, UnknownType
 from wakeiq.client.transcripts.stretch import AGENT, PERSON
+from wakeiq.text.branches import worked_on
 
 # Row types that hold no conversation.
 _BOOKKEEPING = frozenset(
@@ -49,7 +50,7 @@ class ClaudeCodeReader(Reader):
             # A resumed session repeats earlier rows, so the last row knows best whose transcript this is.
             stretch.session = row["sessionId"]
             stretch.folder = stretch.folder or row.get("cwd") or ""
-            stretch.branch = row.get("gitBranch") or stretch.branch
+            stretch.branch = worked_on(stretch.branch, row.get("gitBranch"))
             stretch.is_headless = str(row.get("entrypoint")).startswith("sdk")
             content = row["message"]["content"]
             blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content

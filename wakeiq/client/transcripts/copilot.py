@@ -4,6 +4,7 @@ from wakeiq.client.adapters import copilot, vscode
 from wakeiq.client.adapters.base import files_named
 from wakeiq.client.transcripts.reader import Reader, UnknownType
 from wakeiq.client.transcripts.stretch import AGENT, PERSON
+from wakeiq.text.branches import worked_on
 
 # It has over a hundred types of row, named `family.type`. These families hold no conversation but what is taken below.
 _FAMILIES = frozenset(
@@ -32,7 +33,7 @@ class CopilotReader(Reader):
         if kind in ("session.start", "session.resume"):
             self._take_header(data)
         elif kind == "session.context_changed":
-            stretch.branch = data.get("branch") or stretch.branch
+            stretch.branch = worked_on(stretch.branch, data.get("branch"))
         elif kind == "user.message":
             # `source` names the agent or skill that wrote it. `transformedContent` has what hooks added.
             if not is_subagents and data.get("source") in (None, "user"):
@@ -52,7 +53,7 @@ class CopilotReader(Reader):
         stretch, context = self.stretch, data.get("context") or {}
         stretch.session = data.get("sessionId") or stretch.session
         stretch.folder = stretch.folder or context.get("cwd") or ""
-        stretch.branch = context.get("branch") or stretch.branch
+        stretch.branch = worked_on(stretch.branch, context.get("branch"))
         if path := context.get("repository"):
             stretch.remote_url = f"remote:{path}"
         if "vscodeVersion" in data:
