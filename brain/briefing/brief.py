@@ -27,6 +27,7 @@ from wakeiq.api.operations import UNLISTED, Result
 from wakeiq.api.replies import Layout, clip, counted, one_line
 from wakeiq.models import Project
 from wakeiq.projects.operations import InProject
+from wakeiq.text.branches import SHARED_BRANCHES
 
 _MOST_STANDING, _MOST_FLAGGED, _MOST_TASKS, _MOST_BULLETS, _MOST_AT_FILES, _MOST_TURNS = 10, 10, 3, 5, 3, 2
 # With no task to go by.
@@ -137,7 +138,7 @@ def bullet_line(bullet: BulletEntry) -> str:
 
 def _branch_in_words(branch: str) -> str:
     """Of `ana/fix-cart-totals`, "fix cart totals"."""
-    return "" if branch in left_off.SHARED_BRANCHES else " ".join(re.findall(r"[^\W_]+", branch.rpartition("/")[2]))
+    return "" if branch in SHARED_BRANCHES else " ".join(re.findall(r"[^\W_]+", branch.rpartition("/")[2]))
 
 
 def _add_standing(brief: Brief, caller: Caller, project: Project) -> None:
@@ -177,7 +178,7 @@ def _predicted(predicted: list[Card], found: Matches, client: str) -> list[Card]
 def _with_no_task(brief: Brief, project: Project, filters: Filters, now: datetime) -> list[Card]:
     """Work that goes on on its own branch needs only the news. Otherwise the latest notes are the best guess."""
     latest = _latest_notes(project, filters, now)
-    if brief.left_off and brief.left_off.branch not in left_off.SHARED_BRANCHES:
+    if brief.left_off and brief.left_off.branch not in SHARED_BRANCHES:
         return [card for card in latest if card.timestamp > brief.left_off.ended_at - _JUST_BEFORE]
     return brief.to_review[:_FIRST_FLAGGED] + latest
 

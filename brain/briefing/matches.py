@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from brain import queries
-from brain.briefing.left_off import SHARED_BRANCHES
 from brain.reviews import past
 from contexts import cards, search
 from contexts.cards import Card
@@ -13,6 +12,7 @@ from contexts.graph import later
 from contexts.search import Filters, Hit, Question
 from wakeiq.api.replies import clip
 from wakeiq.models import Project
+from wakeiq.text.branches import SHARED_BRANCHES
 from wakeiq.text.routine import states_something
 
 # The question is more evidence than a stored pair has: a newer note that also answers it need be less alike.

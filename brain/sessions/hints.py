@@ -39,7 +39,7 @@ def _saved_in(context: Context, sessions: list[Session]) -> Session | None:
 
 
 def _hints(own: Session, context: Context, sessions: list[Session]) -> Hints:
-    briefings = own.project.briefings.filter(session=own.label, member_id=own.member_id)
+    briefings = own.project.briefings.filter(session=own.label, member=own.member)
     briefings = briefings.filter(at__lte=context.created_at).order_by("-id")
     earlier = [one for one in sessions if one.started_at <= own.started_at]
     changed = set(own.files_changed)

@@ -43,7 +43,7 @@ def propose_corrections(turns: list[Context]) -> None:
     corrections = [turn for turn in turns if turn.author_type == "human" and orders.is_about_habits(turn.content)]
     # With the project in the query, SQLite would read all of its turns.
     alike = Proposal.objects.filter(text__in={turn.content for turn in corrections})
-    proposed = set(alike.values_list("turn__project_id", "turn__member_id", "text"))
+    proposed: set[tuple[int, int | None, str]] = set(alike.values_list("turn__project_id", "turn__member_id", "text"))
     for turn in corrections:
         if (said := (turn.project_id, turn.member_id, turn.content)) not in proposed:
             proposed.add(said)

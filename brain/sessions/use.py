@@ -16,7 +16,7 @@ _CONTEXT_ID = re.compile(r"ctx_[a-z2-7]{12}")
 def note_from_work(caller: Caller, session: Session, changed_files: Sequence[str], turns: Sequence[Context]) -> None:
     """A note was used if the session was given it, and then named it or changed a file that it is about."""
     usage.hurry()  # waits for another thread's write, so the write lock must not be held
-    briefings = session.project.briefings.filter(session=session.label, member_id=session.member_id).order_by("-id")
+    briefings = session.project.briefings.filter(session=session.label, member=session.member).order_by("-id")
     # Each context, with the first occasion on which it was given.
     # What plain recency would have given gets the same chance, or the briefing would always seem to beat it.
     occasions = briefings.values_list("id", "offered", "most_recent")
