@@ -134,4 +134,4 @@ def _supersede(caller: Caller, one: Draft, named: set[int]) -> None:
     one.replaced, one.notes = successors.to_replace(caller, context.id, named, dated)
     new = [Link(context=context, target_id=target_id, kind=LinkKind.SUPERSEDES) for target_id in one.replaced]
     hot_rows.insert(new)
-    links.hand_on_standing(new)
+    links.hand_on_standing(new, is_new=True)

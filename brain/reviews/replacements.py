@@ -27,7 +27,7 @@ def replace(caller: Caller, earlier: Context, later: Context) -> dict[str, Any]:
     target_ids, _ = successors.to_replace(caller, successor.id, [earlier.id], successor.timestamp)
     before = {name: getattr(successor, name) for name in _STANDING}
     guesses = list(successor.links.filter(target=earlier, kind__in=_GUESSES).values("kind", "score", "reason"))
-    links.add(successor, LinkKind.SUPERSEDES, target_ids)
+    links.add(successor, LinkKind.SUPERSEDES, target_ids, is_new=is_new)
     _settle(earlier, successor.id)
     inherited = {
         name: [old, getattr(successor, name)] for name, old in before.items() if old != getattr(successor, name)

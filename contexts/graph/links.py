@@ -12,7 +12,7 @@ from wakeiq.models import Member
 from wakeiq.storage import db
 
 
-def add(context: Context, kind: LinkKind, target_ids: Collection[int]) -> None:
+def add(context: Context, kind: LinkKind, target_ids: Collection[int], *, is_new: bool = False) -> None:
     """Link an existing context. Hold the workspace's lock: two links that are harmless apart can close a cycle."""
     if context.id in target_ids or any(target == context.id for _, target in reachable(target_ids, STATED)):
         raise Refused(
@@ -23,18 +23,25 @@ def add(context: Context, kind: LinkKind, target_ids: Collection[int]) -> None:
         revisions.change([context.id])  # its inferred links are counted in memory
     new = [Link(context=context, target_id=target_id, kind=kind) for target_id in target_ids]
     Link.objects.bulk_create(new, ignore_conflicts=True)
-    hand_on_standing(new)
+    hand_on_standing(new, is_new=is_new)
 
 
-def hand_on_standing(new: list[Link]) -> None:
-    """What replaces a pinned context is pinned, and what replaces a decision is one unless it says otherwise."""
+def hand_on_standing(new: list[Link], *, is_new: bool) -> None:
+    """What replaces a pinned context is pinned, and what replaces a decision is one unless it says otherwise.
+
+    `is_new` says that the successor is made in this same call. One that others know already may be theirs, and
+    takes nothing from a private context.
+    """
+    handed_on = []
     for link in new:
         if link.kind != LinkKind.SUPERSEDES:
             continue
         replaced, successor = Context.objects.defer("content", "terms").get(id=link.target_id), link.context
-        require_as_open(successor, replaced)
+        handed_on.append((successor, replaced))
+        if replaced.private and not (is_new or successor.private):
+            continue
         inherited: dict[str, object] = {"pinned": True} if replaced.pinned else {}
-        if replaced.everywhere and successor.origin == Origin.SAVED:
+        if is_new and replaced.everywhere and successor.origin == Origin.SAVED:
             inherited |= {"everywhere": True, "private": True, "member_id": replaced.member_id}
         if replaced.action_type == ActionType.DECISION and "action_type" in successor.derived:
             derived = [name for name in successor.derived if name != "action_type"]
@@ -42,6 +49,8 @@ def hand_on_standing(new: list[Link]) -> None:
         if inherited:
             revisions.change([successor.id], **inherited)
             successor.refresh_from_db(fields=list(inherited))
+    for successor, replaced in handed_on:  # last, since any of them may have made it private
+        require_as_open(successor, replaced)
 
 
 def is_hidden_from_colleagues(context: Context) -> bool:
