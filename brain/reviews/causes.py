@@ -71,7 +71,7 @@ def current(context_ids: Iterable[int]) -> list[Cause]:
 def described(context_ids: Collection[int]) -> ContextQuerySet:
     """Contexts with as much of them as a reason's wording needs."""
     found = Context.objects.filter(id__in=context_ids, project__deleted=False)
-    found = found.only("uid", "project_id", "summary", "origin", "private", "timestamp", "superseded_at")
+    found = found.only("uid", "project_id", "summary", "origin", "private", "member_id", "timestamp", "superseded_at")
     return found.annotate(time_zone=F("project__workspace__time_zone"))
 
 
@@ -153,7 +153,7 @@ def _first_successor(context_id: int, successor_ids: dict[int, list[int]], kept:
 
 def _is_quotable(context: Context) -> bool:
     """A reason is shown to everyone in the project, and a member's own words are not."""
-    return context.origin != Origin.CAPTURED and not context.private
+    return context.origin != Origin.CAPTURED and not context.private and context.member_id is None
 
 
 def _quoted(context: Context) -> str:

@@ -14,9 +14,13 @@ _GUESSES = (LinkKind.INFERRED, LinkKind.DISMISSED)
 
 
 def takes_a_note(earlier: Context, later: Context) -> bool:
-    """A turn cannot stand in for a note: lists leave it out, and it can be made private or erased with its session."""
+    """A turn cannot stand in for a note: lists leave it out, and it can be made private or erased with its session.
+
+    Nor can a proposal that was kept from a turn, which is shared and erased as that turn is.
+    """
     is_own_business = earlier.origin == Origin.CAPTURED or (earlier.private and not earlier.everywhere)
-    return later.origin == Origin.CAPTURED and not is_own_business
+    is_from_a_conversation = later.origin == Origin.CAPTURED or (later.member_id is not None and not later.everywhere)
+    return is_from_a_conversation and not is_own_business
 
 
 def replace(caller: Caller, earlier: Context, later: Context) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from brain.reviews import replacements
 from brain.reviews.queue import pairs, settling
 from contexts import edits, lookup
 from contexts.graph import links
-from contexts.models import Context, LaterNote, LinkKind, Verdict
+from contexts.models import Context, LaterNote, LinkKind, Origin, Verdict
 from contexts.schemas import ContextChanges
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
@@ -35,8 +35,9 @@ def _replace(caller: Caller, earlier: Context, later: Context, pair_id: int | No
     if done["successor"] == later.id:
         return []
     note = Context.objects.only("uid").get(id=done["successor"])
+    what = "A turn" if later.origin == Origin.CAPTURED else "A kept proposal"
     return [
-        f"A turn cannot stand in for a note, so it is kept as the note `{note.uid}`, which replaces `{earlier.uid}`."
+        f"{what} cannot stand in for a note, so it is kept as the note `{note.uid}`, which replaces `{earlier.uid}`."
     ]
 
 
