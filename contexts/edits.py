@@ -11,6 +11,7 @@ from contexts.models import CAUSAL, ActionType, Context, LinkKind, Origin, Versi
 from contexts.schemas import ContextChanges
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
+from wakeiq.errors import Forbidden
 from wakeiq.storage import db
 
 VERSIONED = ("content", "summary", "rationale", "tags")
@@ -33,7 +34,8 @@ def apply(caller: Caller, changes: ContextChanges, files: list[str] | None = Non
         context.revision = revision
         _reword(caller, context, changes, files)
         is_restored = changes.forget is False and context.trashed_at is not None
-        if changes.pinned is not None:
+        if changes.pinned is not None and changes.pinned != context.pinned:
+            _require_own(caller, context)
             context.pinned = changes.pinned
         if context.pinned or changes.forget is False:
             context.pruned_at = None
@@ -50,6 +52,15 @@ def apply(caller: Caller, changes: ContextChanges, files: list[str] | None = Non
     return edit
 
 
+def _require_own(caller: Caller, context: Context) -> None:
+    """A shared turn stays attributed to its speaker."""
+    if context.member_id not in (None, caller.member_id):
+        raise Forbidden(
+            f"`{context.uid}` comes from a colleague's conversation, so only they can reword or pin it. "
+            "Save what holds now as a new context."
+        )
+
+
 def _reword(caller: Caller, context: Context, changes: ContextChanges, files: list[str] | None) -> None:
     before = {name: getattr(context, name) for name in VERSIONED}
     text_before = search.text_of(context), context.terms
@@ -58,6 +69,7 @@ def _reword(caller: Caller, context: Context, changes: ContextChanges, files: li
     given = {name: value for name, value in given.items() if value is not None and value != getattr(context, name)}
     if not given:
         return
+    _require_own(caller, context)
     for name, value in given.items():
         setattr(context, name, value)
     derived = set(context.derived) - set(given)

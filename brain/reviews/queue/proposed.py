@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from brain.models import Proposal, Settlement
 from brain.reviews.queue.entries import Choice, Entry, Excerpt, Kind, among
@@ -23,7 +23,11 @@ class Proposals(Kind):
     name, plural = "proposal", "Proposed notes"
 
     def waiting(self, caller: Caller, project: Project | None = None) -> QuerySet[Proposal]:
-        return Proposal.objects.filter(among(Context.objects.within(caller).current(), "turn", project), verdict="")
+        """Keeping a standing note pins its turn, which is for that turn's own member to do."""
+        turns = Context.objects.within(caller).current()
+        own_turns = turns.filter(Q(member=None) | Q(member=caller.member_id))
+        may_keep = ~Q(kind="standing") | Q(among(own_turns, "turn"))
+        return Proposal.objects.filter(among(turns, "turn", project), may_keep, verdict="")
 
     def entries(self, caller: Caller, keys: Collection[int]) -> dict[int, Entry]:
         proposals = list(self.waiting(caller).filter(id__in=keys).select_related("turn__project"))
