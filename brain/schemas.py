@@ -7,9 +7,11 @@ from pydantic import AfterValidator, Field
 from brain.reviews import conditions
 from contexts.schemas import NewContext
 from wakeiq.api.arguments import Lines
+from wakeiq.api.replies import one_line
 
 
 def _readable(premises: list[str]) -> list[str]:
+    premises = list(dict.fromkeys(map(one_line, premises)))
     for premise in premises:
         conditions.parse(premise)
     return premises

@@ -112,7 +112,7 @@ def _facts(result: Detail, layout: Layout) -> str:
         *(f"REPLACED BY {newer.id}: {one_line(newer.summary)}" for newer in result.superseded_by[:3]),
         f"Summary: {one_line(result.summary)}" if result.summary[:40] not in one_line(result.content[:300]) else "",
         f"Rationale: {one_line(result.rationale)}" if result.rationale else "",
-        *(f"Premise “{premise.stated}” {premise.verdict}." for premise in result.premises),
+        *(one_line(f"Premise “{premise.stated}” {premise.verdict}.") for premise in result.premises),
         replies.tags(result),
         f"Files: {clip(one_line(', '.join(result.files)), limits.LINE_CHARS)}" if result.files else "",
         f"Enrichment {result.enrichment}" if result.enrichment.startswith("failed") else "",

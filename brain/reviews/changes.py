@@ -12,6 +12,7 @@ from contexts.models import ActionType, Context, Origin
 from contexts.saves import Draft
 from timeline import change, entities
 from timeline.models import Entity
+from wakeiq.api.replies import one_line
 from wakeiq.models import Project
 from wakeiq.storage import erasures
 
@@ -120,4 +121,4 @@ def _notes(new: list[Premise]) -> list[str]:
         elif premise.status != "holds":
             hint = "" if premise.entity else entities.hint(premise.project, premise.entity_key)
             notes.append(f"The premise “{premise.text}” {premise.verdict}.{hint}")
-    return notes
+    return list(map(one_line, notes))
