@@ -129,7 +129,7 @@ def _detail_text(result: Detail, layout: Layout) -> list[str]:
         more = f"[{result.content_length - end} more characters. Call get_context again with offset={end}.]"
         return [facts, replies.fenced(result.content[:room]), more]
     blocks = [facts, replies.fenced(result.content)]
-    links = link_blocks(result.model_copy(update={"superseded_by": result.superseded_by[3:]}))
+    links = link_blocks(result.model_copy(update={"superseded_by": result.superseded_by[3:]}), layout)
     for title, turns in (("Said just before", result.before), ("Said just after", result.after)):
         if turns:
             links.append("\n".join([f"{title}:", *(f"- {replies.recalled(turn, layout)}" for turn in turns)]))
@@ -153,7 +153,7 @@ def _updated_text(result: Detail, layout: Layout) -> list[str]:
     return [
         f"Updated: {one_line(result.summary)}",
         _facts(result, layout),
-        *link_blocks(result.model_copy(update={"inferred": []})),
+        *link_blocks(result.model_copy(update={"inferred": []}), layout),
     ]
 
 

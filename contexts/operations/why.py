@@ -1,5 +1,6 @@
 """Why a context exists: its reasoning, its chain of causes, and the graph around it."""
 
+import math
 from collections import Counter
 from datetime import datetime
 from typing import Annotated, Literal, Self
@@ -31,6 +32,7 @@ class Linked(Record):
     state: str
     kind: str
     reason: str
+    speaker: str = Field("", description="For a turn: who said it.")
 
 
 class Reasoning(Card, Result):
@@ -43,6 +45,11 @@ class Reasoning(Card, Result):
     mentioned_by: list[Linked]
 
 
+def _linked(card: Card, edge: causality.Edge) -> Linked:
+    shared = card.model_dump(include=set(Linked.model_fields))
+    return Linked(**shared, kind=edge.kind, reason=edge.reason, speaker="".join(replies.speaker(card)))
+
+
 def reasoning(caller: Caller, context_id: int) -> Reasoning:
     outgoing = causality.edges([context_id], causality.SHOWN, incoming=False)
     incoming = causality.edges([context_id], [LinkKind.SUPERSEDES], incoming=True)
@@ -53,7 +60,7 @@ def reasoning(caller: Caller, context_id: int) -> Reasoning:
 
     def linked(ends: list[tuple[int, causality.Edge]], *kinds: str) -> list[Linked]:
         return [
-            Linked(**others[end].model_dump(include=set(Linked.model_fields)), kind=edge.kind, reason=edge.reason)
+            _linked(others[end], edge)
             for end, edge in ends
             if edge.kind in kinds and end in others and (edge.kind in CAUSAL or others[end].state != "trashed")
         ]
@@ -70,7 +77,7 @@ def reasoning(caller: Caller, context_id: int) -> Reasoning:
     )
 
 
-def link_blocks(result: Reasoning) -> list[str]:
+def link_blocks(result: Reasoning, layout: Layout) -> list[str]:
     groups = {
         "REPLACED BY": result.superseded_by,
         "Stated causes": result.causes,
@@ -82,7 +89,8 @@ def link_blocks(result: Reasoning) -> list[str]:
     }
 
     def line(one: Linked) -> str:
-        details = [one.reason, one.state.upper() if one.state != "current" else "", f"id: {one.id}"]
+        said = f"{one.speaker}, {one.timestamp.astimezone(layout.zone):%Y-%m-%d}" if one.speaker else ""
+        details = [said, one.reason, one.state.upper() if one.state != "current" else "", f"id: {one.id}"]
         return f"- {one_line(one.summary)} ({'; '.join(filter(None, details))})"
 
     return [replies.block(f"{title}:", *map(line, group)) for title, group in groups.items() if group]
@@ -91,7 +99,11 @@ def link_blocks(result: Reasoning) -> list[str]:
 def _reasoning_text(result: Reasoning, layout: Layout) -> list[str]:
     why = f"Rationale: {one_line(result.rationale)}" if result.rationale else "No rationale was recorded."
     heading = replies.heading(result, layout, result.action_type)
-    return [replies.block(heading, replies.alone(result.summary), replies.review(result)), why, *link_blocks(result)]
+    return [
+        replies.block(heading, replies.alone(result.summary), replies.review(result)),
+        why,
+        *link_blocks(result, layout),
+    ]
 
 
 @operation(
@@ -176,7 +188,7 @@ def get_causal_graph(caller: Caller, args: GraphQuery) -> Graph:
     else:
         project = projects.find(caller, args.project or "")
         linked = Link.objects.within(caller).filter(context__project=project, kind__in=STATED).order_by("-context_id")
-        start = list(linked.values_list("context_id", flat=True).distinct()[: -(-args.limit // 2)])
+        start = list(linked.values_list("context_id", flat=True).distinct()[: math.ceil(args.limit / 2)])
     found = causality.neighbourhood(caller, start, args.depth, args.limit)
     nodes = found.nodes
     return Graph(
