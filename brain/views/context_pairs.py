@@ -7,10 +7,10 @@ from django.db.models import Q
 
 from brain.operations.context import Detail
 from brain.reviews import queue
-from brain.reviews.queue.entries import Excerpt
+from brain.reviews.queue.entries import Excerpt, among
 from brain.reviews.queue.pairs import Pairs
 from contexts.graph import later
-from contexts.models import LaterNote
+from contexts.models import Context, ContextQuerySet, LaterNote
 from contexts.search import Filters
 from wakeiq import projects
 from wakeiq.pages.shell import PageRequest
@@ -36,10 +36,10 @@ def around(request: PageRequest, context: Detail) -> Around:
     """The pairs that agents are given, those in the queue, and those that someone has judged."""
     caller = request.caller
     given = Q(later__in=[card.pk for card in context.later or ()]) | Q(earlier__in=_given_with(request, context))
-    is_open = Q(earlier__superseded_at=None, later__superseded_at=None) & (given | ~Q(conflict=""))
+    is_open = _both_among(Context.objects.current()) & (given | ~Q(conflict=""))
     own = LaterNote.objects.filter(Q(later=context.pk) | Q(earlier=context.pk))
     pairs = LaterNote.objects.within(caller).filter(is_open | ~Q(verdict=""), id__in=own.values("id"))
-    pairs = pairs.filter(earlier__trashed_at=None, later__trashed_at=None).select_related("earlier", "later")
+    pairs = pairs.filter(_both_among(Context.objects.kept())).select_related("earlier", "later")
     page = Paginator(pairs.order_by("-later__timestamp", "-likeness", "id"), _PAGE).get_page(request.GET.get("pairs"))
     if not page.paginator.count:
         return Around(page, [])
@@ -52,6 +52,10 @@ def around(request: PageRequest, context: Detail) -> Around:
         other = Excerpt.of(pair.earlier, "Earlier") if is_earlier else Excerpt.of(pair.later, "Later")
         rows.append(Row(other, pair.verdict, entries.get(pair.id), settled.get(f"pair-{pair.id}")))
     return Around(page, rows)
+
+
+def _both_among(contexts: ContextQuerySet) -> Q:
+    return Q(among(contexts, "earlier"), among(contexts, "later"))
 
 
 def _given_with(request: PageRequest, context: Detail) -> list[int]:

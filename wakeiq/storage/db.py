@@ -15,7 +15,7 @@ from typing import Any, TypeVar, overload
 
 from django.conf import settings
 from django.db import DatabaseError, InterfaceError, OperationalError, close_old_connections, connection, transaction
-from django.db.models import QuerySet
+from django.db.models import IntegerField, QuerySet, Subquery
 
 from wakeiq.config import config
 from wakeiq.errors import Unavailable
@@ -195,6 +195,13 @@ def run(sql: str, parameters: Sequence[Any] = ()) -> None:
 def run_many(sql: str, parameter_rows: Sequence[Sequence[Any]]) -> None:
     with connection.cursor() as cursor:
         cursor.executemany(sql, parameter_rows)
+
+
+class RowCount(Subquery):
+    """How many rows a queryset has, as an expression, so that one query can count several."""
+
+    template = "(SELECT COUNT(*) FROM (%(subquery)s) counted)"
+    output_field = IntegerField()
 
 
 def condition(queryset: QuerySet) -> str:

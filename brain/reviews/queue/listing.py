@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from django.db.models import IntegerField, QuerySet, Subquery
+from django.db.models import QuerySet
 
 from brain.reviews.queue import alerts, bullets, flagged, pairs, proposed
 from brain.reviews.queue.entries import Entry, Kind, parts_of
@@ -19,11 +19,6 @@ KINDS: dict[str, Kind] = {
 LABELS = {name: kind.plural for name, kind in KINDS.items()}
 
 
-class _RowCount(Subquery):
-    template = "(SELECT COUNT(*) FROM (%(subquery)s) counted)"
-    output_field = IntegerField()
-
-
 def counts(caller: Caller, project: Project | None = None) -> dict[str, int]:
     """By kind, in one query."""
     (row,) = db.rows(*_counting_query(caller, project))
@@ -33,7 +28,7 @@ def counts(caller: Caller, project: Project | None = None) -> dict[str, int]:
 @lru_cache(maxsize=256)
 def _counting_query(caller: Caller, project: Project | None) -> tuple[str, Sequence[Any]]:
     """Every page runs it, and the ORM takes ten times as long to build it as the database to answer."""
-    each = {f"{name}_count": _RowCount(_keys(kind, caller, project)) for name, kind in KINDS.items()}
+    each = {f"{name}_count": db.RowCount(_keys(kind, caller, project)) for name, kind in KINDS.items()}
     return Workspace.objects.filter(id=caller.workspace_id).annotate(**each).values_list(*each).query.sql_with_params()
 
 
