@@ -1,6 +1,7 @@
 """Save contexts, one or many."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
@@ -21,11 +22,13 @@ from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Content, from_json
 from wakeiq.api.operations import Record, Result, operation
 from wakeiq.api.replies import Layout, one_line
-from wakeiq.errors import Refused
+from wakeiq.errors import Refused, nearest
+from wakeiq.models import Project
 from wakeiq.projects.operations import InProject
 from wakeiq.storage import db
 
 _MOST_NOTES = 20
+_NAMES_COMPARED, _MISSPELT_LIKENESS = 2000, 0.8
 
 
 class SaveContext(AssumingContext, InProject):
@@ -111,7 +114,7 @@ def _save(caller: Caller, project_name: str, contexts: Sequence[AssumingContext]
     with db.writing():
         project, is_new = projects.find_or_create(caller, project_name)
         saves.store(caller, project, drafts)
-        notes = projects.news(project, is_new)
+        notes = [news + _lookalike(caller, project) for news in projects.news(project, is_new)]
         notes += [note for draft in drafts for note in draft.notes][:_MOST_NOTES]
         notes += changes.after_saving(project, drafts, [new.assumes for new in contexts])
     for draft in drafts:
@@ -119,6 +122,12 @@ def _save(caller: Caller, project_name: str, contexts: Sequence[AssumingContext]
             usage.note_implied(caller, UseKind.CITED, draft.cited, draft.context.timestamp)
     follow_up()
     return drafts, notes
+
+
+def _lookalike(caller: Caller, new: Project) -> str:
+    """Most new projects are meant, so another is named only if this may be a misspelling of it."""
+    others = caller.projects().exclude(id=new.id).values_list("name", flat=True)[:_NAMES_COMPARED]
+    return nearest(new.name, get_close_matches(new.name, list(others), cutoff=_MISSPELT_LIKENESS))
 
 
 def _stored(draft: Draft) -> Stored:

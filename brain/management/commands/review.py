@@ -7,6 +7,7 @@ from brain.reviews import queue
 from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Result
 from wakeiq.api.replies import clip, one_line
+from wakeiq.errors import Refused
 from wakeiq.management import base
 
 _LINE_CHARS = 300
@@ -58,7 +59,10 @@ def _list_settled(caller: Caller, options: dict[str, Any]) -> tuple[Result, list
 
 
 def _settle(caller: Caller, options: dict[str, Any]) -> tuple[Result, list[str]]:
-    done = settle_review_item(caller, **{name: options[name] for name in ("item_id", "choice", "text")})
+    try:
+        done = settle_review_item(caller, **{name: options[name] for name in ("item_id", "choice", "text")})
+    except Refused as error:
+        raise Refused(str(error).replace("`text`", "--text")) from None
     return done, [f"{done.outcome} To take that back: wakeiq review undo {done.id}"]
 
 

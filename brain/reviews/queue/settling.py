@@ -38,6 +38,8 @@ def settle(caller: Caller, item_id: str, choice: str, text: str = "", *, by_llm:
     with db.writing():
         projects.lock_workspace(caller.workspace_id)
         entry = listing.entry(caller, item_id)
+        if entry and entry.id.startswith(f"{item_id}-"):
+            raise Refused(f"`{item_id}` is only the start of an id, so nothing was changed. Give all of `{entry.id}`.")
         if not entry or entry.id != item_id:
             return _settled_already(caller, item_id, choice, has_changed=entry is not None)
         offered = {one.name: one for one in entry.choices}
@@ -45,7 +47,7 @@ def settle(caller: Caller, item_id: str, choice: str, text: str = "", *, by_llm:
             names = get_text_list([f"`{one}`" for one in offered], "or")
             raise Refused(f"This item is settled with {names}.")
         if offered[choice].needs_text and not text.strip():
-            raise Refused("Say what holds now.", fields={"text": "Must not be empty."})
+            raise Refused("Say what holds now, in `text`.", fields={"text": "Must not be empty."})
         settlement = KINDS[name].settle(caller, key, choice, text)
         settlement.item, settlement.choice, settlement.outcome = item_id, choice, offered[choice].outcome
         settlement.settled_by, settlement.by_llm = caller.name, by_llm
