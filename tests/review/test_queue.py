@@ -5,7 +5,7 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
-from tests.review.conftest import alert, contradiction, lookalikes, settle, settled, undo, waiting
+from tests.review.conftest import alert, broken_premise, contradiction, lookalikes, settle, settled, undo, waiting
 from wakeiq.storage import installation
 
 
@@ -159,3 +159,8 @@ def test_the_command_settles_and_undoes(command, agent):
 def test_the_command_explains_a_refusal(command):
     with pytest.raises(CommandError, match="no item of the review queue"):
         command("settle", "12", "replaces")
+
+
+def test_the_command_names_the_option_for_the_text(command, agent):
+    with pytest.raises(CommandError, match="in --text"):
+        command("settle", broken_premise(agent)[0]["id"], "replace")
