@@ -31,7 +31,9 @@ _numbers = itertools.count()
 def pytest_collection_modifyitems(items):
     if os.environ.get("TEST_POSTGRES"):
         # Those with their own processes bring their own database, and run in the other pass.
-        items[:] = [item for item in items if "port" in item.fixturenames and "install" not in item.fixturenames]
+        # What Chromium adds to the tests of a page is the same on any database.
+        on_the_server = [item for item in items if "port" in item.fixturenames and "install" not in item.fixturenames]
+        items[:] = [item for item in on_the_server if item.path.parent.name != "browser"]
 
 
 @pytest.fixture(scope="session")
