@@ -13,9 +13,8 @@ from brain.models import Occasion
 from brain.operations.briefing import given_in, note_given, prime_context
 from brain.operations.saves import save_contexts
 from brain.sessions import capture, standing
-from brain.sessions.records import SUMMARY_SOURCE
 from brain.sessions.schemas import SessionFacts
-from contexts.models import Context
+from contexts.models import SUMMARY_SOURCE, Context
 from timeline import entities
 from timeline.operations.observations import add_observations, extract_observations
 from timeline.recorder import FROM_COMMAND, FROM_MANIFEST

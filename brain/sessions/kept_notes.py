@@ -26,14 +26,15 @@ def share(caller: Caller, said: Context, content: str | None = None) -> tuple[Co
     """An ordinary note that cites a turn or a personal note, and whether it is new. It outlasts what it cites."""
     content = content or said.content
     citing = Context.objects.within(caller).current().notes().filter(links__target=said, links__kind=LinkKind.CAUSED_BY)
-    if known := citing.filter(content=content, private=False).first():
+    if known := citing.filter(content=content, member=None).first():
         return known, False
     if content == said.content and not may_share(caller, said):
         raise Forbidden(
             f"`{said.uid}` is yours alone, and an agent's token may not show it to colleagues. "
             "Share it in the dashboard, or save what holds now as a new context."
         )
-    draft = _draft(caller, said, content=content, source=said.source, author_type=said.author_type or None)
+    as_said = {"source": said.source, "author_type": said.author_type or None, "rationale": said.rationale}
+    draft = _draft(caller, said, content=content, **as_said)
     return store(caller, said.project, draft), True
 
 

@@ -9,13 +9,12 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from pydantic import Field
 
 from brain.models import Session
-from contexts.models import Context, Origin
+from contexts.models import SUMMARY_SOURCE, Context, Origin
 from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Record
 from wakeiq.errors import NotFound
 from wakeiq.models import Project
 
-SUMMARY_SOURCE = "compaction"
 # A prompt that names a task has some words to it, unlike "yes" or "commit this".
 _SEVERAL_WORDS = Q(summary__regex=r"^(\S+ ){3}") | Q(summary__regex=r"^\S{12}")
 

@@ -18,7 +18,7 @@ from brain.sessions import capture, privacy, records
 from brain.views import recalled
 from brain.views.recalled import Recalled
 from brain.views.session_list import sharing_actions
-from contexts.models import Context, Link, LinkKind, Origin
+from contexts.models import SUMMARY_SOURCE, Context, Link, LinkKind, Origin
 from wakeiq.accounts.access import Caller
 from wakeiq.api.replies import counted
 from wakeiq.pages import prose
@@ -44,7 +44,7 @@ class Said:
     def kind(self) -> str:
         if self.context.origin != Origin.CAPTURED:
             return "note"
-        if self.context.source == records.SUMMARY_SOURCE:
+        if self.context.source == SUMMARY_SOURCE:
             return "summary"
         return "person" if self.context.author_type == "human" else "agent"
 

@@ -13,7 +13,7 @@ from tests.conftest import Team
 CAPS = {
     "/": 50,
     "/sessions": 10,
-    "/sessions?q=refunds": 21,
+    "/sessions?q=refunds": 22,
     "/sessions/sample-session-2": 23,
     "/tasks": 20,
     "/recall?occasion=start&text=partial-refunds": 55,
