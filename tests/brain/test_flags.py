@@ -58,7 +58,7 @@ def test_a_save_below_a_long_flagged_chain_costs_what_it_does_below_a_short_one(
         with CaptureQueriesContext(connection) as queries:
             saved = save_context(team.caller, project="shop", content="One more", caused_by=last)
         assert "node became 22.0.0" in reason(team.agent, saved.id)
-        costs.append(sum(len(query["sql"]) for query in queries if "brain_" in query["sql"]))
+        costs.append(sum(len(query["sql"]) for query in queries if "brain_" in (query["sql"] or "")))
     assert costs[1] < 1.1 * costs[0]
 
 
