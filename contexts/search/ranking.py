@@ -16,7 +16,7 @@ _RELATIVE_TO = {"words": "words", "session": "session", "answers": "session"}
 # By judgement, since no data set has both: a turn may be a guess, and has its conversation to lift it.
 _SAVED_ON_PURPOSE = 1.5
 # Asked for the latest, the newest of the matches that are this near the best comes first.
-_NEAR_THE_BEST = 2.5
+_NEAR_THE_BEST, _MOST_REORDERED = 2.5, 5
 # Without word vectors, the bars for a clear match: of the cosine plus half the words, and of the words alone.
 _CLEAR, _CLEAR_BY_WORDS_ALONE = 0.45, 0.3
 _SOME_WORDS = 0.1
@@ -82,7 +82,7 @@ def _clarity(found: Candidates, question: Question) -> np.ndarray:
 
 
 def _newer(scores: np.ndarray, times: np.ndarray) -> np.ndarray:
-    near = np.flatnonzero(scores >= scores.max() - _NEAR_THE_BEST)
+    near = top(np.where(scores >= scores.max() - _NEAR_THE_BEST, scores, -np.inf), _MOST_REORDERED)
     lift = np.zeros(len(scores))
     lift[near] = _NEAR_THE_BEST * np.sort(times[near]).searchsorted(times[near]) / max(len(near) - 1, 1)
     return lift
