@@ -5,8 +5,8 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
 
-# How hard weights are pulled toward zero, and a feature's weights for each kind of text toward each other.
-_SHRINKAGE, _SHARING = 0.001, 0.006
+# How hard a feature's mean weight is pulled toward zero, and its weight for each kind of text toward that mean.
+_SHRINKAGE, _SHARING = 0.001, 0.002
 
 
 def choice(features: list[np.ndarray], targets: list[np.ndarray], kinds: np.ndarray, least: list[float]) -> np.ndarray:
@@ -23,7 +23,8 @@ def choice(features: list[np.ndarray], targets: list[np.ndarray], kinds: np.ndar
         scores = (rows @ (kinds @ weights).astype(np.float32)[:, :, None])[..., 0]
         log_chances = log_softmax(scores - padding, axis=1)
         errors = np.exp(log_chances) * wanted.sum(axis=1, keepdims=True) - wanted
-        pull = _SHRINKAGE * weights + _SHARING * (weights - weights.mean(axis=0))
+        shared = weights.mean(axis=0)
+        pull = _SHRINKAGE * shared + _SHARING * (weights - shared)
         slope = kinds.T @ (errors[:, None] @ rows)[:, 0] + 2 * pull
         return float((pull * weights).sum() - (wanted * log_chances).sum()), slope.ravel()
 

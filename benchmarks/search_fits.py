@@ -17,8 +17,8 @@ from wakeiq.accounts.access import Caller
 from wakeiq.models import Project
 
 _FOLDS, _TOP, _LEADERS = 5, 10, 3
-# A better match must never rank lower. And these questions paraphrase, while people also search for identifiers.
-_LEAST = {"words": 1.0} | dict.fromkeys(("typical", "asks", "length", "terms"), -np.inf)
+# A better match must never rank lower. These questions paraphrase, while people also name identifiers and dates.
+_LEAST = {"words": 1.0, "date": 2.0, "source": 1.2} | dict.fromkeys(("typical", "asks", "length", "terms"), -np.inf)
 # Of the questions that have no answer, the share that must stay below the bar for a clear match.
 _SILENT = {"notes": 0.94, "turns": 0.97}
 
