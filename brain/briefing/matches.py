@@ -76,13 +76,12 @@ def _name_branches(project: Project, turns: list[Card], filters: Filters) -> Non
 
 
 def _later_ids(project: Project, given: list[Card], matches: Matches, filters: Filters) -> dict[int, list[int]]:
-    best = next((card.pk for card in given if card.pk in matches.hits and not card.is_turn), 0)
+    notes = [card for card in given if card.pk in matches.hits and not matches.hits[card.pk].in_dialogue]
+    best = notes[0].pk if notes else 0
     found = defaultdict(list, later.with_what_followed(project, [card.pk for card in given], filters, best))
     rivals = [card for card in matches.cards[:_RIVALS] if card.project == project.name]
     lifts = {}
-    for card in given[:_BEST_CHECKED]:
-        if card.is_turn or card.pk not in matches.hits:
-            continue
+    for card in notes[:_BEST_CHECKED]:
         newer = {
             one.pk: min(matches.clarity(one), 0) * _CLARITY_AS_COSINE
             for one in rivals

@@ -142,6 +142,8 @@ def _excuse_series(found: list[LaterNote]) -> None:
 def _standing_out(context: Context, surroundings: Surroundings, ids: list[int], turns: int) -> dict[int, float]:
     if not (ids := _on_other_occasions(context, surroundings, ids)[:_COMPARED]):
         return {}
+    if surroundings.in_dialogue and context.origin != Origin.CAPTURED:  # a chat that was saved turn by turn
+        turns = 2
     likeness = surroundings.likeness(ids)
     usual = np.sort(likeness)[:-MOST].sum() / (_COMPARED - MOST)
     adjusted = likeness - GAP_COST * (likeness.max() - likeness)

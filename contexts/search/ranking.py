@@ -31,6 +31,7 @@ class Hit:
     # From 0 it matches clearly. Unlike the score, this does not depend on how poor the other matches are.
     clarity: float
     crowded: float = 0  # from 0 to 1: among many texts, something resembles any prompt
+    in_dialogue: bool = False
     replaces: int | None = None  # the superseded context whose words matched
     project: Project = field(default=None, repr=False)  # type: ignore[assignment]
 
@@ -46,7 +47,7 @@ def rank(found: Candidates, question: Question, limit: int) -> list[Hit]:
     parts, names = np.column_stack((parts, *extra.values())), [*weights.RANKING, *extra]
     scores = parts.sum(axis=1)
     best = top(scores, limit)
-    columns = (found.ids, scores, found.passages, parts, _clarity(found, question), found.features["crowded"])
+    columns = (found.ids, scores, found.passages, parts, _clarity(found, question), found.features["crowded"], found.kind > 0)
     return [
         Hit(context_id, score, tuple(dict.fromkeys(passages)), dict(zip(names, own_parts, strict=True)), *sureness)
         for context_id, score, passages, own_parts, *sureness in zip(

@@ -42,6 +42,11 @@ class Surroundings:
         return self._slot != NO_SLOT
 
     @property
+    def in_dialogue(self) -> bool:
+        slots = self._index.slots
+        return bool(slots.before[self._slot] != NO_SLOT or slots.after[self._slot] != NO_SLOT)
+
+    @property
     def project_size(self) -> int:
         return self._index.passage_total
 
