@@ -16,6 +16,7 @@ from contexts.queries import CardRow
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Record
+from wakeiq.models import Project
 from wakeiq.storage import db
 
 State = Literal["current", "pruned", "superseded", "trashed"]
@@ -121,12 +122,15 @@ def of(contexts: QuerySet[Context]) -> list[Card]:
     return by_ids(contexts.values_list("id", flat=True))
 
 
-def by_ids(context_ids: Iterable[int], as_of: datetime | None = None) -> list[Card]:
-    """In the order given, for ids that a checked query gave. With `as_of`, worded as each was then."""
+def by_ids(context_ids: Iterable[int], as_of: datetime | None = None, among: Sequence[Project] = ()) -> list[Card]:
+    """In the order given, for ids that a checked query gave. With `as_of`, worded as each was then.
+
+    A caller that has their projects at hand saves a query by passing them as `among`.
+    """
     if not (ordered := list(context_ids)):
         return []
     rows = queries.cards(ordered)
-    names = {project.id: project.name for project in projects.by_ids({row.project_id for row in rows})}
+    names = {project.id: project.name for project in among or projects.by_ids({row.project_id for row in rows})}
     found = {one.pk: one for one in from_rows([row for row in rows if row.project_id in names], names)}
     if as_of:
         later = Version.objects.filter(context_id__in=found, replaced_at__gt=as_of).order_by("-replaced_at", "-id")

@@ -32,7 +32,7 @@ class Matches:
 def find(projects: Sequence[Project], question: Question, filters: Filters, limit: int) -> Matches:
     """Not yet quoted: `complete` the cards that will be given."""
     hits = {hit.id: hit for hit in search.find(projects, question, filters, max(limit, _RIVALS))}
-    found = cards.by_ids(hits, filters.as_of)
+    found = cards.by_ids(hits, filters.as_of, projects)
     for card in found:
         card.score = round(hits[card.pk].score, 3)
     return Matches(found, hits)
@@ -54,7 +54,8 @@ def _complete(project: Project, given: list[Card], matches: Matches, question: Q
     replaced = {card.pk: hit.replaces for card in given if (hit := matches.hits.get(card.pk)) and hit.replaces}
     known = {card.pk: card for card in (*matches.cards, *given)}
     wanted = {one for ids in later_ids.values() for one in ids}
-    known |= {card.pk: card for card in cards.by_ids({*wanted, *replaced.values()} - known.keys(), filters.as_of)}
+    missing = {*wanted, *replaced.values()} - known.keys()
+    known |= {card.pk: card for card in cards.by_ids(missing, filters.as_of, [project])}
     quoted = {card.pk: card for card in given} | {one: known[one] for one in wanted if one in known}
     search.quote(project, list(quoted.values()), matches.hits, question)
     _name_branches(project, [card for card in quoted.values() if card.is_turn and not card.pinned], filters)

@@ -32,7 +32,8 @@ def with_near_words(index: ProjectIndex, question: Question, allowed: np.ndarray
 
 def _unknown(index: ProjectIndex, terms: list[int], allowed: np.ndarray) -> set[int]:
     """A rare word counts only where the reader may see it, or a search would tell what a colleague has typed."""
-    rare = [term for term, count in zip(terms, index.postings.frequencies(terms), strict=True) if count <= _RARE]
+    most = _RARE if index.slots.private_to.any() else 0
+    rare = [term for term, count in zip(terms, index.postings.frequencies(terms), strict=True) if count <= most]
     return {term for term in rare if not allowed[index.passages.slot[index.postings.lookup([term])[1]]].any()}
 
 

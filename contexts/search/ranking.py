@@ -47,7 +47,15 @@ def rank(found: Candidates, question: Question, limit: int) -> list[Hit]:
     parts, names = np.column_stack((parts, *extra.values())), [*weights.RANKING, *extra]
     scores = parts.sum(axis=1)
     best = top(scores, limit)
-    columns = (found.ids, scores, found.passages, parts, _clarity(found, question), found.features["crowded"], found.kind > 0)
+    columns = (
+        found.ids,
+        scores,
+        found.passages,
+        parts,
+        _clarity(found, question),
+        found.features["crowded"],
+        found.kind > 0,
+    )
     return [
         Hit(context_id, score, tuple(dict.fromkeys(passages)), dict(zip(names, own_parts, strict=True)), *sureness)
         for context_id, score, passages, own_parts, *sureness in zip(
