@@ -30,6 +30,7 @@ from wakeiq.projects.operations import InProject
 from wakeiq.text.branches import SHARED_BRANCHES
 
 _MOST_STANDING, _MOST_FLAGGED, _MOST_TASKS, _MOST_BULLETS, _MOST_AT_FILES, _MOST_TURNS = 10, 10, 3, 5, 3, 2
+_MOST_NEAREST, _NEAR = 2, -5.0
 # With no task to go by.
 _LATEST_NOTES, _FIRST_FLAGGED, _LATELY, _JUST_BEFORE = 4, 2, timedelta(days=30), timedelta(hours=1)
 
@@ -86,6 +87,8 @@ def gather(caller: Caller, project: Project, args: PrimeContext) -> Brief:
     if question.terms and not goes_on:  # a branch's name is too little to pick turns by
         found = matches.find([project], question, with_turns if args.task else filters, args.limit)
     relevant = _matching(found, question, client, brief.left_off, prompts.ASKED_FOR if args.task else prompts.UNASKED)
+    if args.task and not relevant:
+        relevant = _nearest(found, client)
     relevant += at_files.notes_about(project, args.files, filters)[:_MOST_AT_FILES]
     relevant += _predicted(predicted.cards, found, client)
     if not args.task.strip():
@@ -164,6 +167,12 @@ def _matching(found: Matches, question: Question, client: str, left: LeftOff | N
     told = {said.pk for said in left.turns} if left else set()
     turns = [card for card in clear if card.is_turn and found.clarity(card) >= 0 and card.pk not in told]
     return [card for card in clear if not card.is_turn or card in turns[:_MOST_TURNS]]
+
+
+def _nearest(found: Matches, client: str) -> list[Card]:
+    """A task in a few words, such as "deploy the app", matches nothing clearly. Notes with its words still help."""
+    notes = [card for card in noise.without_noise(found.cards[:_MOST_NEAREST], client) if not card.is_turn]
+    return [card for card in notes if found.hits[card.pk].parts["words"] > 0 and found.clarity(card) >= _NEAR]
 
 
 def _predicted(predicted: list[Card], found: Matches, client: str) -> list[Card]:

@@ -200,3 +200,10 @@ def test_a_note_that_stands_everywhere_is_given_whole(agent):
     agent.save(f"{'Keep the commits small and their subjects short. ' * 6}Never sign them.", everywhere=True)
     agent.save("Anything", project="blog")
     assert "Never sign them." in start(agent, project="blog")
+
+
+def test_a_task_in_a_few_words_gets_the_notes_that_share_them(agent, needs_model):
+    agent.save_all(["The team deploys with the blue-green script", "Images are resized on upload"])
+    agent.indexed()
+    text = agent.text("prime_context", task="deploy the app")
+    assert ("blue-green" in text, "resized" in text) == (True, False)
