@@ -47,6 +47,8 @@ class Machine:
     def __init__(self, server: Server, home: Path) -> None:
         self.home, self.repository = home, home / _PROJECT
         server.environment |= {"HOME": str(home), "CLAUDE_CONFIG_DIR": str(home)}
+        # As in an installed copy, the modules are compiled once.
+        server.environment |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(home / "compiled")}
         self.environment = server.environment
         server.command("connect", "claude-code")
         self.hooks = json.loads((home / "settings.json").read_text())["hooks"]
