@@ -6,7 +6,8 @@ from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
 
 # How hard a feature's mean weight is pulled toward zero, and its weight for each kind of text toward that mean.
-_SHRINKAGE, _SHARING = 0.001, 0.002
+# Captured turns have the fewest questions, so they are pulled hardest.
+_SHRINKAGE, _SHARING = 0.001, (0.002, 0.001, 0.004, 0.02)
 
 
 def choice(features: list[np.ndarray], targets: list[np.ndarray], kinds: np.ndarray, least: list[float]) -> np.ndarray:
@@ -18,13 +19,15 @@ def choice(features: list[np.ndarray], targets: list[np.ndarray], kinds: np.ndar
     padding = np.array([np.arange(longest) >= len(one) for one in targets]) * np.float32(1e3)
     wanted /= wanted.sum()
 
+    sharing = np.array(_SHARING[: kinds.shape[1]])
+
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
         weights = flat.reshape(kinds.shape[1], -1)
         scores = (rows @ (kinds @ weights).astype(np.float32)[:, :, None])[..., 0]
         log_chances = log_softmax(scores - padding, axis=1)
         errors = np.exp(log_chances) * wanted.sum(axis=1, keepdims=True) - wanted
-        shared = weights.mean(axis=0)
-        pull = _SHRINKAGE * shared + _SHARING * (weights - shared)
+        shared = np.average(weights, axis=0, weights=sharing)
+        pull = _SHRINKAGE * shared + sharing[:, None] * (weights - shared)
         slope = kinds.T @ (errors[:, None] @ rows)[:, 0] + 2 * pull
         return float((pull * weights).sum() - (wanted * log_chances).sum()), slope.ravel()
 

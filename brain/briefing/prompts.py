@@ -33,7 +33,7 @@ UNASKED, ASKED_FOR = Bar(0, 1.5, 3), Bar(-1.5, 3, 6)
 # likely to be answered by that. It gets many turns, since only a sentence of each is quoted.
 _TURNS_FOR_A_QUESTION, _TURNS_OTHERWISE = Bar(0.5, 6, _LOOKED_AT), Bar(3, 1.5, 2)
 _A_YOUNG_PROJECTS_ANSWER = -1.5
-_TELLING_TERMS_FOR_TURNS, _LEAST_MARGIN, _SHORT_TURN = 3, 3.0, 100
+_TELLING_TERMS_FOR_TURNS, _LEAST_MARGIN, _SHORT_TURN = 3, 3.0, 60
 _POINTS_AT_THE_CONVERSATION = re.compile(r"\b(?:this|these|those|here|above)\b|^(?:can|could|would|will) you\b")
 
 
