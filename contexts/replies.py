@@ -106,8 +106,8 @@ def beneath(card: Card, layout: Layout, shown: set[str]) -> list[str]:
         lines.append(f"It replaced this, which no longer holds: {old}")
     for later in card.later or ():
         pointer = f"see above, “{clip(one_line(later.summary), 40)}” {dated(later, layout)}"
-        said = pointer if later.id in shown else recalled(later, layout)
-        lines.append(f"Later, and may change this: {said} {review(later)}".rstrip())
+        said = pointer if later.id in shown else f"{recalled(later, layout)} {review(later)}"
+        lines.append(f"Later, and may change this: {said}".rstrip())
     return lines
 
 
