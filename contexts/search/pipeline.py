@@ -17,6 +17,7 @@ from contexts.search.ranking import Hit
 from contexts.search.selection import select
 from wakeiq.models import Project
 
+_AS_WELL = 1.5  # of score
 _SPARE_HITS = 10  # for those that lead to one successor
 
 
@@ -76,5 +77,8 @@ def _led_to_successors(hits: list[Hit], superseded: set[int], filters: Filters) 
             successors = current.among(line).tolist()
         for successor in successors:
             passages = own[successor].passages if successor in own else (0, 1)
-            led.setdefault(successor, replace(hit, id=successor, passages=passages, replaces=hit.id))
+            # What was replaced is worth telling only if it explains the match.
+            matches_too = successor in own and own[successor].score > hit.score - _AS_WELL
+            replaces = None if matches_too else hit.id
+            led.setdefault(successor, replace(hit, id=successor, passages=passages, replaces=replaces))
     return list(led.values())
