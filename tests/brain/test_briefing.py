@@ -114,7 +114,7 @@ def test_a_prompt_in_an_unknown_script_recalls_nothing_unrelated(agent, needs_mo
 @pytest.mark.parametrize("path", ["billing/export.py", "/home/dev/shop/billing/export.py"])
 def test_a_file_brings_the_note_that_names_it(agent, left, path):
     saved = agent.save("Never sort in billing/export.py: the bank wants the order of entry")
-    agent.save("Never sort in reports/export.py either")
+    agent.save("Charts are drawn by reports/export.py", timestamp=ago(days=9))
     text = at_file(agent, path)
     assert (saved in text, "reports/" in text, ENDED in text) == (True, False, False)
     assert at_file(agent, path, given=[saved]) == ""

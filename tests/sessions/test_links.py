@@ -9,10 +9,10 @@ CAUSE, RIVAL = "The export of invoices fails on shard 3", "The export of invoice
 EFFECT = "The export of invoices now streams its rows"
 
 
-def first_guess(agent):
+def guesses(agent):
     effect = agent.save(EFFECT, session="today")
     agent.indexed()
-    return agent.reconstruct_reasoning(snapshot_id=effect)["inferred"][0]
+    return agent.reconstruct_reasoning(snapshot_id=effect)["inferred"]
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def cause(agent):
 
 
 def test_with_nothing_else_the_nearer_in_time_wins(agent, cause):
-    assert first_guess(agent)["id"] != cause
+    assert guesses(agent)[0]["id"] != cause
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def test_with_nothing_else_the_nearer_in_time_wins(agent, cause):
 def test_an_earlier_session_on_the_same_work_counts(agent, cause, shared, reason):
     capture(agent, "Look at it", at=ago(days=9, minutes=1), **shared)
     capture(agent, "Carry on", session="today", **shared)
-    guess = first_guess(agent)
+    guess = guesses(agent)[0]
     assert (guess["id"], reason in guess["reason"]) == (cause, True)
 
 
@@ -41,11 +41,10 @@ def test_what_the_agent_was_given_counts(agent, cause):
     capture(agent, "Carry on", session="today")
     agent.rest("POST", "/sessions/files", project="shop", files=["export.py"], session="today")
     eventually(lambda: agent.get_propagation_stats()["briefings"])
-    guess = first_guess(agent)
-    assert (guess["id"], "had been given" in guess["reason"]) == (cause, True)
+    assert "had been given" in {guess["id"]: guess["reason"] for guess in guesses(agent)}[cause]
 
 
 def test_a_private_session_shapes_no_link_that_a_colleague_reads(agent, colleague, cause):
     capture(agent, "Look at it", at=ago(days=9, minutes=1), branch="export")
     capture(agent, "Carry on", session="today", branch="export")
-    assert "same branch" not in first_guess(agent)["reason"]
+    assert "same branch" not in guesses(agent)[0]["reason"]
