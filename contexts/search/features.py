@@ -66,7 +66,8 @@ def measure(index: ProjectIndex, question: Question, shortlist: Shortlist) -> Ca
         "answers": turns.of_previous(fit * asks),
         "asks": (asks & turns.in_dialogue).astype(np.float32),
         "source": shortlist.named,
-        "date": shortlist.dated,
+        # People tell of things days later, but a note is written at the time.
+        "date": np.where(turns.in_dialogue, shortlist.dated, shortlist.dated >= 1),
         "tells_when": np.zeros(len(listed)) + tells_time,
         "length": slots.length[listed] * np.where(slots.before[listed] == NO_SLOT, 0.25, 1),
         "terms": np.log1p(index.passages.length[slots.first_passage[listed]]),
