@@ -31,7 +31,7 @@ def whole(cards: Sequence[Card], layout: Layout, shown: set[str], details: Detai
     for card in cards:
         if card.id not in shown:
             lines.append(item(card, layout, shown, *details(card)))
-            shown.update([card.id, *(later.id for later in card.later or ())])
+            shown.update(_ids_in_item(card))
     return lines
 
 
@@ -72,7 +72,7 @@ def fitted(cards: Sequence[Card], layout: Layout, details: Details = _no_details
             room -= cost
             given[card.id] = line
             if line:
-                shown.update([card.id, *(later.id for later in card.later or ())])
+                shown.update(_ids_in_item(card))
     room, best = min(room, _TURN_CHARS), max((one.worth for one, _ in quotes), default=0)
     for one, card in quotes:
         if one.worth >= best - _LEAST_WORTH and one not in chosen.get(card.id, ()):
@@ -87,7 +87,7 @@ def fitted(cards: Sequence[Card], layout: Layout, details: Details = _no_details
             passage = search.joined(chosen[card.id])
             if card.id not in shown or card.later or not any(passage in line for line in lines):
                 lines.append(item(card, layout, shown, *details(card), passage=passage))
-            shown.update([card.id, *(later.id for later in card.later or ())])
+            shown.update(_ids_in_item(card))
         elif card.id in given:
             lines += whole([card], layout, shown, details)
     return lines, left_out
@@ -95,6 +95,10 @@ def fitted(cards: Sequence[Card], layout: Layout, details: Details = _no_details
 
 def settling_hint(cards: Sequence[Card], text: str) -> list[str]:
     return [HOW_TO_SETTLE] if any(card.later and not card.is_turn and card.id in text for card in cards) else []
+
+
+def _ids_in_item(card: Card) -> list[str]:
+    return [card.id, *(later.id for later in card.later or ())]
 
 
 def _per_character(one: Quote) -> float:

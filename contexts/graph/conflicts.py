@@ -25,21 +25,27 @@ def may_outdate(earlier: Context, later: Context) -> bool:
     """Most turns ask, order or report on the way. Only what states something can be outdated, or outdate."""
     if not all(states_something(one.content) for one in (earlier, later) if is_mere_turn(one)):
         return False
-    is_agents = later.origin == Origin.CAPTURED and later.author_type != "human"
-    is_in_passing = is_agents or (later.source == "git" and earlier.source != "git")
-    return not is_in_passing or bool(_TELLS_OF_A_CHANGE.search(later.content[:_LONGEST_COMPARED]))
+    is_in_passing = _is_agents_turn(later) or (later.source == "git" and earlier.source != "git")
+    return not is_in_passing or _tells_of_a_change(later)
 
 
 def between(earlier: Context, later: Context, likeness: float) -> str:
     """Why, or nothing. Commits and turns are history, so only a person's own words can put a note in doubt."""
     is_history = is_mere_turn(earlier) or earlier.source in ("git", "changelog")
     is_history = is_history or earlier.action_type in ("file_edit", "tool_use")
-    is_a_guess = later.origin == Origin.CAPTURED and later.author_type != "human"
-    if likeness < _CLOSE or is_history or is_a_guess or later.source == "git":
+    if likeness < _CLOSE or is_history or _is_agents_turn(later) or later.source == "git":
         return ""
-    if _TELLS_OF_A_CHANGE.search(later.content[:_LONGEST_COMPARED]):
+    if _tells_of_a_change(later):
         return "the later one tells of a change"
     if max(len(earlier.content), len(later.content)) > _LONGEST_COMPARED:
         return ""
     kind, reason = sameness.difference(earlier.content, later.content)
     return reason if kind == "conflict" and reason not in _TOO_WEAK else ""
+
+
+def _is_agents_turn(context: Context) -> bool:
+    return context.origin == Origin.CAPTURED and context.author_type != "human"
+
+
+def _tells_of_a_change(context: Context) -> bool:
+    return bool(_TELLS_OF_A_CHANGE.search(context.content[:_LONGEST_COMPARED]))

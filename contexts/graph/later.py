@@ -53,11 +53,9 @@ def replace(contexts: Collection[Context], found: list[LaterNote]) -> None:
     """Inside a transaction: make these the contexts' pairs. What someone has settled stays."""
     involved = Context.objects.filter(id__in={end for pair in found for end in (pair.earlier_id, pair.later_id)})
     alive = involved.only("content", "origin", "source", "author_type", "action_type", "pinned").in_bulk()
-    of_these = LaterNote.objects.filter(
-        Q(later__in=contexts) | Q(earlier__in=[one for one in contexts if one.edited_at])
-    )
-    # What the LLM has seen stays too, or it would settle again what a person undid.
     edited = [one for one in contexts if one.edited_at]
+    of_these = LaterNote.objects.filter(Q(later__in=contexts) | Q(earlier__in=edited))
+    # What the LLM has seen stays too, or it would settle again what a person undid.
     of_these.filter(Q(seen_by_llm=False) | Q(later__in=edited) | Q(earlier__in=edited), verdict="").delete()
     known = set(LaterNote.objects.filter(later__in=involved).values_list("earlier_id", "later_id"))
     # A consequence is about its cause, and contradicts nothing by that.
