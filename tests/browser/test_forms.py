@@ -55,8 +55,9 @@ def test_a_saved_edit_leaves_no_draft(page, editing):
 def test_a_form_is_sent_once_however_often_it_is_submitted(page, agent):
     agent.add("Be brief")
     page.goto("/playbooks/shop")
-    taken = """form => [1, 2].map(() => form.dispatchEvent(new Event("submit", {bubbles: true, cancelable: true})))"""
-    assert page.locator("form.votes").evaluate(taken) == [True, False]
+    # In one step, since a live refresh may replace the form between two.
+    submit = 'dispatchEvent(new Event("submit", {bubbles: true, cancelable: true}))'
+    assert page.evaluate(f'[1, 2].map(() => document.querySelector("form.votes").{submit})') == [True, False]
 
 
 def test_a_vote_keeps_its_place_on_the_page(page, agent):

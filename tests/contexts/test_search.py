@@ -102,7 +102,7 @@ def test_a_day_is_the_workspaces_day_at_every_door(team, agent, person):
     assert "2026-03-09T00:20:00+13:00" in agent.text("load_context")
     page = person.get("/contexts", day).text
     assert "2026-03-09 00:20 NZDT" in page
-    assert "23:40" not in page
+    assert "2026-03-08 23:40" not in page
 
 
 def test_a_reply_is_found_by_its_question_but_notes_do_not_lift_each_other(team, agent):

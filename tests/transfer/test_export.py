@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import signal
 import subprocess
 from datetime import UTC
@@ -162,11 +163,11 @@ def test_what_was_erased_stays_erased_after_a_move(team, agent, new_team, bring,
 
 def test_an_old_export_brings_back_no_deleted_entity(team, agent, bring, tmp_path):
     agent.observe("salary", "90000 EUR")
-    exported(team, old := tmp_path / "old.jsonl")
+    assert "90000.0" in exported(team, old := tmp_path / "old.jsonl")
     agent.rest("DELETE", "/entities", project="shop", entity="salary")
     agent.observe("salary", "1 EUR")
     assert bring(old).erased == 1
-    assert "90000" not in exported(team, tmp_path / "new.jsonl")
+    assert not re.search(r"\b90000\b", exported(team, tmp_path / "new.jsonl"))  # a time may end in these digits
 
 
 def test_an_old_export_brings_back_no_erased_project(team, agent, bring, tmp_path):
