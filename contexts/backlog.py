@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from django.db.models import Count, Q, QuerySet
 
 from contexts import revisions, search
-from contexts.graph import inference, later
+from contexts.graph import inference, pairing
 from contexts.models import Context, Origin, Passage, indexed
 from wakeiq import projects
 from wakeiq.config import config
@@ -116,12 +116,12 @@ def _link_some(project: Project, pending: QuerySet[Context]) -> None:
     for context in batch:
         with search.around(project, context) as surroundings:
             inferred[context.id] = inference.infer(project, context, surroundings, hints[context.id])
-            paired[context.id] = later.pairs(context, surroundings)
+            paired[context.id] = pairing.pairs(context, surroundings)
     with db.writing_what_can_be_redone():
         unchanged = _still_as_read(batch)
         inference.replace({context_id: inferred[context_id] for context_id in unchanged})
         done = [context for context in batch if context.id in unchanged]
-        later.replace(done, [pair for context_id in unchanged for pair in paired[context_id]])
+        pairing.replace(done, [pair for context_id in unchanged for pair in paired[context_id]])
         revisions.change(unchanged, pending=False)
         indexed.send(Context, project=project, contexts=done)
 
