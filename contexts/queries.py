@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
-from contexts.models import CAUSAL, SUMMARY_SOURCE, Context, LinkKind, Verdict, open_to
+from contexts.models import CAUSAL, SUMMARY_SOURCE, Context, LinkKind, open_to
 from wakeiq.storage import db
 
 _CURRENT = db.condition(Context.objects.current())
@@ -200,17 +200,15 @@ def times_built_on(context_ids: Iterable[int]) -> dict[int, int]:
     return dict(db.rows(query, parameters))
 
 
-def later_notes(context_ids: Iterable[int]) -> list[tuple[int, int, float]]:
-    """Earlier, later and likeness, the most alike first."""
+def later_notes_and_theirs(context_ids: Iterable[int]) -> list[tuple[int, int, float, str]]:
+    """Earlier, later, likeness and verdict, the most alike first."""
     among, parameters = db.one_of("earlier_id", context_ids)
-    query = f"SELECT earlier_id, later_id, likeness FROM contexts_laternote WHERE {among} AND verdict != %s"
-    return db.rows(f"{query} ORDER BY likeness DESC, later_id DESC", [*parameters, Verdict.UNRELATED.value])
-
-
-def unrelated_pairs(earlier_ids: Iterable[int]) -> set[tuple[int, int]]:
-    among, parameters = db.one_of("earlier_id", earlier_ids)
-    query = f"SELECT earlier_id, later_id FROM contexts_laternote WHERE {among} AND verdict = %s"
-    return set(db.rows(query, [*parameters, Verdict.UNRELATED.value]))
+    return db.rows(
+        f"""WITH own AS (SELECT earlier_id, later_id, likeness, verdict FROM contexts_laternote WHERE {among})
+        SELECT * FROM own UNION SELECT next.earlier_id, next.later_id, next.likeness, next.verdict
+        FROM own JOIN contexts_laternote next ON next.earlier_id = own.later_id ORDER BY likeness DESC, later_id DESC""",
+        parameters,
+    )
 
 
 def standing_everywhere(member_id: int) -> list[int]:

@@ -8,7 +8,8 @@ from brain import queries
 from brain.reviews import past
 from contexts import cards, search
 from contexts.cards import Card
-from contexts.graph import later
+from contexts.graph import pairing
+from contexts.graph.later import LaterNotes
 from contexts.search import Filters, Hit, Question
 from wakeiq.api.replies import clip
 from wakeiq.models import Project
@@ -77,23 +78,33 @@ def _name_branches(project: Project, turns: list[Card], filters: Filters) -> Non
 
 
 def _later_ids(project: Project, given: list[Card], matches: Matches, filters: Filters) -> dict[int, list[int]]:
+    stored = LaterNotes(project, [card.pk for card in given], filters)
     notes = [card for card in given if card.pk in matches.hits and not matches.hits[card.pk].in_dialogue]
-    best = notes[0].pk if notes else 0
-    found = defaultdict(list, later.with_what_followed(project, [card.pk for card in given], filters, best))
-    rivals = [card for card in matches.cards[:_RIVALS] if card.project == project.name]
-    lifts = {}
-    for card in notes[:_BEST_CHECKED]:
-        newer = {
-            one.pk: min(matches.clarity(one), 0) * _CLARITY_AS_COSINE
-            for one in rivals
-            if one.timestamp > card.timestamp and _may_correct(one)
-        }
-        if newer:
-            lifts[card.pk] = newer
-    if lifts:
-        for earlier, likeliest in later.likeliest(project, lifts, _ALIKE_ENOUGH).items():
-            found[earlier] = list(dict.fromkeys([*found[earlier], likeliest]))[: later.MOST]
+    best = notes[0].pk if notes else None  # an answer would rest on it
+    found = {card.pk: stored.with_what_followed(card.pk, with_doubtful=card.pk == best) for card in given}
+    for earlier, rival in _newer_rivals(project, notes[:_BEST_CHECKED], matches, stored).items():
+        found[earlier] = list(dict.fromkeys([*found[earlier], rival]))[: pairing.MOST]
     return found
+
+
+def _newer_rivals(project: Project, notes: list[Card], matches: Matches, stored: LaterNotes) -> dict[int, int]:
+    """For each note, the newer match that is most like it, if one is alike enough."""
+    rivals = [card for card in matches.cards[:_RIVALS] if card.project == project.name]
+    pairs = [
+        (note, rival)
+        for note in notes
+        for rival in rivals
+        if rival.timestamp > note.timestamp and _may_correct(rival) and stored.may_pair(note.pk, rival.pk)
+    ]
+    if not pairs:
+        return {}
+    with search.select(project, Filters()) as contexts:
+        cosines = contexts.cosines([note.pk for note, _ in pairs], [rival.pk for _, rival in pairs])
+    scored = [
+        (cosine + min(matches.clarity(rival), 0) * _CLARITY_AS_COSINE, note.pk, rival.pk)
+        for cosine, (note, rival) in zip(cosines.tolist(), pairs, strict=True)
+    ]
+    return {note: rival for score, note, rival in sorted(scored) if score >= _ALIKE_ENOUGH}  # the best comes last
 
 
 def _may_correct(card: Card) -> bool:

@@ -13,7 +13,7 @@ from brain.reviews.queue import stated_verdicts
 from brain.schemas import Premises
 from contexts import cards, edits, lookup, replies
 from contexts.cards import Card
-from contexts.graph import later
+from contexts.graph.later import LaterNotes
 from contexts.jobs import follow_up
 from contexts.models import Context, Origin
 from contexts.operations.why import Reasoning, link_blocks, reasoning
@@ -77,7 +77,7 @@ def _detail(caller: Caller, context: Context, offset: int = 0) -> Detail:
         raise Refused(f"`offset` is past the end: the content has {len(context.content)} characters.")
     versions = context.versions.order_by("id").values("summary", "replaced_at", "replaced_by")
     filters = Filters(caller.member_id)
-    later_ids = later.of(projects.by_ids([context.project_id])[0], [context.id], filters).get(context.id, [])
+    later_ids = LaterNotes(projects.by_ids([context.project_id])[0], [context.id], filters).of(context.id)
     before, after = _turns_around(caller, context)
     return Detail(
         **dict(reasoning(caller, context.id)) | {"later": cards.by_ids(later_ids)},

@@ -9,7 +9,7 @@ from brain.operations.context import Detail
 from brain.reviews import queue
 from brain.reviews.queue.entries import Excerpt, among
 from brain.reviews.queue.pairs import Pairs
-from contexts.graph import later
+from contexts.graph.later import LaterNotes
 from contexts.models import Context, ContextQuerySet, LaterNote
 from contexts.search import Filters
 from wakeiq import projects
@@ -63,5 +63,5 @@ def _given_with(request: PageRequest, context: Detail) -> list[int]:
     if not (earlier_ids := list(LaterNote.objects.filter(later=context.pk).values_list("earlier_id", flat=True))):
         return []
     project = projects.find(request.caller, context.project)
-    given = later.of(project, earlier_ids, Filters(request.caller.member_id))
-    return [earlier_id for earlier_id, later_ids in given.items() if context.pk in later_ids]
+    later = LaterNotes(project, earlier_ids, Filters(request.caller.member_id))
+    return [earlier_id for earlier_id in earlier_ids if context.pk in later.of(earlier_id)]

@@ -81,6 +81,11 @@ class Selection:
         """Those of the ids that are selected, each once, rising."""
         return self._index.slots.id[self._selected(np.unique(self._index.slots_of(ids)))]
 
+    def are_turns(self, ids: Ids) -> dict[int, bool]:
+        """For those of the ids that are selected."""
+        slots, rows = self._index.slots, self._selected(self._index.slots_of(ids))
+        return dict(zip(slots.id[rows].tolist(), slots.captured[rows].tolist(), strict=True))
+
     def newest(self, count: int, label: str = "") -> list[int]:
         """`label` narrows it to such as "action:decision", "tag:oauth" or "file:src/auth.py"."""
         slots = self._index.slots
@@ -101,10 +106,10 @@ class Selection:
         columns = {name: getattr(slots, name)[rows] for name in Facts.__match_args__ if name != "is_decision"}
         return Facts(**columns, is_decision=is_decision)
 
-    def cosines(self, ids: Ids) -> np.ndarray:
-        """Of each of these contexts' openings with each other's."""
-        vectors = self._index.vectors.at(self._index.slots.first_passage[self._index.slots_of(ids)])
-        return vectors @ vectors.T
+    def cosines(self, ids: list[int], other_ids: list[int]) -> np.ndarray:
+        """Of each context's opening with that of the other context at the same place."""
+        vectors = self._index.vectors.at(self._index.slots.first_passage[self._index.slots_of(ids + other_ids)])
+        return np.vecdot(vectors[: len(ids)], vectors[len(ids) :])
 
     def match(self, query_terms: list[int], vector: np.ndarray | None) -> "Match":
         return Match(self._index, self._allowed, query_terms, vector)
