@@ -1,6 +1,5 @@
 """Agents do not report what they used, so it is taken from what a session shows."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -9,8 +8,7 @@ from brain.prediction import usage
 from contexts import search
 from contexts.models import Context
 from wakeiq.accounts.access import Caller
-
-_CONTEXT_ID = re.compile(r"ctx_[a-z2-7]{12}")
+from wakeiq.text.ids import CONTEXT_ID
 
 
 def note_from_work(caller: Caller, session: Session, changed_files: Sequence[str], turns: Sequence[Context]) -> None:
@@ -25,7 +23,7 @@ def note_from_work(caller: Caller, session: Session, changed_files: Sequence[str
     if not given:
         return
     reported = session.project.uses.filter(session=session.label).values_list("used", flat=True)
-    named = {uid for turn in turns for uid in _CONTEXT_ID.findall(turn.content)}
+    named = {uid for turn in turns for uid in CONTEXT_ID.findall(turn.content)}
     used = defaultdict(list)
     for context in Context.objects.filter(id__in=set(given).difference(*reported)).defer("terms", "metadata"):
         if context.uid in named or search.is_about_any(context, changed_files):

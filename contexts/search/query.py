@@ -7,6 +7,7 @@ from datetime import datetime
 from wakeiq.index import embedding
 from wakeiq.index.embedding import Embedding
 from wakeiq.text.dates import named_periods
+from wakeiq.text.ids import CONTEXT_ID
 from wakeiq.text.terms import STOP_WORDS, term_ids
 
 _MOST_TERMS = 200
@@ -14,7 +15,6 @@ _ASKS_WHEN = re.compile(
     r"\b(?:when|how long|(?:what|which) (?:year|month|day|date|time)|how many (?:day|week|month|year)s)\b"
 )
 _ASKS_LATEST = re.compile(r"\b(?:latest|newest|most recent|current(?:ly)?|now(?:adays)?|these days)\b")
-_CONTEXT_ID = re.compile(r"\bctx_[a-z2-7]{12}\b")
 # Beside a time, these words name no subject: "what did we work on last week".
 _ABOUT_ANYTHING = frozenset(
     """anything everything else new happen happened happening work worked working done change changed changes go going
@@ -60,7 +60,7 @@ class Question:
 
     @property
     def context_ids(self) -> list[str]:
-        return _CONTEXT_ID.findall(self.lowered) if "ctx_" in self.lowered else []
+        return CONTEXT_ID.findall(self.lowered) if "ctx_" in self.lowered else []
 
     @property
     def is_familiar(self) -> bool:

@@ -10,9 +10,10 @@ from timeline.extraction import prose, tools
 from timeline.extraction.found import Found
 from wakeiq.client import suite_runs
 from wakeiq.client.suite_runs import COLOURS, SuiteRun
+from wakeiq.text.ids import CONTEXT_ID
 
 # Whatever follows one of these came from WakeIQ, and would only be observed again.
-_OWN_REPLY = re.compile(r"Recalled from WakeIQ|^Found \d+ context\(s\):|\b(?:id:|as) ctx_[a-z2-7]{12}\b")
+_OWN_REPLY = re.compile(rf"Recalled from WakeIQ|^Found \d+ context\(s\):|\b(?:id:|as) {CONTEXT_ID.pattern}")
 _LIST_ITEM = re.compile(r"\s+|[-*+•|]|\d+[.)] ")
 _LOGGED_AT = re.compile(r"\[?(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d)?(?:\.\d{1,6})?(?:Z|[+-]\d\d:?\d\d)?)")
 _MOST = 500

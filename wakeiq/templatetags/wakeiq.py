@@ -15,6 +15,7 @@ from wakeiq import __version__
 from wakeiq.pages import prose
 from wakeiq.pages.wording import for_people
 from wakeiq.text.diffs import word_diff
+from wakeiq.text.ids import CONTEXT_ID
 
 register = template.Library()
 register.filter(for_people)
@@ -104,7 +105,7 @@ def link_ids(text: str) -> str:
     def link(uid: re.Match[str]) -> str:
         return format_html('<a href="{}">open it</a>', reverse("context", args=[uid[0]]))
 
-    return mark_safe(re.sub(r"\bctx_[a-z2-7]{12}\b", link, escape(text)))
+    return mark_safe(CONTEXT_ID.sub(link, escape(text)))
 
 
 @register.filter
