@@ -61,11 +61,16 @@ class Card(Record):
     later: list["Card"] | None = Field(None, description="Later contexts on the same subject. They may outdate it.")
     replaces: "Card | None" = Field(None, description="The superseded context whose words matched.")
     # For wording a reply.
+    short_content: str | None = Field(None, exclude=True)  # None if it is longer than an excerpt
     quotes: SkipValidation[Sequence[Quote]] = Field((), exclude=True)
 
     @property
     def is_turn(self) -> bool:
         return self.origin == Origin.CAPTURED
+
+    @property
+    def is_persons_turn(self) -> bool:
+        return self.is_turn and self.author_type == "human"
 
 
 def from_rows(rows: Sequence[CardRow], project_names: Mapping[int, str]) -> list[Card]:
@@ -97,6 +102,7 @@ def _card(row: CardRow, project: str, unwritten: accesses.Tally | None, now: dat
         origin=row.origin,
         session=row.session,
         caveat=row.caveat,
+        short_content=row.short_content,
         needs_review=bool(row.review_reason),
         review_reason=row.review_reason,
     )

@@ -10,6 +10,7 @@ from pydantic_core import from_json
 from contexts.models import CAUSAL, SUMMARY_SOURCE, Context, LinkKind, open_to
 from wakeiq.storage import db
 
+EXCERPT_CHARS = 450  # a note this short is quoted whole, since its end may take back its start
 _CURRENT = db.condition(Context.objects.current())
 
 
@@ -34,6 +35,7 @@ class CardRow(NamedTuple):
     caveat: str
     origin: str
     session: str
+    short_content: str | None
 
 
 class TextRow(NamedTuple):
@@ -97,7 +99,8 @@ class VectorRow(NamedTuple):
     word_bits: bytes | None
 
 
-_CARDS = f"SELECT {', '.join(CardRow._fields)} FROM contexts_context"
+_CARDS = f"""SELECT {", ".join(CardRow._fields[:-1])},
+    CASE WHEN substr(content, {EXCERPT_CHARS + 1}, 1) = '' THEN content END FROM contexts_context"""
 
 
 def cards(context_ids: Iterable[int]) -> list[CardRow]:
@@ -206,7 +209,8 @@ def later_notes_and_theirs(context_ids: Iterable[int]) -> list[tuple[int, int, f
     return db.rows(
         f"""WITH own AS (SELECT earlier_id, later_id, likeness, verdict FROM contexts_laternote WHERE {among})
         SELECT * FROM own UNION SELECT next.earlier_id, next.later_id, next.likeness, next.verdict
-        FROM own JOIN contexts_laternote next ON next.earlier_id = own.later_id ORDER BY likeness DESC, later_id DESC""",
+        FROM own JOIN contexts_laternote next ON next.earlier_id = own.later_id
+        ORDER BY likeness DESC, later_id DESC""",
         parameters,
     )
 

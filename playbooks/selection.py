@@ -4,10 +4,12 @@ from typing import Literal
 
 import numpy as np
 
-from playbooks import index, queries
-from playbooks.models import Bullet, Playbook
+from playbooks import queries
+from playbooks.index import BulletIndex
+from playbooks.models import Bullet
 from wakeiq.index.columns import top
 from wakeiq.index.embedding import Embedding
+from wakeiq.models import Project
 
 # For each purpose: the share of the terms, or the cosine, that makes a match.
 _ENOUGH = {"task": (1e-9, 0.35), "search": (1e-9, 0.35), "briefing": (0.25, 0.35), "prompt": (0.6, 0.55)}
@@ -17,7 +19,7 @@ _SHORTLIST = 60
 
 
 def pick(
-    playbook: Playbook,
+    project: Project,
     terms: list[int],
     meaning: Embedding | None,
     count: int,
@@ -29,7 +31,9 @@ def pick(
     A task also gets proven bullets that do not match, and all of a playbook that is small enough.
     """
     vector = meaning.vector if meaning else None
-    with index.opened(playbook) as bullets:
+    with BulletIndex.opened(project) as bullets:
+        if not len(bullets.slots):
+            return []
         near = bullets.nearest(terms, vector, max(_SHORTLIST, count), offered_only=purpose != "search")
         is_small = bullets.offered_count <= count
     enough_words, enough_meaning = _ENOUGH[purpose]

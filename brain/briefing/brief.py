@@ -18,7 +18,7 @@ from contexts import cards, lists, lookup, search
 from contexts.cards import Card
 from contexts.models import Context
 from contexts.search import Filters, Question
-from playbooks import books, selection
+from playbooks import selection
 from playbooks.operations.contents import BulletEntry, entries
 from timeline import context_block
 from wakeiq.accounts.access import Caller
@@ -203,7 +203,6 @@ def _latest_notes(project: Project, filters: Filters, now: datetime) -> list[Car
 
 
 def _add_bullets(brief: Brief, project: Project, question: Question, client: str) -> None:
-    if playbook := books.of_project(project):
-        picked = selection.pick(playbook, question.terms, question.embedding, _MOST_BULLETS, "briefing")
+    if picked := selection.pick(project, question.terms, question.embedding, _MOST_BULLETS, "briefing"):
         said = " ".join(card.passage or "" for card in (*brief.pinned, *brief.relevant))
         brief.bullets = entries([one for one in noise.not_loaded(picked, client) if one_line(one.content) not in said])

@@ -63,11 +63,12 @@ def _complete(project: Project, given: list[Card], matches: Matches, question: Q
     if filters.as_of:
         for context_id, reason in past.reasons_at(list(quoted), filters.as_of).items():
             quoted[context_id].review_reason, quoted[context_id].needs_review = reason, bool(reason)
-    for card in given:  # one context may be given on several cards
-        own = quoted[card.pk]
-        card.passage, card.quotes, card.branch = own.passage, own.quotes, own.branch
+    for card in given:
+        if (own := quoted[card.pk]) is not card:  # one context may be given on several cards
+            card.passage, card.quotes, card.branch = own.passage, own.quotes, own.branch
         card.later = [_nested(known[one]) for one in later_ids.get(card.pk, ()) if one in known]
-        card.replaces = known.get(replaced.get(card.pk) or 0)
+        if card.pk in replaced:
+            card.replaces = known.get(replaced[card.pk])
 
 
 def _name_branches(project: Project, turns: list[Card], filters: Filters) -> None:
@@ -110,14 +111,11 @@ def _newer_rivals(project: Project, notes: list[Card], matches: Matches, stored:
 def _may_correct(card: Card) -> bool:
     """A request, a commit, or what an agent said in passing, is no reason to doubt a note."""
     if card.is_turn:
-        return card.author_type == "human" and states_something(card.summary)
+        return card.is_persons_turn and states_something(card.summary)
     return card.source != "git"
 
 
-def _is_agents_turn(card: Card) -> bool:
-    return card.is_turn and card.author_type != "human"
-
-
 def _nested(card: Card) -> Card:
-    passage = clip(max(card.quotes).text, _LATER_TURN_CHARS) if _is_agents_turn(card) and card.quotes else card.passage
+    is_long_winded = card.is_turn and not card.is_persons_turn
+    passage = clip(max(card.quotes).text, _LATER_TURN_CHARS) if is_long_winded and card.quotes else card.passage
     return card.model_copy(update={"later": None, "replaces": None, "passage": passage})

@@ -8,7 +8,7 @@ from brain.briefing import matches, noise
 from brain.briefing.matches import Matches
 from contexts.cards import Card
 from contexts.search import Filters, Question
-from playbooks import books, selection
+from playbooks import selection
 from playbooks.models import Bullet
 from wakeiq.models import Project
 from wakeiq.text.routine import telling_terms
@@ -84,9 +84,8 @@ def clear_cards(found: Matches, question: Question, client: str, for_notes: Bar 
 
 
 def clear_bullets(project: Project, question: Question) -> list[Bullet]:
-    playbook = books.of_project(project)
     meaning = question.embedding if question.is_familiar else None
-    return selection.pick(playbook, question.terms, meaning, _MOST_BULLETS, "prompt") if playbook else []
+    return selection.pick(project, question.terms, meaning, _MOST_BULLETS, "prompt")
 
 
 def _bar_for_turns(question: Question, crowded: float) -> Bar | None:
@@ -104,7 +103,7 @@ def _within(cards: list[Card], best: Card, bar: Bar) -> list[Card]:
 
 def only_asks(card: Card, question: Question) -> bool:
     """An earlier asking of the same thing is no answer to it, and nor is any other short question."""
-    if not card.is_turn or card.author_type != "human" or card.pinned:
+    if not card.is_persons_turn or card.pinned:
         return False
     if len(card.summary) < _SHORT_TURN and card.summary.endswith("?"):
         return True

@@ -9,6 +9,7 @@ import numpy as np
 
 from contexts import queries
 from contexts.cards import Card, Quote
+from contexts.queries import EXCERPT_CHARS
 from contexts.search import terms, weights
 from contexts.search.index import ProjectIndex
 from contexts.search.query import Question
@@ -20,7 +21,6 @@ from wakeiq.models import Project
 from wakeiq.text.passages import passage_ends
 from wakeiq.text.terms import STOP_WORDS, term_ids
 
-EXCERPT_CHARS = 450  # a note this short is quoted whole, since its end may take back its start
 _SHORTEST_RUN, _LONGEST_RUN = 100, 400
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=。)|\n+")
 _WORD = re.compile(r"[^\W_]+")
@@ -37,15 +37,15 @@ class Run(NamedTuple):
 
 def quote(project: Project, cards: Sequence[Card], hits: Mapping[int, Hit], question: Question) -> None:
     """Give each of the project's cards that has no passage its quotes, and the best of them as its passage."""
-    unquoted = {card.pk: card for card in cards if card.passage is None}
-    texts = {}
-    for context_id, row in queries.texts(unquoted).items():
-        if len(row.content) <= EXCERPT_CHARS and not unquoted[context_id].is_turn:
-            unquoted[context_id].passage = flowing(row.content)
-        else:
-            texts[context_id] = terms.text_of(row)
-    if not texts:
+    unquoted = {}
+    for card in cards:
+        if card.passage is None and card.short_content is not None and not card.is_turn:
+            card.passage = flowing(card.short_content)
+        elif card.passage is None:
+            unquoted[card.pk] = card
+    if not unquoted or not (rows := queries.texts(unquoted)):
         return
+    texts = {context_id: terms.text_of(row) for context_id, row in rows.items()}
     runs, features = measure(project, texts, hits, question)
     worth = np.array([features[name] for name in weights.QUOTES]).T @ list(weights.QUOTES.values())
     for run, value in zip(runs, worth.tolist(), strict=True):
