@@ -80,9 +80,9 @@ def from_rows(rows: Sequence[CardRow], project_names: Mapping[int, str]) -> list
 
 def _card(row: CardRow, project: str, unwritten: accesses.Tally | None, now: datetime) -> Card:
     timestamp, last_accessed_at = db.aware(row.timestamp), db.aware(row.last_accessed_at)
+    access_count = row.access_count
     if unwritten:
-        last_accessed_at = unwritten.latest
-        row = row._replace(access_count=row.access_count + unwritten.times, pruned_at=None)
+        last_accessed_at, access_count = unwritten.latest, access_count + unwritten.times
     return Card(
         pk=row.id,
         id=row.uid,
@@ -96,9 +96,9 @@ def _card(row: CardRow, project: str, unwritten: accesses.Tally | None, now: dat
         source=row.source,
         author_type=row.author_type or None,
         pinned=row.pinned,
-        state=_state(row),
+        state=_state(row, is_revived=unwritten is not None),
         last_accessed_at=last_accessed_at,
-        access_count=row.access_count,
+        access_count=access_count,
         origin=row.origin,
         session=row.session,
         caveat=row.caveat,
@@ -108,12 +108,12 @@ def _card(row: CardRow, project: str, unwritten: accesses.Tally | None, now: dat
     )
 
 
-def _state(row: CardRow) -> State:
+def _state(row: CardRow, *, is_revived: bool) -> State:
     if row.trashed_at:
         return "trashed"
     if row.superseded_at:
         return "superseded"
-    return "pruned" if row.pruned_at else "current"
+    return "pruned" if row.pruned_at and not is_revived else "current"
 
 
 def within(caller: Caller, context_ids: Iterable[int]) -> list[Card]:

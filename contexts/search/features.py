@@ -39,13 +39,13 @@ class Candidates:
 def measure(index: ProjectIndex, question: Question, shortlist: Shortlist) -> Candidates:
     """Those of the shortlist that match."""
     slots, listed, words = index.slots, shortlist.slots, shortlist.passage_words
+    unknown_share = _unknown_share(index, question)
     passages, starts = _best_passages(index, listed, shortlist.passage_scores)
-    passage_meaning = _meaning(index, question, passages, words)
-    own_words = np.maximum.reduceat(words[passages], starts)
-    meaning = np.maximum.reduceat(passage_meaning, starts)
     word_weights, closeness = _word_closeness(index, question, passages, words)
+    by_passage = np.vstack((words[passages], _meaning(index, question, passages, words), closeness))
+    best = np.maximum.reduceat(by_passage, starts, axis=1) if len(passages) > len(listed) else by_passage
     # The root rewards a text that has something for every word over one that matches a few exactly.
-    closeness = np.sqrt(np.maximum.reduceat(closeness, starts, axis=1))
+    own_words, meaning, closeness = best[0], best[1], np.sqrt(best[2:])
     fit = own_words + np.maximum(meaning, 0) / 2
 
     turns = _Turns(index, listed)
@@ -53,7 +53,7 @@ def measure(index: ProjectIndex, question: Question, shortlist: Shortlist) -> Ca
     tells_time = question.asks_when and index.postings.has_mark(terms.TELLS_TIME, slots.first_passage[listed])
     opening, typical = _openings(index, question, listed, meaning)
     # A word that every candidate has tells none of them apart.
-    telling = word_weights * (closeness.max(axis=1) - closeness.mean(axis=1) + 1e-3)
+    telling = word_weights * (closeness.max(axis=1) - closeness.sum(axis=1) / len(listed) + 1e-3)
     features = {
         "words": own_words,
         "meaning": meaning,
@@ -72,7 +72,7 @@ def measure(index: ProjectIndex, question: Question, shortlist: Shortlist) -> Ca
         "length": slots.length[listed] * np.where(slots.before[listed] == NO_SLOT, 0.25, 1),
         "terms": np.log1p(index.passages.length[slots.first_passage[listed]]),
         "crowded": np.full(len(listed), np.interp(index.passage_total, _CROWDED_FROM_AND_BY, (0, 1))),
-        "unknown_words": np.full(len(listed), _unknown_share(index, question)),
+        "unknown_words": np.full(len(listed), unknown_share),
     }
     by_itself = (own_words > 0) | (meaning >= question.close_enough) | (shortlist.dated >= 1)
     matches = turns.best_around(by_itself[None])[0]
@@ -167,8 +167,10 @@ def _word_closeness(
     guess = np.float32(0.2) + np.float32(0.8) * words[passages]
     if not (asked := Words.of(index, question.embedding)):
         return np.ones(1), guess[None]
-    closeness = guess[None].repeat(len(asked.weights), axis=0)
     stored = index.word_bits(passages)
+    if all(stored):
+        return asked.weights, asked.closeness(stored)
+    closeness = guess[None].repeat(len(asked.weights), axis=0)
     if places := [place for place, bits in enumerate(stored) if bits]:
         closeness[:, places] = asked.closeness([stored[place] for place in places])
     return asked.weights, closeness

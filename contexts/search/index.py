@@ -51,6 +51,8 @@ class ProjectIndex(Corpus):
     def word_bits(self, passages: np.ndarray) -> list[bytes]:
         """Empty for a passage that has no vector yet."""
         rows, held = self.vectors.table.row[passages].tolist(), self.vectors.word_bits
+        if all(found := [held.get(row, b"") for row in rows]):
+            return found
         unheld = [row for row in rows if row and row not in held]
         read = queries.word_bits(unheld) if unheld else {}
         return [held.get(row) or read.get(row, b"") for row in rows]

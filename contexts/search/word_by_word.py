@@ -7,7 +7,7 @@ import numpy as np
 from contexts.search.index import ProjectIndex
 from wakeiq.index.embedding import Embedding
 from wakeiq.index.vectors import differing_bits
-from wakeiq.text.terms import term_ids
+from wakeiq.text.terms import first_term
 
 _MOST_WORDS = 24
 
@@ -24,7 +24,7 @@ class Words:
     def of(cls, index: ProjectIndex, embedding: Embedding | None) -> "Words | None":
         if not embedding or not embedding.words:
             return None
-        weights = index.rarity([(term_ids(word) or [0])[0] for word in embedding.words])
+        weights = index.rarity([first_term(word) for word in embedding.words])
         chosen = (-weights).argsort(kind="stable")[:_MOST_WORDS]
         return cls(weights[chosen] / weights[chosen].sum(), embedding.word_bits[chosen], len(embedding.vector))
 

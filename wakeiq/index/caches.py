@@ -40,23 +40,25 @@ class ProjectCache:
         with entry.lock:
             if not entry.cache or entry.epoch < project.epoch or entry.cache.model_name != (model and model.name):
                 entry.cache, entry.epoch = cls(model), project.epoch
-            try:
+            if project.revision > entry.cache.revision:
                 try:
-                    entry.cache._catch_up(project)
-                except StartOver:
-                    entry.cache = cls(model)
-                    entry.cache._catch_up(project)
-            except BaseException:
-                entry.cache = None  # it may be half updated
-                raise
-            finally:
-                _account(key, entry)
+                    entry.cache = entry.cache._caught_up(project, model)
+                except BaseException:
+                    entry.cache = None  # it may be half updated
+                    raise
+                finally:
+                    _account(key, entry)
             yield entry.cache
 
-    def _catch_up(self, project: Project) -> None:
-        if project.revision > self.revision:
-            self.load_changes(project)
-            self.revision = project.revision
+    def _caught_up(self, project: Project, model: embedding.Model | None) -> Self:
+        cache = self
+        try:
+            cache.load_changes(project)
+        except StartOver:
+            cache = type(self)(model)
+            cache.load_changes(project)
+        cache.revision = project.revision
+        return cache
 
 
 class _Entry:

@@ -14,6 +14,7 @@ _TERM_SHIFT = 32
 _PASSAGE_SHIFT = 4
 _MOST_COUNT = 15
 _SMALL_PART_KEYS = 20_000
+_FIRST_AND_LAST_KEY = np.array([[0], [2**_TERM_SHIFT - 1]], np.uint64)
 
 
 def pack(passage_terms: Iterable[list[int]], marks: Iterable[int]) -> bytes:
@@ -68,17 +69,20 @@ class Postings:
 
     def __init__(self) -> None:
         self._large = self._small = np.empty(0, np.uint64)
+        self._last_asked: tuple[bytes, list[np.ndarray]] | None = None
 
     @property
     def nbytes(self) -> int:
         return self._large.nbytes + self._small.nbytes
 
     def add(self, keys: np.ndarray) -> None:
+        self._last_asked = None
         self._small = _merged(self._small, np.sort(keys))
         if len(self._small) > _SMALL_PART_KEYS:
             self._large, self._small = _merged(self._large, self._small), np.empty(0, np.uint64)
 
     def keep_passages(self, is_kept: np.ndarray) -> None:
+        self._last_asked = None
         self._large, self._small = (part[is_kept[unpack(part)[0]]] for part in (self._large, self._small))
 
     def frequencies(self, terms: list[int] | np.ndarray) -> np.ndarray:
@@ -117,10 +121,13 @@ class Postings:
                 found |= part.take(part.searchsorted(keys), mode="clip") == keys
         return found
 
-    def _ranges(self, terms: list[int] | np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-        lowest = np.array(terms, np.uint64) << _TERM_SHIFT
-        highest = lowest + (2**_TERM_SHIFT - 1)
-        return [(part.searchsorted(lowest), part.searchsorted(highest)) for part in (self._large, self._small)]
+    def _ranges(self, terms: list[int] | np.ndarray) -> list[np.ndarray]:
+        """For each part: a row of where the terms' keys start, and a row of where they end."""
+        asked = np.array(terms, np.uint64)
+        if not self._last_asked or self._last_asked[0] != asked.tobytes():  # a search asks several times
+            edges = (asked << _TERM_SHIFT) + _FIRST_AND_LAST_KEY
+            self._last_asked = asked.tobytes(), [part.searchsorted(edges) for part in (self._large, self._small)]
+        return self._last_asked[1]
 
 
 def _merged(first: np.ndarray, second: np.ndarray) -> np.ndarray:

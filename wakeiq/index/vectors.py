@@ -80,4 +80,6 @@ class Vectors:
 
     def at(self, passages: np.ndarray) -> np.ndarray:
         """Unit vectors, and zeros where there is none."""
-        return self.table.exact[passages] * self.table.scale[passages, None]
+        vectors = self.table.exact.take(passages, axis=0).astype(np.float32)
+        vectors *= self.table.scale[passages, None]
+        return vectors

@@ -14,7 +14,16 @@ from itertools import islice
 from typing import Any, TypeVar, overload
 
 from django.conf import settings
-from django.db import DatabaseError, InterfaceError, OperationalError, close_old_connections, connection, transaction
+from django.db import (
+    DEFAULT_DB_ALIAS,
+    DatabaseError,
+    InterfaceError,
+    OperationalError,
+    close_old_connections,
+    connection,
+    connections,
+    transaction,
+)
 from django.db.models import IntegerField, QuerySet, Subquery
 
 from wakeiq.config import config
@@ -31,8 +40,8 @@ readers = ThreadPoolExecutor(10, thread_name_prefix="reader")
 writers = ThreadPoolExecutor(16, thread_name_prefix="writer")
 # SQLite makes a waiting writer poll with growing sleeps. Writers in one process queue here instead.
 _write_turn = threading.Lock()
-# More reads at once only fight over the interpreter, and starve the writer whose lock other writers wait for.
-_read_turns = threading.Semaphore(2)
+# Reads that run at once only fight over the interpreter, and starve the writer whose lock other writers wait for.
+_read_turn = threading.Lock()
 _READ_WAITS_SECONDS = 0.1
 
 
@@ -43,12 +52,12 @@ async def in_thread(function: Callable[..., T], *arguments: Any, writes: bool = 
 
 def _in_its_turn(function: Callable[..., T], *arguments: Any) -> T:
     """A read waits a moment for those before it, but never for a slow one."""
-    has_turn = _read_turns.acquire(timeout=_READ_WAITS_SECONDS)
+    has_turn = _read_turn.acquire(timeout=_READ_WAITS_SECONDS)
     try:
         return with_connection(function, *arguments)
     finally:
         if has_turn:
-            _read_turns.release()
+            _read_turn.release()
 
 
 def with_connection(function: Callable[..., T], *arguments: Any) -> T:
@@ -169,14 +178,24 @@ def write_batches(items: Iterable[T], size: int = BATCH_ROWS) -> Iterator[list[T
 
 def rows(sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
     """Run SQL that SQLite and PostgreSQL both read. Building a queryset costs ten times such a query."""
-    with connection.cursor() as cursor:
-        if not IS_SQLITE:
-            import psycopg
+    database = connections[DEFAULT_DB_ALIAS]
+    if database.queries_logged or not database.connection:
+        with database.cursor() as cursor:
+            cursor.execute(sql, parameters)
+            return cursor.fetchall()
+    # Django's cursor takes as long as the query, and would have PostgreSQL parse and plan every call anew.
+    database.close_if_health_check_failed()
+    database.ensure_connection()
+    with database.wrap_database_errors:
+        return _fetch_all(database.connection, sql, parameters)
 
-            # Django's cursor writes the values into the SQL, so PostgreSQL would parse and plan every call anew.
-            cursor.cursor = psycopg.Cursor(connection.connection)
-        cursor.execute(sql, parameters)
-        return cursor.fetchall()
+
+def _fetch_all(driver: Any, sql: str, parameters: Sequence[Any]) -> list[Any]:
+    if IS_SQLITE:
+        return driver.execute(sql % (("?",) * len(parameters)), parameters).fetchall()
+    import psycopg
+
+    return psycopg.Cursor(driver).execute(sql, parameters).fetchall()
 
 
 def stream(sql: str, parameters: Sequence[Any] = ()) -> Iterator[list[Any]]:
@@ -238,7 +257,7 @@ def aware(moment: datetime) -> datetime: ...
 def aware(moment: datetime | None) -> datetime | None: ...
 def aware(moment: datetime | None) -> datetime | None:
     """A time from `rows`: SQLite's come without their zone, which is UTC."""
-    return moment and moment.replace(tzinfo=UTC)
+    return moment and datetime.combine(moment, moment.time(), UTC)  # several times faster than `replace`
 
 
 def stamp(moment: datetime | None) -> Any:

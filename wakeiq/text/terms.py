@@ -53,6 +53,11 @@ def term_ids(text: str, *, as_query: bool = False) -> list[int]:
     return list(found) or [_hash(word) for word in _PART.findall(text.casefold())]
 
 
+@lru_cache(maxsize=5000)
+def first_term(word: str) -> int:
+    return (term_ids(word) or [0])[0]
+
+
 def is_filler(word: str) -> bool:
     return word in STOP_WORDS or not any(map(str.isalnum, word))
 
