@@ -79,9 +79,7 @@ def _embed_some(model: embedding.Model, pending: QuerySet[Context]) -> bool:
     deadline = time.monotonic() + _TURN_SECONDS
     made: dict[int, list[Passage]] = defaultdict(list)
     finished = set()
-    # Several at once take a second core. That is for an import: while notes are being saved, requests need it.
-    is_import = len(batch) == _BATCH and batch[0].origin != Origin.SAVED
-    for some in db.batches(_passages_to_embed(batch), _PASSAGES_AT_ONCE if is_import else 1):
+    for some in db.batches(_passages_to_embed(batch), _PASSAGES_AT_ONCE):
         embedded = model.embed([text for _, _, text, _ in some])
         for (context, position, _, is_last), one in zip(some, embedded, strict=True):
             vector, word_bits = vectors.to_bytes(one.vector), one.word_bits.tobytes()

@@ -28,7 +28,6 @@ ENABLED = config.embedding_model.lower() != "none"
 _MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _MOST_TOKENS = 256
 _RETRY_SECONDS = 300
-_side_by_side = ThreadPoolExecutor(2, thread_name_prefix="embedding")
 # The tokenizer keeps 4 MB for every thread that has ever used it.
 _tokenizing = ThreadPoolExecutor(1, thread_name_prefix="tokenizer")
 
@@ -68,8 +67,10 @@ class OnnxModel:
         with model_file.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
             checksum = zlib.crc32(content)
         options = onnxruntime.SessionOptions()
-        # Threads that share one text spin while they wait for each other. Each does better with a text of its own.
-        options.intra_op_num_threads = 1
+        # A second thread cuts a query's time by a third, but spins, and a team's server has no core to spare.
+        options.intra_op_num_threads = min(2, os.cpu_count() or 1) if db.IS_SQLITE else 1
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.add_session_config_entry("session.dynamic_block_base", "4")
         # Both keep memory for good: the one at its peak, the other a plan for each length of text.
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False
         self._session = onnxruntime.InferenceSession(model_file, options, providers=["CPUExecutionProvider"])
@@ -84,7 +85,7 @@ class OnnxModel:
 
     def embed(self, texts: list[str]) -> list[Embedding]:
         # Each by itself: padding costs more than batching gains, and would make a vector depend on its batch.
-        return list(_side_by_side.map(self._embed, texts)) if len(texts) > 1 else list(map(self._embed, texts))
+        return list(map(self._embed, texts))
 
     def _embed(self, text: str) -> Embedding:
         token_ids = _tokenizing.submit(self._tokenizer.encode, text).result().ids or [0]
