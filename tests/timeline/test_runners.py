@@ -42,6 +42,8 @@ Passed!  - Failed:     0, Passed:     2, Skipped:     1, Total:     3, Duration:
 MAVEN = """[ERROR] Tests run: 3, Failures: 1, Errors: 0, Skipped: 0, Time elapsed: 0.1 s <<< FAILURE! -- in CartTest
 [ERROR] CartTest.rounds -- Time elapsed: 0.01 s <<< FAILURE!
 [ERROR] Tests run: 3, Failures: 1, Errors: 0, Skipped: 0"""
+QUOTING = "---- Captured stdout call ----\n=== 3 failed, 9 passed in 1.00s ===\n"
+GO_EVENT = r'{"Time":"2026-03-09T12:00:00Z","Action":"output","Test":"TestB","Output":"--- FAIL: TestB (0.00s)\n"}'
 UNITTEST = "FAIL: test_u (a.T.test_u)\nRan 42 tests in 1.5s\n\nFAILED (failures=2, skipped=1)"
 
 
@@ -62,6 +64,11 @@ UNITTEST = "FAIL: test_u (a.T.test_u)\nRan 42 tests in 1.5s\n\nFAILED (failures=
         ("rake test", "A#test_b [m.rb:1]:\n2 runs, 1 assertions, 1 failures, 0 errors", (1, 1, 0, None, ("A#test_b",))),
         ("python -m unittest", UNITTEST, (39, 2, 1, 1.5, ("a.T.test_u",))),
         ("pytest", "== 1 failed, 40 passed, 2 subtests passed, 4 rerun in 3.20s ==", (40, 1, 0, 3.2, ())),
+        ("pytest", QUOTING + "== short test summary info ==\n1 failed, 2 passed in 3s", (2, 1, 0, 3, ())),
+        ("pytest -rN", QUOTING + "1 failed, 2 passed in 3s", (2, 1, 0, 3, ())),
+        ("pytest", "SUBFAILED(i=0) a.py::T::test_v - No\n1 failed in 3s", (0, 1, 0, 3, ("a.py::T::test_v",))),
+        ("go test -json ./...", GO_EVENT, (None, 1, 0, None, ("TestB",))),
+        ("pytest -qq", "..F.s   [ 71%]\n.x   [100%]\nFAILED a.py::test_b", (4, 1, 1, None, ("a.py::test_b",))),
         # written
         ("pytest", "== 1,200 passed, 2 errors in 75.00s (0:01:15) ==", (1200, 2, 0, 75, ())),
         ("dotnet test", DOTNET, (18, 1, 1, 65, ("Shop.CartTests.Rounds",))),

@@ -4,6 +4,7 @@ import pytest
 
 RED = ("pytest", "FAILED tests/test_a.py::test_b - boom\n3 failed, 400 passed in 90s", 1)
 GREEN = ("pytest", "403 passed in 80s", 0)
+CARGO_STOPPED = "test result: FAILED. {} passed; 1 failed\nerror: test failed, to rerun pass `--lib`"
 JEST_NOT_LOADED = "Test Suites: 1 failed, 2 passed, 3 total\nTests:       400 passed, 400 total"
 VITEST_NOT_LOADED = " Test Files  1 failed | 2 passed (3)\n      Tests  400 passed (400)"
 
@@ -33,6 +34,9 @@ def test_failing_tests_are_named_until_a_clean_run(agent):
         ("pytest -x", "!!!!! stopping after 1 failures !!!!!\n1 failed, 300 passed in 1s", 1),
         ("npm test | tail", "Tests: 403 passed, 403 total\nnpm error Lifecycle script `test` failed", 0),
         ("go test ./... | head -1", "ok  \texample.test/shop\t0.2s", 0),
+        ("cd cart && go test", "ok  \texample.test/shop/cart\t0.2s", 0),
+        ("rspec --fail-fast", "300 examples, 1 failure", 1),
+        ("cargo test", CARGO_STOPPED.format(300), 101),
         ("", "1 failed in 1s", None),
         ("", "400 passed in 1s", None),
         ("", "Ran 0 tests in 0.000s\n\nOK", None),
@@ -50,6 +54,8 @@ def test_a_run_that_is_no_verdict_changes_nothing(agent, run):
         ([RED, ("", "400 passed, 3 skipped in 9s", None)], "0"),
         ([RED, ("pytest", "398 passed in 9s", 0)], "0"),
         ([RED, ("go test ./... | tail -5", "ok  \texample.test/shop\t(cached)", 0)], "0"),
+        ([RED, ("cargo test", CARGO_STOPPED.format(402), 101)], "1"),
+        ([RED, ("cargo test --no-fail-fast", CARGO_STOPPED.format(390), 101)], "1"),
         ([RED, ("./gradlew test", "BUILD SUCCESSFUL in 2s", 0)], "0"),
         ([("", "3 tests failed", None), ("", "All 43 tests pass now", None)], "0"),
         ([GREEN, ("npx jest", JEST_NOT_LOADED, None)], "1"),

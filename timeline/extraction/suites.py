@@ -22,7 +22,7 @@ def observations(project: Project | None, run: SuiteRun, *, has_command: bool) -
     known = entities.by_keys(project, {PASSED, FAILED, SKIPPED, FAILING}) if project else {}
     failed_before = _number(known, FAILED)
     is_smaller = _is_smaller(run, known, has_command=has_command)
-    if run.is_whole and not is_smaller:
+    if (run.is_whole and not is_smaller) or _stopped_only_at_the_end(run, known):
         return _of_a_whole_run(run, known)
     if not _has_had_a_whole_run(known):
         # Some tests' counts are better than none, though they cannot say that nothing fails.
@@ -73,6 +73,12 @@ def _is_smaller(run: SuiteRun, known: dict[str, Entity], *, has_command: bool) -
     passed_before, failed_before = _number(known, PASSED), _number(known, FAILED)
     may_leave_the_failures_out = run.is_clean and failed_before > 0 and size <= passed_before
     return size < (passed_before + failed_before) / 2 or (may_leave_the_failures_out and not has_command)
+
+
+def _stopped_only_at_the_end(run: SuiteRun, known: dict[str, Entity]) -> bool:
+    """It gave up at a failure, but had run as many tests as the last whole run. That is usual with Cargo."""
+    size_before = _number(known, PASSED) + _number(known, FAILED)
+    return bool(run.failed and not run.is_partial and 0 < size_before <= (run.passed or 0) + run.failed)
 
 
 def _has_had_a_whole_run(known: dict[str, Entity]) -> bool:

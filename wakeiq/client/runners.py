@@ -44,7 +44,7 @@ _SUMMARIES = [
     ("time", rf" *(?:Time:|Duration|Finished in) +{_TIME}(?:, .*| \(.*)?"),
 ]
 _FAILURES = [
-    r"(?:FAILED|ERROR) (?P<name>[^\s\[]+\.py(?:::[^\s\[]+)?(?:\[.*?\])?)(?: - .*)?",  # pytest
+    r"(?:FAILED|ERROR|SUBFAILED[(\[].{0,99}?[)\]]) (?P<name>[^\s\[]+\.py(?:::[^\s\[]+)?(?:\[.*?\])?)(?: - .*)?",  # pytest
     r"(?P<name>[^\s:]+\.py::.+?) (?:FAILED|ERROR)(?: +\[ *\d+%\])?",  # pytest -v
     r"(?:FAIL|ERROR): \w+ \((?P<name>[\w.]+)\).*",  # unittest
     r" *● (?!Console$|Test suite failed to run|Validation |Deprecation )(?P<name>.+)",  # Jest
@@ -53,8 +53,8 @@ _FAILURES = [
     r" *✖ (?P<name>.+) \([\d.]+ms\)",  # node --test
     r"\(fail\) (?P<name>.+?)(?: \[[\d.]+m?s\])?",  # Bun
     r" +\d+\) (?P<name>\[[\w -]+\] › [^─]+)─*",  # Playwright
-    r"test (?P<name>.+) \.\.\. FAILED",  # Cargo
-    r"---- (?P<name>\S+) stdout ----",  # Cargo, when quiet
+    r"test (?P<name>.+?)(?: - should panic)? \.\.\. FAILED",  # Cargo
+    r"---- (?P<name>.+) stdout ----",  # Cargo, when quiet
     r" +(?:FAIL|TIMEOUT|SIG[A-Z]+) \[[ \d.]+s\] (?:\([ \d/]+\) )?\S+ (?P<name>\S+)",  # nextest
     r"(?P<name>[\w.$]+ > .+) FAILED",  # Gradle
     r"\[ERROR\] (?P<name>[\w.$()]+) +(?:-- )?Time elapsed: .* <<< (?:FAILURE|ERROR)!",  # Maven
@@ -70,7 +70,8 @@ _MAY_NAME_A_FAILURE = re.compile(r"FAIL|ERROR|ailed |[●✖#]|not ok|\(fail|\d\
 _DIGIT = re.compile(r"\d")
 _JEST_FILE = re.compile(r" ?FAIL +(\S+)")
 _MOCHA_TITLE = re.compile(r" {4,}\d+\) (.+)")
-_GO_TEST = re.compile(r"( *)--- (PASS|FAIL|SKIP): (\S+) \(")
+_PYTEST_PROGRESS = re.compile(r"([.FEsxXR,uy-]++) *\[ *(\d+)%\]")
+_GO_TEST = re.compile(r" *--- (PASS|FAIL|SKIP): (\S+) \(")
 _GO_PACKAGE = re.compile(r"(ok|FAIL)\s+(\S+)\s+(?:[\d.]+s\b|\(cached\)|\[(?:build|setup) failed\])")
 
 
@@ -112,6 +113,15 @@ def failing_names(lines: list[str]) -> Iterator[str]:
             yield match["name"].strip()
 
 
+def pytest_progress(lines: list[str]) -> list[Summary]:
+    """With `-qq`, which a `-q` in the project's settings makes common, pytest prints only a mark for each test."""
+    rows = [row for line in lines if (row := _PYTEST_PROGRESS.fullmatch(line))]
+    if not rows or rows[-1][2] != "100":
+        return []
+    marks = Counter("".join(row[1] for row in rows))
+    return [Summary("pytest", Counter(passed=marks["."], failed=marks["F"] + marks["E"], skipped=marks["s"]))]
+
+
 def go_results(lines: list[str]) -> tuple[Summary | None, list[str]]:
     """`go test` prints no summary, and names the tests that pass only when verbose. Subtests are not counted."""
     counts: Counter[str] = Counter()
@@ -121,10 +131,11 @@ def go_results(lines: list[str]) -> tuple[Summary | None, list[str]]:
     for line in lines:
         if test := _GO_TEST.match(line):
             has_run = True
-            if not test[1]:
-                counts[{"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}[test[2]]] += 1
-                if test[2] == "FAIL":
-                    in_package.append(test[3])
+            verdict, name = test.groups()
+            if "/" not in name:
+                counts[{"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}[verdict]] += 1
+                if verdict == "FAIL":
+                    in_package.append(name)
         elif package := _GO_PACKAGE.match(line):
             has_run |= "[no tests to run]" not in line
             if package[1] == "FAIL" and not in_package:  # it did not build, or it crashed

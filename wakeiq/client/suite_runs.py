@@ -1,8 +1,10 @@
 """What a command's output says about a run of the tests. Pure, and light enough for a hook or an importer."""
 
+import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from wakeiq.client import runners
@@ -16,11 +18,14 @@ _PICKED = re.compile(r"Ran all test suites (?:matching|with tests|related|within
 _STOPPED = re.compile(
     r"""!+\ (?:stopping\ after|Interrupted|KeyboardInterrupt|xdist)  # pytest
       | \ *Summary\ \[.{1,20}\]\ \d+/\d+\ test                       # nextest
-      | error:\ (?:test\ failed,\ to\ rerun|could\ not\ compile)     # Cargo leaves its other targets out
+      | error:\ could\ not\ compile                                  # Cargo
       | panic:\ test\ timed\ out | Test\ Run\ Aborted
       | .*\ errors?\ occurred\ outside\ of\ examples""",
     re.VERBOSE,
 )
+_STOPS_AT_A_FAILURE = frozenset(("--bail", "--fail-fast", "-failfast", "--stop-on-failure", "--max-failures"))
+_CAPTURED = re.compile(r"-+ Captured \w+ \w+ -+")
+_AFTER_THE_CAPTURED = re.compile(r"=+ short test summary info =+|Results \(")
 # A task runner's word that something failed, for when the exit status is lost in a pipe.
 _FAILED_TASK = re.compile(
     r"""FAIL$ | FAILED\ \( | (?:\[\w+\]\ )?BUILD\ FAIL | make(?:\[\d+\])?:\ \*\*\* | npm\ (?:error|ERR!)
@@ -50,7 +55,9 @@ def read(command: str, output: str, exit_status: int | None = None) -> SuiteRun 
     """None unless the output tells of tests that ran. `command` is the shell's line, or empty if it is not known."""
     lines = _lines(output)
     testing = [one for one in commands(command) if one.runs_tests]
-    summaries = [found for line in lines if (found := runners.summary(line))]
+    summaries = list(_summaries(lines))
+    if not summaries and all(one.shows_all for one in testing):
+        summaries = runners.pytest_progress(lines)
     go, go_names = runners.go_results(lines)
     if go:
         summaries.append(go)
@@ -62,7 +69,7 @@ def read(command: str, output: str, exit_status: int | None = None) -> SuiteRun 
     kinds = {summary.runner for summary in summaries}
     is_cut = bool(kinds & _BY_PACKAGE) and not all(one.shows_all for one in testing)
     hides_failures = is_cut and (counts["failed"] or "dotnet" in kinds or not all(one.shows_end for one in testing))
-    is_picked = bool(testing) and all(one.is_partial for one in testing)
+    is_picked = bool(testing) and all(map(_picks_tests, testing))
     has_totals = not is_cut and not is_gradle_green and not (go and not go.counts["passed"])
     return SuiteRun(
         passed=counts["passed"] if has_totals else None,
@@ -73,7 +80,7 @@ def read(command: str, output: str, exit_status: int | None = None) -> SuiteRun 
         if counts["failed"]
         else (),
         is_partial=is_picked or _leaves_tests_out(lines, counts, testing),
-        is_complete=not hides_failures and not any(map(_STOPPED.match, lines)),
+        is_complete=not hides_failures and not _has_stopped(lines, counts, testing),
         is_clean=not counts["failed"] and not exit_status and not any(map(_FAILED_TASK.match, lines)),
     )
 
@@ -93,11 +100,51 @@ def still_failing(before: Sequence[str], command: str, output: str, exit_status:
 
 def _lines(output: str) -> list[str]:
     lines: list[str] = []
-    for line in COLOURS.sub("", output).splitlines():
+    for line in map(_without_go_event, COLOURS.sub("", output).splitlines()):
         prefix = _TASK_PREFIX.match(line)
         if line := line[prefix.end() if prefix else 0 :][:_LONGEST_LINE].rstrip():
             lines.append(line)
     return lines
+
+
+def _without_go_event(line: str) -> str:
+    """`go test -json` wraps each line of its usual output."""
+    if line.startswith('{"Time":'):
+        with suppress(ValueError, RecursionError):
+            return str(json.loads(line).get("Output", ""))
+    return line
+
+
+def _summaries(lines: list[str]) -> Iterator[runners.Summary]:
+    """pytest quotes what a failing test printed, which may look like a summary. Its own comes last."""
+    is_quoting, last_quoted = False, None
+    for line in lines:
+        if _CAPTURED.fullmatch(line):
+            is_quoting = True
+        elif _AFTER_THE_CAPTURED.match(line):
+            is_quoting, last_quoted = False, None
+        elif found := runners.summary(line):
+            if not is_quoting:
+                yield found
+            elif found.counts["failed"] or found.counts["errors"] or not last_quoted:
+                last_quoted = found
+    if last_quoted:  # pytest was told to print no short summary
+        yield last_quoted
+
+
+def _has_stopped(lines: list[str], counts: Counter[str], testing: list[Command]) -> bool:
+    options = {word.partition("=")[0] for one in testing for word in one.arguments}
+    if counts["failed"] and options & _STOPS_AT_A_FAILURE:
+        return True
+    # Cargo leaves its later targets out, unless it is told to go on.
+    if "--no-fail-fast" not in options and any(line.startswith("error: test failed, to rerun") for line in lines):
+        return True
+    return any(map(_STOPPED.match, lines))
+
+
+def _picks_tests(command: Command) -> bool:
+    """Without `./...`, Go tests only the package of the current folder."""
+    return command.is_partial or (command.tool == "go" and not any(word.endswith("...") for word in command.arguments))
 
 
 def _added_up(summaries: list[runners.Summary], *, is_a_test_command: bool) -> Counter[str]:
