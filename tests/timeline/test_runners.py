@@ -40,7 +40,8 @@ DOTNET = """  Failed Shop.CartTests.Rounds [12 ms]
 Failed!  - Failed:     1, Passed:    16, Skipped:     0, Total:    17, Duration: 1 m 4 s - Cart.dll (net8.0)
 Passed!  - Failed:     0, Passed:     2, Skipped:     1, Total:     3, Duration: 1 s - Api.dll (net8.0)"""
 MAVEN = """[ERROR] Tests run: 3, Failures: 1, Errors: 0, Skipped: 0, Time elapsed: 0.1 s <<< FAILURE! -- in CartTest
-[ERROR] CartTest.rounds -- Time elapsed: 0.01 s <<< FAILURE!
+[ERROR] shop.CartTest.rounds(int)[1] -- Time elapsed: 0.01 s <<< FAILURE!
+[ERROR]   CartTest.rounds:17 expected: <1> but was: <2>
 [ERROR] Tests run: 3, Failures: 1, Errors: 0, Skipped: 0"""
 QUOTING = "---- Captured stdout call ----\n=== 3 failed, 9 passed in 1.00s ===\n"
 GO_EVENT = r'{"Time":"2026-03-09T12:00:00Z","Action":"output","Test":"TestB","Output":"--- FAIL: TestB (0.00s)\n"}'

@@ -44,7 +44,8 @@ _SUMMARIES = [
     ("time", rf" *(?:Time:|Duration|Finished in) +{_TIME}(?:, .*| \(.*)?"),
 ]
 _FAILURES = [
-    r"(?:FAILED|ERROR|SUBFAILED[(\[].{0,99}?[)\]]) (?P<name>[^\s\[]+\.py(?:::[^\s\[]+)?(?:\[.*?\])?)(?: - .*)?",  # pytest
+    # pytest
+    r"(?:FAILED|ERROR|SUBFAILED[(\[].{0,99}?[)\]]) (?P<name>[^\s\[]+\.py(?:::[^\s\[]+)?(?:\[.*?\])?)(?: - .*)?",
     r"(?P<name>[^\s:]+\.py::.+?) (?:FAILED|ERROR)(?: +\[ *\d+%\])?",  # pytest -v
     r"(?:FAIL|ERROR): \w+ \((?P<name>[\w.]+)\).*",  # unittest
     r" *● (?!Console$|Test suite failed to run|Validation |Deprecation )(?P<name>.+)",  # Jest
@@ -57,7 +58,8 @@ _FAILURES = [
     r"---- (?P<name>.+) stdout ----",  # Cargo, when quiet
     r" +(?:FAIL|TIMEOUT|SIG[A-Z]+) \[[ \d.]+s\] (?:\([ \d/]+\) )?\S+ (?P<name>\S+)",  # nextest
     r"(?P<name>[\w.$]+ > .+) FAILED",  # Gradle
-    r"\[ERROR\] (?P<name>[\w.$()]+) +(?:-- )?Time elapsed: .* <<< (?:FAILURE|ERROR)!",  # Maven
+    r"\[ERROR\] (?:\w++\.(?=\w++\.))*+(?P<name>[\w$]++\.\w++).*Time elapsed: .* <<< (?:FAILURE|ERROR)!",  # Maven
+    r"\[ERROR\]   (?P<name>[\w$]++\.\w++)(?::\d|->| »).*",  # Maven's list at the end
     r"rspec \S+ # (?P<name>.+)",
     r"An error occurred while loading (?P<name>\S+\.rb)\..*",  # RSpec
     r"(?P<name>[\w:]+#test_\w+)(?: \[.*\])?:",  # Minitest

@@ -19,6 +19,7 @@ _STOPPED = re.compile(
     r"""!+\ (?:stopping\ after|Interrupted|KeyboardInterrupt|xdist)  # pytest
       | \ *Summary\ \[.{1,20}\]\ \d+/\d+\ test                       # nextest
       | error:\ could\ not\ compile                                  # Cargo
+      | \[ERROR\]\ +mvn\ .{1,9}\ -rf\ :                              # Maven leaves its later modules out
       | panic:\ test\ timed\ out | Test\ Run\ Aborted
       | .*\ errors?\ occurred\ outside\ of\ examples""",
     re.VERBOSE,
