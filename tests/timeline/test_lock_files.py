@@ -174,6 +174,31 @@ def test_exact_direct_versions_only(files, expected):
     assert versions(files) == expected
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"Cargo.lock": CARGO, "a/Cargo.lock": CARGO.replace("2.10", "1.0"), "a/Cargo.toml": 'package.name = "a"'},
+        {
+            "pnpm-lock.yaml": PNPM,
+            "package-lock.json": json.dumps(NPM).replace("2.10", "1.0"),
+            "package.json": '{"packageManager": "pnpm@latest"}',
+        },
+    ],
+    ids=["a member's own", "another manager's"],
+)
+def test_a_lock_file_that_is_left_over_counts_for_nothing(files):
+    assert versions(files) == WORKSPACE
+
+
+def test_a_workspace_that_agrees_keeps_the_plain_name():
+    found = versions({"pnpm-lock.yaml": PNPM, "tool/requirements.txt": "ms==1.0"})
+    assert found == WORKSPACE | {"ms (tool)": "1.0"}
+
+
+def test_a_member_among_the_fixtures_counts_for_nothing():
+    assert versions({"pnpm-lock.yaml": PNPM.replace("  b:", "  fixtures/b:")}) == {"ms": "2.10", "zod": "3.0.0"}
+
+
 @pytest.mark.parametrize("broken", ["", "[]", "<<<<<<< HEAD\n{: [", '{"packages": 1, "workspaces": []}', "[" * 5000])
 def test_a_broken_file_spoils_no_other(broken):
     assert versions(dict.fromkeys(lockfiles.NAMES, broken) | {".nvmrc": "22"}) == {"node": "22"}

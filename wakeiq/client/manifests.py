@@ -15,11 +15,6 @@ from wakeiq.client.git_settings import git_environment, short_hash
 from wakeiq.client.repository import Repository
 
 _LEVELS, _FOLDERS_A_LEVEL = 4, 500
-# What lies in these says nothing about the project's own versions.
-_NOT_THE_PROJECT = frozenset(
-    """node_modules vendor third_party third-party venv target dist build test tests __tests__ e2e fixtures __fixtures__
-    testdata example examples sample samples template templates benchmarks fuzz docs""".split()
-)
 _PARSED_AT_ONCE_BYTES, _PATIENCE_SECONDS = 100_000, 0.35
 
 Entry = tuple[str, str, bool]  # a path, its git object if it has one, and whether it is a folder
@@ -89,7 +84,7 @@ def _wanted(entries_in: Callable[[list[str]], Iterator[Entry]]) -> dict[str, str
         entries, folders = sorted(entries_in(folders[:_FOLDERS_A_LEVEL])), []
         for path, blob, is_folder in entries:
             name = posixpath.basename(path)
-            if is_folder and not name.startswith(".") and name not in _NOT_THE_PROJECT:
+            if is_folder and not name.startswith(".") and name not in lockfiles.NOT_THE_PROJECT:
                 folders.append(f"{path}/")
             elif not is_folder and name in lockfiles.NAMES:
                 found[path] = blob

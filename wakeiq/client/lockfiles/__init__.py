@@ -39,19 +39,28 @@ _READERS: dict[str, Callable[[Folder, str], Pins]] = {
     "composer.lock": others.composer,
 }
 NAMES = frozenset((*_READERS, "pyproject.toml", "Pipfile", "Cargo.toml", "composer.json"))
+# What lies in these says nothing about the project's own versions.
+NOT_THE_PROJECT = frozenset(
+    """node_modules vendor third_party third-party venv target dist build test tests __tests__ e2e fixtures __fixtures__
+    testdata example examples sample samples template templates bench benchmark benchmarks fuzz docs scripts""".split()
+)
+_MANAGERS = {"package-lock.json": "npm", "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun"}
 
 
 def versions(files: dict[str, bytes]) -> dict[str, str]:
     """By name. Where members disagree, the plain name is the root project's, and the others are `name (member)`."""
     by_name: dict[str, dict[str, set[str]]] = defaultdict(dict)
+    in_root_files: dict[str, set[str]] = defaultdict(set)
     for wanted, reader in _READERS.items():
         for path in files:
             if posixpath.basename(path) == wanted:
                 for (name, member), locked in _read(files, path, reader).items():
-                    by_name[name].setdefault(member, locked)
+                    locked = by_name[name].setdefault(member, locked)
+                    if path == wanted:
+                        in_root_files[name] |= locked
     agreed, of_members = {}, {}
     for name, by_member in by_name.items():
-        shared = by_member.get("") or set().union(*by_member.values())
+        shared = by_member.get("") or in_root_files[name] or set().union(*by_member.values())
         if len(shared) == 1:
             agreed[name] = min(shared)
         for member, locked in by_member.items():
@@ -66,11 +75,23 @@ def _read(files: dict[str, bytes], path: str, reader: Callable[[Folder, str], Pi
     folder, file_name = posixpath.split(path)
     found = defaultdict(set)
     try:
+        if _is_left_over(Folder(files, folder), file_name):
+            return {}
         for name, version, member in reader(Folder(files, folder), file_name):
             exact = _EXACT.fullmatch(version.strip())
-            if name and exact and "x" not in exact[1].lower().split("."):
+            is_own = NOT_THE_PROJECT.isdisjoint(member.split("/"))
+            if name and is_own and exact and "x" not in exact[1].lower().split("."):
                 place = posixpath.normpath(posixpath.join(folder, member))
                 found[_USUAL_NAMES.get(name, name), "" if place == "." else place].add(exact[1])
     except (ValueError, LookupError, AttributeError, TypeError, RecursionError):  # one broken file spoils no other
         return {}
     return found
+
+
+def _is_left_over(folder: Folder, file_name: str) -> bool:
+    """A lock file that the project's tool no longer reads."""
+    if file_name in _MANAGERS:
+        named = folder.json("package.json").get("packageManager", "").partition("@")[0]
+        in_use = [other for other, manager in _MANAGERS.items() if manager == named and folder.text(other)]
+        return bool(in_use) and file_name not in in_use
+    return file_name == "Cargo.lock" and others.is_in_the_root_workspace(folder)

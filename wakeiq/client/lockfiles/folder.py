@@ -15,6 +15,10 @@ class Folder:
     def __init__(self, files: dict[str, bytes], path: str) -> None:
         self._files, self._prefix = files, posixpath.join(path, "")
 
+    def root(self) -> "Folder | None":
+        """The repository's own folder, unless this is it."""
+        return Folder(self._files, "") if self._prefix else None
+
     def text(self, name: str) -> str:
         data = self._files.get(self._prefix + name, b"")
         # PowerShell's `pip freeze > requirements.txt` writes UTF-16.

@@ -23,6 +23,14 @@ def cargo(folder: Folder, name: str) -> Pins:
                     )
 
 
+def is_in_the_root_workspace(folder: Folder) -> bool:
+    """Cargo then goes by the root's lock file alone."""
+    root, crate = folder.root(), folder.toml("Cargo.toml").get("package", {}).get("name")
+    if not root or not crate or "workspace" in folder.toml("Cargo.toml"):
+        return False
+    return any(one["name"] == crate and "source" not in one for one in root.toml("Cargo.lock").get("package", ()))
+
+
 def go_mod(folder: Folder, name: str) -> Pins:
     directives = defaultdict(list)
     for verb, *words in _go_directives(folder.text(name)):
