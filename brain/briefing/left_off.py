@@ -11,9 +11,10 @@ from brain.models import Session
 from contexts.queries import TurnRow, turns_at_an_end
 from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Record
-from wakeiq.api.replies import Layout, clip, flowing, one_line
+from wakeiq.api.replies import Layout, clip, one_line
 from wakeiq.models import Project
 from wakeiq.text.branches import SHARED_BRANCHES
+from wakeiq.text.markup import flowing
 from wakeiq.text.routine import states_something, telling_terms
 from wakeiq.text.terms import term_ids
 

@@ -15,9 +15,9 @@ from contexts.search.index import ProjectIndex
 from contexts.search.query import Question
 from contexts.search.ranking import Hit
 from contexts.search.word_by_word import Words
-from wakeiq.api.replies import flowing
 from wakeiq.index.corpus import NO_SLOT
 from wakeiq.models import Project
+from wakeiq.text.markup import flowing
 from wakeiq.text.passages import passage_ends
 from wakeiq.text.terms import STOP_WORDS, term_ids
 

@@ -1,6 +1,5 @@
 """Fit a Markdown reply into an agent's budget, and say what was left out."""
 
-import re
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 
@@ -8,9 +7,6 @@ from wakeiq import limits
 
 SMALLEST_BUDGET = 500
 _LEFT_OUT = "[{what} left out to fit {budget} characters. Ask for less, or add ?max_chars= to the server's URL.]"
-
-_FENCE, _HEADING = re.compile(r"^```\w*$", re.MULTILINE), re.compile(r"^#{1,6} (.*\w):?$", re.MULTILINE)
-_UNSTOPPED = re.compile(r"(?<=\w)(?=\n\n\S)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,13 +67,6 @@ def clip(text: str, length: int) -> str:
 def one_line(text: str) -> str:
     """Stored text as it is quoted: on one line it can never pass for a heading or another item."""
     return " ".join(text.split())
-
-
-def flowing(text: str) -> str:
-    """Markdown on one line. A heading or a paragraph that has no stop gets one, and fences go."""
-    if "\n" in text:
-        text = _UNSTOPPED.sub(".", _HEADING.sub(r"\1:", _FENCE.sub("", text)))
-    return one_line(text)
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
