@@ -72,6 +72,10 @@ class Card(Record):
     def is_persons_turn(self) -> bool:
         return self.is_turn and self.author_type == "human"
 
+    @property
+    def is_agents_turn(self) -> bool:
+        return self.is_turn and not self.is_persons_turn
+
 
 def from_rows(rows: Sequence[CardRow], project_names: Mapping[int, str]) -> list[Card]:
     now, unwritten = timezone.now(), accesses.unwritten([row.id for row in rows])

@@ -5,6 +5,7 @@ from collections import Counter
 
 from contexts.models import ActionType
 from wakeiq.api.replies import clip
+from wakeiq.text.markup import flowing
 from wakeiq.text.terms import STOP_WORDS
 
 SUMMARY_CHARS = 200
@@ -46,9 +47,10 @@ _ACTION_CUES = [
 _ACTIONS = re.compile(rf"\b(?:{'|'.join(f'(?P<{action}>{cues})' for action, cues in _ACTION_CUES)})\b")
 
 
-def summary(content: str) -> str:
+def summary(content: str, *, is_turn: bool = False) -> str:
     """The opening of the text: whole sentences, with a title's line kept apart from what follows."""
-    opening = _MARKUP.sub("", _FRONT_MATTER.sub("", content.lstrip()[:_READ_CHARS]))
+    opening = _FRONT_MATTER.sub("", content.lstrip()[:_READ_CHARS])
+    opening = _MARKUP.sub("", flowing(opening) if is_turn else opening)
     lines = [" ".join(line.split()) for line in opening.splitlines() if line.strip()] or content.split()[:1]
     if len(lines) > 1 and len(lines[0]) < 60 and lines[0][-1].isalnum() and not lines[1][0].islower():
         lines[0] += ":"

@@ -6,7 +6,7 @@ from contexts.cards import Card
 from contexts.models import SUMMARY_SOURCE
 from wakeiq.api.replies import Layout, clip, one_line
 
-_RATIONALE_CHARS, _TITLE_CHARS, _REPLACED_CHARS, _BRANCH_CHARS = 300, 120, 140, 40
+_RATIONALE_CHARS, _TITLE_CHARS, _REPLACED_CHARS, _BRANCH_CHARS = 300, 120, 140, 28
 _MARKUP_START = re.compile(r"^(?=[#>*+-]|```|~~~)")
 
 
@@ -25,7 +25,8 @@ def speaker(card: Card) -> list[str]:
     if card.source == SUMMARY_SOURCE:
         return ["a session's summary"]
     who = f"user {card.source}" if card.author_type == "human" else card.source
-    return [f"{who} said on {one_line(card.branch)[-_BRANCH_CHARS:]}" if card.branch else f"{who} said"]
+    branch = clip(one_line(card.branch or "").rpartition("/")[2], _BRANCH_CHARS)
+    return [f"{who} said on {branch}" if branch else f"{who} said"]
 
 
 def heading(card: Card, layout: Layout, *details: str) -> str:

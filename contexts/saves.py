@@ -73,7 +73,7 @@ def draft(caller: Caller, new: NewContext) -> Draft:
 def describe(context: Context) -> None:
     """Fill in everything that follows from the text."""
     if "summary" in context.derived:
-        context.summary = descriptions.summary(context.content)
+        context.summary = descriptions.summary(context.content, is_turn=context.origin == Origin.CAPTURED)
     if "tags" in context.derived:
         context.tags = descriptions.tags(context.content)
     if "action_type" in context.derived:

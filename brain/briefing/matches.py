@@ -116,6 +116,5 @@ def _may_correct(card: Card) -> bool:
 
 
 def _nested(card: Card) -> Card:
-    is_long_winded = card.is_turn and not card.is_persons_turn
-    passage = clip(max(card.quotes).text, _LATER_TURN_CHARS) if is_long_winded and card.quotes else card.passage
+    passage = clip(max(card.quotes).text, _LATER_TURN_CHARS) if card.is_agents_turn and card.quotes else card.passage
     return card.model_copy(update={"later": None, "replaces": None, "passage": passage})

@@ -19,10 +19,14 @@ from wakeiq.index.corpus import NO_SLOT
 from wakeiq.models import Project
 from wakeiq.text.markup import flowing
 from wakeiq.text.passages import passage_ends
+from wakeiq.text.routine import without_announcement
 from wakeiq.text.terms import STOP_WORDS, term_ids
 
+_SAYS_NOTHING = 5.0  # taken from the worth of a run that only announces the next step
 _SHORTEST_RUN, _LONGEST_RUN = 100, 400
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=。)|\n+")
+# The number of a list's item, a heading, or a line that ends in a colon.
+_LEAD_IN = re.compile(r"\s*(?:\d{1,2}\.|#{1,6} .*|.*:\**|\*\*[^*]+\*\*|```\w*)")
 _WORD = re.compile(r"[^\W_]+")
 _GIVES_A_REASON = re.compile(r"\b(?:because|since|so|reason|cause[sd]?|due to)\b")
 
@@ -50,9 +54,15 @@ def quote(project: Project, cards: Sequence[Card], hits: Mapping[int, Hit], ques
     worth = np.array([features[name] for name in weights.QUOTES]).T @ list(weights.QUOTES.values())
     for run, value in zip(runs, worth.tolist(), strict=True):
         card = unquoted[run.context_id]
-        card.quotes = [*card.quotes, Quote(value, run.start, run.end, run.text)]
+        card.quotes = [*card.quotes, _quoted(run, value, card)]
     for context_id in texts:
         unquoted[context_id].passage = joined(_around_the_best(unquoted[context_id].quotes))
+
+
+def _quoted(run: Run, worth: float, card: Card) -> Quote:
+    if text := without_announcement(run.text) if card.is_agents_turn else run.text:
+        return Quote(worth, run.start, run.end, text)
+    return Quote(worth - _SAYS_NOTHING, run.start, run.end, run.text)
 
 
 def joined(quotes: Sequence[Quote]) -> str:
@@ -88,11 +98,12 @@ def measure(
 
 
 def _runs(text: str, start: int, end: int) -> Iterator[tuple[int, int, str]]:
-    """A line that ends in a colon stays with what it introduces."""
+    """A lead-in stays with what it introduces."""
     cuts = [start]
     for found in _SENTENCE_END.finditer(text, start, end):
         is_long_enough = found.end() - cuts[-1] >= _SHORTEST_RUN and end - found.end() >= _SHORTEST_RUN // 2
-        if is_long_enough and text[found.start() - 1] != ":":
+        line_start = max(start, text.rfind("\n", start, found.start()) + 1)
+        if is_long_enough and not _LEAD_IN.fullmatch(text, line_start, found.start()):
             cuts.append(found.end())
     for first, last in pairwise([*cuts, end]):
         middle = text.find(" ", (first + last) // 2, last) + 1 or (first + last) // 2

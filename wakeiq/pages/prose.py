@@ -10,18 +10,21 @@ from dataclasses import dataclass
 from django.utils.html import escape
 from django.utils.safestring import mark_safe
 
+from wakeiq.text.markup import BOLD
+
 _MARKUP = re.compile(
-    r"""
+    rf"""
     ^[ ]*```[^`\n]*\n(?P<pre>(?s:.*?))(?:\n[ ]*```[ ]*(?:\n+|\Z)|\Z)
     |(?P<table>^\|[^\n]*(?:\n\|[^\n]*)+)\n*
-    |^\#{1,6}[ ](?P<heading>[^\n]+)
+    |^\#{{1,6}}[ ](?P<heading>[^\n]+)
     |`(?P<code>[^`\n]+)`
-    |(?<![\w/*])\*\*(?P<strong>[^\s*][^*\n]*)\*\*(?![\w/*])
+    |{BOLD}
+    |^(?P<rule>)-{{3,}}$\n*
     """,
     re.MULTILINE | re.VERBOSE,
 )
 _HEADING_MARK = re.compile(r"^#+ |(?<= )##+ ")
-_TAGS = {"pre": "pre", "table": "pre", "heading": "strong", "code": "code", "strong": "strong"}
+_TAGS = {"pre": "pre", "table": "pre", "heading": "strong", "code": "code", "strong": "strong", "rule": ""}
 # A text that is not much longer than its opening is shown whole.
 _OPENING_CHARS, _OPENING_LINES, _WORTH_FOLDING = 900, 14, 300
 

@@ -20,6 +20,8 @@ _ON_THE_WAY = re.compile(r"\b(?:let me|let's|i'll|i need to|(?:can|could) (?:you
 _ORDERS = re.compile(
     r"(?:now|please|add|fix|make|create|update|implement|write|run|check|show|look|merge)\b", re.IGNORECASE
 )
+_ANNOUNCES = re.compile(r"(?:(?:now|so|first),? )?let me ", re.IGNORECASE)
+_EXPLAINS = re.compile(r"\b(?:because|since|instead|so that)\b|: | [-–—] ")
 _FEWEST_TELLING = 3
 _CHARS_READ = 600
 
@@ -35,3 +37,10 @@ def states_something(text: str) -> bool:
         one for one in sentences if not (one.endswith("?") or _ON_THE_WAY.search(one) or _ORDERS.match(one))
     )
     return telling_terms(term_ids(stated)) >= _FEWEST_TELLING
+
+
+def without_announcement(line: str) -> str:
+    """Without a last sentence such as "Let me check the other packages", unless that gives a reason or a choice."""
+    if "et me " not in line or not (last := _SENTENCE.findall(line)[-1:]):
+        return line
+    return line.removesuffix(last[0]).rstrip() if _ANNOUNCES.match(last[0]) and not _EXPLAINS.search(last[0]) else line
