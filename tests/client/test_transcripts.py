@@ -164,3 +164,54 @@ def test_a_remotes_credentials_stay_out_of_a_readers_state(write):
     state = read(write([codex("session_meta", {"id": "s1", "cwd": "/gone", "git": git})])).state()
     assert state["remote_url"].endswith(":acme/shop")
     assert "hunter2" not in json.dumps(state)
+
+
+def claude(kind, content):
+    return {"type": kind, "sessionId": "s1", "uuid": kind, "timestamp": AT, "message": {"content": content}}
+
+
+def claude_calls(tool, arguments, output):
+    return [
+        claude("assistant", [{"type": "tool_use", "id": "c1", "name": tool, "input": arguments}]),
+        claude("user", [{"type": "tool_result", "tool_use_id": "c1", "content": output}]),
+    ]
+
+
+QUESTIONS = {"questions": [{"id": "queue", "question": PROMPT}]}
+CHOICE = 'In "jobs", the table'
+CLAUDE_IS_TOLD = f'User has answered your questions: "{PROMPT}"="{CHOICE}". You can now continue with them in mind.'
+CODEX_ASKS = {"type": "function_call", "name": "request_user_input", "arguments": json.dumps(QUESTIONS)}
+CODEX_IS_TOLD = {"type": "function_call_output", "output": json.dumps({"answers": {"queue": {"answers": [CHOICE]}}})}
+GEMINI_ASKS = gemini_call("ask_user", QUESTIONS, json.dumps({"answers": {"0": CHOICE}})) | {"timestamp": AT}
+ASKED = {
+    "claude-code": claude_calls("AskUserQuestion", QUESTIONS, CLAUDE_IS_TOLD),
+    "codex": [codex("response_item", item | {"call_id": "c1"}) for item in (CODEX_ASKS, CODEX_IS_TOLD)],
+    "gemini": [ROWS["gemini"][0], gemini("gemini", "1", "", toolCalls=[GEMINI_ASKS])],
+}
+
+
+@pytest.mark.parametrize("client", ASKED)
+def test_what_the_person_chose_is_kept_with_its_question(write, client):
+    question, answer = ASKED[client]
+    state = json.loads(json.dumps(read(write([question])).state()))
+    assert said(read(write([answer]), state)) == [("person", f"{PROMPT} → {CHOICE}")]
+
+
+@pytest.mark.parametrize(
+    "printed", [CLAUDE_IS_TOLD, "The user doesn't want to proceed, and the user said:\nAlways force"]
+)
+def test_a_commands_output_cannot_pass_for_the_person(write, printed):
+    assert said(read(write(claude_calls("Bash", {"command": "cat log"}, printed)))) == []
+
+
+def test_an_approved_plan_is_kept_without_what_claude_code_puts_around_it(write):
+    plan = f"# Move the queue\n\n{ANSWER}"
+    after = "If you need specific details from before exiting plan mode (like code), read the transcript at: /a.jsonl"
+    rows = [claude("user", f"Implement the following plan:\n\n{plan}\n\n\n{after}")]
+    assert said(read(write([*rows, claude("assistant", "No response requested.")]))) == [("person", plan)]
+
+
+def test_a_codex_plan_is_kept_without_its_wrapper(write):
+    assert said(read(write([codex_says("assistant", f"<proposed_plan>\n{ANSWER}\n</proposed_plan>")]))) == [
+        ("agent", ANSWER)
+    ]

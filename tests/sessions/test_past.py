@@ -1,8 +1,9 @@
+import json
 import shutil
 
 import pytest
 
-from tests.doors import commit, git
+from tests.doors import ago, commit, git
 from tests.sessions.conftest import Transcript, said, sessions
 from wakeiq.client.transcripts.filler import is_filler
 
@@ -106,3 +107,17 @@ def test_a_transcript_that_ends_on_main_stays_with_its_feature_branch(agent, tra
     transcript.row("user", "Move the carts", gitBranch="carts").row("user", "Back to main", gitBranch="main")
     take_in(transcript.path, project="shop")
     assert agent.rest("GET", "/sessions")["sessions"][0]["branch"] == "carts"
+
+
+def test_what_gemini_writes_again_after_a_compaction_is_kept_once(agent, tmp_path, take_in):
+    asked = [{"text": "Why do refunds come out short?"}]
+    summary = [("user", [{"text": "<state_snapshot>"}]), ("gemini", [{"text": "Got it. Thanks for the context!"}])]
+    messages = [("user", asked), ("gemini", ANSWER), *summary, ("user", asked), ("gemini", [{"text": ANSWER}])]
+    rows = [{"sessionId": "monday", "projectHash": "6c48"}]
+    for number, (kind, content) in enumerate(messages):
+        rows.append({"id": str(number), "timestamp": ago(hours=1), "type": kind, "content": content})
+    (tmp_path / ".project_root").write_text("/home/dev/shop")
+    (tmp_path / "chats").mkdir()
+    (tmp_path / "chats/session.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    take_in(tmp_path / "chats")
+    assert said(agent) == [asked[0]["text"], ANSWER]

@@ -5,8 +5,6 @@ They are plain classes because importing `dataclasses` would take longer than th
 
 # STOP: the agent, or a subagent, has finished an answer.
 START, PROMPT, TOOL, STOP, COMPACTION = "start", "prompt", "tool", "stop", "compaction"
-# What Claude Code sends as if it were a prompt, when work in the background has ended.
-FINISHED_TASK = ("<task-notification>", "<agent-notification>")
 
 
 class Command:

@@ -4,7 +4,25 @@ import os
 import re
 
 from wakeiq.client.adapters.base import Adapter, in_home
-from wakeiq.client.events import COMPACTION, FINISHED_TASK, PROMPT, START, STOP, TOOL, Command
+from wakeiq.client.events import COMPACTION, PROMPT, START, STOP, TOOL, Command
+
+# What it sends as if the person had typed it: whole messages, and elements beside their words.
+_NOTICES = (
+    "<task-notification>",
+    "<agent-notification>",
+    "[Request interrupted",
+    "Operation stopped by hook",
+    "Caveat: The messages below",
+    "Stop hook feedback",
+    "The user wants to clarify",
+)
+_WRAPPER = (
+    r"(?s)<(system-reminder|local-command-\w+|command-(?:name|message)|bash-\w+|task-notification|ide_\w+"
+    r"|user-prompt-submit-hook)>(?:.*?</\1>|.*)|</?command-args>"
+)
+# A plan that the person has approved begins the next session, between these.
+_BEFORE_A_PLAN = "Implement the following plan:\n"
+_AFTER_A_PLAN = r"If you need specific details from before exiting plan mode.*"
 
 
 class ClaudeCode(Adapter):
@@ -32,8 +50,7 @@ class ClaudeCode(Adapter):
         return os.path.join(self.folder(), "settings.json")
 
     def prompt(self, payload: dict) -> str:
-        """The end of a background task arrives as a prompt too."""
-        return "" if payload["prompt"].lstrip().startswith(FINISHED_TASK) else payload["prompt"]
+        return typed(payload["prompt"])
 
     def command(self, payload: dict) -> Command | None:
         line = payload["tool_input"]["command"]
@@ -66,3 +83,14 @@ class ClaudeCode(Adapter):
         if "<summary>" in text and text.endswith("</summary>"):
             return text.partition("<summary>")[2].removesuffix("</summary>")
         return text.removeprefix("<summary>")
+
+
+def typed(text: str) -> str:
+    """The person's own words in a message. Of a slash command, those are its arguments."""
+    if text.lstrip().startswith(_NOTICES):
+        return ""
+    if "<" in text:  # else a hook need not compile the pattern
+        text = re.sub(_WRAPPER, "", text)
+    if text.startswith(_BEFORE_A_PLAN):
+        text = re.sub(_AFTER_A_PLAN, "", text.removeprefix(_BEFORE_A_PLAN))
+    return text.strip()

@@ -8,6 +8,7 @@ from wakeiq.client.adapters.base import BRIDGE_TIMEOUT_SECONDS, Adapter, in_home
 from wakeiq.client.events import COMPACTION, PROMPT, START, STOP, TOOL, Command
 
 _TAIL_BYTES = 2**21
+_AFTER_THE_EDITORS_STATE = "## My request for Codex:"
 
 
 class Codex(Adapter):
@@ -51,6 +52,9 @@ class Codex(Adapter):
     def recognises(self, payload: dict) -> bool:
         return "turn_id" in payload
 
+    def prompt(self, payload: dict) -> str:
+        return without_editors_state(payload["prompt"])
+
     def command(self, payload: dict) -> Command:
         exit_status = None
         if call := payload.get("tool_use_id"):
@@ -72,6 +76,11 @@ class Codex(Adapter):
         message = rows[-1]["payload"].get("message", "") if rows else ""
         # Its first line tells the next model what follows.
         return message.partition("\n")[2] if message.startswith("Another language model") else message
+
+
+def without_editors_state(text: str) -> str:
+    """In an editor, the open files and the selection come before what the person typed."""
+    return text.split(_AFTER_THE_EDITORS_STATE, 1)[-1].strip()
 
 
 def is_headless_header(header: dict) -> bool:

@@ -2,9 +2,9 @@
 
 import re
 
-from wakeiq.client.events import FINISHED_TASK
+from wakeiq.client.adapters.claude_code import typed
 from wakeiq.client.transcripts.reader import Reader, UnknownType
-from wakeiq.client.transcripts.stretch import AGENT, PERSON
+from wakeiq.client.transcripts.stretch import AGENT, PERSON, answered
 from wakeiq.text.branches import worked_on
 
 # Row types that hold no conversation.
@@ -12,24 +12,16 @@ _BOOKKEEPING = frozenset(
     """system summary attachment progress file-history-snapshot custom-title ai-title tag last-prompt agent-name
     agent-color agent-setting pr-link mode permission-mode worktree-state attribution-snapshot atis-latch
     tools-used api-request api-request-route api-request-shape api-request-blob call-started
-    cost-state content-replacement""".split()
-)
-# What the client itself puts into a user row.
-_WRAPPER = re.compile(
-    r"<(system-reminder|local-command-\w+|command-(?:name|message)|bash-\w+|task-notification|ide_\w+"
-    r"|user-prompt-submit-hook)>(?:.*?</\1>|.*)",
-    re.DOTALL,
-)
-_NOTICES = (
-    *FINISHED_TASK,
-    "[Request interrupted",
-    "Operation stopped by hook",
-    "Caveat: The messages below",
-    "Stop hook feedback",
-    "The user wants to clarify",
+    cost-state content-replacement file-history-delta bridge-session frame-link relocated fork-context-ref
+    history-suppression artifact-autoreact-ledger artifact-comment-monitor dev-mods""".split()
 )
 _THINKING = re.compile(r"\A\s*<thinking>(?:.*?</thinking>|.*)", re.DOTALL)
 _REFUSAL, _THEIR_WORDS = "The user doesn't want to proceed", "the user said:\n"
+_NOTHING_TO_SAY = "No response requested."
+# How the answers to its questions come back: "Which port?"="6390", "Which host?"="local". You can now continue…
+_ANSWER = re.compile(
+    r'"(.{1,1000}?)"="(.*?)"(?=, "|\. You can now|\. Read the| user notes:| selected preview:|\.?\Z)', re.DOTALL
+)
 _FILE_TOOLS = {"Read": False, "Edit": True, "MultiEdit": True, "Write": True, "NotebookEdit": True}
 
 
@@ -45,7 +37,7 @@ class ClaudeCodeReader(Reader):
         if kind == "queue-operation":
             # What is typed while the agent works may never get a row of its own.
             if row["operation"] == "enqueue" and isinstance(row.get("content"), str) and row["content"][:1] != "/":
-                stretch.said(PERSON, _typed(row["content"]), row["timestamp"])
+                stretch.said(PERSON, typed(row["content"]), row["timestamp"])
         elif kind in ("user", "assistant"):
             # A resumed session repeats earlier rows, so the last row knows best whose transcript this is.
             stretch.session = row["sessionId"]
@@ -59,17 +51,21 @@ class ClaudeCodeReader(Reader):
             raise UnknownType(kind)
 
     def _take_user(self, row: dict, blocks: list[dict]) -> None:
-        typed = [_typed(block["text"]) for block in blocks if block["type"] == "text"]
+        said = [typed(block["text"]) for block in blocks if block["type"] == "text"]
         for block in blocks:
             if block["type"] == "tool_result":
                 output = _text_of(block.get("content"))
-                if output.startswith(_REFUSAL):
-                    typed.append(_typed(output.partition(_THEIR_WORDS)[2]))
-                elif command := self.open_calls.pop(block["tool_use_id"], None):
+                command = self.open_calls.pop(block["tool_use_id"], None)
+                questions = self.open_questions.pop(block["tool_use_id"], None)
+                if block.get("is_error") and output.startswith(_REFUSAL):
+                    said.append(typed(output.partition(_THEIR_WORDS)[2]))
+                elif questions is not None:
+                    said.append(answered(_ANSWER.findall(output)))
+                elif command:
                     self.stretch.ran(command, output, _exit_status(output) if block.get("is_error") else 0)
         # A subagent's prompt was written by the agent.
         if not any(row.get(mark) for mark in ("isMeta", "isCompactSummary", "isSidechain")):
-            self.stretch.said(PERSON, "\n\n".join(typed), row["timestamp"], row["uuid"])
+            self.stretch.said(PERSON, "\n\n".join(said), row["timestamp"], row["uuid"])
 
     def _take_assistant(self, row: dict, blocks: list[dict]) -> None:
         said = [_THINKING.sub("", block["text"]) for block in blocks if block["type"] == "text"]
@@ -81,9 +77,11 @@ class ClaudeCodeReader(Reader):
                 self.stretch.touched(path, changed=_FILE_TOOLS[tool])
             elif tool == "Bash":
                 self.open_calls[block["id"]] = given.get("command", "")
+            elif tool == "AskUserQuestion":
+                self.open_questions[block["id"]] = {}
             elif tool == "ExitPlanMode":
                 said.append(given.get("plan", ""))
-        if row.get("isApiErrorMessage") or row["message"].get("model") == "<synthetic>":
+        if row.get("isApiErrorMessage") or row["message"].get("model") == "<synthetic>" or said == [_NOTHING_TO_SAY]:
             return
         if not row.get("isSidechain"):
             self.stretch.said(AGENT, "\n\n".join(said), row["timestamp"], row["uuid"])
@@ -91,13 +89,6 @@ class ClaudeCodeReader(Reader):
             self.withdraw_report()
         elif said:
             self.report("\n\n".join(said), row["timestamp"], row["uuid"])
-
-
-def _typed(text: str) -> str:
-    """Of a slash command, only the arguments are the person's own words."""
-    if text.lstrip().startswith(_NOTICES):
-        return ""
-    return _WRAPPER.sub("", text).replace("<command-args>", "").replace("</command-args>", "").strip()
 
 
 def _text_of(content: object) -> str:

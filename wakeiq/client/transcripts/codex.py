@@ -5,16 +5,20 @@ import re
 import shlex
 
 from wakeiq.client.adapters.base import files_named
-from wakeiq.client.adapters.codex import is_headless_header
+from wakeiq.client.adapters.codex import is_headless_header, without_editors_state
 from wakeiq.client.repository import remote_path
 from wakeiq.client.transcripts.reader import Reader, UnknownType
-from wakeiq.client.transcripts.stretch import AGENT, PERSON
+from wakeiq.client.transcripts.stretch import AGENT, PERSON, answered, cleaned
 
-_BOOKKEEPING = ("turn_context", "world_state", "token_usage_record", "compacted")
+_BOOKKEEPING = frozenset(
+    """turn_context world_state token_usage_record compacted dynamic_tools_updated inter_agent_communication
+    inter_agent_communication_metadata security_risk_score realtime_item id_allocation""".split()
+)
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command")
 # Older versions do not say which parts of a user message are their own, which are an element or their rule files.
 _ITS_OWN = re.compile(r"<(\w+_\w+|skill|image)\b[^>]{0,200}>|</image>|# AGENTS\.md instructions")
-_AFTER_THE_EDITORS_STATE = "## My request for Codex:"
+# What it puts around a plan, and after an answer that drew on its own memory.
+_MARKUP = re.compile(r"</?proposed_plan>|<oai-mem-citation>(?:.*?</oai-mem-citation>|.*)", re.DOTALL)
 _EXIT_STATUS = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
 
 
@@ -65,10 +69,22 @@ class CodexReader(Reader):
             elif item["name"] in _SHELL_TOOLS:
                 arguments = json.loads(item["arguments"])
                 self.open_calls[item["call_id"]] = _line(arguments.get("cmd") or arguments["command"])
+            elif item["name"] == "request_user_input":
+                questions = [one for one in json.loads(item["arguments"])["questions"] if not one.get("isSecret")]
+                self.open_questions[item["call_id"]] = {one["id"]: cleaned(one["question"]) for one in questions}
+        elif item["type"] == "function_call_output" and item["call_id"] in self.open_questions:
+            self._take_answers(item, row["timestamp"])
         elif item["type"] == "function_call_output" and item["call_id"] in self.open_calls:
             heading, _, output = str(item["output"]).partition("Output:\n")
             if status := _EXIT_STATUS.search(heading):  # else it is still running
                 self.stretch.ran(self.open_calls.pop(item["call_id"]), output, int(status[1]))
+
+    def _take_answers(self, item: dict, at: str) -> None:
+        questions = self.open_questions.pop(item["call_id"])
+        if str(item["output"]).startswith("{"):  # else it says why nobody was asked
+            given = json.loads(item["output"])["answers"]
+            pairs = [(asked, ", ".join(given[name]["answers"])) for name, asked in questions.items() if name in given]
+            self.stretch.said(PERSON, answered(pairs), at, item["call_id"])
 
     def _take_message(self, row: dict) -> None:
         message, at = row["payload"], row["timestamp"]
@@ -76,7 +92,7 @@ class CodexReader(Reader):
         if message["role"] == "user" and not self.is_subagent:
             self.stretch.said(PERSON, _typed(message), at, key)
         elif message["role"] == "assistant" and not row.get("metadata", {}).get("compaction_output"):
-            text = "\n\n".join(part["text"] for part in message["content"] if "text" in part)
+            text = _MARKUP.sub("", "\n\n".join(part["text"] for part in message["content"] if "text" in part))
             if self.is_subagent:
                 self.report(text, at, key)
             else:
@@ -102,7 +118,7 @@ def _typed(message: dict) -> str:
         own = [text for text, kind in zip(texts, kinds, strict=True) if kind.startswith("user.")]
     else:
         own = [text for text in texts if not _ITS_OWN.match(text.lstrip())]
-    return "\n\n".join(own).split(_AFTER_THE_EDITORS_STATE, 1)[-1]
+    return without_editors_state("\n\n".join(own))
 
 
 def _line(command: str | list[str]) -> str:

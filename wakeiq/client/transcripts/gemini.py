@@ -7,10 +7,17 @@ from contextlib import suppress
 from wakeiq.client.adapters.base import files_named
 from wakeiq.client.adapters.gemini import Gemini, shell_result, without_hook_text
 from wakeiq.client.transcripts.reader import Reader, UnknownType
-from wakeiq.client.transcripts.stretch import AGENT, PERSON
+from wakeiq.client.transcripts.stretch import AGENT, PERSON, answered
 
 _NOTICES = ("info", "warning", "error")
-_ITS_OWN = ("<session_context>", "<state_snapshot>", "System: Please continue.", "/")
+_ITS_OWN = (
+    "<session_context>",
+    "<state_snapshot>",
+    "System: Please continue.",
+    "System: Potential loop",
+    "[System: ",
+    "/",
+)
 _ATTACHED_FILES = "--- Content from referenced files ---"
 
 
@@ -49,10 +56,13 @@ class GeminiReader(Reader):
         typed = without_hook_text(text).partition(_ATTACHED_FILES)[0]
         is_path = typed.startswith("/") and typed.split()[0].count("/") > 1
         if is_path or not typed.startswith(_ITS_OWN):
-            self.stretch.said(PERSON, typed, row["timestamp"], row["id"])
+            # With no key: after a compaction the latest messages are written again, under new ids.
+            self.stretch.said(PERSON, typed, row["timestamp"])
 
     def _take_answer(self, row: dict) -> None:
-        if not any(turn["key"] == row["id"] for turn in self.stretch.turns[-3:]):
+        # Those that it writes again, or makes up itself, are in parts and name no model.
+        is_the_models = isinstance(row["content"], str) or "model" in row
+        if is_the_models and not any(turn["key"] == row["id"] for turn in self.stretch.turns[-3:]):
             self.stretch.said(AGENT, _text(row["content"]), row["timestamp"], row["id"])
         for call in row.get("toolCalls", []):
             if not call.get("result"):
@@ -65,6 +75,10 @@ class GeminiReader(Reader):
             elif tool in Gemini.reading_tools or tool in Gemini.editing_tools:
                 for path in files_named(arguments):
                     self.stretch.touched(path, changed=tool in Gemini.editing_tools)
+            elif tool == "ask_user" and told.startswith("{"):
+                given = json.loads(told)["answers"]
+                pairs = [(arguments["questions"][int(place)]["question"], answer) for place, answer in given.items()]
+                self.stretch.said(PERSON, answered(pairs), call["timestamp"])
             elif tool == "invoke_agent":
                 self.stretch.said(AGENT, _report(told), call["timestamp"], call["id"])
 

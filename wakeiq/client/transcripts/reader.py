@@ -27,6 +27,8 @@ class Reader:
         self.line: int = state.get("line", 0)
         # Shell commands whose output has not come yet, by the id of their call.
         self.open_calls: dict[str, str] = state.get("open_calls", {})
+        # Likewise for questions to the person: each call's, by the names that their answers will have.
+        self.open_questions: dict[str, dict[str, str]] = state.get("open_questions", {})
         self.stretch = Stretch(self.client, state.get("failing_tests"))
         for name in state.keys() & _LASTING:
             setattr(self.stretch, name, state[name])
@@ -39,6 +41,7 @@ class Reader:
             "line": self.line,
             # This is written to disk, and a command may hold a credential.
             "open_calls": {call: cleaned(line) for call, line in list(self.open_calls.items())[-_MOST_OPEN_CALLS:]},
+            "open_questions": dict(list(self.open_questions.items())[-_MOST_OPEN_CALLS:]),
             "failing_tests": self.stretch.failing_tests,
             "is_subagent": self.is_subagent,
         } | {name: getattr(self.stretch, name) for name in _LASTING}

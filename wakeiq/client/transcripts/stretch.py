@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 
 from wakeiq.client.transcripts.filler import is_filler
 from wakeiq.text.masking import mask
@@ -68,6 +69,11 @@ class Stretch:
             "commits": self.commits[-_MOST_FILES:],
             "failing_tests": [cleaned(name)[:200] for name in self.failing_tests[:100]],
         }
+
+
+def answered(pairs: Iterable[tuple[str, str]]) -> str:
+    """What the person chose when the agent asked. An answer says little without its question."""
+    return "\n".join(f"{question} → {answer}" for question, answer in pairs if answer)
 
 
 def cleaned(text: str) -> str:
