@@ -16,6 +16,7 @@ from brain.sessions import capture, standing
 from brain.sessions.schemas import SessionFacts
 from contexts.models import SUMMARY_SOURCE, Context
 from timeline import entities
+from timeline.extraction import workspaces
 from timeline.operations.observations import add_observations, extract_observations
 from timeline.recorder import FROM_COMMAND, FROM_MANIFEST
 from wakeiq import projects
@@ -72,6 +73,7 @@ def start_session(caller: Caller, args: StartSession) -> HookReply:
 def _record_versions(caller: Caller, name: str, versions: dict[str, str]) -> str:
     """Writes only if one has changed, so that the usual start needs no lock. Returns the project's name."""
     project = projects.lookup(caller, name)
+    versions = workspaces.with_outdated_names(project, versions) if project else versions
     known = entities.by_keys(project, set(map(projects.key_of, versions))) if project and versions else {}
     rows = []
     for tool, version in versions.items():
