@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 class BrainConfig(AppConfig):
     name = "brain"
+    # A restore is told of these as they were before it.
+    models_of_access = ("Sharing",)
 
     def ready(self) -> None:
         """The apps below cannot import this one, so they announce what it must act on."""

@@ -1,4 +1,4 @@
-"""Keep what was erased from living on: in what was recorded about it, and in a restored backup."""
+"""Keep what was erased or made private from living on: in what was recorded about it, and in a restored backup."""
 
 import re
 from collections import Counter, defaultdict
@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from brain.handoff.tasks import ERASED_TASK
-from brain.models import Briefing, Pattern, Use
+from brain.models import Briefing, Pattern, Sharing, Use
 from brain.sessions import privacy
 from brain.sessions.capture import ERASED_SESSION, erasure_key
 from contexts.lifecycle import erasing
@@ -72,14 +72,24 @@ def _runs(text: str) -> Iterator[tuple[str, ...]]:
         yield tuple(words[start : start + _QUOTED_WORDS])
 
 
-def on_restored(since: datetime, **_: Any) -> Counter[str]:
+def on_restored(since: datetime, before: dict[Any, list[dict]], **_: Any) -> Counter[str]:
     """Erase again whatever the backup holds that was erased after it. Returns how many of each kind."""
+    _make_private_again(before)
     counts = Counter[str]()
     affected = Project.objects.filter(workspace__in=Erasure.objects.filter(at__gt=since).values("workspace"))
     for project in affected.exclude(deleted=True, deleted_at=None):
         counts += _erase_again(project, since)
     erasures.scrub()
     return counts
+
+
+def _make_private_again(before: dict[Any, list[dict]]) -> None:
+    """Not for a member who has left since: what they kept private would be erased."""
+    still_shared = {(row["project_id"], row["member_id"]) for row in before.get(Sharing, ())}
+    member_ids = [row["id"] for row in before[Member]]
+    shared = set(Sharing.objects.filter(member__in=member_ids).values_list("project_id", "member_id"))
+    for project_id, member_id in shared - still_shared:
+        privacy.share(Project.objects.get(id=project_id), member_id, shared=False)
 
 
 def _erase_again(project: Project, since: datetime) -> Counter[str]:

@@ -39,12 +39,15 @@ def test_a_damaged_backup_replaces_nothing(install):
     assert contents(wakeiq.database) == before
 
 
-def test_a_restore_mends_a_damaged_database(install):
+def test_a_restore_mends_a_damaged_database_and_revives_no_token(install):
     wakeiq = install()
+    wakeiq.run("token", "create", "leaked")
     backup = back_up(wakeiq)
+    wakeiq.run("token", "revoke", "leaked")
     wakeiq.database.write_bytes(b"garbage" * 1000)
     assert "wakeiq restore" in wakeiq.run("login", succeeds=False)
-    assert "could not be read, so members and tokens are the backup's" in wakeiq.run("restore", backup)
+    assert "could not be read" in wakeiq.run("restore", backup)
+    assert wakeiq.sql("SELECT name FROM wakeiq_token") == []
     assert "saved, found and erased" in wakeiq.run("doctor")
 
 
@@ -74,14 +77,32 @@ def test_a_restore_leaves_access_as_it_is_now(anywhere):
     agents["new"].rest("POST", "/contexts", 403, project="shop", content="Out of her reach")
 
 
-def test_the_next_command_finishes_a_restore_that_was_cut_short(install):
+@pytest.mark.parametrize("is_repeated", [False, True])
+def test_the_next_command_finishes_a_restore_that_was_cut_short(install, is_repeated):
     wakeiq = install()
     wakeiq.run("token", "create", "leaked")
     backup = back_up(wakeiq)
     wakeiq.run("token", "revoke", "leaked")
     wakeiq.run("shell", "-c", "from wakeiq.storage import carry_over; carry_over.save(with_erased=False)")
     shutil.copy(backup, wakeiq.database)
+    if is_repeated:
+        wakeiq.run("restore", backup)
     assert "leaked" not in wakeiq.run("token", "list")
+
+
+def test_a_restore_shares_no_session_that_was_made_private_since(anywhere):
+    wakeiq, agent = anywhere, anywhere.start()
+    for project, animal in (("shop", "quokka"), ("blog", "wombat")):
+        capture(agent, f"Why is the {animal} build so slow?", project=project)
+        agent.rest("POST", "/sessions/share", project=project, shared=True)
+    wakeiq.run("member", "add", "bob")
+    backup = back_up(wakeiq)
+    agent.rest("POST", "/sessions/share", project="shop", shared=False)
+    wakeiq.stop()
+    wakeiq.run("restore", backup)
+    wakeiq.run("export", "bob.jsonl", "--user", "bob")
+    seen = (wakeiq.folder / "bob.jsonl").read_text()
+    assert ("quokka" in seen, "wombat" in seen) == (False, True)
 
 
 def test_on_another_installation_the_backups_tokens_come_with_it(install):

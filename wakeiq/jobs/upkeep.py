@@ -8,7 +8,7 @@ from django.utils import timezone
 from wakeiq import projects
 from wakeiq.jobs.schedule import NOT_YET, job
 from wakeiq.models import Project
-from wakeiq.storage import backups, db, erasures
+from wakeiq.storage import backups, carry_over, db, erasures
 
 
 @job(every=timedelta(hours=1))
@@ -18,6 +18,12 @@ def tidy_up() -> None:
     with db.writing():
         Session.objects.filter(expire_date__lt=timezone.now()).delete()
     erasures.scrub()  # for a command that erased something, and ended before it could
+
+
+@job(every=timedelta(minutes=1))
+def note_access() -> None:
+    """Keeps a spare list of who has access, for a restore over a database that can no longer be read."""
+    carry_over.keep_spare()
 
 
 @job(every=timedelta(days=1))

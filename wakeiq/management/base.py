@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
@@ -11,7 +11,7 @@ from wakeiq.accounts.access import Caller, caller_for_member
 from wakeiq.errors import NotFound, Refused, nearest
 from wakeiq.jobs import background
 from wakeiq.models import Member, Role
-from wakeiq.storage import db, installation
+from wakeiq.storage import carry_over, db, installation
 
 
 class Command(BaseCommand):
@@ -28,6 +28,9 @@ class Command(BaseCommand):
                     installation.prepare()
                 output = super().execute(*arguments, **options)
                 background.stop()  # writes what reads left for later; jobs stay for the server
+                if self.needs_database:
+                    with suppress(OSError):  # a full disk must not fail a command that has done its work
+                        carry_over.keep_spare()
                 return output
         except Refused as error:
             raise CommandError(error) from None

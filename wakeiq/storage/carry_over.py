@@ -24,10 +24,12 @@ from wakeiq.models import Erasure, Invitation, Member, Project, ProjectName, Sig
 from wakeiq.projects import names
 from wakeiq.storage import db, erasures
 
-# For the apps above this one, with `since`: erase again what was erased after that, and answer with a Counter.
+# For the apps above this one, which answer with a Counter of what they erased again. It has `since`, after which an
+# erasure is news to the backup, and `before`: by model, the rows of access as they were before the restore.
 restored = Signal()
 
 _FILE = config.data_dir / "restoring.json"
+_SPARE = config.data_dir / "access.json"
 _BEFORE_ANY_ERASURE = "1970-01-01T00:00:00Z"
 
 Row = dict[str, Any]
@@ -38,16 +40,38 @@ class Carried:
     erased_again: Counter[str]
 
 
+def is_waiting() -> bool:
+    """A restore was cut short. The database may be the backup by now, and knows less than the file."""
+    return _FILE.exists()
+
+
 def save(*, with_erased: bool) -> None:
-    """Before the database is replaced. It may be of an older or a newer release."""
-    tables = connection.introspection.table_names()
-    if Workspace._meta.db_table not in tables:
-        return
-    models: list[type[Model]] = [Workspace, *_access_models(), Project, ProjectName]
-    if not with_erased:
-        models.append(Erasure)
-    rows = {model._meta.label: _read(model) for model in models if model._meta.db_table in tables}
-    _write({"installation": _installation(), "rows": rows})
+    """Before the database is replaced."""
+    if state := _read_state(with_erasures=not with_erased):
+        _write(state)
+
+
+def save_again(*, with_erased: bool) -> None:
+    """In place of `save`, for a restore that follows one which was cut short."""
+    state = json.loads(_FILE.read_text())
+    state.pop("since", None)
+    if with_erased:
+        state["rows"].pop(Erasure._meta.label, None)
+    _write(state)
+
+
+def keep_spare() -> None:
+    """For the day on which SQLite's file can no longer be read. Erasures are too many to be copied this often."""
+    if db.IS_SQLITE:
+        text = json.dumps(_read_state(with_erasures=False), default=str)
+        if not _SPARE.exists() or _SPARE.read_text() != text:
+            local.write_private(str(_SPARE), text)
+
+
+def save_from_spare() -> None:
+    """In place of `save`, where the database is damaged or gone."""
+    if _SPARE.exists():
+        _write(json.loads(_SPARE.read_text()))
 
 
 def discard() -> None:
@@ -67,12 +91,27 @@ def apply() -> Carried | None:
         with db.writing():
             _put_back_workspaces(rows)
             _put_back_erasures(rows)
-        answers: list[tuple[Any, Any]] = restored.send(Workspace, since=parse_datetime(state["since"]))
+        answers: list[tuple[Any, Any]] = restored.send(Workspace, since=parse_datetime(state["since"]), before=rows)
         carried = Carried(sum((counts for _, counts in answers), Counter()))
         with db.writing():
             _put_back_access(rows)
     discard()
     return carried
+
+
+def _read_state(*, with_erasures: bool) -> dict[str, Any] | None:
+    """The database may be of an older or a newer release."""
+    tables = connection.introspection.table_names()
+    if Workspace._meta.db_table not in tables:
+        return None
+    models: list[type[Model]] = [Workspace, *_access_models(), Project, ProjectName]
+    for app in apps.get_app_configs():
+        models += map(app.get_model, getattr(app, "models_of_access", ()))
+    if with_erasures:
+        models.append(Erasure)
+    with db.snapshot():
+        rows = {model._meta.label: _read(model) for model in models if model._meta.db_table in tables}
+    return {"installation": _installation(), "rows": rows}
 
 
 def _installation() -> str:

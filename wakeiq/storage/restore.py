@@ -28,18 +28,31 @@ def run(backup: Path, *, with_erased: bool = False) -> Outcome:
     outcome = Outcome()
     with installation.setting_up():  # a command that starts now waits for the restored database
         _require_sole_use()
-        try:
-            if not db.IS_SQLITE or _live_file().exists():
-                carry_over.save(with_erased=with_erased)
-        except DatabaseError:
+        is_second_attempt = carry_over.is_waiting()
+        if is_second_attempt:
+            carry_over.save_again(with_erased=with_erased)
+        elif not _save_access(with_erased):
             outcome.was_unreadable = True
+            carry_over.save_from_spare()
         try:
             outcome.kept = _replace_sqlite(backup) if db.IS_SQLITE else _replace_postgres(backup)
         except (Refused, OSError):
-            carry_over.discard()
+            if not is_second_attempt:
+                carry_over.discard()
             raise
         outcome.carried = installation.make_ready()
     return outcome
+
+
+def _save_access(with_erased: bool) -> bool:
+    """Whether there was a database to read it from."""
+    if db.IS_SQLITE and not _live_file().exists():
+        return False
+    try:
+        carry_over.save(with_erased=with_erased)
+    except DatabaseError:
+        return False
+    return True
 
 
 def _live_file() -> Path:

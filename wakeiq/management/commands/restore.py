@@ -20,16 +20,16 @@ class Command(base.Command):
         with installation.only_server(), base.progress("Restoring"):
             outcome = restore.run(backup, with_erased=with_erased)
         self.stdout.write(f"Restored {backup.name}.")
-        if outcome.carried:
+        if not outcome.carried:
+            self.stdout.write("Nothing here is of the backup's installation, so its members and tokens came with it.")
+        elif outcome.was_unreadable:
+            self.stdout.write(
+                "The old database could not be read. Members and tokens are as they were within its last minute, "
+                "but what was erased since the backup is back."
+            )
+        else:
             self.stdout.write("Members and tokens stay as they were before the restore.")
             if erased := [f"{kind} ({count:,})" for kind, count in outcome.carried.erased_again.items()]:
                 self.stdout.write(f"Left out as erased since: {', '.join(erased)}. --with-erased brings them back.")
-        elif outcome.was_unreadable:
-            self.stdout.write(
-                "The old database could not be read, so members and tokens are the backup's. "
-                "Check `wakeiq member list` and `wakeiq token list` for any that were removed since."
-            )
-        else:
-            self.stdout.write("The backup is of another installation, so its members and tokens came with it.")
         if outcome.kept:
             self.stdout.write(f"What was there before is in {outcome.kept}")
