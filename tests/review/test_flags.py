@@ -63,6 +63,14 @@ def test_writing_what_holds_now_supersedes_the_cause(agent):
     assert [one["summary"] for one in agent.get_context(snapshot_id=cause)["superseded_by"]] == ["We are on Vite 7"]
 
 
+def test_undo_keeps_what_was_written_in_the_trash(team, agent):
+    item, cause, _ = broken_premise(agent, followers=0)
+    settle(agent, item, "replace", text="We are on Vite 7")
+    undo(team.token("connected", can_destroy=False), item)
+    assert agent.load() == [cause]
+    assert [one["summary"] for one in agent.load_context(state="trashed")["contexts"]] == ["We are on Vite 7"]
+
+
 def test_undo_after_the_premise_holds_again_reopens_nothing(agent):
     item, _, _ = broken_premise(agent)
     settle(agent, item, "stands")

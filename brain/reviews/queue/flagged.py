@@ -15,9 +15,10 @@ from brain.reviews import flags
 from brain.reviews.queue.entries import Choice, Entry, Excerpt, Kind, among
 from brain.sessions import kept_notes
 from contexts import edits, saves
-from contexts.models import Context
+from contexts.models import STATED, Context
 from contexts.schemas import ContextChanges, NewContext
 from wakeiq.accounts.access import Caller
+from wakeiq.errors import Conflict
 from wakeiq.models import Project
 
 _FOLLOWERS_SHOWN = 5
@@ -84,7 +85,16 @@ class Flags(Kind):
         elif settlement.choice == "trash":
             edits.apply(caller, ContextChanges(snapshot_id=settlement.context.uid, forget=False))
         else:
-            kept_notes.take_back(Context.objects.filter(id=settlement.undo["note"]))
+            _trash_replacement(caller, settlement.undo["note"])
+
+
+def _trash_replacement(caller: Caller, note_id: int) -> None:
+    """Someone typed it, so it is not erased."""
+    if not (note := Context.objects.filter(id=note_id).first()):
+        return
+    if note.backlinks.filter(kind__in=STATED).exists():
+        raise Conflict(f"The note that this made, `{note.uid}`, has been built on since, so nothing was undone.")
+    edits.apply(caller, ContextChanges(snapshot_id=note.uid, forget=True))
 
 
 def _mark_reviewed(waiting: QuerySet[Flag]) -> str:
