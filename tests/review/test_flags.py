@@ -1,4 +1,5 @@
 from tests.review.conftest import broken_premise, settle, turns, undo, waiting
+from timeline.jobs import perceive
 
 
 def flagged(agent):
@@ -30,6 +31,22 @@ def test_they_settle_together(agent):
     assert flagged(agent) == set()
     undo(agent, item)
     assert flagged(agent) == {cause, *followers}
+
+
+def test_a_broken_premises_alert_is_one_item_with_its_flag(agent):
+    item, _, _ = broken_premise(agent)
+    perceive.function()
+    assert [one["kind"] for one in waiting(agent)] == ["flag"]
+    settle(agent, item, "stands")
+    assert waiting(agent) == []
+    assert [one["seen"] for one in agent.rest("GET", "/alerts")["alerts"]] == [True]
+
+
+def test_the_alert_waits_by_itself_once_the_premise_holds_again(agent):
+    broken_premise(agent)
+    agent.observe("node", "18", "state")
+    perceive.function()
+    assert "broke “node < 20”" in " ".join(one["title"] for one in waiting(agent, kind="alert"))
 
 
 def test_a_replaced_decision_says_what_replaced_it(agent):

@@ -1,24 +1,28 @@
-"""Alerts that nobody has settled. The timeline's own operation settles them."""
+"""Alerts that nobody has settled. One that only tells of a broken premise is left to that premise's flag."""
 
 from collections.abc import Collection
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from brain.models import Settlement
-from brain.reviews.queue.entries import Choice, Entry, Kind
-from timeline.models import Alert
+from brain.models import Flag, Settlement
+from brain.reviews.queue.entries import Choice, Entry, Kind, among
+from contexts.models import Context
+from timeline.models import Alert, Reason
 from timeline.operations.alerts import mark_alerts_seen
 from wakeiq.accounts.access import Caller
 from wakeiq.models import Project
 
 _SETTLE = Choice(name="settle", label="Settle", outcome="Settled.")
+_ONLY_OF_A_PREMISE = Q(reason=Reason.PREMISE, rule="")
+_OPEN_FLAGS = Flag.objects.filter(among(Context.objects.current().filter(private=False), "context"), reviewed=False)
+_TOLD_BY_A_FLAG = _ONLY_OF_A_PREMISE & Q(Exists(_OPEN_FLAGS.filter(premise__entity=OuterRef("entity"))))
 
 
 class Alerts(Kind):
     name, plural = "alert", "Alerts"
 
     def waiting(self, caller: Caller, project: Project | None = None) -> QuerySet[Alert]:
-        alerts = Alert.objects.within(caller).filter(seen=False)
+        alerts = Alert.objects.within(caller).filter(seen=False).exclude(_TOLD_BY_A_FLAG)
         return alerts.filter(entity__project=project) if project else alerts
 
     def entries(self, caller: Caller, keys: Collection[int]) -> dict[int, Entry]:
@@ -34,6 +38,18 @@ class Alerts(Kind):
 
     def titles(self, settled: dict[int, Settlement]) -> dict[int, str]:
         return dict(Alert.objects.filter(id__in=settled).values_list("id", "text"))
+
+
+def settle_with_flags(entity_ids: Collection[int]) -> list[int]:
+    """Once the last flag that rests on an entity is settled, its alerts are no news. Returns their ids."""
+    told = Alert.objects.filter(_ONLY_OF_A_PREMISE, entity__in=entity_ids, seen=False).exclude(_TOLD_BY_A_FLAG)
+    alert_ids = list(told.values_list("id", flat=True))
+    Alert.objects.filter(id__in=alert_ids).update(seen=True)
+    return alert_ids
+
+
+def reopen(alert_ids: Collection[int]) -> None:
+    Alert.objects.filter(id__in=alert_ids).update(seen=False)
 
 
 def _entry(caller: Caller, alert: Alert) -> Entry:

@@ -12,6 +12,7 @@ from django.utils.text import capfirst
 
 from brain.models.reviews import Flag, FlagKind, Settlement
 from brain.reviews import flags
+from brain.reviews.queue import alerts
 from brain.reviews.queue.entries import Choice, Entry, Excerpt, Kind, among
 from brain.sessions import kept_notes
 from contexts import edits, saves
@@ -63,6 +64,7 @@ class Flags(Kind):
         waiting = self.waiting(caller).filter(origin_id=key)
         origin = Context.objects.within(caller).filter(id=key).first()
         subject = origin or waiting.earliest("context_id").context
+        entity_ids = set(waiting.exclude(premise__entity=None).values_list("premise__entity", flat=True))
         undo: dict[str, Any] = {}
         if choice == "stands":
             undo["reviewed_at"] = _mark_reviewed(waiting)
@@ -73,10 +75,12 @@ class Flags(Kind):
             if subject.private:
                 draft.context.member_id, draft.context.private = subject.member_id, True
             undo["note"] = kept_notes.store(caller, subject.project, draft).id
+        undo["alerts"] = alerts.settle_with_flags(entity_ids)
         return Settlement(project_id=subject.project_id, context=subject, undo=undo)
 
     def undo(self, caller: Caller, key: int, settlement: Settlement) -> None:
         assert settlement.context
+        alerts.reopen(settlement.undo["alerts"])
         if settlement.choice == "stands":
             reviewed = Flag.objects.filter(origin_id=key, reviewed_at=settlement.undo["reviewed_at"], cleared_at=None)
             context_ids = set(reviewed.values_list("context_id", flat=True))
