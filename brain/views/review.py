@@ -7,17 +7,15 @@ from django.shortcuts import render
 
 from brain.operations.review import list_review, list_settled, settle_review_item, undo_review_item
 from brain.reviews import queue
-from wakeiq import projects
 from wakeiq.errors import Refused
 from wakeiq.models import Project
-from wakeiq.pages.shell import Actions, PageRequest, asked, page, posted, submit
+from wakeiq.pages.shell import Actions, PageRequest, asked, named_project, page, posted, submit
 
 _PAGE = 20
 
 
 def review_page(request: PageRequest) -> HttpResponse:
-    caller, name = request.caller, request.GET.get("project", "").replace("\0", "").strip()
-    project = projects.find(caller, name) if name else None
+    caller, project = request.caller, named_project(request)
     if request.method == "POST" and "HX-Request" in request.headers:
         return _row(request, project)
     if response := submit(request, buttons(request)):
@@ -62,14 +60,21 @@ def _row(request: PageRequest, project: Project | None) -> HttpResponse:
         settled = queue.described(queue.settlements(caller).filter(item=item_id))
         row |= {"refusal": refusal, "typed": request.POST.get("text", "")}
         row |= {"entry": queue.entry(caller, item_id), "settled": next(iter(settled), None)}
-    tally = _tally(request, project)
-    everywhere = queue.count(caller) if project else tally["all_kinds"]
-    values = {"caller": caller, "project": project, "everywhere": everywhere}
-    return render(request, "review/answer.html", values | tally | row)
+    return render(
+        request, "review/answer.html", {"caller": caller, "project": project} | _tally(request, project) | row
+    )
 
 
 def _tally(request: PageRequest, project: Project | None, counts: dict[str, int] | None = None) -> dict[str, Any]:
     counts = counts or queue.counts(request.caller, project)
     kind, all_kinds = request.GET.get("kind", ""), sum(counts.values())
     tabs = [(name, label, counts[name]) for name, label in queue.LABELS.items()]
-    return {"tabs": tabs, "kind": kind, "all_kinds": all_kinds, "left": counts.get(kind, all_kinds)}
+    everywhere = queue.count(request.caller) if project else all_kinds
+    return {
+        "tabs": tabs,
+        "kind": kind,
+        "all_kinds": all_kinds,
+        "left": counts.get(kind, all_kinds),
+        "waiting": everywhere,  # the sidebar's count
+        "elsewhere": everywhere - all_kinds,
+    }

@@ -136,3 +136,11 @@ def test_the_work_does_not_grow_with_the_contexts(team, agent, person, one_of_ea
         LaterNote.objects.bulk_create(LaterNote(earlier=one, later=other, likeness=0.7) for one, other in ends)
     after = [database_steps(person, path) for path in paths]
     assert max(more - fewer for fewer, more in zip(before, after, strict=True)) < 20  # one scan would add 120
+
+
+def test_a_projects_queue_counts_what_waits_in_the_others(agent, person):
+    broken_premise(agent)
+    agent.save("Posts are Markdown", project="blog")
+    page = person.get("/review?project=blog")
+    assert forms.link(page, "In other projects 1") == "/review"
+    assert forms.texts(page, "[data-review-count]") == ["1"]
