@@ -213,3 +213,11 @@ def test_a_stored_value_stays_on_its_line(agent, tool):
         lines = agent.text(tool, **arguments).splitlines()
         assert any("api" in line for line in lines)
         assert not [line for line in lines if line.startswith(("Pinned", "- a ", "- b"))]
+
+
+def test_nothing_is_merged_into_a_name_that_now_leads_elsewhere(agent):
+    for name in ("api time", "web time", "db time"):
+        agent.observe(name, "20 ms")
+    agent.rest("POST", "/entities/merge", project="shop", entity="web time", into="db time")
+    refusal = agent.rest("POST", "/entities/merge", 404, project="shop", entity="api time", into="web time")
+    assert "has been merged into `db time`" in refusal["detail"]

@@ -103,7 +103,8 @@ def merge_entities(caller: Caller, args: MergeEntities) -> Result:
     """Move an entity's history into another. The old name leads there."""
     with db.writing():
         project = _locked(caller, args.project)
-        corrections.merge(entities.find_exactly(project, args.entity), entities.find(project, args.into), project)
+        source, target = (entities.find_exactly(project, name) for name in (args.entity, args.into))
+        corrections.merge(source, target, project)
     return Result()
 
 
