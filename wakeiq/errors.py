@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
+from wakeiq import limits
+
 NEEDS_TOKEN = "Send `Authorization: Bearer <token>`. Make a token with `wakeiq token create NAME`."
 BODY_TOO_LARGE = "The request body is larger than the limit of 4 MiB."
+TOO_DEEP = f"The arguments are nested too deeply: the limit is {limits.METADATA_LEVELS} levels."
 FAILED = "WakeIQ failed on this call. Its log has the cause."
 
 

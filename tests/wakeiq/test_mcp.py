@@ -118,3 +118,12 @@ def test_mistakes_name_the_nearest_valid_thing(agent):
     assert "nearest is `shop`" in agent.text("load_context", project="shpo")
     with pytest.raises(ToolRefused, match="`content` is required"):
         agent.save_context()
+
+
+@pytest.mark.parametrize(("levels", "request_id"), [(300, 7), (100_000, None)])
+def test_json_that_is_too_deep_to_parse_is_refused_with_its_cause(agent, levels, request_id):
+    arguments = '{"metadata": ' + "[" * levels + "]" * levels + "}"
+    message = '{"jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": {"name": "save_context", "arguments": '
+    answer = json.loads(agent.http("POST", "/mcp", (message + arguments + "}}").encode())[1])
+    assert (answer["id"], "nested too deeply" in answer["error"]["message"]) == (request_id, True)
+    assert "nested too deeply" in agent.http("POST", "/api/v1/contexts", arguments.encode())[1]

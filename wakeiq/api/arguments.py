@@ -24,7 +24,7 @@ from pydantic.alias_generators import to_snake
 
 from wakeiq import limits
 from wakeiq.api.replies import one_line
-from wakeiq.errors import Refused, nearest
+from wakeiq.errors import TOO_DEEP, Refused, nearest
 from wakeiq.text import times
 from wakeiq.text.masking import MASK, is_labelled_secret, mask
 
@@ -35,6 +35,14 @@ _LATEST = datetime(9000, 1, 1, tzinfo=UTC)
 _CLOCK_SLACK = timedelta(days=1)
 # What agents write for an argument, where the schema has no field of that name.
 _SYNONYMS = {"id": "snapshot_id", "ids": "snapshot_ids", "project": "context_id"}
+
+# In place of pydantic's words, by its type of error.
+_PLAINER = {
+    "string_too_short": "must not be empty",
+    "float_parsing": "must be a number",
+    "int_parsing": "must be a whole number",
+    "bool_parsing": "must be true or false",
+}
 
 
 class Arguments(BaseModel):
@@ -99,7 +107,7 @@ def storable(value: Any, kinds: set[str] | None, depth: int = 0) -> Any:
             kinds |= found_kinds
         return value
     if depth > _DEEPEST:
-        raise Refused(f"The arguments are nested too deeply: the limit is {limits.METADATA_LEVELS} levels.")
+        raise Refused(TOO_DEEP)
     if isinstance(value, list):
         return [storable(item, kinds, depth + 1) for item in value]
     if isinstance(value, Mapping):
@@ -128,8 +136,8 @@ def _by_field(problems: Sequence[Mapping[str, Any]]) -> dict[str, str]:
 
 
 def _why(problem: Mapping[str, Any]) -> str:
-    if problem["type"] == "string_too_short":
-        return "must not be empty"
+    if problem["type"] in _PLAINER:
+        return _PLAINER[problem["type"]]
     return problem["msg"].removeprefix("Value error, ").replace(" after validation", "").rstrip(".")
 
 

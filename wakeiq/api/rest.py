@@ -20,7 +20,7 @@ from ninja.security import HttpBearer
 from wakeiq import __version__
 from wakeiq.accounts.access import Caller, caller_for_header
 from wakeiq.api.operations import Operation, all_operations, flat_schema
-from wakeiq.errors import BODY_TOO_LARGE, FAILED, NEEDS_TOKEN, Refused
+from wakeiq.errors import BODY_TOO_LARGE, FAILED, NEEDS_TOKEN, TOO_DEEP, Refused
 from wakeiq.storage import db
 
 logger = logging.getLogger(__name__)
@@ -90,7 +90,9 @@ def _arguments(request: HttpRequest) -> dict[str, Any]:
     query = {name: values if len(values) > 1 else values[0] for name, values in request.GET.lists()}
     try:
         body = json.loads(request.body or "{}")
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise Refused(TOO_DEEP) from None
+    except ValueError as error:
         raise Refused(f"The body is not JSON: {error}.") from None
     if not isinstance(body, dict):
         raise Refused("The body must be a JSON object.")

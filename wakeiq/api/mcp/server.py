@@ -1,8 +1,10 @@
 """The protocol, by the official SDK, behind a check of the bearer token."""
 
+import json
 import re
 from typing import Any
 
+import pydantic_core
 from django.conf import settings
 from mcp import types
 from mcp.server import ServerRequestContext
@@ -18,7 +20,7 @@ from wakeiq import __version__, limits
 from wakeiq.accounts.access import Caller, caller_for_header
 from wakeiq.api.mcp import briefing, short_cut, tools
 from wakeiq.config import config
-from wakeiq.errors import NEEDS_TOKEN, Refused
+from wakeiq.errors import NEEDS_TOKEN, TOO_DEEP, Refused
 from wakeiq.storage import db
 
 Context = ServerRequestContext[Any, Request]
@@ -76,7 +78,7 @@ class McpApp:
             body = _with_whole_characters(await request.body())
             unread = [{"type": "http.request", "body": body}]
             call = short_cut.plain_call(request, body)
-            outcome = await db.in_thread(_admit, request, call, writes=bool(call and tools.writes(call.tool)))
+            outcome = await db.in_thread(_admit, request, body, call, writes=bool(call and tools.writes(call.tool)))
         except ClientDisconnect:
             return None
         except Refused as error:
@@ -95,9 +97,32 @@ def _with_whole_characters(body: bytes) -> bytes:
     return _ESCAPE.sub(lambda found: rb"\ufffd" if found["half"] else found[0], body)
 
 
-def _admit(request: Request, call: short_cut.PlainCall | None) -> Caller | Response:
+def _admit(request: Request, body: bytes, call: short_cut.PlainCall | None) -> Caller | Response:
     """The caller for the SDK to serve, or the whole answer."""
     caller = caller_for_header(request.headers.get("authorization", ""), for_mcp=True)
     if not caller:
         return JSONResponse({"detail": NEEDS_TOKEN}, 401, {"WWW-Authenticate": _CHALLENGE})
-    return short_cut.answer(caller, call, request) if call else caller
+    if call:
+        return short_cut.answer(caller, call, request)
+    if request.method == "POST" and (refusal := _parse_error(body)):
+        return refusal
+    return caller
+
+
+def _parse_error(body: bytes) -> Response | None:
+    """The SDK would answer "Parse error" and no more."""
+    try:
+        pydantic_core.from_json(body)
+    except ValueError as error:
+        why = TOO_DEEP if "recursion limit" in str(error) else f"The body is not JSON: {error}."
+        refusal = {"code": types.PARSE_ERROR, "message": why}
+        return JSONResponse({"jsonrpc": "2.0", "id": _request_id(body), "error": refusal}, 400)
+    return None
+
+
+def _request_id(body: bytes) -> int | str | None:
+    """Python's own parser reads deeper. Without its id, a client could not tell which call has failed."""
+    try:
+        return types.JSONRPCRequest.model_validate(json.loads(body) | {"params": None}).id
+    except (ValueError, TypeError, RecursionError):
+        return None
