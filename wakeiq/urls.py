@@ -33,5 +33,5 @@ urlpatterns = [
 if config.public_url:
     urlpatterns += import_module("wakeiq.accounts.oauth").urlpatterns
 
-handler400 = "brain.views.data.bad_request"
+handler400 = shell.bad_request
 handler404 = shell.not_found

@@ -8,14 +8,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from django import forms
-from django.core.exceptions import TooManyFilesSent
 from django.core.files.uploadedfile import UploadedFile
-from django.http import FileResponse, HttpRequest, HttpResponse
-from django.template.loader import render_to_string
+from django.http import FileResponse, HttpResponse
 
 from brain.transfer import exports
 from brain.transfer.items import Options
-from wakeiq import limits
 from wakeiq.api.arguments import Arguments, Name
 from wakeiq.errors import Forbidden
 from wakeiq.models import Workspace
@@ -119,17 +116,6 @@ def data_page(request: PageRequest) -> HttpResponse:
     import_form, export_form = ImportForm(request), ExportForm(request)
     response = submit(request, {"back_up": lambda: _back_up(request)}, import_form, export_form)
     return response or _draw(request, import_form, export_form)
-
-
-def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    """Django refuses a form that is past its limits before any page sees it."""
-    problem = "This request cannot be read."
-    if isinstance(exception, TooManyFilesSent):
-        problem = (
-            f"An upload takes up to {limits.UPLOAD_FILES} files, so nothing was imported. "
-            "Upload them in parts, or run `wakeiq import FOLDER`."
-        )
-    return HttpResponse(render_to_string("problem.html", {"problem": problem}), status=400)
 
 
 def _draw(request: PageRequest, import_form: ImportForm, export_form: ExportForm, **values: Any) -> HttpResponse:

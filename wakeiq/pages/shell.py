@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.contrib import auth, messages
+from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
 from django.core.paginator import Page, Paginator
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
@@ -12,10 +13,10 @@ from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from wakeiq import __version__, live, projects
+from wakeiq import __version__, limits, live, projects
 from wakeiq.accounts.access import Caller, caller_for_user
 from wakeiq.config import config
-from wakeiq.errors import Refused
+from wakeiq.errors import BODY_TOO_LARGE, Refused
 from wakeiq.index import embedding
 from wakeiq.models import Project
 from wakeiq.pages.forms import ActionForm
@@ -139,6 +140,19 @@ def asked(request: HttpRequest, *names: str) -> dict[str, Any]:
 def paged(request: HttpRequest, rows: Any, size: int = 20) -> Page:
     """The page of the rows that the URL asks for. parts/pager.html draws its count and its links."""
     return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """Django refuses a form that is past its limits before any page sees it."""
+    problem = "This request cannot be read, or is meant for another address."
+    if isinstance(exception, RequestDataTooBig):
+        problem = f"{BODY_TOO_LARGE} Go back, and send it in parts."
+    elif isinstance(exception, TooManyFilesSent):
+        problem = (
+            f"An upload takes up to {limits.UPLOAD_FILES} files, so nothing was imported. "
+            "Upload them in parts, or run `wakeiq import FOLDER`."
+        )
+    return _problem(problem, 400)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -7,7 +7,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_GET, require_POST
+from django.views.decorators.http import require_GET
 
 from wakeiq.accounts import members, sign_in_links
 from wakeiq.errors import NotFound, Refused
@@ -52,8 +52,9 @@ def locked_out(request: HttpRequest, *details: object) -> HttpResponse:
     return _refuse_sign_in(request, "Too many failed attempts. Try again in 15 minutes.", 429)
 
 
-@require_POST
 def sign_out(request: HttpRequest) -> HttpResponse:
+    if request.method != "POST":  # as after signing in, when the button was pressed on a page that had timed out
+        return redirect("overview")
     auth.logout(request)
     return redirect("login")
 
