@@ -10,8 +10,8 @@ const isTicked = (field) => field.matches("[type=checkbox], [type=radio]");
 // The same for a form on a page and for its successor when the page is drawn again.
 function formKey(form) {
   const naming = keptFields(form).filter((field) => field.type === "hidden" && field.name !== "shown");
-  const project = document.querySelector("main").dataset.project;
-  return JSON.stringify([location.pathname, project, ...naming.map((field) => [field.name, field.value])]);
+  const { member, project } = document.querySelector("main").dataset;
+  return JSON.stringify([member, location.pathname, project, ...naming.map((field) => [field.name, field.value])]);
 }
 
 function editedForms(region) {
