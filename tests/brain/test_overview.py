@@ -58,7 +58,7 @@ def test_a_broken_premise_needs_the_reader(agent, person):
 def test_a_failing_hook_is_shown(agent, person):
     failed = {"hook": "start", "failed_at": ago(seconds=1), "problem": "It took too long."}
     agent.rest("POST", "/hooks/health", client="codex", hooks=[failed])
-    assert "It took too long." in forms.texts(person.get("/"), ".banner.bad")[0]
+    assert "It took too long." in " ".join(forms.texts(person.get("/"), ".banner.bad"))  # a job may be failing too
 
 
 def test_the_newest_notes_are_of_all_projects(agent, person):

@@ -5,7 +5,8 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from contexts.models import Context, LaterNote
-from tests.review.conftest import NEW, OLD, contradiction, correction, settle, turns, waiting
+from tests import forms
+from tests.review.conftest import NEW, OLD, broken_premise, contradiction, correction, settle, turns, waiting
 from tests.sessions.conftest import capture
 from wakeiq.storage import db
 
