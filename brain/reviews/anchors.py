@@ -32,15 +32,19 @@ _HISTORY = Q(origin=Origin.CAPTURED) | Q(origin=Origin.IMPORTED, action_type=Act
 def check_all() -> None:
     reported = DefaultBranch.objects.exclude(commit="").filter(project__deleted=False)
     for branch in reported.select_related("project"):
-        if branch.read_revision < branch.project.revision:
-            _read_new_notes(branch)
-        waiting = branch.anchors.filter(unchecked=True).values_list("context_id", flat=True)
-        for context_ids in db.write_batches(sorted(set(waiting)), _NOTES_AT_ONCE):
-            if background.stopping.is_set():
-                return
-            with db.writing_what_can_be_redone():
-                projects.lock_workspace(branch.project.workspace_id)
-                _check(branch, context_ids)
+        check(branch)
+
+
+def check(branch: DefaultBranch) -> None:
+    if branch.read_revision < branch.project.revision:
+        _read_new_notes(branch)
+    waiting = branch.anchors.filter(unchecked=True).values_list("context_id", flat=True)
+    for context_ids in db.write_batches(sorted(set(waiting)), _NOTES_AT_ONCE):
+        if background.stopping.is_set():
+            return
+        with db.writing_what_can_be_redone():
+            projects.lock_workspace(branch.project.workspace_id)
+            _check_notes(branch, context_ids)
 
 
 def moved_to(project: Project, paths: Collection[str]) -> list[int]:
@@ -81,7 +85,7 @@ def _replace_anchors(branch: DefaultBranch, named: dict[int, tuple[list[str], da
         _tell_notes({anchor.context_id for anchor in stored.values()})
 
 
-def _check(branch: DefaultBranch, context_ids: list[int]) -> None:
+def _check_notes(branch: DefaultBranch, context_ids: list[int]) -> None:
     unchecked = branch.anchors.filter(context_id__in=context_ids, unchecked=True)
     anchors = list(unchecked.select_related("file"))
     namesakes: dict[str, dict[str, BranchFile]] = defaultdict(dict)

@@ -4,6 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from brain.models import DefaultBranch
 from brain.operations.saves import save_context
 from brain.reviews import anchors, named_files
 from contexts.models import Context, Origin
@@ -216,9 +217,9 @@ def test_checking_a_new_note_costs_the_same_among_many(team, agent, checkout):
         with db.writing():  # keeps the server's own job out of the count
             save_context(team.caller, project="shop", content=f"One more on src/cache.py, {size}")
             with CaptureQueriesContext(connection) as queries:
-                anchors.check_all()
+                anchors.check(DefaultBranch.objects.within(team.caller).get())
         costs.append(len(queries))
-    assert costs[1] < 2 * costs[0]  # the count includes what other tests have left waiting
+    assert costs[1] == costs[0]
 
 
 @pytest.mark.parametrize(

@@ -12,22 +12,23 @@ from tests.conftest import Team
 
 CAPS = {
     "/": 50,
+    "/review": 28,
     "/sessions": 10,
-    "/sessions?q=refunds": 22,
+    "/sessions?q=refunds": 19,
     "/sessions/sample-session-2": 23,
     "/tasks": 20,
-    "/recall?occasion=start&text=partial-refunds": 55,
-    "/recall?occasion=search&text=checkout": 27,
+    "/recall?occasion=start&text=partial-refunds": 52,
+    "/recall?occasion=search&text=checkout": 24,
     "/contexts": 14,
-    "/contexts?q=checkout": 20,
+    "/contexts?q=checkout": 18,
     "/contexts?everywhere=on": 15,
     "/contexts/{context}": 42,
-    "/contexts/{context}?link=node": 53,
-    "/recall?text=checkout": 32,
+    "/contexts/{context}?link=node": 50,
+    "/recall?text=checkout": 20,
     "/cognitive": 37,
     "/world-model": 36,
     "/world-model?entity=node": 25,
-    "/world-model/alerts": 12,
+    "/world-model/alerts": 9,
     "/playbooks": 10,
     "/playbooks/{project}": 16,
     "/playbooks/{project}?view=review": 17,
@@ -38,10 +39,10 @@ CAPS = {
     "/settings/alerts": 12,
     "/settings/members": 13,
     "/settings/data": 10,
-    "/admin/contexts/context/": 11,
-    "/admin/contexts/version/": 11,
-    "/admin/playbooks/bullet/": 12,
-    "/admin/playbooks/revision/": 11,
+    "/admin/contexts/context/": 9,
+    "/admin/contexts/version/": 9,
+    "/admin/playbooks/bullet/": 10,
+    "/admin/playbooks/revision/": 9,
 }
 
 
@@ -53,6 +54,7 @@ def busy_team(port):
         report = {"trajectory": f"Task {number}", "lessons": f"Keep {number} replicas warm", "apply": True}
         team.agent.ace_reflect(context_id=demo.PROJECT, **report)
         team.agent.prime_context(project=demo.PROJECT, task=f"checkout {number}")
+    team.agent.indexed(demo.PROJECT)  # later notes and inferred links take queries of their own
     return team
 
 

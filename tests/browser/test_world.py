@@ -29,7 +29,7 @@ def test_a_change_during_a_refresh_is_not_lost(page, agent):
     page.evaluate("void refresh()")
     eventually(lambda: page.title() and held)  # routes are handled only while Playwright is called
     agent.observe("latency", "205 ms")
-    page.wait_for_timeout(1500)
+    eventually(lambda: page.evaluate("isStale"))
     route, outdated = held[0]
     route.fulfill(response=outdated)
     expect(page.locator(".entities")).to_contain_text("205 ms")
