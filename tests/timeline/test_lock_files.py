@@ -199,6 +199,16 @@ def test_a_member_among_the_fixtures_counts_for_nothing():
     assert versions({"pnpm-lock.yaml": PNPM.replace("  b:", "  fixtures/b:")}) == {"ms": "2.10", "zod": "3.0.0"}
 
 
+def test_no_name_goes_stale_as_members_part_and_agree_again(agent):
+    def after(versions):
+        agent.rest("POST", "/sessions/start", project="shop", versions=versions)
+        return {one["name"]: one["value"] for one in agent.get_entity_history()["matches"]}
+
+    after({"zod": "3.0.0"})
+    assert after({"zod (a)": "3.0.0", "zod (b)": "4.0.0"})["zod"] == "differs by member"
+    assert after({"zod": "4.1.0"}) == dict.fromkeys(("zod", "zod (a)", "zod (b)"), "4.1.0")
+
+
 @pytest.mark.parametrize("broken", ["", "[]", "<<<<<<< HEAD\n{: [", '{"packages": 1, "workspaces": []}', "[" * 5000])
 def test_a_broken_file_spoils_no_other(broken):
     assert versions(dict.fromkeys(lockfiles.NAMES, broken) | {".nvmrc": "22"}) == {"node": "22"}
