@@ -36,6 +36,7 @@ def test_a_table_as_people_save_it_reads_as_a_clean_one(agent, bring, form, enco
     ("name", "text", "cause"),
     [
         ("a.csv", "date,value\n03/04/2026,1\n", "line 2.*--date-order"),
+        ("a.csv", "date,value\n26-03-09,1\n", "line 2.*--date-order"),
         ("a.csv", "date;value\n2026-01-01;1.234\n", "line 2.*--decimal"),
         ("a.csv", "date,shop,sales\n2026-01-01,North,1\n2026-01-01,South,9\n", "differ in `shop`"),
         ("a.csv", "date,note\n2026-01-01,Fine\n", "no column of values"),
@@ -86,6 +87,10 @@ def test_a_number_among_states_is_a_state(agent, bring):
         ("date,confidence\n{0},98\n{1},101", {"confidence": "101"}),
         ("date,type,value\n{0},sale,3\n{0},refund,4", {"sale": "3", "refund": "4"}),
         ("date,source,visits\n{0},mail,3\n{0},search,4", {"mail visits": "3", "search visits": "4"}),
+        ("date,shop,sales\n{0},North,3\n{0},South,4\n{1},North,5", {"North sales": "5", "South sales": "4"}),
+        ("date,year,day,load\n{0},2026,Mon,3\n{1},2026,Tue,4", {"load": "4"}),
+        ("Month,load\n2026-02,3\n2026-03,4", {"load": "4"}),
+        ("date,heap(MB),wait [ms],f(x) max\n{0},1,2,3", {"heap": "1", "wait": "2", "f(x) max": "3"}),
         ("date,host,load\n{0},,3\n{1},web1,4", {"load": "3", "web1 load": "4"}),
         ("date,weight,notes\n{0},70,tired\n{1},71,", {"weight": "71"}),
         ("date,weight,diary\n{0},70,Ran in the rain\n{1},71,Slept in until nine", {"weight": "71"}),
@@ -96,6 +101,17 @@ def test_a_number_among_states_is_a_state(agent, bring):
 def test_a_column_has_the_role_that_its_values_fit(agent, bring, table, entities):
     assert bring("a.csv", table.format("2026-03-09", "2026-03-10")).skips == []
     assert {one["name"]: one["value"] for one in agent.get_entity_history()["matches"]} == entities
+
+
+def test_a_date_outranks_its_month(bring):
+    bring("a.csv", "month,date,load\n2026-03,2026-03-09,3")
+    assert bring("b.csv", "date,load\n2026-03-09,3").known == 1
+
+
+def test_a_heading_may_say_that_its_times_are_utc(agent, bring, team):
+    team.set(time_zone="Asia/Tokyo")
+    bring("a.csv", "Time (UTC),load\n2026-03-09 14:00,3")
+    assert bring("b.csv", "time,load\n2026-03-09T14:00Z,3").known == 1
 
 
 def test_composed_and_decomposed_letters_are_one_value(bring):

@@ -13,6 +13,7 @@ from wakeiq.text.dates import named_periods
 _LONGEST = 100
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _ALL_NUMBERS = re.compile(r"(?:[^\W\d]{2,10}\.?,? )?(\d{1,2})([./-]) ?(\d{1,2})\2 ?(?:\d{4}|\d\d)\b")
+_YEAR_AT_EITHER_END = re.compile(r"[0-3]\d-[01]\d-[0-3]\d\b")  # 26-03-09
 _WITH_UNITS = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
 _EPOCH = re.compile(r"\d{9,10}(?:\.\d+)?|\d{12,13}")
 # An unescaped + in a URL arrives as a space.
@@ -23,7 +24,9 @@ _NAMED_OFFSET = re.compile(r"(?i)\b(?:GMT|UTC) ?([+-][\d:]+)(?: \(.*\))?")
 
 class AmbiguousDate(ValueError):
     def __init__(self, text: str) -> None:
-        super().__init__(f"the date `{text[:40]}` may have its day or its month first; give --date-order dmy or mdy")
+        super().__init__(
+            f"the date `{text[:40]}` can be read two ways; give --date-order dmy or mdy, or write it like 2026-03-09"
+        )
 
 
 class Period(NamedTuple):
@@ -63,6 +66,8 @@ def order_shown_by(text: str) -> str | None:
     if not (match := _ALL_NUMBERS.match(_plain(text))):
         return None
     first, mark, second = int(match[1]), match[2], int(match[3])
+    if _YEAR_AT_EITHER_END.match(match[0]):
+        return "either"
     if first > 12 or (mark == "." and second <= 12):  # nobody writes the month first with dots
         return "dmy"
     if second > 12:

@@ -7,20 +7,22 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import UTC
 from pathlib import Path
 from typing import Any
 
 from brain.transfer.items import Item, Notice, Options, Reading, Skipped
 from brain.transfer.sources.table import layout as layouts
-from brain.transfer.sources.table import numbers
+from brain.transfer.sources.table import numbers, series
 from brain.transfer.sources.table.layout import MEASURE, OTHER, REMARK, Layout
 from timeline import quantities
 from wakeiq.errors import Refused
 from wakeiq.text import times
 
-_ROWS_COMPARED = 20_000
 _NUMERIC = ("", "metric", "price")
 _NAMES_A_VERSION = re.compile(r"(?i)(?:\b|_)version$")
+_NAME_AND_UNIT = re.compile(r"([^(\[（]++)[(\[（]([^()\[\]（）]{1,30})[)\]）]")
+_SAYS_UTC = re.compile(r"(?i)(?<![a-z])(?:utc|gmt)(?![a-z]| ?[+-])")
 
 Row = dict[str, str]
 
@@ -34,8 +36,10 @@ class _Conventions:
 
 
 def read(path: Path, options: Options) -> Iterator[Item]:
-    layout = _with_series_apart(layouts.read(path))
+    layout = series.apart(layouts.read(path))
     conventions = _conventions(layout, options)
+    if any(_SAYS_UTC.search(layout.headings[column]) for column in layout.columns_with("observed_at")):
+        options = replace(options, zone=UTC)
     if unused := list(filter(None, (layout.headings[column] for column in layout.columns_with(OTHER, REMARK)))):
         yield Notice(path.name, f"observations have no place for the columns {', '.join(unused[:10])}")
     for place, cells in layout.rows():
@@ -52,7 +56,7 @@ def read(path: Path, options: Options) -> Iterator[Item]:
 def _values(cells: list[str], layout: Layout) -> Iterator[Row]:
     row = {role: cell for role, cell in zip(layout.roles, cells, strict=False) if role not in (MEASURE, OTHER, REMARK)}
     # A date and a time may have a column each, and so may a host and its metric.
-    when = [cells[column] for column in layout.columns_with("observed_at")]
+    when = [layouts.with_a_day(cells[column]) for column in layout.columns_with("observed_at")]
     row["observed_at"] = " ".join(sorted(when, key=layouts.is_time_of_day)).strip()
     if "entity" in row:
         row["entity"] = " ".join(filter(None, (cells[column] for column in layout.columns_with("entity"))))
@@ -60,8 +64,8 @@ def _values(cells: list[str], layout: Layout) -> Iterator[Row]:
         yield {"entity": layout.path.stem} | row
     for column in layout.columns_with(MEASURE):
         if cells[column]:
-            heading = layout.headings[column].replace("（", " (").replace("）", ")")
-            name, _, unit = heading.removesuffix(")").partition(" (")
+            with_unit = _NAME_AND_UNIT.fullmatch(layout.headings[column])
+            name, unit = with_unit.groups() if with_unit else (layout.headings[column], "")
             yield (
                 {"unit": unit}
                 | row
@@ -92,40 +96,6 @@ def _fields(row: Row, conventions: _Conventions, options: Options) -> dict[str, 
     }
 
 
-def _with_series_apart(layout: Layout) -> Layout:
-    """Rows of one time that differ in a column of words are about different things, which must not share a series."""
-    differing = _differing_column(layout)
-    if not differing:
-        return layout
-    column, place = differing
-    if layout.roles[column] != "source":
-        raise Refused(
-            f"Rows of one time differ in `{layout.headings[column]}` ({place}). Nothing was imported. "
-            "Rename that column to `entity` if it names what was measured, or remove it."
-        )
-    roles = list(layout.roles)
-    roles[column] = "entity"  # as in visits by source
-    return _with_series_apart(replace(layout, roles=roles))
-
-
-def _differing_column(layout: Layout) -> tuple[int, str] | None:
-    compared = layout.columns_with(MEASURE, OTHER)
-    if "entity" not in layout.roles:
-        compared = layout.columns_with("source") + compared
-    if len(compared) < 2 and "value" not in layout.roles:  # several states on one day are one series
-        return None
-    keyed = layout.columns_with("observed_at", "entity", "project")
-    first_rows: dict[tuple[str, ...], list[str]] = {}
-    for place, cells in layout.rows():
-        key = tuple(cells[column] for column in keyed)
-        first = first_rows.setdefault(key, cells) if len(first_rows) < _ROWS_COMPARED else first_rows.get(key, cells)
-        for column in compared:
-            pair = first[column], cells[column]
-            if pair[0] != pair[1] and all(cell[:1].isalpha() and not numbers.is_blank(cell) for cell in pair):
-                return column, place
-    return None
-
-
 def _conventions(layout: Layout, options: Options) -> _Conventions:
     orders: dict[str | None, str] = {}
     marks: dict[str, dict[str | None, str]] = {}
@@ -146,7 +116,7 @@ def _conventions(layout: Layout, options: Options) -> _Conventions:
         mark: at for entity, own in reversed(marks.items()) if entity not in states for mark, at in own.items()
     }
     order = options.date_order or _only(
-        orders, ("dmy", "mdy"), "day or the month comes first", "--date-order dmy or mdy"
+        orders, ("dmy", "mdy"), "day or the month comes first", "--date-order dmy or mdy, or dates like 2026-03-09"
     )
     decimal = options.decimal or _only(seen_marks, (".", ","), "decimal mark is a point or a comma", "--decimal . or ,")
     return _Conventions(order, decimal or ".", states)

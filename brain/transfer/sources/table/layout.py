@@ -23,7 +23,7 @@ from wakeiq.text.files import open_text
 MEASURE, REMARK, OTHER = "measure", "remark", "other"
 _DATES = "dates under a heading that is not known"
 _HEADINGS = {
-    "observed_at": "observedat timestamp time date datetime when",
+    "observed_at": "observedat timestamp time date datetime when day week month",
     "entity": "entity name metric series host hostname server instance region service env symbol ticker sensor device",
     "observation_type": "observationtype type kind",
     "value": "value",
@@ -35,6 +35,8 @@ _HEADINGS = {
     REMARK: "note notes comment comments description remark remarks memo details reason id rowid unnamed0",
 }
 _ROLES = {spelling: role for role, spellings in _HEADINGS.items() for spelling in spellings.split()}
+# Beside a column of dates, these only say the same again.
+_CALENDAR = frozenset("year quarter month week day weekday dayofweek".split())
 _ONCE_ONLY = ("observation_type", "value", "unit", "source", "confidence", "chat_id", "project")
 _TYPES = get_args(get_args(ObservationType)[0])
 _TIME_OF_DAY = re.compile(
@@ -86,8 +88,8 @@ def read(path: Path) -> Layout:
     _choose_time_columns(layout, roles, values)
     if not is_long and MEASURE not in roles:  # then sentences are what it records
         roles = [
-            MEASURE if role == REMARK and _proposed(heading) != REMARK else role
-            for heading, role in zip(layout.headings, roles, strict=True)
+            MEASURE if role == REMARK and _proposed(heading) != REMARK and _is_prose(cells) else role
+            for heading, role, cells in zip(layout.headings, roles, values, strict=True)
         ]
     if sample and not is_long and MEASURE not in roles:
         raise Refused(f"{path.name} has no column of values. Name one `value`, or after what it measures.")
@@ -101,13 +103,23 @@ def is_time_of_day(cell: str) -> bool:
     return bool(_TIME_OF_DAY.fullmatch(cell))
 
 
+def with_a_day(cell: str) -> str:
+    """A month, such as 2026-03, counts from its first day."""
+    return f"{cell}-01" if re.fullmatch(r"(?:19|20)\d\d-(?:0[1-9]|1[0-2])", cell) else cell
+
+
 def _tidied(cell: str) -> str:
     """WakeIQ's own CSV puts an apostrophe before what a spreadsheet would run."""
     return unicodedata.normalize("NFC", re.sub(r"^'(?=[=+@-])", "", cell.strip()))
 
 
 def _proposed(heading: str) -> str:
-    return _ROLES.get(re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", heading).lower()), OTHER)
+    return _ROLES.get(_spelling(heading), OTHER)
+
+
+def _spelling(heading: str) -> str:
+    """Of "Time (UTC)" as of "time"."""
+    return re.sub(r"[\W_]|(?:utc|gmt)\W?$", "", unicodedata.normalize("NFKC", heading).lower())
 
 
 def _header(path: Path) -> Layout:
@@ -146,7 +158,7 @@ def _role(heading: str, cells: list[str], *, is_long: bool) -> str:
         return _DATES
     if not heading or not cells:
         return OTHER
-    if _is_prose(cells):
+    if _is_prose(cells) or _spelling(heading) in _CALENDAR:
         return REMARK
     if proposed == "observation_type" and not _most(cells, numbers.is_number):  # the kind of thing, as in "refund"
         return "entity" if is_long else MEASURE
@@ -173,6 +185,7 @@ def _choose_time_columns(layout: Layout, roles: list[str], values: list[list[str
     unnamed = [column for column, role in enumerate(roles) if role == _DATES]
     clocks = [column for column in named if _most(values[column], is_time_of_day)]
     dates = [column for column in named if column not in clocks and values[column]] or unnamed[:1]
+    dates.sort(key=lambda column: _spelling(layout.headings[column]) in _CALENDAR)  # a date says more than its month
     if not dates and any(values):
         cells = [cell for column in layout.columns_with("observed_at") for cell in values[column]]
         seen = f" (`{cells[0][:40]}` is none)" if cells else ""
@@ -200,7 +213,7 @@ def _is_prose(cells: list[str]) -> bool:
 
 def _is_date(cell: str) -> bool:
     try:
-        times.read(cell, UTC, "dmy")
+        times.read(with_a_day(cell), UTC, "dmy")
     except ValueError:
         return False
     return True
@@ -208,5 +221,5 @@ def _is_date(cell: str) -> bool:
 
 def _is_spelled_date(cell: str) -> bool:
     """Under a heading that says nothing of time, a number is no count of seconds, and 3.11.2 is a version."""
-    has_year = re.search(r"(?<!\d)(?:19|20)\d\d(?!\d)|\d/\d\d?/\d", cell)
+    has_year = re.search(r"(?<!\d)(?:19|20)\d\d(?!\d)|\d/\d\d?/\d|\d-[A-Za-z]{3}-\d", cell)
     return bool(has_year) and not re.fullmatch(r"[\d, ]+(?:\.\d+)?", cell) and _is_date(cell)
