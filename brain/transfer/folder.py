@@ -65,5 +65,5 @@ class Checkout(Folder):
 
     @cached_property
     def _first_committed(self) -> dict[str, datetime]:
-        patterns = [f":(icase)*{ending}" for ending in (".md", ".markdown", ".mdc", "rules")]
+        patterns = [f":(icase)*{ending}" for ending in (".md", ".markdown", ".mdc", ".rst", "rules")]
         return git.first_committed(self.repository, self.revision, patterns)

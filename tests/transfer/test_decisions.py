@@ -100,6 +100,21 @@ def test_a_record_that_says_a_part_of_it_is_replaced_stays(agent, bring, folder,
     assert in_force(agent) == {"1", "2"}
 
 
+@pytest.mark.parametrize(
+    "status", ["Implemented. Superseded by ADR-2.", "⌛️ Superseded [0002](0002-hosting.md)", "Superseded, see ADR-2"]
+)
+def test_a_status_may_name_the_successor_in_other_words(agent, bring, folder, status):
+    bring(with_second(folder, "", f"# 1. Orders\n\n## Status\n\n{status}"))
+    assert in_force(agent) == {"2"}
+
+
+def test_records_may_be_restructured_text(agent, bring, folder):
+    record = "########\n{}\n########\n\nStatus\n******\n\n{}\n\nContext\n*******\n\nRent doubled."
+    first, second = record.format("1. Rent", "Superseded by :doc:`0002-own`"), record.format("2. Own", "Accepted")
+    bring(folder({"decisions/0001-rent.rst": first, "decisions/0002-own.rst": second, "decisions/index.rst": "All"}))
+    assert [(summary, card["rationale"]) for summary, card in cards(agent).items()] == [("2. Own", "Rent doubled.")]
+
+
 def test_the_text_narrows_what_the_front_matter_says(agent, bring, folder):
     second = "---\nsupersedes: ['0001']\n---\n# 2. Hosting\n\nSupersedes:\n\n- Parts of [ADR 1](0001-orders.html)"
     bring(folder({"adr/0001-orders.md": ORDERS, "adr/0002-hosting.md": second}))

@@ -33,7 +33,7 @@ def test_a_folder_of_notes_reports_what_it_leaves(agent, bring, tmp_path):
     report = bring(folder)
     assert (report.source, report.added) == ("Claude Code memory", {"context": 2, "link": 1})
     assert report.skips == [
-        "c.md: the date `03/04/2026` may have its day or its month first; give --date-order dmy or mdy"
+        "c.md: the date `03/04/2026` can be read two ways; give --date-order dmy or mdy, or write it like 2026-03-09"
     ]
     assert bring(folder.rename(tmp_path / "moved"), date_order="dmy").added["context"] == 1
     assert cards(agent)["c x"]["timestamp"].startswith("2026-04-03")
@@ -113,9 +113,11 @@ def test_a_tools_own_files_are_left_out(agent, bring, folder):
         "Books.md": "---\ntags: [index]\n---\n![[Books.base]]",
         "Sketch.md": "---\nexcalidraw-plugin: parsed\n---\nDrawing",
         "logseq/bak/Garden.md": "# Old garden",
+        "Inbox.md": "---\ndate modified: 2026-03-09\n---\n```dataview\nlist\n```",
+        "Areas.md": "%% Begin Waypoint %%\n- [[Garden]]\n%% End Waypoint %%",
         "Garden.md": "# Garden",
     }
-    assert "left out 6 files" in bring(folder(files)).notices[0]
+    assert "left out 8 files" in bring(folder(files)).notices[0]
     assert set(cards(agent)) == {"Garden"}
 
 

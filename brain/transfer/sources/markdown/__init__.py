@@ -75,7 +75,7 @@ class _Reader:
             elif folders.is_changelog(path):
                 yield from self._changelog(document, name)
             else:
-                yield from self._dated(document)
+                yield from self._dated(scaffolding.without_generated(document))
         except (ValueError, OSError) as error:
             yield Skipped(name, " ".join(str(error).split()))
 

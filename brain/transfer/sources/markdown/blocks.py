@@ -13,6 +13,7 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inl
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 _UNUSUAL_SPACE = re.compile("[\xa0\u1680\u2000-\u200a\u202f\u205f\u3000]")
 _INVISIBLE_AT_START = re.compile("(?m)^[\u200b\u2060\ufeff]+")
+_RST_RULE = re.compile(r"([-=~^\"+*#`])\1{2,}[ \t]*")
 _TYPED_BULLET = re.compile(r"(?m)^( *)[•◦▪‣–][ \t]")
 
 
@@ -36,6 +37,18 @@ def tidied(text: str) -> str:
     return _TYPED_BULLET.sub(r"\1- ", spaced)
 
 
+def with_markdown_underlines(text: str) -> str:
+    """reStructuredText underlines headings with any mark, and may overline them. Every line keeps its number."""
+    lines = text.split("\n")
+    for number, line in enumerate(lines):
+        if _RST_RULE.fullmatch(line):
+            lines[number] = ""
+            if number and (title := lines[number - 1].strip()):
+                lines[number - 1] = re.sub(r"^(\d+)\. ", r"\1\\. ", title)  # or it would start a list
+                lines[number] = "===" if line[0] == "=" else "---"
+    return "\n".join(lines)
+
+
 def parse(text: str) -> list[Block]:
     return list(_blocks(SyntaxTreeNode(_PARSER.parse(tidied(text))), 0))
 
@@ -44,7 +57,7 @@ def _blocks(parent: SyntaxTreeNode, depth: int) -> Iterator[Block]:
     for node in parent.children:
         start, end = node.map or (0, 0)
         if node.type == "heading" and not depth and end - start <= 2:
-            yield Block("heading", node.children[0].content, start, end, int(node.tag[1]))
+            yield Block("heading", node.children[0].content.replace("\\.", "."), start, end, int(node.tag[1]))
         elif node.type in ("heading", "paragraph"):  # a paragraph above a rule of dashes is no heading
             yield Block("paragraph", node.children[0].content, start, end, depth)
         elif node.type in ("fence", "code_block"):

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from brain.transfer.items import File, Item, Note, Notice, Options, Skipped
-from brain.transfer.sources.markdown import blocks
 from brain.transfer.sources.markdown.document import Document
 from wakeiq.text import times
 
@@ -21,7 +20,6 @@ _DATE = re.compile(
 )
 _VERSION = re.compile(r"(?i)\W{0,4}(?:[\w@/-]+[ @]){0,2}\[?v?(?P<version>\d+(?:\.\d+)+(?:[-+.]?[a-z][\w.+-]*)?)")
 _UNRELEASED = re.compile(r"(?i)\W*(?:unreleased|upcoming|in development)\W*")
-_RST_UNDERLINE = re.compile(r"(?m)^([~^\"+*#`])\1{2,}[ \t]*$")
 _LINK_TARGET = re.compile(r"\]\([^()\s]*\)|\]\[[^\[\]]*\]")
 _LINK_DEFINITION = re.compile(r"(?m)^\[[^\[\]\n]+\]: \S+$")
 _DATE_LINE_CHARS, _HEADING_CHARS = 60, 400
@@ -37,9 +35,7 @@ class Release:
 def releases(document: Document) -> list[Release]:
     """None at all if the file is no changelog after all, as a note on History is not."""
     lines = document.body.split("\n")
-    is_markdown = document.path.suffix.lower() in (".md", ".markdown")
-    parsed = document.blocks if is_markdown else blocks.parse(_RST_UNDERLINE.sub("---", document.body))
-    headings = [block for block in parsed if block.kind == "heading" and _opens_a_release(block.text)]
+    headings = [block for block in document.blocks if block.kind == "heading" and _opens_a_release(block.text)]
     # Under a version, a deeper heading such as "Python 3.12 support" is part of it, unless it only names a release.
     top = min((heading.level for heading in headings), default=0)
     starts = [(one.text, one.start, one.end) for one in headings if one.level == top or _is_only_a_name(one.text)]

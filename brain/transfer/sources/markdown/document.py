@@ -28,7 +28,9 @@ _TAG = re.compile(r"(?<!\S)#(?![0-9a-fA-F]{3}\b|[0-9a-fA-F]{6}\b)([^\W\d][\w/-]{
 _REASONS = re.compile(r"(?i)[\W\d]{0,9}(?:context|rationale|motivation)")
 _NUMBERED = re.compile(r"\d{3,4}[-_](?!\d\d\b)")
 _SHOWN_OTHERWISE = ("title", "tags", "created", "date", "description")
-_ABOUT_THE_FILE = ("title", "tags", "aliases", "cssclasses", "created", "date", "modified")
+_ABOUT_THE_FILE = re.compile(
+    r"title|tags|aliases|cssclass(?:es)?|date|(?:date_)?(?:created|modified|updated)|linter_.*"
+)
 _TOP_LINES = 40
 
 
@@ -53,7 +55,8 @@ class Document:
 
     @cached_property
     def blocks(self) -> list[Block]:
-        return blocks.parse(self.body)
+        is_markdown = self.path.suffix.lower() in folders.SUFFIXES or folders.is_rule_file(self.path)
+        return blocks.parse(self.body if is_markdown else blocks.with_markdown_underlines(self.body))
 
     @cached_property
     def _heading(self) -> str:
@@ -107,6 +110,10 @@ class Document:
             if text := ", ".join(str(one) for one in values if one not in (None, "")):
                 yield name, text
 
+    def facts(self) -> list[str]:
+        """The properties that are about its subject, and not about the file."""
+        return [f"{name}: {text}" for name, text in self.properties() if not _ABOUT_THE_FILE.fullmatch(name)]
+
     def fields(self) -> dict[str, Any]:
         """As save_context takes them."""
         prose = (_CODE_SPAN.sub("", block.text) for block in self.blocks if block.kind != "code")
@@ -127,8 +134,7 @@ class Document:
     def _content(self) -> str:
         parts = [self.body] if self._heading else [self.title, self.body]
         if not self.has_prose and not self.is_decision:  # then its properties are what it says
-            said = [f"{name}: {text}" for name, text in self.properties() if name not in _ABOUT_THE_FILE]
-            parts.insert(1, "\n".join(said))
+            parts.insert(1, "\n".join(self.facts()))
         return "\n\n".join(filter(None, parts))
 
     def _reasons(self) -> str:

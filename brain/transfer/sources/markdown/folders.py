@@ -24,7 +24,8 @@ _NO_DECISION = re.compile(
 )
 _AGENTS_FOLDERS = (".claude", ".clinerules", ".cursor", ".github", ".windsurf")
 _INSTALLED = ("node_modules", "site-packages", "venv", "worktrees")
-_BUILT = ("vendor", "target", "dist", "build")
+# In a repository, what lies in these was built, or is another project's or a test's.
+_NOT_OWN = ("vendor", "third_party", "target", "dist", "build", "fixtures", "__fixtures__", "testdata")
 
 
 def is_rule_file(path: Path) -> bool:
@@ -42,7 +43,7 @@ def decision_folder(path: Path) -> Path | None:
 
 def is_decision(path: Path) -> bool:
     is_named_so = decision_folder(path) or _DECISION_NAME.match(path.name)
-    return bool(is_named_so) and path.suffix.lower() in SUFFIXES and not is_about_decisions(path)
+    return bool(is_named_so) and path.suffix.lower() in (*SUFFIXES, ".rst") and not is_about_decisions(path)
 
 
 def is_about_decisions(path: Path) -> bool:
@@ -51,18 +52,18 @@ def is_about_decisions(path: Path) -> bool:
 
 
 def is_readable(path: Path) -> bool:
-    return path.suffix.lower() in SUFFIXES or is_rule_file(path) or is_changelog(path)
+    return path.suffix.lower() in SUFFIXES or is_rule_file(path) or is_changelog(path) or is_decision(path)
 
 
 def is_own_file(path: Path) -> bool:
-    """Whether a path within a repository is outside what is hidden, installed or built."""
-    return not any(part.startswith((".", "/")) or part in (*_INSTALLED, *_BUILT) for part in path.parts[:-1])
+    """Whether a path within a repository is outside what is hidden, installed, built or borrowed."""
+    return not any(part.startswith((".", "/")) or part in (*_INSTALLED, *_NOT_OWN) for part in path.parts[:-1])
 
 
 def files_in(folder: Path, *, is_code: bool) -> list[Path]:
     found: list[Path] = []
     for parent, folders, names in os.walk(folder):
-        wanted = set(folders).difference(_INSTALLED, _BUILT if is_code else ())
+        wanted = set(folders).difference(_INSTALLED, _NOT_OWN if is_code else ())
         folders[:] = [name for name in wanted if name[0] != "." or name in _AGENTS_FOLDERS]
         is_agents = not set(Path(parent).relative_to(folder).parts).isdisjoint(_AGENTS_FOLDERS)
         is_wanted = is_rule_file if is_agents else is_readable

@@ -19,10 +19,12 @@ from contexts.models import LinkKind
 _STATEMENT = re.compile(
     r"""(?ix) [\W_]{0,9}
     (?: status \W{1,9} )?
-    (?: (?:accepted|deprecated) (?:\ on)? [\W\d]{1,18} )?
+    (?: (?:accepted|adopted|approved|implemented|deprecated|obsolete) (?:\ on)? [\W\d]{1,18} )?
     (?P<subject> this\ (?:adr|decision|record|note|document)\ (?:is\ |was\ |has\ been\ )? )?
     (?: fully\ | entirely\ )?
-    (?P<verb> (?:super[sc]eded|replaced) (?:\ on\ [\d-]{10})? [\ _-]by | super[sc]edes | replaces ) \b"""
+    (?: (?P<backward> (?:super[sc]eded|replaced|obsoleted) (?:\ on\ [\d-]{10})? [\ _-]by
+                    | super[sc]eded (?= \W{1,4} (?:see\W{1,2})? (?:adr|\[|0\d) ) )  # "Superseded: see ADR-9"
+      | super[sc]edes | replaces | obsoletes ) \b"""
 )
 _BUILDS_ON = re.compile(
     r"(?i)(?:\b(?:depends[ _-]on|builds on|based on|extends|amends|refines|requires)|(?P<backward>amended[ _-]by))"
@@ -39,7 +41,7 @@ _NARROWS = re.compile(
 )
 _EXPLANATION = re.compile(r"(?i)[.|](?:\s|$)|\b(?:because|since|which|due to)\b")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_FILLER = frozenset("and on as of the adr in its full fully whole entirely entirety".split())
+_FILLER = frozenset("and on as of the see adr in its full fully whole entirely entirety".split())
 _CODE_SPAN = re.compile(r"`[^`\n]*`")
 _STRENGTH = (LinkKind.MENTIONS, LinkKind.DEPENDS_ON, LinkKind.SUPERSEDES)
 
@@ -112,7 +114,7 @@ class Relations:
 def _claims(document: Document, path: Path) -> Iterator[_Claim]:
     for line, is_about_the_record in _lines(document):
         statement = _STATEMENT.match(line)
-        is_backward = bool(statement and statement["verb"].lower().endswith("by"))
+        is_backward = bool(statement and statement["backward"])
         # Further down, "Superseded by …" is a remark on the paragraph that it stands in.
         if statement and (is_about_the_record or statement["subject"] or not is_backward):
             yield from _replacements(line[statement.end() :], path, is_backward=is_backward)

@@ -15,6 +15,8 @@ _TOOLS_FOLDERS = ("logseq/bak", "logseq/version-files")
 _TOOLS_PROPERTIES = ("excalidraw_plugin",)
 _UNFILLED = re.compile(r"<%.{0,200}?%>|\{\{ ?(?:date|time|title)\b")
 _VIEW = re.compile(r"!\[\[[^\[\]\n]*\.base\b|```(?:dataview|base|query|tasks)")
+# What Obsidian's plugins keep in a note: a list of its folder, or a board's settings.
+_GENERATED = re.compile(r"(?s)%% Begin (Waypoint|Landmark) %%(?:(?!%%).)*+%% End \1 %%|%% kanban:settings[^%]*+%%")
 _WELCOME = "This is your new *vault*."
 _PREAMBLE = re.compile(
     r"""(?imx) ^ (?:
@@ -49,8 +51,14 @@ def is_scaffolding(document: Document) -> bool:
         return True
     if _UNFILLED.search(f"{document.title} {document.written}"):
         return True
-    says_nothing = not document.has_prose and all(name in ("tags", "cssclasses") for name, _ in document.properties())
-    return says_nothing and bool(_VIEW.search(document.body))
+    own = without_generated(document)
+    is_a_view = own is not document or _VIEW.search(document.body)
+    return bool(is_a_view) and not own.has_prose and not own.facts()
+
+
+def without_generated(document: Document) -> Document:
+    body, count = _GENERATED.subn("", document.body)
+    return Document(document.path, document.front, body.strip()) if count else document
 
 
 def without_memory_index(body: str) -> str:
