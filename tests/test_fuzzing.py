@@ -82,12 +82,14 @@ def test_no_tool_fails(agent, known, name):
     call()
 
 
+@pytest.fixture(scope="module")
+def schema(port):
+    return schemathesis.openapi.from_dict(json.loads(json.dumps(api.get_openapi_schema())))
+
+
 @pytest.mark.parametrize("name", all_operations())
-def test_no_route_fails(agent, known, name):
-    operation, schema = (
-        all_operations()[name],
-        schemathesis.openapi.from_dict(json.loads(json.dumps(api.get_openapi_schema()))),
-    )
+def test_no_route_fails(agent, known, schema, name):
+    operation = all_operations()[name]
 
     @settings(max_examples=12)
     @given(schema[f"/api/v1{operation.path}"][operation.method].as_strategy(), st.booleans())
