@@ -7,7 +7,7 @@ import pytest
 
 from tests.client.hooks import Hooks
 from tests.doors import ago, eventually, git
-from tests.sessions.conftest import Transcript
+from tests.sessions.conftest import Transcript, capture, sessions
 from wakeiq.client import adapters, events, hook
 
 PROMPT = "Where should the job queue live?"
@@ -225,3 +225,15 @@ def test_a_briefing_does_not_wait_for_a_capture_that_the_server_is_slow_to_store
         assert begin_another_session(hooks) == "The briefing"
     finally:
         answered.set()
+
+
+def test_a_subagents_work_joins_its_session_and_clears_no_failing_test(hooks, agent, tmp_path, repository):
+    capture(agent, PROMPT, session="s1", project="acme/api", failing_tests=["test_queue"])
+    own = Transcript(tmp_path / "agent-a1.jsonl", repository)
+    edit = {"type": "tool_use", "name": "Edit", "input": {"file_path": str(repository / "src/app.js")}}
+    own.row("user", "Look into it", isSidechain=True).row("assistant", [edit], isSidechain=True)
+    own.row("assistant", ANSWER, isSidechain=True)
+    hooks.fire("SubagentStop", agent_id="a1", agent_transcript_path=str(own.path), last_assistant_message=ANSWER)
+    eventually(lambda: kept(agent) == [PROMPT, ANSWER])
+    (session,) = sessions(agent)
+    assert (session["files_changed"], session["failing_tests"]) == (["src/app.js"], ["test_queue"])

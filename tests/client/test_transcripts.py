@@ -122,13 +122,14 @@ def test_only_what_the_person_and_the_agent_said_is_a_turn(write, client):
 
 @pytest.mark.parametrize("client", ROWS)
 def test_the_work_is_the_same_when_it_is_read_a_row_at_a_time(write, client):
-    state, changed = None, set()
+    state, changed, failing = None, set(), None
     for row in ROWS[client]:
         reader = read(write([row]), state)
         state, work = json.loads(json.dumps(reader.state())), reader.stretch.arguments("/home/dev/shop")
         changed |= set(work["files_changed"])
+        failing = failing if work["failing_tests"] is None else work["failing_tests"]
     assert (work["client"], work["session"], changed) == (client, "s1", {"src/queue.py"})
-    assert work["failing_tests"] == ["test_cache.py::test_get"]
+    assert failing == ["test_cache.py::test_get"]
 
 
 @pytest.mark.parametrize("client", ROWS)

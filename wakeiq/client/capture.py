@@ -48,7 +48,7 @@ def read_new_rows(connection: Connection, record_path: str) -> None:
         stretch.turns = [turn for turn in stretch.turns if _seconds(turn["at"]) >= since]
         # With capture off the rows are passed over, so that turning it on later does not send them.
         if repository.captures(by_default=True):
-            keep(connection, repository, stretch, knows_tests=True)
+            keep(connection, repository, stretch)
         _report_lost_rows(connection, record, stretch.problems if not has_ended else _but_the_open_row(stretch))
         record["reader"] = reader.state()
         local.write_private(record_path, json.dumps(record))
@@ -62,10 +62,8 @@ def wait_for_last_rows(connection: Connection, record_path: str) -> None:
         send_all(connection)
 
 
-def keep(connection: Connection, repository: Repository, stretch: Stretch, *, knows_tests: bool) -> None:
+def keep(connection: Connection, repository: Repository, stretch: Stretch) -> None:
     arguments = repository.identity(GIT_SECONDS) | stretch.arguments(repository.root)
-    if not knows_tests:
-        del arguments["failing_tests"]
     turns = arguments.pop("turns")
     if stretch.has_news:
         for first in range(0, len(turns) or 1, _MOST_TURNS):

@@ -20,9 +20,10 @@ def note(event: Event, place: Place, connection: Connection) -> None:
     is_turning_point = event.kind != events.TOOL or may_switch_branch
     if is_turning_point and not event.agent_id:
         _note_branch(event, place)
-    # A subagent's own prompt and steps are no part of it; its report is.
-    if event.transcript and not event.agent_id and is_turning_point:
-        record_path = _follow(event, place, connection)
+    # A subagent's own transcript is read once it has finished, for its report and its work.
+    transcript = event.subagent_transcript if event.agent_id else event.transcript
+    if transcript and is_turning_point:
+        record_path = _follow(transcript, place, connection)
         if event.kind == events.STOP:
             from wakeiq.client import capture
 
@@ -62,10 +63,10 @@ def _note_branch(event: Event, place: Place) -> None:
         session.save()
 
 
-def _follow(event: Event, place: Place, connection: Connection) -> str:
+def _follow(transcript: str, place: Place, connection: Connection) -> str:
     facts = {"agent": place.agent, "session": place.session_name, "folder": place.repository.root}
     facts |= {"branch": place.session.branch or ""}
-    return followed.follow(connection, event.transcript, facts | {"is_headless": bool(place.session.is_headless)})
+    return followed.follow(connection, transcript, facts | {"is_headless": bool(place.session.is_headless)})
 
 
 def _keep_event(event: Event, place: Place, connection: Connection) -> None:
@@ -89,4 +90,4 @@ def _keep_event(event: Event, place: Place, connection: Connection) -> None:
         stretch.ran(command.line, command.output, command.exit_status)
         place.session.failing_tests = stretch.failing_tests
         place.session.save()
-    capture.keep(connection, place.repository, stretch, knows_tests=bool(command))
+    capture.keep(connection, place.repository, stretch)

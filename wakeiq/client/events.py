@@ -24,6 +24,7 @@ class Event:
     files: tuple[str, ...] = ()  # as the agent names them
     changes_files = False
     answer = ""
+    subagent_transcript = ""
     summary = ""
 
     def __init__(self, kind: str, *, folder: str, session: str, agent_id: str, transcript: str) -> None:

@@ -108,7 +108,7 @@ class Adapter:
             elif tool in self.reading_tools or tool in self.editing_tools:
                 event.files, event.changes_files = files_named(payload["tool_input"]), tool in self.editing_tools
         elif kind == events.STOP:
-            event.answer = self.answer(payload)
+            event.answer, event.subagent_transcript = self.answer(payload), self.subagent_transcript(payload)
         elif kind == events.COMPACTION:
             event.summary = self.summary(payload).strip()
         return event
@@ -140,6 +140,9 @@ class Adapter:
 
     def transcript(self, payload: dict) -> str:
         return payload.get("transcript_path") or ""
+
+    def subagent_transcript(self, payload: dict) -> str:
+        return payload.get("agent_transcript_path") or ""
 
     # Where those of past sessions lie in its folder.
     transcripts_pattern = ""

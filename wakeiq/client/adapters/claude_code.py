@@ -4,7 +4,7 @@ import os
 import re
 
 from wakeiq.client.adapters.base import Adapter, in_home
-from wakeiq.client.events import COMPACTION, PROMPT, START, STOP, TOOL, Command
+from wakeiq.client.events import COMPACTION, PROMPT, START, STOP, TOOL, Command, Event
 
 # What it sends as if the person had typed it: whole messages, and elements beside their words.
 _NOTICES = (
@@ -63,9 +63,10 @@ class ClaudeCode(Adapter):
             return None
         return Command(line, f"{response.get('stdout', '')}\n{response.get('stderr', '')}", 0)
 
-    def answer(self, payload: dict) -> str:
+    def read(self, payload: dict) -> Event | None:
         """A subagent with no type is the client's own, such as the one that compacts."""
-        return "" if payload.get("agent_type") == "" else super().answer(payload)
+        is_its_own = payload["hook_event_name"] == "SubagentStop" and payload.get("agent_type") == ""
+        return None if is_its_own else super().read(payload)
 
     def is_headless(self, payload: dict) -> bool:
         # The variables may also have come down from another session, in whose shell this runs.

@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from wakeiq.client import adapters
+from wakeiq.client import adapters, local
 from wakeiq.client.transcripts.claude_code import ClaudeCodeReader
 from wakeiq.client.transcripts.codex import CodexReader
 from wakeiq.client.transcripts.copilot import CopilotReader
@@ -28,9 +28,9 @@ def reader_for(path: str) -> type[Reader] | None:
 
 
 def known_transcripts() -> list[Path]:
-    """Those of every agent whose transcripts are read, where it keeps them by itself."""
+    """Where each agent keeps them by itself. Oldest first, so that a session comes before its fork."""
     found: list[Path] = []
     for adapter in adapters.BY_NAME.values():
         if adapter.transcripts_pattern:
-            found += sorted(Path(adapter.folder()).glob(adapter.transcripts_pattern))
-    return found
+            found += Path(adapter.folder()).glob(adapter.transcripts_pattern)
+    return sorted(found, key=lambda path: local.age(str(path)), reverse=True)

@@ -58,6 +58,7 @@ class Stretch:
 
     def arguments(self, root: str) -> dict:
         """For /sessions/capture, beside the project. Files are named from the repository's `root`."""
+        failing_tests = [cleaned(name)[:200] for name in self.failing_tests[:100]]
         return {
             "session": self.session,
             "client": self.client,
@@ -67,7 +68,8 @@ class Stretch:
             "files_read": _inside(root, self.files_read),
             "files_changed": _inside(root, self.files_changed),
             "commits": self.commits[-_MOST_FILES:],
-            "failing_tests": [cleaned(name)[:200] for name in self.failing_tests[:100]],
+            # A subagent that ran no tests must not clear those of its session.
+            "failing_tests": failing_tests if self.has_test_news else None,
         }
 
 
