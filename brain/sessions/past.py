@@ -49,6 +49,7 @@ class _Importer:
         self.caller, self.options, self.report = caller, options, report
         own = Session.objects.within(caller).filter(member_id=caller.member_id)
         self._imported = {digest for digests in own.values_list("transcripts", flat=True) for digest in digests}
+        self._grown: set[str] = set()  # the sessions that have gained a turn; each subagent has a file of its own
         self._repository, self._project = cache(Repository), cache(self._project_of)
 
     def take(self, file: Path) -> None:
@@ -61,7 +62,7 @@ class _Importer:
             self.report.on_notice(f"{file.name} holds no conversation")
 
     def _read(self, file: Path, reader: Reader, digest: str) -> None:
-        added, has_ended = 0, False
+        turns, has_ended = Counter[str](), False
         while not has_ended:
             has_ended = reader.read(str(file), _PIECE_BYTES)
             stretch = reader.stretch
@@ -70,14 +71,19 @@ class _Importer:
                 if not self._repository(stretch.folder).captures(True):
                     self.report.on_notice(f"{file.name} is left out, as wakeiq.capture is false in {stretch.folder}")
                     return
-                added += self._store(file, stretch, digest if has_ended else "")
+                turns += self._store(file, stretch, digest if has_ended else "")
             reader = type(reader)(reader.state())
-        if added:
-            self.report.added["session"] += 1
-        else:
+        if turns["added"]:
+            if stretch.session not in self._grown:
+                self.report.added["session"] += 1
+            self._grown.add(stretch.session)
+        elif turns["known"]:
             self.report.known += 1
+        elif turns["erased"]:  # not as `erased`, which --with-erased would bring back
+            self.report.deleted_here += 1
 
-    def _store(self, file: Path, stretch: Stretch, digest: str) -> int:
+    def _store(self, file: Path, stretch: Stretch, digest: str) -> Counter[str]:
+        """Returns how many of its turns were added, known and erased."""
         told = stretch.arguments(self._repository(stretch.folder).root)
         turns = []
         for turn in told.pop("turns"):
@@ -87,7 +93,7 @@ class _Importer:
                 self.report.skip(f"{file.name}, a turn", error)
         facts = SessionFacts.parse(told)
         project = self.options.project or self._project(stretch.folder, stretch.remote_url)
-        added, batches = 0, list(db.batches(turns)) or [[]]
+        counts, batches = Counter[str](), list(db.batches(turns)) or [[]]
         for batch in batches:
             transcript = digest if batch is batches[-1] else ""
             taken = capture.take(
@@ -95,10 +101,9 @@ class _Importer:
             )
             if taken.session:
                 use.note_from_work(self.caller, taken.session, facts.files_changed, taken.added)
-            added += len(taken.added)
-            self.report.erased += taken.erased
+            counts.update(added=len(taken.added), known=taken.known, erased=taken.erased)
             self.report.add("turn", len(taken.added), taken.project)
-        return added
+        return counts
 
     def _project_of(self, folder: str, remote_url: str) -> str:
         if not folder:

@@ -1,11 +1,13 @@
 """Find sessions, and say what each was about from its turns."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Left
 from pydantic import Field
 
 from brain.models import Session
@@ -17,6 +19,7 @@ from wakeiq.models import Project
 
 # A prompt that names a task has some words to it, unlike "yes" or "commit this".
 _SEVERAL_WORDS = Q(summary__regex=r"^(\S+ ){3}") | Q(summary__regex=r"^\S{12}")
+_HEADING, _HEADING_CHARS = re.compile(r"#{1,3} +(\S.*)\n"), 200
 
 
 class SessionEntry(Record):
@@ -28,6 +31,7 @@ class SessionEntry(Record):
     private: bool
     client: str
     branch: str
+    is_headless: bool = Field(description="A program gave its prompts, and no person.")
     started_at: datetime
     ended_at: datetime
     title: str = Field(description="What was first asked.")
@@ -63,12 +67,13 @@ def entries(caller: Caller, sessions: QuerySet[Session]) -> list[SessionEntry]:
     ids = list(sessions.values_list("id", flat=True))
     own = Context.objects.within(caller).kept().exclude(session="")
     own = own.filter(project=OuterRef("project"), session=OuterRef("label")).exclude(source=SUMMARY_SOURCE)
-    prompts = own.turns().filter(author_type="human")
+    requests = own.turns().filter(_SEVERAL_WORDS, author_type="human")
     described = (
         Session.objects.filter(id__in=ids)
         .select_related("project", "member__user")
         .annotate(
-            task=_summary(prompts.filter(_SEVERAL_WORDS), "id"),
+            task=_summary(requests, "id"),
+            task_opening=Subquery(requests.order_by("id").values(opening=Left("content", _HEADING_CHARS))[:1]),
             opening=_summary(own, "id"),
             answer=_summary(own.turns().exclude(author_type="human"), "-id"),
         )
@@ -96,14 +101,30 @@ def _summary(contexts: QuerySet[Context], order: str) -> Subquery:
     return Subquery(contexts.order_by(order).values("summary")[:1])
 
 
+def _title(session: Any) -> str:
+    """A request that opens with a heading, as a plan does, has named itself."""
+    heading = _HEADING.match(session.task_opening or "")
+    return heading[1].strip() if heading else session.task or session.opening or ""
+
+
 def _entry(session: Any) -> SessionEntry:
-    copied = ("label", "private", "client", "branch", "started_at", "ended_at", "commits", "failing_tests")
+    copied = (
+        "label",
+        "private",
+        "client",
+        "branch",
+        "is_headless",
+        "started_at",
+        "ended_at",
+        "commits",
+        "failing_tests",
+    )
     return SessionEntry(
         pk=session.id,
         id=session.uid,
         project=session.project.name,
         member=session.member.user.username if session.member else None,
-        title=session.task or session.opening or "",
+        title=_title(session),
         outcome=session.answer or "",
         files_read=session.files_read,
         files_changed=session.files_changed,

@@ -95,7 +95,7 @@ def test_the_record_says_who_worked_where(session, record):
 
 
 def test_a_run_for_one_prompt_is_known_to_be_headless(session, record):
-    assert session.machine.wakeiq.sql("SELECT is_headless FROM brain_session WHERE member_id IS NOT NULL") == [(1,)]
+    assert record["is_headless"]
 
 
 def test_importing_its_transcript_adds_nothing(session, record):

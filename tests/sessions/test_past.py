@@ -121,3 +121,22 @@ def test_what_gemini_writes_again_after_a_compaction_is_kept_once(agent, tmp_pat
     (tmp_path / "chats/session.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
     take_in(tmp_path / "chats")
     assert said(agent) == [asked[0]["text"], ANSWER]
+
+
+def test_the_summary_counts_sessions_and_not_their_files(transcript, tmp_path, take_in):
+    talk(transcript)
+    report = "The ledger has 14 tables, and none of them has an index."
+    Transcript(tmp_path / "agent-1.jsonl").row("assistant", report, isSidechain=True, sessionId="monday")
+    Transcript(tmp_path / "empty.jsonl").row("user", "<command-name>/clear</command-name>")
+    assert take_in(tmp_path) == "Transcripts: added 3 turns, 1 session to `shop`."
+
+
+def test_the_summary_promises_no_way_to_bring_an_erased_session_back(agent, transcript, take_in):
+    take_in(talk(transcript).path)
+    agent.rest("DELETE", "/sessions/monday")
+    assert take_in(transcript.path, with_erased=True) == "Transcripts: added nothing; 1 left out as deleted here."
+
+
+def test_a_plans_heading_is_its_sessions_title(agent, transcript, take_in):
+    take_in(transcript.row("user", f"Implement the following plan:\n\n# Fix refunds\n\n## Context\n{ANSWER}").path)
+    assert sessions(agent)[0]["title"] == "Fix refunds"
