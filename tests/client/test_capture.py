@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from tests.client.hooks import Hooks
-from tests.doors import ago, eventually, git
+from tests.doors import ago, commit, eventually, git
 from tests.sessions.conftest import Transcript, capture, sessions
 from wakeiq.client import adapters, events, hook
 
@@ -237,3 +237,23 @@ def test_a_subagents_work_joins_its_session_and_clears_no_failing_test(hooks, ag
     eventually(lambda: kept(agent) == [PROMPT, ANSWER])
     (session,) = sessions(agent)
     assert (session["files_changed"], session["failing_tests"]) == (["src/app.js"], ["test_queue"])
+
+
+@pytest.fixture
+def wandered(hooks, transcript, repository):
+    """The hooks of a session whose shell has gone into a repository inside the one where it began."""
+    ask(hooks, transcript)
+    return Hooks(hooks.wakeiq, commit(repository / "vendor", "Start", {"a.js": ""}))
+
+
+def test_a_summary_stays_with_the_project_where_its_session_began(wandered, transcript, agent):
+    wandered.fire("PostCompact", transcript_path=str(transcript.path), compact_summary=ANSWER)
+    begin_another_session(wandered)
+    assert [one["project"] for one in sessions(agent)] == ["acme/api"]
+
+
+def test_capture_stays_off_when_the_shell_leaves_the_repository(wandered, transcript, agent, repository):
+    git(repository, "config", "wakeiq.capture", "false")
+    wandered.fire("PostCompact", transcript_path=str(transcript.path), compact_summary=ANSWER)
+    begin_another_session(wandered)
+    assert sessions(agent) == []

@@ -140,3 +140,8 @@ def test_the_summary_promises_no_way_to_bring_an_erased_session_back(agent, tran
 def test_a_plans_heading_is_its_sessions_title(agent, transcript, take_in):
     take_in(transcript.row("user", f"Implement the following plan:\n\n# Fix refunds\n\n## Context\n{ANSWER}").path)
     assert sessions(agent)[0]["title"] == "Fix refunds"
+
+
+def test_a_file_in_the_agents_own_worktree_is_the_repositorys(agent, transcript, take_in):
+    take_in(talk(transcript).tool("Edit", {"file_path": "/home/dev/shop/.claude/worktrees/fix/src/a.py"}).path)
+    assert sessions(agent)[0]["files_changed"] == ["src/a.py"]

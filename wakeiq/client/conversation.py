@@ -64,7 +64,7 @@ def _note_branch(event: Event, place: Place) -> None:
 
 
 def _follow(transcript: str, place: Place, connection: Connection) -> str:
-    facts = {"agent": place.agent, "session": place.session_name, "folder": place.repository.root}
+    facts = {"agent": place.agent, "session": place.session_name, "folder": place.home.root}
     facts |= {"branch": place.session.branch or ""}
     return followed.follow(connection, transcript, facts | {"is_headless": bool(place.session.is_headless)})
 
@@ -90,4 +90,4 @@ def _keep_event(event: Event, place: Place, connection: Connection) -> None:
         stretch.ran(command.line, command.output, command.exit_status)
         place.session.failing_tests = stretch.failing_tests
         place.session.save()
-    capture.keep(connection, place.repository, stretch)
+    capture.keep(connection, place.home, stretch)

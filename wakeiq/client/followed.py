@@ -13,8 +13,7 @@ _KEPT_DAYS = 30
 
 def follow(connection: Connection, transcript: str, facts: dict) -> str:
     """Returns its record's path. `facts` are its `agent`, `session`, `folder`, `branch` and `is_headless`."""
-    encoded = os.fsencode(transcript)
-    path = os.path.join(_folder(connection), f"{zlib.crc32(encoded):08x}{zlib.adler32(encoded):08x}.json")
+    path = _record_path(connection, transcript)
     record = local.read_json(path)
     # The folder stays the one where it began: an agent's shell wanders.
     wanted: dict = {"transcript": transcript, "profile": connection.client, "reader": {}, "size": 0} | facts | record
@@ -22,6 +21,11 @@ def follow(connection: Connection, transcript: str, facts: dict) -> str:
     if wanted != record:
         local.write_private(path, json.dumps(wanted))
     return path
+
+
+def first_folder(connection: Connection, transcript: str) -> str:
+    """Where its session began. Empty if it is not followed."""
+    return local.read_json(_record_path(connection, transcript)).get("folder", "")
 
 
 def unread_bytes(record: dict) -> int:
@@ -46,6 +50,11 @@ def unfinished(connection: Connection) -> dict[str, int]:
 def forget(record_path: str) -> None:
     with suppress(FileNotFoundError):
         os.remove(record_path)
+
+
+def _record_path(connection: Connection, transcript: str) -> str:
+    encoded = os.fsencode(transcript)
+    return os.path.join(_folder(connection), f"{zlib.crc32(encoded):08x}{zlib.adler32(encoded):08x}.json")
 
 
 def _folder(connection: Connection) -> str:

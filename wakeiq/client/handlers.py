@@ -75,7 +75,9 @@ class Handler:
 
             now = datetime.now(UTC).isoformat()
             summary = {"summary": text, "timestamp": now, "session": self.place.session_name or now}
-            spool.add(self.connection, events.COMPACTION, "/sessions/summary", self.place.arguments | summary)
+            spool.add(
+                self.connection, events.COMPACTION, "/sessions/summary", self.place.home.identity(GIT_SECONDS) | summary
+            )
 
     def _note_conversation(self) -> None:
         conversation.note(self.event, self.place, self.connection)

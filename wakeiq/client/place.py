@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from wakeiq.client import followed
 from wakeiq.client.connection import Connection
 from wakeiq.client.events import Event
 from wakeiq.client.session import Session
@@ -29,13 +30,23 @@ class Place:
         return Repository(self._event.folder, cache_dir=self._connection.folder)
 
     @cached_property
+    def home(self) -> "Repository":
+        """Where the session began. Its conversation belongs there, though the agent's shell may go to a submodule."""
+        from wakeiq.client.repository import Repository
+
+        folder = followed.first_folder(self._connection, self._event.transcript)
+        if folder in ("", self.repository.root):
+            return self.repository
+        return Repository(folder, cache_dir=self._connection.folder)
+
+    @cached_property
     def captures(self) -> bool:
         """Versions, what commands print, and summaries."""
-        return self.repository.captures(self._connection.captures)
+        return self._allows(by_default=self._connection.captures)
 
     @cached_property
     def keeps_conversations(self) -> bool:
-        return self.has_consent and self.repository.captures(by_default=True)
+        return self.has_consent and self._allows(by_default=True)
 
     @cached_property
     def arguments(self) -> dict:
@@ -45,3 +56,6 @@ class Place:
     @cached_property
     def session(self) -> Session:
         return Session(self._connection.folder, self.repository.project, self.session_name, self._event.agent_id)
+
+    def _allows(self, *, by_default: bool) -> bool:
+        return self.repository.captures(by_default) and self.home.captures(by_default=True)

@@ -12,6 +12,8 @@ PERSON, AGENT = "person", "agent"
 _TURN_CHARS = 50_000
 _MOST_FILES = 500
 _COMMIT_LINE = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)", re.MULTILINE)
+# An agent may move into a worktree that it makes inside the repository. The files there are the repository's own.
+_WORKTREE = re.compile(r"\A(?:\.\w+/|\.)worktrees/[^/]+/")
 
 
 class Stretch:
@@ -86,4 +88,5 @@ def cleaned(text: str) -> str:
 def _inside(root: str, paths: dict[str, None]) -> list[str]:
     prefix = root.replace("\\", "/").rstrip("/") + "/"
     spelled = (os.path.normpath(path).replace("\\", "/") for path in paths)
-    return [path[len(prefix) :][:1000] for path in spelled if path.startswith(prefix)][-_MOST_FILES:]
+    inside = [path.removeprefix(prefix) for path in spelled if path.startswith(prefix)]
+    return [_WORKTREE.sub("", path)[:1000] for path in inside][-_MOST_FILES:]
