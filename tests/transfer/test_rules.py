@@ -40,6 +40,9 @@ def test_rules_that_a_file_has_dropped_are_withdrawn(agent, bring, folder):
         ("## Style\n- Indentation: two spaces\n- Endpoints: /cart", ["Indentation: two spaces"]),
         ("## Stack\n- Django 5 on PostgreSQL\n- Use uv for packages", ["Use uv for packages"]),
         ("## Commands\n- `make test`: run the tests\n- [ ] Write more", []),
+        ("## Build\n- The bundle is ESM\n- Emits types\n- `a.js` is a shim\n- Lint first", ["Lint first"]),
+        ("## API\n- Store: Redis\n- If it is new, store it once", ["If it is new, store it once"]),
+        ("## Tests\n- Toujours tester avant de pousser", ["Toujours tester avant de pousser"]),
         ("## Tests\n- Jeder Fehler bekommt einen Test", ["Jeder Fehler bekommt einen Test"]),
     ],
 )

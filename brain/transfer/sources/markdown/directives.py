@@ -13,7 +13,8 @@ _LAST_SENTENCE = re.compile(r"(?<=[a-z)`][.!?])\s+(?=[A-Z*_])|\n(?=[*_A-Z])")
 _POINTS_AHEAD = re.compile(r"(?i)\b(?:following|these|below)\b")
 # A term, then a colon or a dash, then what it is.
 _DEFINITION = re.compile(r"(?:[^\s:：]+ ){0,4}?[^\s:：]+(?::\s|：| [-–—]+ |:$)")
-_CLAUSE_START = re.compile(r"^[^\w□]*|[.;:!] +|\n\W*| [-–—]+ |, (?=use |run )")
+_CLAUSE_START = re.compile(r"^[^\w□]*|[.;:!] +|\n\W*| [-–—]+ ")
+_AFTER_A_CONDITION = re.compile(r"(?i)\W*+(?:if|when|whenever|before|after|for|unless|while|to|in)\b[^,]*+, (?:then )?")
 _TO_DO = re.compile(r"\[[ xX]\] ")
 _CODE = "□"  # stands for code or a link, whose words say nothing of the item
 
@@ -25,14 +26,25 @@ def _any_of(words: str) -> re.Pattern[str]:
 _FORBIDDING = r"""never not don['’]?ts? avoid forbidden prohibited banned disallowed anti-?patterns? bad wrong
     incorrect mistakes nie niemals nicht nunca jamais"""
 _FORBIDS = re.compile(f"{_any_of(_FORBIDDING).pattern}|[❌🚫⛔]|禁止|不要")
+_ENGLISH = _any_of("the and with for is are to of")
 _ALLOWS = _any_of(r"do['’]?s always good do(?!\snot)")
 _OBLIGES = _any_of(
-    r"always never must should shall avoid prefer don['’]t do\snot (?:is|are)\srequired mandatory forbidden"
+    r"""always never must should shall avoid prefer don['’]t do\snot need\sto (?:is|are)\srequired mandatory forbidden
+    disallowed"""
 )
 _ORDERS = _any_of(
-    """add apply ask assume be call check choose commit create define delete document edit ensure favou?r fix follow
-    handle implement import include keep leave let limit make mark minimi[sz]e move name no only pass place put read
-    refer remove respect return reuse run see separate set stay stick treat update use validate verify wrap write"""
+    r"""add aim allow apply ask assume be bump call catch centrali[sz]e check choose clean commit confirm consider
+    consult convert create declare default\sto define delete describe document edit enable enforce ensure explain
+    explore expose extract favou?r fix follow give group handle implement import include inspect keep leave let limit
+    log look maintain make mark match minimi[sz]e mock move name no omit only organi[sz]e pass pin place preserve
+    prioriti[sz]e provide put raise read rebase refer regenerate rely remember remove rename replace report require
+    respect return reuse run sanitize separate set skip split start stay stick stop store tell think throw treat try
+    update use validate verify wait wrap write"""
+)
+# How a statement starts: with code, an article, a verb such as "Handles", or a subject and such a verb.
+_STATES = re.compile(
+    r"""(?ix) [^\w□]*+ (?: □ | (?:the|an?|it|this|these|there)\b | [a-z]{3,}(?<![su])s\b
+                         | (?:\S+\ ){1,4} (?:is|are|was|has|have|uses?|lives?|contains?|provides?|runs)\b )"""
 )
 _ABOUT_RULES = _any_of(
     r"""rules? conventions? guidelines? guidance style standards? practices principles? policy policies instructions
@@ -55,7 +67,11 @@ def lead_in_of(paragraph: str) -> str:
     return ""
 
 
-def is_rule(item: str, lead_in: str, headings: list[str]) -> bool:
+def is_english(text: str) -> bool:
+    return 50 * len(_ENGLISH.findall(text)) >= len(text.split())
+
+
+def is_rule(item: str, lead_in: str, headings: list[str], *, in_english: bool) -> bool:
     words = _plain(_CODE_OR_LINK.sub(_CODE, item[:2000]))
     if _OBLIGES.search(f"{lead_in} {words}") or _FORBIDS.search(lead_in) or _forbidding_heading(headings):
         return True
@@ -66,12 +82,14 @@ def is_rule(item: str, lead_in: str, headings: list[str]) -> bool:
     definition = _DEFINITION.match(words)
     if definition and not re.search(r"\w", definition[0]):  # of a command or a path: "`make test`: run the tests"
         return is_among_rules
-    if any(_ORDERS.match(words, start.end()) for start in _CLAUSE_START.finditer(words)):
+    if _gives_an_order(words):
         return True
     if definition and _ABOUT_THINGS.fullmatch(definition[0].strip(":：-–— ").rpartition(" ")[2]):
         return False  # "Endpoints: /cart, /pay"
     if definition and len(words[definition.end() :].split()) < _WORDS_OF_A_SENTENCE:
         return is_among_rules  # "Indentation: two spaces" is a rule, and "Owner: payments" is none
+    if in_english and not is_among_rules and (definition or _STATES.match(words)):
+        return False
     # The nearest title that says what its list is about decides.
     for title in titles:
         if _ABOUT_RULES.search(title) or _ALLOWS.search(title):
@@ -79,6 +97,13 @@ def is_rule(item: str, lead_in: str, headings: list[str]) -> bool:
         if _ABOUT_THINGS.search(title):
             return False
     return words.strip(f"{_CODE} ") != "" or bool(lead_in)
+
+
+def _gives_an_order(words: str) -> bool:
+    starts = [*_CLAUSE_START.finditer(words), _AFTER_A_CONDITION.match(words)]
+    orders = (_ORDERS.match(words, start.end()) for start in starts if start)
+    # Many verbs are nouns too, as in "Store: Redis".
+    return any(order and not words.startswith(":", order.end()) for order in orders)
 
 
 def in_full(item: str, lead_in: str, headings: list[str]) -> str:

@@ -42,7 +42,7 @@ def _sections(document: Document) -> Iterator[tuple[str, str]]:
 def _rules(document: Document) -> Iterator[Rule]:
     lines = blocks.tidied(document.body).split("\n")
     headings: list[Block] = []
-    lead_in = ""
+    lead_in, in_english = "", directives.is_english(document.body)
     for block in document.blocks:
         if block.kind == "heading":
             headings = [*(above for above in headings if above.level < block.level), block]
@@ -52,7 +52,7 @@ def _rules(document: Document) -> Iterator[Rule]:
         elif block.kind == "item" and not block.level:
             own = lines[block.start : block.end]
             text, titles = _item_text(own), [heading.text for heading in headings]
-            if text and directives.is_rule(text, lead_in, titles):
+            if text and directives.is_rule(text, lead_in, titles, in_english=in_english):
                 section = _title(headings[-1]) if headings else ""
                 bare = _item_text(list(takewhile(str.strip, own)))
                 yield Rule(block.start + 1, section, directives.in_full(text, lead_in, titles), bare)
