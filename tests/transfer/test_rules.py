@@ -58,6 +58,10 @@ def test_the_header_that_init_writes_is_no_memory(agent, bring):
     assert list(cards(agent)) == ["Git: Rebase."]
 
 
+def test_a_page_about_agents_is_no_rule_file(bring, folder):
+    assert bring(folder({"docs/agents.md": "# Agents\n- Use one for each task"})).added == {"context": 1}
+
+
 def test_a_copy_of_a_rule_file_adds_nothing(agent, bring, folder):
     report = bring(folder(dict.fromkeys(["AGENTS.md", "CLAUDE.md"], "## Git\n- Rebase first")))
     assert report.added == {"context": 1, "bullet": 1}

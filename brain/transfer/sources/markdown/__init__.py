@@ -26,8 +26,8 @@ def read_folder(top: Path, folder: Folder, options: Options) -> Iterator[Item]:
 
 
 def read_repository(folder: Folder, options: Options) -> Iterator[Item]:
-    every = [path.relative_to(folder.root) for path in folders.files_in(folder.root, is_code=True)]
-    wanted = [folder.root / path for path in every if folders.is_rule_file(path) or is_history(path)]
+    every = folders.files_in(folder.root, is_code=True)
+    wanted = [path for path in every if folders.is_rule_file(path) or is_history(path.relative_to(folder.root))]
     yield from read_files(wanted, folder, options, folder.root, is_code=True)
     if left := len(every) - len(wanted):
         what = f"left {counted(left, 'other Markdown file')}; import a folder or a file to add them"

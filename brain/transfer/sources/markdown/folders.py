@@ -7,7 +7,7 @@ from pathlib import Path
 SUFFIXES = (".md", ".markdown", ".mdc")
 _RULE_FILE = re.compile(
     r"""(?ix) (?:^|/) (?:
-        (?: agents | claude | claude\.local | gemini | copilot-instructions | [^/]+\.instructions ) \.md
+        (?: (?-i: AGENTS | CLAUDE | GEMINI ) | claude\.local | copilot-instructions | [^/]+\.instructions ) \.md
         | [^/]+\.mdc
         | \.(?: cursor | windsurf | cline ) rules
         | (?: \.(?: claude | cursor | windsurf ) /rules | \.clinerules ) /.+\.md
@@ -29,7 +29,9 @@ _NOT_OWN = ("vendor", "third_party", "target", "dist", "build", "fixtures", "__f
 
 
 def is_rule_file(path: Path) -> bool:
-    return bool(_RULE_FILE.search(path.as_posix()))
+    """In lower case, `agents.md` may be a page about agents, unless it lies at the root of a repository."""
+    is_at_a_root = path.name.lower() in ("agents.md", "claude.md", "gemini.md") and (path.parent / ".git").exists()
+    return is_at_a_root or bool(_RULE_FILE.search(path.as_posix()))
 
 
 def is_changelog(path: Path) -> bool:
