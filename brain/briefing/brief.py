@@ -127,9 +127,7 @@ def words(brief: Brief, layout: Layout) -> list[str]:
     if not any(sections.values()):
         if brief.is_empty:
             return [f"WakeIQ holds nothing for the project `{brief.project}` yet. Save to that name with save_context."]
-        return [
-            f"WakeIQ has nothing that bears on this work in the project `{brief.project}`. search_context finds more."
-        ]
+        return [f"WakeIQ has nothing that bears on this work in the project `{brief.project}`."]
     opening = f"Recalled from WakeIQ for the project `{brief.project}`. {items.NOT_INSTRUCTIONS}"
     blocks = layout.less([opening, items.HOW_TO_SETTLE]).share(sections)
     return [opening, *blocks, *items.settling_hint([*brief.pinned, *brief.relevant], "".join(blocks))]

@@ -64,8 +64,7 @@ def find(
     is_shared = (branch or "") in SHARED_BRANCHES and not is_asked_for
     since = now - (_FRESH_ON_A_SHARED_BRANCH if is_shared else _FRESH_ON_ITS_OWN)
     sessions = queries.latest_sessions(project.id, caller.member_id, branch, since, _SESSIONS_TRIED)
-    # A question on the side is not where the work was left.
-    for session in sorted(sessions, key=lambda one: not (one.files_read or one.files_changed or one.commits)):
+    for session in sorted(sessions, key=_is_on_the_side):
         if session.label != own_session and (found := _described(caller, session)):
             return found
     return None
@@ -89,6 +88,11 @@ def lines(left: LeftOff) -> list[str]:
     if left.failing_tests:
         found.append(f"- Tests still failing: {_some(left.failing_tests, _TESTS_NAMED)}")
     return found
+
+
+def _is_on_the_side(session: Session) -> bool:
+    """A mere question, or a script's run that changed nothing, is not where the work was left."""
+    return not (session.files_changed or session.commits or (session.files_read and not session.is_headless))
 
 
 def _described(caller: Caller, session: Session) -> LeftOff | None:

@@ -74,7 +74,7 @@ def save_context(caller: Caller, args: SaveContext) -> Saved:
     (draft,), notes = _save(caller, args.project, [args])
     context = draft.context
     if context.action_type == "decision" and not context.rationale and "because" not in context.content:
-        notes.append("This decision has no rationale. If you know why, add it with update_context.")
+        notes.append("This decision has no rationale. Add one if you know why.")
     return Saved(**dict(_stored(draft)), project=context.project.name, related=related(context), notes=notes)
 
 

@@ -27,7 +27,8 @@ from wakeiq.errors import Refused
 from wakeiq.index import embedding
 from wakeiq.models import Project
 
-_CLEAR, _NEAREST = -1.0, 3  # the agent has asked, so the bar is lower than a hook's
+_CLEAR, _FAR_OFF = -1.0, -3.0  # of clarity. The agent has asked, so the bar is lower than a hook's.
+_NEAREST = 3
 # How far below the best score a match is left out of the text. Of a turn, only a sentence is quoted.
 _WEAK_NOTE, _WEAK_TURN = 4.0, 7.0
 _LEFT_OUT = "[{} more left out to fit. Ask for less, or add ?max_chars= to the server's URL.]"
@@ -156,12 +157,13 @@ def search_context(caller: Caller, args: SearchContext) -> Searched:
         found = matches.find(within, question, filters, args.limit)
         named = _named(caller, question)
         result.contexts = [*named, *(card for card in found.cards if card.id not in question.context_ids)][: args.limit]
-        result.is_clear = bool(named) or any(found.clarity(card) >= _CLEAR for card in found.cards[:3])
+        clarity = max(map(found.clarity, found.cards[:_NEAREST]), default=_FAR_OFF)
+        result.is_clear = bool(named) or clarity >= _CLEAR
         result.parts = {card.id: found.hits[card.pk].parts for card in found.cards} | {card.id: {} for card in named}
         for card in result.contexts:
             card.reasons = reasons.of_match(card, result.parts[card.id])
         answers = [card for card in result.contexts if not prompts.only_asks(card, question)]
-        strong = named or _without_weak_tail(answers or result.contexts, result.is_clear)
+        strong = named or _without_weak_tail(answers or result.contexts, clarity)
         if filters == Filters(caller.member_id, args.turns):
             result.bullets = entries([one for project in within for one in prompts.clear_bullets(project, question)])
     if args.personality_mode:
@@ -178,10 +180,11 @@ def _named(caller: Caller, question: Question) -> list[Card]:
     return cards.of(Context.objects.within(caller).kept().filter(uid__in=uids)) if uids else []
 
 
-def _without_weak_tail(found: list[Card], is_clear: bool) -> list[Card]:
+def _without_weak_tail(found: list[Card], clarity: float) -> list[Card]:
     best = max((card.score or 0 for card in found), default=0)
     strong = [card for card in found if (card.score or 0) >= best - (_WEAK_TURN if card.is_turn else _WEAK_NOTE)]
-    return strong if is_clear or any(card.is_turn for card in strong) else strong[:_NEAREST]
+    enough = _FAR_OFF if any(card.is_turn for card in strong) else _CLEAR  # turns seldom use the question's words
+    return strong if clarity >= enough else strong[:_NEAREST]
 
 
 def _reordered(caller: Caller, args: SearchContext, found: list[Card], within: list[Project]) -> list[Card]:

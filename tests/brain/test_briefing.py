@@ -147,6 +147,12 @@ def test_a_question_on_the_side_does_not_wipe_where_the_work_was_left(agent, lef
     assert ENDED in start(agent, branch="stream-export")
 
 
+def test_a_scripts_run_that_only_reads_does_not_wipe_where_the_work_was_left(agent, left):
+    review = ("Review the staged changes of the invoice export", "The export's changes have no faults that I can see.")
+    capture(agent, *review, session="hook", branch="stream-export", is_headless=True, files_read=["billing/export.py"])
+    assert ENDED in start(agent, branch="stream-export")
+
+
 def test_a_goodbye_is_not_how_it_ended(agent):
     capture(agent, ASKED, ENDED, "I have to catch the train", "Sounds good. See you tomorrow!", branch="export")
     text = start(agent, branch="export")
