@@ -29,6 +29,8 @@ _CHARS_PER_TOKEN = 4
 class Timing:
     """The agent waits for `wall`. `cpu` is that process's own, and holds on a busy machine."""
 
+    is_awaited = True
+
     def __init__(self, command: list[str], given: str, environment: dict[str, str]) -> None:
         began = time.perf_counter()
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as process:
@@ -56,12 +58,16 @@ class Machine:
 
     def fire(self, transcript: Path, event: str, **fields: Any) -> Timing | None:
         """None if Claude Code would start no hook for it."""
-        (entry,) = self.hooks[event]
-        if not re.fullmatch(entry.get("matcher", ".*"), fields.get("tool_name", "")):
+        tool = fields.get("tool_name", "")
+        matching = [entry["hooks"][0] for entry in self.hooks[event] if re.fullmatch(entry.get("matcher", ".*"), tool)]
+        if not matching:
             return None
+        (handler,) = matching
         place = {"session_id": transcript.stem, "transcript_path": str(transcript), "cwd": str(self.repository)}
         payload = json.dumps(place | {"hook_event_name": event} | fields)
-        return Timing(shlex.split(entry["hooks"][0]["command"]), payload, self.environment)
+        timing = Timing(shlex.split(handler["command"]), payload, self.environment)
+        timing.is_awaited = not handler.get("async")
+        return timing
 
     def write(self, transcript: Path, role: str, content: object) -> None:
         row = {"type": role, "uuid": str(uuid.uuid4()), "sessionId": transcript.stem, "cwd": str(self.repository)}
@@ -102,7 +108,7 @@ def whole_session(machine: Machine) -> None:
 
     def count(kind: str, timing: Timing | None) -> None:
         if timing:
-            timings[kind].append(timing)
+            timings[kind if timing.is_awaited else f"{kind}, in the background"].append(timing)
 
     count("start", machine.fire(transcript, "SessionStart", source="startup"))
     for number in range(_PROMPTS):
@@ -121,11 +127,13 @@ def whole_session(machine: Machine) -> None:
         count("stop", machine.answer(transcript, f"Step {number}: {area} now wait longer between their retries."))
         time.sleep(0.5)
     everything = [timing for own in timings.values() for timing in own]
+    awaited = [timing for timing in everything if timing.is_awaited]
     added = [json.loads(one.printed)["hookSpecificOutput"]["additionalContext"] for one in everything if one.printed]
     print(
         f"A start, {_PROMPTS} prompts and {_PROMPTS * len(_CALLS)} tool calls: "
-        f"{sum(one.wall for one in everything):.2f} s (by CPU time {sum(one.cpu for one in everything):.2f} s), "
-        f"and about {sum(map(len, added)) // _CHARS_PER_TOKEN:,} tokens in {len(added)} additions"
+        f"the agent waits {sum(one.wall for one in awaited):.2f} s "
+        f"(by CPU time {sum(one.cpu for one in awaited):.2f} s, of {sum(one.cpu for one in everything):.2f} s in all), "
+        f"and gets about {sum(map(len, added)) // _CHARS_PER_TOKEN:,} tokens in {len(added)} additions"
     )
     for kind, own in timings.items():
         print("  {}: {} hooks, {:.1f} ms each (by CPU time {:.1f} ms)".format(kind, len(own), *_medians(own)))

@@ -66,7 +66,7 @@ def test_a_failed_command_recalls_its_fix(session):
 
 
 def test_a_commands_output_is_observed(session):
-    assert session.machine.observed()["tests passed"] == "2"
+    assert eventually(lambda: session.machine.observed().get("tests passed")) == "2"
 
 
 def test_the_repositorys_versions_are_observed(session):

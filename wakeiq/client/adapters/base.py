@@ -56,6 +56,9 @@ class Adapter:
     def http_entry(self, url: str) -> dict:
         return {"type": "http", "url": url}
 
+    def hook_entries(self, command: str, event_name: str) -> list[dict]:
+        return [self.hook_entry(command, event_name)]
+
     def hook_entry(self, command: str, event_name: str) -> dict:
         return self.matcher(event_name) | {"hooks": [self.hook_handler(command)]}
 

@@ -49,6 +49,16 @@ class ClaudeCode(Adapter):
     def hooks_file(self) -> str:
         return os.path.join(self.folder(), "settings.json")
 
+    def hook_entries(self, command: str, event_name: str) -> list[dict]:
+        """After an edit, or a command that went well, it need not wait. What the hook adds comes a step later."""
+        if event_name != "PostToolUse":
+            return super().hook_entries(command, event_name)
+        handler = self.hook_handler(command)
+        return [
+            {"matcher": "|".join(self.reading_tools), "hooks": [handler]},
+            {"matcher": "|".join(self.shell_tools + self.editing_tools), "hooks": [handler | {"async": True}]},
+        ]
+
     def prompt(self, payload: dict) -> str:
         return typed(payload["prompt"])
 

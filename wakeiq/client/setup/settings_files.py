@@ -106,17 +106,22 @@ def _with_hooks(adapter: Adapter, text: str, route: Route | None) -> str:
     if route:
         join = subprocess.list2cmdline if os.name == "nt" else shlex.join
         command = join(_command(adapter, "hook", route))
-        wanted = {event: adapter.hook_entry(command, event) for event in adapter.events}
+        wanted = {event: adapter.hook_entries(command, event) for event in adapter.events}
         for name, value in adapter.hooks_preamble.items():
             if document.get(name) is None:
                 document.put((name,), value)
     # Those that are right already stay in their place: Codex ties its trust in a hook to that.
-    missing = {event: entry for event, entry in wanted.items() if entry not in (document.get("hooks", event) or [])}
+    missing = {
+        event: entries
+        for event, entries in wanted.items()
+        if any(entry not in (document.get("hooks", event) or []) for entry in entries)
+    }
     for event in list(document.get("hooks") or {}):
         if event in missing or event not in wanted:
             _remove_our_hooks(document, "hooks", event)
-    for event, entry in missing.items():
-        document.append(("hooks", event), entry)
+    for event, entries in missing.items():
+        for entry in entries:
+            document.append(("hooks", event), entry)
     return document.text
 
 
