@@ -25,6 +25,10 @@ Memory
   search    Search this repository's memory
   save      Save a note to it
   brief     Print the briefing that an agent would get here
+  show      Print a note or a turn whole
+  pin       Make a note a standing one, which every briefing has
+  unpin     Make it an ordinary note again
+  forget    Move a note or a turn to the trash
   sessions  List, show, share or erase kept conversations
   review    List, settle or undo what waits for review
 
@@ -47,9 +51,7 @@ _LIGHT = {
     "mcp": "bridge",
     "connect": "setup.connect",
     "observe": "observe",
-    "search": "memory",
-    "save": "memory",
-    "brief": "memory",
+    **dict.fromkeys(("search", "save", "brief", "show", "pin", "unpin", "forget"), "memory"),
     "status": "control",
     "stop": "control",
 }

@@ -129,7 +129,7 @@ def _keep_standing(caller: Caller, args: Recall, prompt: str, reply: HookReply) 
         undo = f"If the user did not mean it to last, update_context(id={kept.uid}, pinned=false) undoes that."
         reply.text = f"{reply.text}\n\n{done}, so it need not be saved. {undo}".strip()
         reply.announcement = (
-            f"{done}: “{one_line(kept.content)}” To undo that, tell the agent, or unpin it in the dashboard."
+            f"{done}: “{one_line(kept.content)}” To undo that, tell the agent, or run `wakeiq unpin {kept.uid}`."
         )
         reply.given.append(kept.uid)
 

@@ -1,4 +1,4 @@
-"""`wakeiq search`, `save` and `brief`."""
+"""An agent's tools from a shell."""
 
 import json
 
@@ -38,3 +38,29 @@ def test_save_names_similar_notes_and_no_tool_to_call(connected, repository, age
     printed = connected.run("save", "The export of invoices runs every night at three", cwd=repository)
     assert earlier in printed
     assert "update_context" not in printed
+
+
+def test_save_takes_a_reason_and_what_it_replaces(connected, agent):
+    earlier = agent.save("Refunds go straight to Stripe")
+    connected.run("save", NOTE, "--project", "shop", "--why", "The books must balance", "--replaces", earlier)
+    (note,) = agent.load_context()["contexts"]
+    assert (note["summary"], note["rationale"], note["source"]) == (NOTE, "The books must balance", "shell")
+
+
+def test_show_prints_a_long_note_whole(connected, agent):
+    assert "The end" in connected.run("show", agent.save(f"{NOTE}. " * 300 + "The end"))
+
+
+def test_a_note_is_pinned_and_unpinned(connected, agent):
+    saved = agent.save(NOTE)
+    for command, is_pinned in (("pin", True), ("unpin", False)):
+        assert NOTE in connected.run(command, saved)
+        assert agent.get_context(snapshot_id=saved)["pinned"] == is_pinned
+
+
+def test_forgetting_can_be_undone(connected, agent):
+    saved = agent.save(NOTE)
+    connected.run("forget", saved)
+    assert agent.load() == []
+    connected.run("forget", saved, "--undo")
+    assert agent.load() == [saved]
