@@ -8,7 +8,7 @@ import pytest
 from tests.client.hooks import Hooks
 from tests.doors import ago, commit, eventually, git
 from tests.sessions.conftest import Transcript, capture, sessions
-from wakeiq.client import adapters, events, hook
+from wakeiq.client import adapters, events, health, hook
 
 PROMPT = "Where should the job queue live?"
 ANSWER = "I kept the job queue in SQLite, because the hosting plan has no room for a second service."
@@ -257,3 +257,27 @@ def test_capture_stays_off_when_the_shell_leaves_the_repository(wandered, transc
     wandered.fire("PostCompact", transcript_path=str(transcript.path), compact_summary=ANSWER)
     begin_another_session(wandered)
     assert sessions(agent) == []
+
+
+def test_what_a_token_may_not_save_holds_nothing_up_and_waits_for_a_new_token(install, repository, receiver):
+    wakeiq, taken, refused = install(), [], {"elsewhere"}
+    connect = ("connect", "claude-code", "--url", f"http://127.0.0.1:{receiver.start().port}", "--token", "wiq_any")
+
+    def respond(path, body):
+        if path.endswith("/summary"):
+            if body["session"] in refused:
+                return 403, {"detail": "It reaches only another project."}
+            taken.append(body["session"])
+        return 200, {"text": "", "given": []}
+
+    receiver.respond = respond
+    wakeiq.run(*connect)
+    Hooks(wakeiq, repository, "claude-code", "elsewhere").compact(ANSWER)
+    assert "only another project" in health.records(str(wakeiq.data_dir), "claude-code")["compaction"]["problem"]
+    hooks = Hooks(wakeiq, repository, "claude-code", "here")
+    hooks.compact(ANSWER)
+    assert taken == ["here"]
+    refused.clear()
+    wakeiq.run(*connect)
+    hooks.prompt(PROMPT)
+    assert taken == ["here", "elsewhere"]

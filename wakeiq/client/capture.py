@@ -80,8 +80,8 @@ def send_all(connection: Connection) -> None:
     """What cannot be sent stays in the spool, where the next hook finds it and reports why."""
     with suppress(OSError):
         for entry in spool.waiting(connection):
-            spool.send(connection, entry)
-            health.record(connection.folder, connection.client or "claude-code", spool.hook_of(entry), None)
+            if spool.send(connection, entry):
+                health.record(connection.folder, connection.client or "claude-code", spool.hook_of(entry), None)
 
 
 def _seconds(timestamp: str) -> float:

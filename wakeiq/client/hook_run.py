@@ -61,13 +61,13 @@ class HookRun:
         for entry in spool.waiting(self.connection)[:most]:
             self.step = spool.hook_of(entry)
             try:
-                spool.send(self.connection, entry, self.deadline.patience)
+                if spool.send(self.connection, entry, self.deadline.patience):
+                    self.problems.setdefault(self.step, None)
             except TimeoutError:  # the server is busy with another write, and a later hook sends it again
                 return
             except OSError as error:
                 self.problems[self.step] = f"{self._explained(error)} What it captured is kept on disk."
                 return
-            self.problems.setdefault(self.step, None)
 
     def _another_hook_answers(self, sender: Adapter) -> bool:
         """An agent may run our hook once for each agent whose settings it reads. Only the first of those answers."""

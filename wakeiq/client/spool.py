@@ -6,8 +6,12 @@ import time
 import zlib
 from contextlib import suppress
 
-from wakeiq.client import events, local
+from wakeiq.client import events, health, local
 from wakeiq.client.connection import Connection, ServerError
+
+# The token does not reach its project, or it is too large or malformed.
+_WILL_BE_REFUSED_AGAIN = (403, 413, 422)
+_SET_ASIDE = ".refused"
 
 
 def add(connection: Connection, hook: str, path: str, arguments: dict) -> None:
@@ -25,18 +29,30 @@ def hook_of(entry: str) -> str:
     return entry.partition("-")[2] or events.COMPACTION
 
 
-def send(connection: Connection, entry: str, timeout: float = 60) -> None:
-    """Another hook may be sending it too. The server takes a repeat as nothing new."""
+def send(connection: Connection, entry: str, timeout: float = 60) -> bool:
+    """Whether the server took it. Another hook may be sending it too: the server takes a repeat as nothing new."""
     path = os.path.join(folder(connection), f"{entry}.json")
     with suppress(FileNotFoundError):
-        if stored := local.read_json(path):
-            try:
+        try:
+            if stored := local.read_json(path):
                 connection.post(stored["path"], stored["arguments"], timeout)
-            except ServerError as error:
-                if error.status in (413, 422):
-                    os.replace(path, f"{path}.refused")  # kept, but out of the way of those behind it
+        except ServerError as error:
+            if error.status not in _WILL_BE_REFUSED_AGAIN:
                 raise
+            os.replace(path, path + _SET_ASIDE)  # out of the way of those behind it
+            problem = f"The server refused: {error} It is kept on disk, and tried again after `wakeiq connect`."
+            health.record(connection.folder, connection.client or "claude-code", hook_of(entry), problem)
+            return False
         os.remove(path)
+    return True
+
+
+def retry_refused(connection: Connection) -> None:
+    """A new token, or a newer server, may take them."""
+    with suppress(FileNotFoundError):
+        for file in list(os.scandir(folder(connection))):
+            if file.name.endswith(_SET_ASIDE):
+                os.replace(file.path, file.path.removesuffix(_SET_ASIDE))
 
 
 def folder(connection: Connection) -> str:

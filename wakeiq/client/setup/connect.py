@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from wakeiq.client import adapters, events, health, local, transport
+from wakeiq.client import adapters, events, health, local, spool, transport
 from wakeiq.client.adapters.base import Adapter
 from wakeiq.client.connection import Connection, profile_path, run_locally
 from wakeiq.client.repository import Repository
@@ -70,6 +70,8 @@ class Setup:
             self._remove_profile()
         else:
             changes = self.changes(self._store_profile())
+            if self.keeps_conversations():
+                spool.retry_refused(Connection(self.adapter.name, self.folder))
         for path, text in changes.items():
             _replace(path, text, Path(self.folder, "clients/backups"))
         health.forget(self.folder, self.adapter.name)
