@@ -63,11 +63,6 @@ class ScopedAdmin(admin.ModelAdmin):
     def own_page(self, request: Any, template: str, title: str, **values: Any) -> HttpResponse:
         return render(request, template, self.admin_site.each_context(request) | {"title": title} | values)
 
-    def changelist_view(self, request: Any, *arguments: Any, **named: Any) -> HttpResponse:
-        if "%00" in request.META.get("QUERY_STRING", ""):
-            raise Refused("A filter cannot hold a NUL character.")
-        return super().changelist_view(request, *arguments, **named)
-
     def changeform_view(self, request: Any, *arguments: Any, **named: Any) -> HttpResponse:
         with db.writing() if request.method == "POST" else nullcontext():
             return super().changeform_view(request, *arguments, **named)

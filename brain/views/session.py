@@ -51,7 +51,7 @@ class Said:
 
 def session_page(request: PageRequest, session_id: str) -> HttpResponse:
     caller = request.caller
-    session = _find(caller, session_id.replace("\0", ""), request.GET.get("turn", "").replace("\0", ""))
+    session = _find(caller, session_id.replace("\0", ""), request.GET.get("turn", ""))
     buttons: Actions = {
         "keep": lambda: _keep(request),
         "erase": lambda: _erase(request),
@@ -59,7 +59,7 @@ def session_page(request: PageRequest, session_id: str) -> HttpResponse:
     }
     if response := submit(request, buttons):
         return response
-    words = request.GET.get("q", "").replace("\0", "")[:_QUERY_CHARS].split()
+    words = request.GET.get("q", "")[:_QUERY_CHARS].split()
     contexts = records.contexts_of(caller, session)
     for word in words:
         contexts = contexts.filter(content__regex=_in_any_case(word))

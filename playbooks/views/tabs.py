@@ -19,7 +19,7 @@ def _bullets(request: PageRequest, playbook: Playbook) -> dict[str, Any]:
         found = matching(playbook, query[: limits.QUERY_CHARS], _MOST_MATCHES, "search")
         return {"page": paged(request, found, _BULLETS_A_PAGE), "is_cut": len(found) == _MOST_MATCHES}
     bullets = playbook.bullets.withheld() if "withheld" in request.GET else playbook.bullets.live()
-    if section := request.GET.get("section", "").replace("\0", ""):
+    if section := request.GET.get("section", ""):
         bullets = bullets.filter(section=section)
     return {"page": paged(request, bullets.order_by("section", "id"), _BULLETS_A_PAGE)}
 

@@ -56,7 +56,7 @@ def world_page(request: PageRequest) -> HttpResponse:
     project, end = chosen_project(request), timezone.now()
     span = request.GET.get("range", "") if request.GET.get("range") in RANGES else "30d"
     start, shared = end - timedelta(RANGES[span]), {"ranges": RANGES, "range": span}
-    if project and (name := request.GET.get("entity", "").replace("\0", "")):
+    if project and (name := request.GET.get("entity", "")):
         entity = entities.find(project, name)
         return _entity_page(request, project, entity, _first_seen([entity], end) if span == "all" else start, shared)
     add_form = AddForm(request, project)
@@ -65,7 +65,7 @@ def world_page(request: PageRequest) -> HttpResponse:
     if not project:
         return page(request, "timeline/world.html", add_form=add_form, **shared)
     listed = _changed_lately(project, end) if request.GET.get("changed") else entities.of_project(project)
-    listed = listed.filter(key__contains=projects.key_of(request.GET.get("name", "").replace("\0", "")))
+    listed = listed.filter(key__contains=projects.key_of(request.GET.get("name", "")))
     shown = Paginator(listed.order_by("-has_premise", "is_version", "key"), _PAGE).get_page(request.GET.get("page"))
     start = _first_seen(list(shown), end) if span == "all" else start
     return page(

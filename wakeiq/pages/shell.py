@@ -47,6 +47,8 @@ class CallerMiddleware:
 
     def __call__(self, request: PageRequest) -> HttpResponse:
         request.failure = None
+        if "%00" in request.META.get("QUERY_STRING", ""):  # PostgreSQL takes none, even in a filter
+            return _problem("An address cannot hold a NUL character.", Refused.status)
         try:
             caller = caller_for_user(request.user) if request.user.is_authenticated else None
             request.edition = live.edition(caller.workspace_id) if caller else ""
@@ -71,7 +73,7 @@ class CallerMiddleware:
 
 def named_project(request: PageRequest) -> Project | None:
     """The one in the URL."""
-    if not (name := request.GET.get("project", "").replace("\0", "").strip()):
+    if not (name := request.GET.get("project", "").strip()):
         return None
     project = projects.find(request.caller, name)
     if request.session.get("project") != project.id:
