@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from django.db.models import Exists, OuterRef, Q
 
 from timeline import buckets
-from timeline.models import KEPT_FROM_FIRST_RELEASE, Bucket, Entity, Observation
+from timeline.models import Bucket, Entity, Observation
 from timeline.recorder import same_state
 from wakeiq import projects
 from wakeiq.jobs import background
@@ -28,12 +28,12 @@ def thin(workspace: Workspace, now: datetime) -> None:
 
 def _expired(now: datetime, retention_days: int | None) -> Q:
     """What has no expiry of its own stays, unless the workspace has set retention."""
-    expired = Q(expires_at__lte=now) & ~KEPT_FROM_FIRST_RELEASE
+    expired = Q(expires_at__lte=now)
     if not retention_days:
         return expired
     cutoff = now - timedelta(days=retention_days)
     is_old = Q(recorded_at__lte=cutoff) | Q(recorded_at=None, observed_at__lte=cutoff)
-    return expired | (is_old & (Q(expires_at=None) | KEPT_FROM_FIRST_RELEASE))
+    return expired | (is_old & Q(expires_at=None))
 
 
 def _thin(entity: Entity, expired: Q) -> None:

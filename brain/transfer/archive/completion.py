@@ -106,10 +106,9 @@ def _closes_a_cycle(link: Link) -> bool:
     return link.context_id == link.target_id or any(child == link.target_id for child, _ in below)
 
 
-def keep_events_and_imports(loaded: list[Project]) -> None:
-    """Version 1 gave those observations an expiry too."""
-    with db.writing():
-        Observation.objects.filter(KEPT_FROM_FIRST_RELEASE, entity__project__in=loaded).update(expires_at=None)
+def keep_events_and_imports(stored: list[Observation]) -> None:
+    """Version 1 gave those an expiry too. Call in the transaction that stores them, before a job can thin them."""
+    Observation.objects.filter(KEPT_FROM_FIRST_RELEASE, id__in=[row.id for row in stored]).update(expires_at=None)
 
 
 def settle(caller: Caller, loaded: list[Project], shared_entity_ids: set[int]) -> None:

@@ -89,8 +89,6 @@ class _Loader:
             count = bullet_erasing.erase_again(Bullet.objects.filter(playbook__project__in=loaded))
             self.report.erased += count
             self.report.added["bullet"] -= min(count, self.report.added["bullet"])
-        if self.export.version == 1:
-            completion.keep_events_and_imports(loaded)
         completion.settle(self.caller, loaded, self._shared_entity_ids)
 
     def _take(self, name: str, records: list[Record]) -> None:
@@ -196,6 +194,8 @@ class _Loader:
         fresh = self._changes.still_to_add(table, rows, _unplaced(rows))
         if not self.options.dry_run:
             fresh = completion.store(table, fresh, self.report)
+            if table.name == "observation" and self.export.version == 1:
+                completion.keep_events_and_imports(fresh)
         if table.name in _REPORTED:
             self.report.added[table.name] += len(fresh)
             self.report.known += len(rows) - len(fresh)
