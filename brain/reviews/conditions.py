@@ -26,6 +26,7 @@ _CONDITION = re.compile(
 )
 _A_SENTENCE = re.compile(
     r"""\b(?:is|are|than|under|over|below|above|stays?|we|or|and)\b
+    | \bin[ ][(\[{]  # a set
     | [ ][vV]?\d[\d.]*$  # a version with no operator""",
     re.VERBOSE,
 )
@@ -50,6 +51,8 @@ def parse(text: str) -> Condition:
     """Raises ValueError, with examples."""
     if match := _CONDITION.fullmatch(" ".join(text.split())):
         sign, written = _SPELLINGS.get(match["operator"], match["operator"] or ""), match["expected"] or ""
+        if sign == "=" and re.fullmatch(r"[vV]?\d[\d.]*\+", written):
+            sign, written = ">=", written.removesuffix("+")
         if _is_readable(match["entity"], sign, written):
             return Condition(match["entity"], sign, _unquoted(written))
     raise ValueError(

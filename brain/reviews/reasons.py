@@ -30,6 +30,13 @@ _A_MINIMUM = re.compile(r"\b(?:needs?|requires?|at least|since|added in|new in) 
 _NOT_RESTED_ON = re.compile(
     r"\b(?:from|off|drop\w*|unlike|than|not|not on|no longer \w+|if \w+ \w+ \w+) `?$", re.IGNORECASE
 )
+# A reason to leave a version: the decision is carried out, not put in doubt, when it changes.
+_IS_PAST_ITS_LIFE = re.compile(
+    r""" [ ] (?:is|has|was|will|reache[sd]|goes|went) (?:[ ](?!not\b)\w+){0,3}? [ ]
+    (?: EOL | end[ -]of[ -](?:its[ ])?(?:life|support)
+      | deprecated | unsupported | no[ ]longer[ ](?:supported|maintained) )\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 class Mention(NamedTuple):
@@ -76,7 +83,8 @@ def _words_before(match: re.Match) -> str:
 def _is_rested_on(match: re.Match) -> bool:
     looks_like_a_version = match["v"] or "." in match["version"] or match["name"][0].isupper()
     is_version = looks_like_a_version or _NOTHING_COUNTED.match(match.string, match.end())
-    return bool(is_version) and not _NOT_RESTED_ON.search(_words_before(match))
+    is_being_left = _NOT_RESTED_ON.search(_words_before(match)) or _IS_PAST_ITS_LIFE.match(match.string, match.end())
+    return bool(is_version) and not is_being_left
 
 
 def _mention(match: re.Match) -> Mention:

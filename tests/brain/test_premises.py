@@ -39,6 +39,7 @@ def flagged(agent, **arguments):
         ("node != red or down", "state", "down", "broken"),
         ("node != red or down", "state", "green", "holds"),
         ("node = 18 or 20", "state", "20.1.0", "holds"),
+        ("node = 18+", "state", "20.1.0", "holds"),
         ("node = 1,000", "metric", "1000", "holds"),
         ('node = "up and running"', "state", "Up and running", "holds"),
     ],
@@ -53,6 +54,7 @@ def test_how_values_compare(agent, premise, kind, value, status):
     [
         *("node <", "< 20", "node <> 20", "node < twenty", "node is under 20", "node 18", "node = ^18"),
         *("ci = not red", "ci = green and fast", "node = 18 or later", "ci = green or", "ci or node"),
+        "ci in (green, yellow)",
     ],
 )
 def test_an_unreadable_premise_gets_an_example(agent, premise):

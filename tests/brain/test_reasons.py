@@ -21,6 +21,8 @@ DECISION = "We decided to stay on Vite 5, because the build image has Node 18."
         ("Keep the polyfill because we are on Node 18.x", ["node = 18"]),
         ("We decided to stay on Vite 5.", []),
         ("Upgrade to Node 22 because Node 18 is at its end of life.", []),
+        ("Upgrade this sprint, because Node 18 has reached its end of life.", []),
+        ("Stay for now, because Node 18 is not deprecated yet.", ["node = 18"]),
         ("Rewrite the loader because we are moving from Node 18", []),
         ("Freeze deploys because of the next 14 days of sales.", []),
         ("Should we stay because we are on Node 18?", []),
