@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import time_machine
 
+from brain.transfer.archive import completion
 from tests.doors import ago
 from timeline import buckets, expiry, recorder, series
 from timeline.models import LIFE, Bucket, Entity, Observation
@@ -53,7 +54,7 @@ def test_states_leave_their_changes(agent, thin):
     assert values(agent, "api") == ["up", "up", "down", "up"]
 
 
-@pytest.fixture(params=["now", "by the first release"])
+@pytest.fixture(params=["now", "from the first release's export"])
 def kept(request, team, agent):
     """Three events, and three imported numbers that name their own source."""
     agent.observe_all("deploy", ["a", "b", "c"], "event")
@@ -62,7 +63,9 @@ def kept(request, team, agent):
     with db.writing():
         recorder.record(projects.find(team.caller, "shop"), news, recorder.FROM_IMPORT)
         if request.param != "now":
-            Observation.objects.within(team.caller).update(recorded_at=None, expires_at=datetime.now(UTC) + LIFE)
+            stored = Observation.objects.within(team.caller)
+            stored.update(recorded_at=None, expires_at=datetime.now(UTC) + LIFE)
+            completion.keep_events_and_imports(list(stored))
 
 
 def test_events_and_imports_are_kept(agent, kept, thin):
