@@ -4,6 +4,7 @@ import json
 import logging
 import re
 from collections.abc import Callable
+from functools import cache
 from inspect import Parameter, Signature
 from typing import Any
 
@@ -50,12 +51,17 @@ def _for_members_and_tokens(view: Callable[..., HttpResponse]) -> Callable[..., 
 
 class _Api(NinjaAPI):
     def get_openapi_schema(self, **placing: Any) -> OpenAPISchema:
-        """Ninja builds a model for each status of each route, 15 MB in all, and only this needs them."""
-        described = NinjaAPI(title=self.title, version=self.version, auth=self.auth, urls_namespace=self.urls_namespace)
-        for operation in _operations():
-            responses = {200: operation.result, frozenset({401, 403, 404, 409, 413, 422, 429, 503}): Problem}
-            _add_route(described, operation, response=responses, openapi_extra=_documentation(operation))
-        return described.get_openapi_schema(**placing)
+        return _schema()
+
+
+@cache
+def _schema() -> OpenAPISchema:
+    """Ninja builds a model for each status of each route, 15 MB in all, and only this needs them."""
+    described = NinjaAPI(title=api.title, version=api.version, auth=api.auth, urls_namespace=api.urls_namespace)
+    for operation in _operations():
+        responses = {200: operation.result, frozenset({401, 403, 404, 409, 413, 422, 429, 503}): Problem}
+        _add_route(described, operation, response=responses, openapi_extra=_documentation(operation))
+    return described.get_openapi_schema()
 
 
 api = _Api(
