@@ -177,3 +177,11 @@ def test_plain_connect_changes_nothing_without_a_yes(wakeiq, two_installed, answ
 
 def test_plain_connect_names_the_agents_when_it_finds_none(wakeiq):
     assert "claude-code|codex" in wakeiq.run("connect", input="", succeeds=False)
+
+
+def test_an_agent_stays_with_its_teams_server_when_it_is_connected_again(wakeiq, agent, remote):
+    wakeiq.run("connect", "cursor", "--capture", *remote)
+    assert "Wrote" not in wakeiq.run("connect", "cursor", "--no-conversations")
+    profile = json.loads((wakeiq.data_dir / "clients/cursor.json").read_text())
+    assert (profile["url"], profile["token"], profile["capture"]) == (remote[1], agent.token, True)
+    assert "conversations_since" not in profile

@@ -41,12 +41,26 @@ def _options(arguments: list[str]) -> argparse.Namespace:
     return options
 
 
+def _for_the_present_server(options: argparse.Namespace, stored: dict) -> argparse.Namespace:
+    """An agent stays with its team's server, on the same terms, until it is removed or given another."""
+    if options.url or not stored.get("url"):
+        return options
+    as_before = {
+        "url": stored["url"],
+        "token": stored["token"],
+        "capture": options.capture or stored.get("capture"),
+        "capture_conversations": options.capture_conversations or "conversations_since" in stored,
+    }
+    return argparse.Namespace(**vars(options) | as_before)
+
+
 class Setup:
     """Connecting or disconnecting one agent."""
 
     def __init__(self, adapter: Adapter, options: argparse.Namespace, folder: str) -> None:
-        self.adapter, self.options, self.folder = adapter, options, folder
+        self.adapter, self.folder = adapter, folder
         self.profile_path = profile_path(folder, adapter.name)
+        self.options = _for_the_present_server(options, local.read_json(self.profile_path))
 
     def changes(self, token: str = "TOKEN") -> dict[Path, str]:
         originals = settings_files.read(self.adapter)
@@ -100,9 +114,8 @@ class Setup:
             if self.options.capture:
                 profile["capture"] = True
         else:
-            kept_token = "" if "url" in stored else stored.get("token", "")
             create = ("token", "create", self.adapter.name, "--replace", "--keep", "--no-destroy")
-            profile["token"] = run_locally(self.folder, *create, given=kept_token)
+            profile["token"] = run_locally(self.folder, *create, given=stored.get("token", ""))
         local.write_private(self.profile_path, json.dumps(profile))
         local.keep_out_of_git(self.folder)
         return profile["token"]
@@ -141,9 +154,11 @@ def connect(arguments: list[str]) -> None:
     for setup in setups:
         setup.carry_out()
     if not options.remove:
-        if any(adapter.events for adapter in chosen):
-            print(_about_conversations(setups, options))
-        _finish(options, folder, chosen[0].name)
+        for url in dict.fromkeys(setup.options.url for setup in setups):
+            of_one_server = [setup for setup in setups if setup.options.url == url]
+            if any(setup.adapter.events for setup in of_one_server):
+                print(_about_conversations(of_one_server, url))
+            _finish(of_one_server[0].options, folder, of_one_server[0].adapter.name)
 
 
 def _found(options: argparse.Namespace, folder: str) -> list[Adapter]:
@@ -159,12 +174,12 @@ def _found(options: argparse.Namespace, folder: str) -> list[Adapter]:
 
 
 def _confirm(plans: dict[Setup, dict[Path, str]], options: argparse.Namespace) -> None:
-    server = options.url or "the server on this machine"
-    print("This would take WakeIQ out of:" if options.remove else f"This would connect these agents to {server}:")
+    print("This would take WakeIQ out of:" if options.remove else "This would connect:")
     for setup, changes in plans.items():
-        print(f"\n  {setup.adapter.title}")
+        server = "" if options.remove else f", to {setup.options.url or 'the server on this machine'}"
+        print(f"\n  {setup.adapter.title}{server}")
         present_url = local.read_json(setup.profile_path).get("url")
-        if present_url and present_url != options.url:
+        if present_url and present_url != setup.options.url:
             print(f"    disconnect it from {present_url}")
         for path in changes:
             print(f"    {'edit' if path.exists() else 'create'} {path}")
@@ -197,18 +212,18 @@ def _replace(path: Path, text: str, backups: Path) -> None:
         print(f"Removed {path}")
 
 
-def _about_conversations(setups: list[Setup], options: argparse.Namespace) -> str:
+def _about_conversations(setups: list[Setup], url: str | None) -> str:
     if not any(setup.keeps_conversations() for setup in setups):
         return "\nConversations are not kept. Connect with --capture-conversations to keep them."
     lines = [
         "",
-        f"Conversations are kept from now on, {f'at {options.url}' if options.url else 'on this machine'}, "
+        f"Conversations are kept from now on, {f'at {url}' if url else 'on this machine'}, "
         "for you alone: what you type and what the agent answers,",
         "with credentials masked and anything in <private>…</private> left out.",
         "To keep none, connect with --no-conversations, or run `git config wakeiq.capture false` in a repository.",
     ]
     # An import goes into this machine's database, so it is of no use to a team's server.
-    if not options.url and (past := sum(path.parent.name != "subagents" for path in formats.known_transcripts())):
+    if not url and (past := sum(path.parent.name != "subagents" for path in formats.known_transcripts())):
         lines.append(
             f"Past sessions on this machine: {past:,}. `wakeiq import --sessions` brings them in, if you wish."
         )
