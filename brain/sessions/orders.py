@@ -10,7 +10,10 @@ _QUOTED = re.compile(r"""`[^`]*`|"[^"]*"|“[^”]*”|(?<!\w)['‘][^'’]*['�
 _PASTED = re.compile(r"""```|^[ \t]*(?:[>#$|]|//|\[?\d\d:\d\d)|</?\w+>|\[Pasted""", re.MULTILINE)
 _SENTENCE = re.compile(r"[^.!?\n]+(?:\.(?=\S)[^.!?\n]*)*[.!?]*")
 _OPENERS = re.compile(r"^(?:(?:no|yes|ok|okay|and|also|but|so|oh|actually|please|btw|note|important)\b[,:!]? ?)+")
-_HENCEFORTH = r"(?-x:from now on|from here on(?: out)?|going forward|in (?:the )?future|for future reference)"
+_HENCEFORTH = (
+    r"(?-x:from now on|from here on(?: out)?|going forward(?! (?:with|on|to)\b)"
+    r"|in (?:the )?future|for future reference)"
+)
 _OUTRIGHT = re.compile(
     rf"""
     ^(?:always\ )?(?:remember|keep\ in\ mind|don't\ forget)
@@ -45,7 +48,26 @@ _POINTS_BACK = re.compile(
     re.VERBOSE,
 )
 # "Remember that bug we had" asks the agent to think back.
-_REMINISCES = re.compile(r"^remember (?:that|this) (?:\w+ ){1,3}(?:we|i|you) (?:had|saw|hit|found|fixed|discussed)\b")
+_REMINISCES = re.compile(
+    r"""^remember\ (?:that|this)\ (?:
+        (?:\w+\ ){1,3}(?:we|i|you)\ (?:had|saw|hit|found|fixed|discussed)
+        |(?:\w+\ ){0,2}(?:bug|issue|error|problem|crash|test|thing|time)\ (?:with|in|from|about|where|when)
+    )\b""",
+    re.VERBOSE,
+)
+# "In the future we might…" foresees, and orders nothing.
+_SPECULATES = re.compile(r"^in (?:the )?future\b.*\b(?:might|may|could|maybe|perhaps|probably|hope|plan to|will|'ll)\b")
+# "Remember that…" also reminds the agent of how the work at hand stands.
+_ABOUT_THE_WORK_AT_HAND = re.compile(
+    r"""\b(?:we|you|i)\ (?:still\ |also\ )?(?:need|have)\ to\b
+    |\b(?:the|this|a|my)\ (?:pr|pull\ request|branch|diff|ticket)\b
+    |\b(?:tell|show)\ me\b|\blet\ me\ know\b|\blet's\b
+    |\b(?:i|you)\ (?:\w+[^e\W]ed|said|told|was|were|left|wrote|had|did|made)\b
+    |\b(?:it's|i'm)\ (?:still\ )?\w+ing\b
+    |\b(?:currently|right\ now|at\ the\ moment|just|already|yet|ago|this\ one)\b""",
+    re.VERBOSE,
+)
+_FOR_EVERY_TIME = re.compile(rf"\b(?:always|never|every|each|whenever|before|after|{_HENCEFORTH})\b")
 _ASKS_FOR_WORK = re.compile(
     r"""(?:^|[,;]\ |\b(?:and|then|now|just)\ )
     (?:fix|add|remove|delete|update|change|make|write|create|implement|build|run|rerun|refactor|rename|move|check|look
@@ -69,7 +91,9 @@ def is_about_habits(prompt: str) -> bool:
 
 
 def _is_lasting(sentence: str) -> bool:
-    if "?" in sentence or _REMINISCES.search(sentence):
+    if "?" in sentence or _REMINISCES.search(sentence) or _SPECULATES.search(sentence):
+        return False
+    if _ABOUT_THE_WORK_AT_HAND.search(sentence) and not _FOR_EVERY_TIME.search(sentence):
         return False
     return bool(_OUTRIGHT.search(sentence) or _HABIT.search(sentence))
 

@@ -36,6 +36,9 @@ MEANT_TO_LAST = [
     "btw remember our default branch is trunk",
     "Stop adding emoji to the changelog from now on!",
     "From now on, use pnpm. The npm lockfile is gone.",
+    "Remember that we need to run the linter before every commit.",
+    "From now on, tell me what you changed.",
+    "Remember that migrations have to be reversible.",
 ]
 PASTED_OR_ONE_OFF = [
     "Remember to push when you're done.",
@@ -69,6 +72,17 @@ PASTED_OR_ONE_OFF = [
     "Remember that flaky test we saw on CI",
     "Fix the cart bug. And remember that prices include VAT.",
     "Why is the total wrong? Remember that prices include VAT.",
+    "Going forward with option 2",
+    "In the future we might want to support Windows",
+    "remember that bug with the shadow branch",
+    "Remember this is a monorepo, so look in packages/ too and tell me what you find",
+    "Don't forget that the PR needs a description",
+    "Remember, we are on a branch, not main",
+    "remember we need to update the docs too",
+    "Remember that I asked you to revert it",
+    "Keep in mind that I haven't pushed yet",
+    "remember it's failing only on CI",
+    "Remember that the server is currently down",
 ]
 
 
