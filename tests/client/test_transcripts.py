@@ -216,3 +216,9 @@ def test_a_codex_plan_is_kept_without_its_wrapper(write):
     assert said(read(write([codex_says("assistant", f"<proposed_plan>\n{ANSWER}\n</proposed_plan>")]))) == [
         ("agent", ANSWER)
     ]
+
+
+def test_each_of_several_answers_keeps_its_question(write):
+    told = 'Your questions have been answered: "Port?"="6390", "Hosts?"="a", "b". You can now continue.'
+    rows = claude_calls("AskUserQuestion", QUESTIONS, told)
+    assert said(read(write(rows))) == [("person", 'Port? → 6390\nHosts? → a", "b')]

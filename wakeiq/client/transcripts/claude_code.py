@@ -18,10 +18,6 @@ _BOOKKEEPING = frozenset(
 _THINKING = re.compile(r"\A\s*<thinking>(?:.*?</thinking>|.*)", re.DOTALL)
 _REFUSAL, _THEIR_WORDS = "The user doesn't want to proceed", "the user said:\n"
 _NOTHING_TO_SAY = "No response requested."
-# How the answers to its questions come back: "Which port?"="6390", "Which host?"="local". You can now continue…
-_ANSWER = re.compile(
-    r'"(.{1,1000}?)"="(.*?)"(?=, "|\. You can now|\. Read the| user notes:| selected preview:|\.?\Z)', re.DOTALL
-)
 _FILE_TOOLS = {"Read": False, "Edit": True, "MultiEdit": True, "Write": True, "NotebookEdit": True}
 
 
@@ -60,7 +56,7 @@ class ClaudeCodeReader(Reader):
                 if block.get("is_error") and output.startswith(_REFUSAL):
                     said.append(typed(output.partition(_THEIR_WORDS)[2]))
                 elif questions is not None:
-                    said.append(answered(_ANSWER.findall(output)))
+                    said.append(answered(_answers(output)))
                 elif command:
                     self.stretch.ran(command, output, _exit_status(output) if block.get("is_error") else 0)
         # A subagent's prompt was written by the agent.
@@ -89,6 +85,17 @@ class ClaudeCodeReader(Reader):
             self.withdraw_report()
         elif said:
             self.report("\n\n".join(said), row["timestamp"], row["uuid"])
+
+
+def _answers(output: str) -> list[tuple[str, str]]:
+    """They come back as: …your questions: "Which port?"="6390", "Which host?"="local". You can now continue…"""
+    question, *following = output.partition('"')[2].rpartition('"')[0].split('"="')
+    pairs = []
+    for part in following[:-1]:
+        answer, _, next_question = part.rpartition(', "')
+        pairs.append((question, answer.removesuffix('"')))
+        question = next_question
+    return [*pairs, (question, following[-1])] if following else []
 
 
 def _text_of(content: object) -> str:
