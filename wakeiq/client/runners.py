@@ -45,7 +45,7 @@ _SUMMARIES = [
 ]
 _FAILURES = [
     # pytest
-    r"(?:FAILED|ERROR|SUBFAILED(?>[(\[].{0,99}?[)\]](?= ))) (?P<name>[^\s\[]+\.py(?:::[^\s\[]+)?(?:\[.*?\])?)(?: - .*)?",
+    r"(?:FAILED|ERROR|SUBFAILED(?>.{0,99}?[)\]](?= ))) (?P<name>[^\s\[]+\.py(?:::[^\s\[]+)?(?:\[.*?\])?)(?: - .*)?",
     r"(?P<name>[^\s:]+\.py::.+?) (?:FAILED|ERROR)(?: +\[ *\d+%\])?",  # pytest -v
     r"(?:FAIL|ERROR): \w+ \((?P<name>[\w.]+)\).*",  # unittest
     r" *● (?!Console$|Test suite failed to run|Validation |Deprecation )(?P<name>.+)",  # Jest

@@ -9,13 +9,13 @@ from wakeiq.text.masking.values import HINT, PASSWORD, TOKEN, Span, is_secret
 # These may end a longer word, as in PGPASSWORD. The other labels must stand alone.
 _ENDINGS = dict.fromkeys(
     """password passwords passwd passphrase passcode storepass storepassword keypass keypassword requirepass sshpass
-    rootpw bindpw passwort kennwort contraseña пароль 密码 パスワード 비밀번호""".split(),
+    rootpw bindpw passwort kennwort wachtwoord lösenord hasło contraseña пароль 密码 パスワード 비밀번호""".split(),
     PASSWORD,
-) | dict.fromkeys("secret token apikey accesskey secretkey authkey masterauth".split(), TOKEN)
+) | dict.fromkeys("secret token apikey accesskey secretkey authkey masterauth sessid jsessionid".split(), TOKEN)
 _LABELS = (
     _ENDINGS
     | dict.fromkeys(("pass", "pwd", "pw", "psk", "senha", "mot de passe"), PASSWORD)
-    | dict.fromkeys(("bearer", "authorization", "pat"), TOKEN)
+    | dict.fromkeys(("bearer", "authorization", "pat", "recovery code", "backup code"), TOKEN)
     | dict.fromkeys("key auth credential credentials sig signature sessionid salt".split(), HINT)
 )
 _LABEL = f"(?:{'|'.join(sorted(_LABELS, key=len, reverse=True))})"
@@ -78,8 +78,9 @@ def _promise(text: str, label: re.Match[str]) -> str | None:
     qualifier = word[0].lower() if word else ""
     is_a_variable = written.isupper() and before.endswith("_")
     is_a_verdict = written == "PASS" and not is_a_variable and after != "="
+    is_public = label[0] == "key" and "PubKey" in text[max(start - 40, 0) : start]
     is_a_file = before.endswith("/") and after == " "
-    if qualifier in _NOT_SECRET or is_a_verdict or is_a_file:
+    if qualifier in _NOT_SECRET or is_a_verdict or is_public or is_a_file:
         return None
     if is_a_variable and "secret" in (label[0], qualifier):
         return PASSWORD

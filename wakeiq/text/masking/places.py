@@ -40,6 +40,12 @@ _IN_COMMANDS = [
     (("convertto-securestring",), rf"(?i)ConvertTo-SecureString (?:-String )?{_ARGUMENT}"),
     (("getconnection(",), r"""getConnection\([^()\n]{1,200}, ?"([^"\n]{1,200})"\)"""),  # JDBC
     (("jwt.",), r"""jwt\.(?:sign|verify|encode|decode)\([^()\n]{1,200}?, ?["']([^"'\n]{1,200})["'][,)]"""),
+    (("wifi.begin(",), r"""WiFi\.begin\("[^"\n]{1,99}", ?"([^"\n]{1,200})"\)"""),
+    (("mysqli",), r"""mysqli(?:_connect)?\((?:["'][^"'\n]{1,99}["'], ?){2}["']([^"'\n]{1,200})["']"""),
+    (("7z ", "rar "), rf"\b(?:7z|rar|unrar){_LATER}-p{_ARGUMENT}"),
+    (("snmp",), rf"\bsnmp[a-z]{{3,8}}{_LATER}-[cAX] {_ARGUMENT}"),
+    (("mc alias set",), rf"\bmc alias set (?:\S{{1,200}} ){{3}}{_ARGUMENT}"),
+    ((":5432:",), r"(?<!\S)[\w.*-]{1,99}+:5432:[A-Za-z*][\w-]{0,60}+:[\w-]{1,60}+:(\S{1,200})"),  # .pgpass
     (("@tcp(",), r":([^\s:]{1,200})@tcp\("),  # Go's MySQL driver
     (("jdbc:oracle", "sqlplus"), r"(?:thin:|sqlplus )\w{1,99}/([^\s@]{1,200})@"),
     (
@@ -54,6 +60,18 @@ _LESS_SURE = [
         r"(?i)\b(?:login|creds|credentials)(?:\**:\**| is| are) `?[\w.@-]{1,60}`?(?: ?/ ?|:)`?([^\s`]{1,200})",
     ),
     ((" / ",), r"@[\w-]{1,60}+\.[\w.]{2,60}+`? / `?([^\s`]{1,200})"),  # an account's address, then its password
+    (("admin / ", "root / "), r"\b(?:admin|root) / `?([^\s`]{1,200})"),
+    (
+        ("_auth=", "_auth: "),
+        r"""_AUTH(?:=|: )["']?[\w.-]{1,60}[:/]([^\s"'/]{1,200}+)(?!/)""",
+    ),  # a user, then a password
+    (("auth ",), r"(?m)(?:^|> )AUTH (?:\w{1,60} )?(\S{1,200})$"),  # Redis
+    (
+        ("hmac", "aes.new(", "fernet(", "secretkeyspec(", "secretstr(", "stripe("),  # the first text is the key
+        r"""(?i)(?:hmac(?:\.new|\w{0,6})|aes\.new|fernet|secretkeyspec|secretstr|stripe)\("""
+        r"""(?:["']sha\d{1,3}["'], ?)?b?["']([^"'\n]{8,200})["']""",
+    ),
+    (("cookie",), r"""(?i)cookie[^\n]{0,200}?(?:session|\bsid)=([^\s;"']{16,2000})"""),
     (("net user ",), rf"\bnet user \S{{1,99}} {_ARGUMENT}"),
     # MySQL's `-p word` asks for the password, and names a database.
     (

@@ -11,20 +11,23 @@ _PREFIXES = tuple(
     sk-or-v1- sk_live_ sk_test_ rk_live_ rk_test_ whsec_ xoxa- xoxb- xoxc- xoxe- xoxp- xoxr- xoxs- xapp-1-
     AIza GOCSPX- ya29. pypi-AgE dop_v1_ doo_v1_ dor_v1_ dckr_pat_ shpat_ shpca_ shppa_ shpss_ lin_api_ glsa_
     ATATT3 tskey- AGE-SECRET-KEY-1 sntrys_ sntryu_ PMAK- pscale_pw_ pscale_tkn_ xkeysib- sq0atp- sq0csp-
-    HRKU- ops_eyJ sb_secret_ lsv2_ wiq_""".split()
+    HRKU- ops_eyJ sb_secret_ lsv2_ sk_prod_ rk_prod_ glffct- glft- glimt- glagent- glsoat- GR1348941 pscale_oauth_
+    dt0c01. duffel_test_ duffel_live_ shippo_live_ shippo_test_ FLWSECK CLOJARS_ eyJrIjoi fio-u- rdme_ sgp_ tk-us-
+    bedrock-api-key- wiq_""".split()
 )
 # Names start like these too.
 _COMMON_PREFIXES = tuple(
     """sk- sk_ hf_ npm_ gsk_ xai- r8_ re_ ntn_ sbp_ dapi pplx- nvapi- tvly- pul- pnu_ glc_ fo1_ fm2_ rubygems_ secret_
-    hvs. hvb. dp.pt. dp.st. SG. LTAI AKCp ABSK""".split()
+    hvs. hvb. dp.pt. dp.st. SG. LTAI AKCp ABSK cmVmd EZAK EZTK EAAA EAAC EAAM p8e- ico- api_org_ fm1a_ fm1r_
+    sha256~""".split()
 )
 _ALL_PREFIXES = _PREFIXES + _COMMON_PREFIXES
 # Where a long word starts with the first letter of a prefix.
-_LONG_WORD = rf"(?a)[{''.join(sorted({prefix[0] for prefix in _ALL_PREFIXES}))}](?<![A-Za-z\d].)(?=[\w.-]{{19}})"
+_LONG_WORD = rf"(?a)[{''.join(sorted({prefix[0] for prefix in _ALL_PREFIXES}))}](?<![A-Za-z\d].)(?=[\w.~-]{{19}})"
 _KEY = r"(?a)[\w-]*+(?:\.[\w-]{20,}+|[+/][\w+/-]{20,}+=*)*+"
 _PRIVATE_KEY = r"""(?x)
     -----BEGIN[ A-Z\d]{0,30}\ PRIVATE\ KEY(?:\ BLOCK)?-----
-    (?: (?:(?!-----)[\s\S])*+ -----END[ A-Z\d]{0,30}\ PRIVATE\ KEY(?:\ BLOCK)?-----
+    (?: (?:(?!-----)[^`])*+ -----END[ A-Z\d]{0,30}\ PRIVATE\ KEY(?:\ BLOCK)?-----
       | (?:\s*+[\w+/=]{16,}+)++  # cut short
     )
 """
@@ -36,6 +39,9 @@ _SHAPES = {
     "q~": ("API key", r"(?<![\w~.-])[\w~.]{3}\dQ~[\w~.-]{31,34}"),  # Azure
     ".eyj": ("API key", r"(?<![\w-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}"),  # JSON web token
     ":aa": ("bot token", r"(?<!\d)\d{8,10}:AA[\w-]{33}"),  # Telegram
+    ".atlasv1.": ("API key", r"(?<![A-Za-z\d])[A-Za-z\d]{14}\.atlasv1\.[\w=-]{60,}"),  # Terraform
+    "pat": ("API key", r"pat(?<![A-Za-z\d]pat)[A-Za-z\d]{14}\.[\da-f]{64}"),  # Airtable
+    "webhook.office.com": ("webhook", r"/IncomingWebhook/([\w/-]{32,})"),
     "hooks.slack.com": ("webhook", r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,})"),
     "/api/webhooks/": ("webhook", r"discord(?:app)?\.com/api/webhooks/\d{1,20}/([\w-]{30,})"),
 }

@@ -13,10 +13,10 @@ _WORD_IN_CAPITALS = r"(?<![A-Za-z\d])[A-Z]{3,12}(?![A-Za-z\d])"
 _UNSPEAKABLE = r"^[^aeiouy]+$|[^aeiouy]{5}|q[^ul]|[jvwz][bcdfgjkmpqtvwx]|[bcdfghkmpt][jqxz]"
 _HASH_OR_ID = r"(?:[a-z\d]{1,20}[-_:/]){0,6}[\da-fA-F-]+"
 _LONGEST_WORD = 20
-_PLACEHOLDER_WORDS = frozenset("your example placeholder redacted masked dummy changeme here todo xxxx".split())
+_PLACEHOLDER_WORDS = frozenset("your example placeholder redacted masked dummy changeme replace here todo xxxx".split())
 _NOT_A_VALUE = frozenset(
     """true false null none undefined string required optional password passwd pass pwd token empty hidden
-    unset default""".split()
+    unset default configured""".split()
 )
 _LABEL_WORDS = frozenset("password passwords passwd passphrase pass pwd pw secret token key".split())
 _TERM = r"""(?xi)
@@ -27,11 +27,12 @@ _TERM = r"""(?xi)
 """
 _REFERENCE = r"""(?x)
     \$[A-Za-z_{(][\w{}().:-]*$ | \$[{(\d] | [<{\[(?]       # a variable, a template or a hash of the password
-  | %[(\w]\w*(?:%|\)s)?$ | \#\{ | %r\{ | @[a-z_.]+$ | [~^]?\d+\.\d+\.\d | \*\*\* | !\w+$
-  | [~.]{0,2}/(?:[a-z\d_.-]+|Users|Volumes)(?:/[\w.-]*)*$  # a path
+  | %[(\w]\w*(?:%|\)s)?$ | \#\{ | %r\{ | @[a-z_.]+$ | [~^]?\d+\.\d+\.\d | \*\*\* | \*\( | !\w+$
+  | [~.]{0,2}/(?:[a-z\d_.-]+|Users|Volumes)(?:/[\w.$()-]*)*$  # a path
   | [a-z\d_-]+/[a-z\d_/-]+\.[a-z]{2,4}$
   | \#[\da-fA-F]{6,8}$ | 0x[\da-fA-F]{40}$                  # a colour, or an Ethereum address
   | [\w./-]+\.(?:py|[jt]sx?|go|rs|rb|json|ya?ml|toml|txt|md|pem|key|env|sh|conf)(?::\d+)*$
+  | age1[a-z\d]{58}$ | pk_(?:test|live)_                    # a public key
   | [a-z][a-z\d+]*:// | (?:arn|urn|env|file|vault|ssm):
   | [A-Z][A-Z\d]+(?:_[A-Z\d]+)+$                            # the name of a constant
 """
