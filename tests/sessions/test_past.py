@@ -145,3 +145,15 @@ def test_a_plans_heading_is_its_sessions_title(agent, transcript, take_in):
 def test_a_file_in_the_agents_own_worktree_is_the_repositorys(agent, transcript, take_in):
     take_in(talk(transcript).tool("Edit", {"file_path": "/home/dev/shop/.claude/worktrees/fix/src/a.py"}).path)
     assert sessions(agent)[0]["files_changed"] == ["src/a.py"]
+
+
+@pytest.mark.parametrize("damage", [{"sessionId": 5}, {"cwd": "/a\0"}, {"gitBranch": ["x"]}, {"timestamp": "soon"}])
+def test_a_damaged_field_is_reported_and_loses_no_other_row(agent, transcript, take_in, damage):
+    talk(transcript.row("user", "First", **damage)).row("user", "Last", **damage)
+    assert "line 1" in take_in(transcript.path)
+    assert ANSWER in said(agent)
+
+
+def test_half_an_emoji_loses_no_turn(agent, transcript, take_in):
+    take_in(transcript.row("assistant", f"{ANSWER} \ud83d").path)
+    assert said(agent) == [f"{ANSWER} ?"]

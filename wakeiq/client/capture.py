@@ -45,7 +45,7 @@ def read_new_rows(connection: Connection, record_path: str) -> None:
         stretch.session, stretch.client = record["session"], record["agent"]
         stretch.branch = worked_on(stretch.branch, record["branch"])
         stretch.is_headless |= record["is_headless"]
-        stretch.turns = [turn for turn in stretch.turns if _seconds(turn["at"]) >= since]
+        stretch.turns = [turn for turn in stretch.turns if datetime.fromisoformat(turn["at"]).timestamp() >= since]
         # With capture off the rows are passed over, so that turning it on later does not send them.
         if repository.captures(by_default=True):
             keep(connection, repository, stretch)
@@ -82,13 +82,6 @@ def send_all(connection: Connection) -> None:
         for entry in spool.waiting(connection):
             if spool.send(connection, entry):
                 health.record(connection.folder, connection.client or "claude-code", spool.hook_of(entry), None)
-
-
-def _seconds(timestamp: str) -> float:
-    try:
-        return datetime.fromisoformat(timestamp).timestamp()
-    except (TypeError, ValueError):
-        return -1
 
 
 def _but_the_open_row(stretch: Stretch) -> list[tuple[str, str]]:

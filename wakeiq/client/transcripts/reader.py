@@ -1,13 +1,17 @@
 """Reading JSON Lines from where the last read ended. A bad row loses only itself."""
 
 import json
+import re
 
+from wakeiq import limits
 from wakeiq.client.transcripts.stretch import AGENT, Stretch, cleaned
 
 _LONGEST_ROW = 16 * 2**20
-_MOST_OPEN_CALLS = 50
+_LONGEST_PATH, _MOST_OPEN_CALLS = 1000, 50
+_DAMAGE = re.compile(r"[\0\ud800-\udfff]")
 # What a transcript may say only once, at its start.
-_LASTING = ("client", "session", "folder", "remote_url", "branch", "is_headless")
+_NAMES = ("client", "session", "folder", "remote_url", "branch")
+_LASTING = (*_NAMES, "is_headless")
 
 
 class UnknownType(ValueError):
@@ -91,9 +95,27 @@ class Reader:
             return not is_last
         try:
             if row is not None:
-                self.take(row)
+                self._take_if_sound(row)
         except ValueError as error:
             self.stretch.problems.append((place, str(error)))
         except (LookupError, TypeError, AttributeError):
             self.stretch.problems.append((place, "its shape is not one that WakeIQ knows"))
         return True
+
+    def _take_if_sound(self, row: dict) -> None:
+        """One wrong name would have the server refuse all that is sent with it."""
+        stretch = self.stretch
+        names = {name: getattr(stretch, name) for name in _NAMES}
+        try:
+            self.take(row)
+        finally:
+            damaged = [name for name in _NAMES if not _is_sound(name, getattr(stretch, name))]
+            for name in damaged:
+                setattr(stretch, name, names[name])
+        if damaged:
+            raise ValueError(f"its {damaged[0].replace('_', ' ')} is damaged")
+
+
+def _is_sound(name: str, value: object) -> bool:
+    most = limits.NAME_CHARS if name == "session" else _LONGEST_PATH
+    return isinstance(value, str) and len(value) <= most and not _DAMAGE.search(value)

@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Iterable
+from datetime import datetime
 
+from wakeiq import limits
 from wakeiq.client.transcripts.filler import is_filler
 from wakeiq.text.masking import mask
 from wakeiq.text.private import without_private
@@ -39,7 +41,7 @@ class Stretch:
         """`key` is the same wherever the agent repeats this turn, as in a fork. One with none is known by its text."""
         text = cleaned(text)
         if text and (role == PERSON or not is_filler(text)):
-            self.turns.append({"role": role, "text": text, "at": at, "key": key})
+            self.turns.append({"role": role, "text": text, "at": _checked(at), "key": str(key)[: limits.NAME_CHARS]})
 
     def touched(self, path: str, *, changed: bool) -> None:
         (self.files_changed if changed else self.files_read)[os.path.join(self.folder, path)] = None
@@ -82,7 +84,16 @@ def answered(pairs: Iterable[tuple[str, str]]) -> str:
 
 def cleaned(text: str) -> str:
     """Masked before it is cut, since half a credential is not recognised."""
-    return mask(without_private(text)[: 2 * _TURN_CHARS])[0][:_TURN_CHARS].strip()
+    text = without_private(text)[: 2 * _TURN_CHARS].encode(errors="replace").decode()  # half an emoji, where it was cut
+    return mask(text)[0][:_TURN_CHARS].strip()
+
+
+def _checked(time: str) -> str:
+    try:
+        datetime.fromisoformat(time)
+    except ValueError:
+        raise ValueError("its time cannot be read") from None
+    return time
 
 
 def _inside(root: str, paths: dict[str, None]) -> list[str]:
