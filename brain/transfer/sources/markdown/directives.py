@@ -11,6 +11,8 @@ _MARKUP = re.compile(r"\*\*|__|(?<!\w)[*_]|[*_](?!\w)")
 _CODE_OR_LINK = re.compile(r"`[^`]*`|\[[^\[\]]*\]\([^()]*\)|https?://\S+")
 _LAST_SENTENCE = re.compile(r"(?<=[a-z)`][.!?])\s+(?=[A-Z*_])|\n(?=[*_A-Z])")
 _POINTS_AHEAD = re.compile(r"(?i)\b(?:following|these|below)\b")
+_CARRIES_ON = re.compile(r"(?i)(?:also|and|or|nor|plus|likewise)\W*")
+_GIVES_EXAMPLES = re.compile(r"(?i)for (?:example|instance)|examples?\b|e\.g|this includes|in particular|specifically")
 # A term, then a colon or a dash, then what it is.
 _DEFINITION = re.compile(r"(?:[^\s:：]+ ){0,4}?[^\s:：]+(?::\s|：| [-–—]+ |:$)")
 _CLAUSE_START = re.compile(r"^[^\w□]*|[.;:!] +|\n\W*| [-–—]+ ")
@@ -24,7 +26,7 @@ def _any_of(words: str) -> re.Pattern[str]:
 
 
 _FORBIDDING = r"""never not don['’]?ts? avoid forbidden prohibited banned disallowed anti-?patterns? bad wrong
-    incorrect mistakes nie niemals nicht nunca jamais"""
+    incorrect mistakes deprecated obsolete out\sof\sscope non-goals off[\s-]limits nie niemals nicht nunca jamais"""
 _FORBIDS = re.compile(f"{_any_of(_FORBIDDING).pattern}|[❌🚫⛔]|禁止|不要")
 _ENGLISH = _any_of("the and with for is are to of")
 _ALLOWS = _any_of(r"do['’]?s always good do(?!\snot)")
@@ -58,13 +60,17 @@ _ABOUT_THINGS = _any_of(
 )
 
 
-def lead_in_of(paragraph: str) -> str:
-    """Its last sentence, if that leads into a list below it."""
-    last = _plain(" ".join(_LAST_SENTENCE.split(paragraph[-1000:])[-1].split()))
+def lead_in_of(paragraph: str, earlier: str) -> str:
+    """What of it leads into a list below it. `earlier` led into the list above, and "Also:" carries that on."""
+    *_, before, last = ["", *(_plain(" ".join(one.split())) for one in _LAST_SENTENCE.split(paragraph[-1000:]))]
+    if earlier and _CARRIES_ON.fullmatch(last):
+        return earlier
     is_label = len(last.split()) <= 6 and not last.endswith((".", "!", "?", ">", "。"))
-    if last.endswith((":", "：")) or is_label or _POINTS_AHEAD.search(last):
-        return last.rstrip(".:： ")[-_LEAD_IN_CHARS:]
-    return ""
+    lead_in = last if last.endswith((":", "：")) or is_label or _POINTS_AHEAD.search(last) else ""
+    # As in "Avoid clever code. For example:", or "Never do these. They break the build."
+    if _FORBIDS.search(before) and (_GIVES_EXAMPLES.match(lead_in) or (not lead_in and _POINTS_AHEAD.search(before))):
+        lead_in = f"{before} {lead_in}"
+    return lead_in.rstrip(".:： ")[-_LEAD_IN_CHARS:]
 
 
 def is_english(text: str) -> bool:

@@ -48,7 +48,7 @@ def _rules(document: Document) -> Iterator[Rule]:
             headings = [*(above for above in headings if above.level < block.level), block]
             lead_in = ""
         elif block.kind == "paragraph" and not block.level:
-            lead_in = directives.lead_in_of(block.text)
+            lead_in = directives.lead_in_of(block.text, lead_in)
         elif block.kind == "item" and not block.level:
             own = lines[block.start : block.end]
             text, titles = _item_text(own), [heading.text for heading in headings]
