@@ -132,6 +132,16 @@ def test_other_notes_show_which_way_a_date_goes(agent, bring, folder):
     assert opened(agent, "Ant")["timestamp"].startswith("2026-04-03")
 
 
+def test_text_between_two_rules_is_no_front_matter(agent, bring):
+    bring("a.md", "---\nSow in March\n---\nWater daily")
+    assert "Sow in March" in agent.get_context(snapshot_id=agent.load()[0])["content"]
+
+
+def test_front_matter_may_be_toml(agent, bring):
+    bring("a.md", '+++\ntitle = "Beans"\ndate = 2020-01-02\n+++\nSow in March')
+    assert opened(agent, "Beans")["timestamp"].startswith("2020-01-02")
+
+
 def test_notes_may_mention_each_other(agent, bring, folder):
     report = bring(folder({"a.md": "# Ant\n\n[[b]]", "b.md": "# Bee\n\n[[a]]"}))
     assert (report.added["link"], report.skips) == (2, [])

@@ -1,6 +1,7 @@
 """One Markdown file, and what its front matter and first lines say about it."""
 
 import re
+import tomllib
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from wakeiq.api.replies import clip
 from wakeiq.text.files import decoded
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
+_TOML_FRONT_MATTER = re.compile(r"\+\+\+\n(.*?)\n\+\+\+(?:\n|\Z)", re.DOTALL)
 _SETTING = re.compile(r"(?m)^(\w[\w -]*): *(.*(?:\n +- .*)*)")
 _NEVER_IN_FORCE = ("rejected", "proposed", "draft")
 _NOT_IN_FORCE = (*_NEVER_IN_FORCE, "deprecated", "superseded")
@@ -48,7 +50,7 @@ class Document:
         if 10 * text.count("\0") > len(text):
             raise ValueError("it is not text; if it is UTF-16, save it as UTF-8")
         try:
-            found, body = frontmatter.parse(text)
+            found, body = _parted(text)
         except (yaml.YAMLError, ValueError, RecursionError):
             found, body = _read_loosely(text)
         return cls(path, {re.sub("[ -]", "_", str(name).lower()): value for name, value in found.items()}, body)
@@ -157,6 +159,16 @@ class Document:
             if found and found[1].strip().lower() not in ("date", "status"):  # else a table's headings
                 return found[1].strip()
         return ""
+
+
+def _parted(text: str) -> tuple[dict[str, Any], str]:
+    """The front matter and the body."""
+    if toml := _TOML_FRONT_MATTER.match(text):
+        return tomllib.loads(toml[1]), text[toml.end() :].strip()
+    found, body = frontmatter.parse(text)
+    block = _FRONT_MATTER.match(text)
+    is_prose_between_rules = not found and block and block[1].strip()
+    return ({}, text.strip()) if is_prose_between_rules else (found, body)
 
 
 def _read_loosely(text: str) -> tuple[dict[str, Any], str]:
