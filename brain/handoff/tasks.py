@@ -33,13 +33,17 @@ def create(caller: Caller, project_name: str, task: Task, source_uid: str | None
 
 def claim_next(caller: Caller, agent: str, project_name: str | None) -> Task | None:
     with _taking_turns(caller):
-        free = Task.objects.within(caller).with_status(TaskStatus.QUEUED, timezone.now())
-        if project_name:
-            free = free.filter(project=projects.find(caller, project_name))
+        free = _queued(caller, project_name)
         free = free.filter(Q(assigned_to="") | Q(assigned_to__in=_spellings(free, "assigned_to", agent)))
         if task := free.select_related("project").order_by("created_at", "id").first():
             _hold(caller, task, agent)
     return task
+
+
+def awaited_agents(caller: Caller, project_name: str | None, most: int) -> list[str]:
+    """Those that queued tasks are assigned to."""
+    assigned = _queued(caller, project_name).exclude(assigned_to="").order_by("assigned_to")
+    return list(assigned.values_list("assigned_to", flat=True).distinct()[:most])
 
 
 def claim(caller: Caller, agent: str, uid: str, project_name: str | None) -> Task:
@@ -127,6 +131,11 @@ def _changing(caller: Caller, uid: str) -> Iterator[Task]:
         task = _find(caller, uid)
         yield task
         _store(task)
+
+
+def _queued(caller: Caller, project_name: str | None) -> QuerySet[Task]:
+    queued = Task.objects.within(caller).with_status(TaskStatus.QUEUED, timezone.now())
+    return queued.filter(project=projects.find(caller, project_name)) if project_name else queued
 
 
 def _find(caller: Caller, uid: str) -> Task:

@@ -18,7 +18,7 @@ from wakeiq.api.replies import Layout, one_line
 from wakeiq.errors import Forbidden
 from wakeiq.projects.operations import InProject
 
-_BRIEFING_CHARS = 4000
+_BRIEFING_CHARS, _MOST_NAMED = 4000, 5
 Text = Annotated[Paragraph, Field(min_length=1)]
 
 
@@ -63,10 +63,12 @@ class Claimed(Result):
 def _claimed_text(result: Claimed, layout: Layout) -> list[str]:
     if not (task := result.task):
         return ["No task is free for you."]
+    # Steps and code need their lines. Quoted, none can pass for a heading.
+    objective = "\n  > ".join(task.objective.splitlines())
     lines = [
         f"You hold a task in `{task.project}`, from {task.requested_by} (task_id: {task.id}). "
         "End it with complete_task or fail_task. An hour with no call to WakeIQ frees it for others.",
-        f"- Objective: {one_line(task.objective)}",
+        f"- Objective: {objective}",
     ]
     if task.source:
         lines.append(f"- It follows from: {entries.quoted(task.source)}")
@@ -81,9 +83,14 @@ def claim_task(caller: Caller, args: ClaimTask) -> Claimed:
     else:
         task = tasks.claim_next(caller, args.agent, args.project)
     # If the reply to an earlier claim was lost, the agent would renew that claim for ever without knowing.
-    others = tasks.held_by(caller, args.agent).exclude(id=task.id if task else 0).values_list("uid", flat=True)[:5]
+    held = tasks.held_by(caller, args.agent).exclude(id=task.id if task else 0)
+    others = held.values_list("uid", flat=True)[:_MOST_NAMED]
     notes = [f"You still hold {', '.join(others)}. get_tasks shows what you have yet to end."] if others else []
     if not task:
+        # An agent can only guess the name by which another has called it.
+        if awaited := tasks.awaited_agents(caller, args.project, _MOST_NAMED):
+            names = ", ".join(f"`{one_line(name)}`" for name in awaited)
+            notes.append(f"Tasks wait for {names}. If that is you, claim under that name.")
         return Claimed(task=None, notes=notes)
     (entry,) = entries.of(caller, [task])
     asked = {"project": entry.project, "task": entry.objective, "current_snapshot_id": entry.source_context_id}

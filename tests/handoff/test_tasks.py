@@ -234,3 +234,14 @@ def test_a_turn_that_a_task_follows_from_says_who_spoke_and_when(agent):
     create(agent, source_context_id=turn)
     text = agent.text("claim_task", agent="builder")
     assert f"It follows from: Perhaps the cache (claude-code said, 2025-03-04; id: {turn})" in text
+
+
+def test_an_agent_that_gets_nothing_is_told_the_names_that_tasks_wait_for(agent):
+    agent.create_task(objective="Wire the undo shortcut", assigned_to="codex")
+    assert "Tasks wait for `codex`" in agent.text("claim_task", agent="Codex CLI")
+
+
+def test_the_holder_gets_an_objective_with_its_lines(agent):
+    objective = "Make this pass:\n\ndef test_undo():\n    assert undo()"
+    agent.create_task(objective=objective)
+    assert "  > def test_undo():\n  >     assert undo()" in agent.text("claim_task", agent="codex")
