@@ -29,6 +29,7 @@ def erase(playbook: Playbook, bullets: list[Bullet]) -> None:
         )
     workspace_id = playbook.project.workspace_id
     erasures.remember(workspace_id, "bullet", (_row_key(playbook, uid) for uid in uids))
+    erasures.remember_in(playbook.project, "bullet", list(map(_key_in_its_project, bullets)))
     erasures.remember(workspace_id, "bullet wording", map(_wording_key, wordings))
 
 
@@ -52,16 +53,14 @@ def among(workspace_id: int, texts: Iterable[str]) -> set[str]:
 
 
 def erase_again(imported: QuerySet[Bullet]) -> int:
-    """Erase those of the bullets that an older export has brought back. Returns how many."""
+    """Erase those of the bullets that an older export or a backup has brought back. Returns how many."""
     count = 0
     imported = imported.exclude(content="")
     for playbook in Playbook.objects.filter(id__in=imported.values("playbook")).select_related("project"):
-        own = imported.filter(playbook=playbook).only("uid", "content")
-        by_key = {_row_key(playbook, bullet.uid): bullet for bullet in own}
-        if keys := erasures.among(playbook.project.workspace_id, "bullet", by_key):
+        if erased := _erased_before(playbook, list(imported.filter(playbook=playbook).defer("extra"))):
             with db.writing():
-                erase(playbook, [by_key[key] for key in keys])
-            count += len(keys)
+                erase(playbook, erased)
+            count += len(erased)
     if count:
         erasures.scrub()
     return count
@@ -70,6 +69,18 @@ def erase_again(imported: QuerySet[Bullet]) -> int:
 def forget_comparisons(bullet_ids: list[int]) -> None:
     BulletVector.objects.filter(bullet_id__in=bullet_ids).delete()
     Suggestion.objects.filter(Q(bullet_id__in=bullet_ids) | Q(earlier_id__in=bullet_ids)).delete()
+
+
+def _erased_before(playbook: Playbook, bullets: list[Bullet]) -> list[Bullet]:
+    project = playbook.project
+    keys = erasures.among(project.workspace_id, "bullet", (_row_key(playbook, one.uid) for one in bullets))
+    keys.update(erasures.times_in(project, "bullet", list(map(_key_in_its_project, bullets))))
+    return [one for one in bullets if _row_key(playbook, one.uid) in keys or _key_in_its_project(one) in keys]
+
+
+def _key_in_its_project(bullet: Bullet) -> str:
+    """For one that was erased after a merge had moved it to another playbook."""
+    return f"{bullet.uid} of {bullet.created_at.timestamp():.3f}"
 
 
 def _row_key(playbook: Playbook, uid: str) -> str:

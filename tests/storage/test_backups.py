@@ -119,7 +119,12 @@ def test_a_restore_brings_back_what_was_erased_only_when_asked(anywhere):
     agent.observe("salary", "90000 EUR")
     capture(agent, "Why is the wombat build so slow?")
     agent.save("The numbat merger", project="secret")
+    agent.add("Keep carts small")
+    (bullet,) = agent.add("Feed the echidna", playbook="blog")
     backup = back_up(wakeiq)
+    agent.rest("POST", "/projects/merge", project="blog", into="shop")
+    agent.edit({"operation": "DELETE", "bullet_id": bullet})
+    agent.rest("DELETE", "/playbook/bullet", project="shop", bullet_id=bullet)
     agent.update_context(snapshot_id=erased, forget=True)
     agent.rest("DELETE", f"/contexts/{erased}")
     agent.rest("DELETE", "/entities", project="shop", entity="salary")
@@ -132,13 +137,13 @@ def test_a_restore_brings_back_what_was_erased_only_when_asked(anywhere):
     def held():
         wakeiq.run("export", "all.jsonl")
         text = (wakeiq.folder / "all.jsonl").read_text()
-        return [part in text for part in (kept, "quokka", "salary", "wombat", "numbat")]
+        return [part in text for part in (kept, "quokka", "salary", "wombat", "numbat", "echidna")]
 
     said = wakeiq.run("restore", backup)
-    assert all(f"{kind} (1)" in said for kind in ("context", "entity", "session", "project")), said
-    assert held() == [True, False, False, False, False]
+    assert all(f"{kind} (1)" in said for kind in ("context", "entity", "session", "project", "bullet")), said
+    assert held() == [True] + [False] * 5
     wakeiq.run("restore", backup, "--with-erased")
-    assert held() == [True] * 5
+    assert held() == [True] * 6
 
 
 def test_a_member_who_was_given_a_former_members_id_gets_none_of_their_sessions(install):
