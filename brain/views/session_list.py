@@ -1,6 +1,6 @@
 """/sessions: sessions by day, a search through what was said in them, and sharing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db.models import Q
 from django.http import HttpResponse
@@ -42,7 +42,10 @@ def list_page(request: PageRequest) -> HttpResponse:
 
 def sharing_actions(caller: Caller, project: Project) -> Actions:
     def share(*, shared: bool) -> str:
-        count = share_sessions(caller, project=project.name, shared=shared).sessions
+        # Someone who has been made a viewer can still take back what they shared.
+        may_withdraw = not shared and capture.is_shared(project, caller.member_id)
+        acting = replace(caller, can_write=True) if may_withdraw else caller
+        count = share_sessions(acting, project=project.name, shared=shared).sessions
         done = "Shared" if shared else "Made private"
         return f"{done}: your {counted(count, 'session')} in {project.name}, and those to come."
 

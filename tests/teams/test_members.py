@@ -8,6 +8,7 @@ from django.test import Client as Browser
 
 from tests import forms
 from tests.doors import Agent
+from tests.sessions.conftest import capture
 from wakeiq.accounts import members, sign_in_links
 from wakeiq.config import config
 
@@ -150,3 +151,12 @@ def test_a_runaway_token_is_slowed_and_others_are_not(team, agent, monkeypatch):
     monkeypatch.setattr(config, "rate_limit", 3)
     assert 429 in [agent.http("GET", "/api/v1/projects")[0] for _ in range(8)]
     team.token("other").rest("GET", "/projects")
+
+
+def test_a_member_who_is_made_a_viewer_can_still_make_their_sessions_private(team, agent):
+    colleague = team.add_member()
+    capture(colleague.agent, "Why is the quokka build so slow?")
+    colleague.agent.rest("POST", "/sessions/share", project="shop", shared=True)
+    members.change(team.caller, colleague.caller.name, "viewer")
+    colleague.signed_in().post("/sessions?project=shop", {"action": "unshare"})
+    assert agent.rest("GET", "/sessions")["sessions"] == []
