@@ -47,3 +47,15 @@ def test_a_start_names_what_has_changed_on_the_branch_and_in_the_working_tree(ho
     (repository / "src/app.js").write_text("import './undo.js'")
     hooks.start()
     assert (sent(), receiver.bodies[0]["branch"]) == ([["src/app.js", "src/undo.js"]], "undo")
+
+
+def test_files_that_are_read_at_once_are_both_remembered(hooks, sent, receiver):
+    def respond(path, body):
+        if body["files"] == ["src/app.js"]:  # the other's hook begins and ends while this one waits
+            read(hooks, ".nvmrc")
+        return 200, {"text": "", "given": []}
+
+    receiver.respond = respond
+    read(hooks, "src/app.js")
+    read(hooks, ".nvmrc")
+    assert sent() == [["src/app.js"], [".nvmrc"]]

@@ -28,8 +28,14 @@ class Session:
         self.is_headless: bool | None = stored.get("is_headless")  # known from its first prompt on
         self.branch: str | None = stored.get("branch")  # as of the last event that the agent waited for
         self.failing_tests: list[str] = stored.get("failing_tests", [])  # where no transcript has them
+        self._seen = {*self.given, *self.files}
 
     def save(self) -> None:
+        # An agent reads several files at once, so other hooks may have saved since this one loaded.
+        meanwhile = local.read_json(self._path)
+        self.given += [one for one in meanwhile.get("given", []) if one not in self._seen]
+        self.files += [one for one in meanwhile.get("files", []) if one not in self._seen]
+        self._seen |= {*self.given, *self.files}
         stored = {
             "given": list(dict.fromkeys(self.given))[-_MOST_GIVEN:],
             "files": self.files[-_MOST_GIVEN:],
