@@ -37,11 +37,17 @@ def test_an_earlier_session_on_the_same_work_counts(agent, cause, shared, reason
     assert (guess["id"], reason in guess["reason"]) == (cause, True)
 
 
-def test_what_the_agent_was_given_counts(agent, cause):
+@pytest.mark.parametrize("is_given", [False, True])
+def test_what_the_agent_was_given_beats_a_closer_wording(agent, is_given):
+    # The closer one is the earlier. As a later note, it would be given along with the other.
+    closer = agent.save("The export of invoices now fails on shard 4", timestamp=ago(days=2, hours=1))
+    cause = agent.save(CAUSE, timestamp=ago(days=2), files=["export.py"])
     capture(agent, "Carry on", session="today")
-    agent.rest("POST", "/sessions/files", project="shop", files=["export.py"], session="today")
-    eventually(lambda: agent.get_propagation_stats()["briefings"])
-    assert "had been given" in {guess["id"]: guess["reason"] for guess in guesses(agent)}[cause]
+    if is_given:
+        agent.rest("POST", "/sessions/files", project="shop", files=["export.py"], session="today")
+        eventually(lambda: agent.get_propagation_stats()["briefings"])
+    guess = guesses(agent)[0]
+    assert (guess["id"], "had been given" in guess["reason"]) == (cause if is_given else closer, is_given)
 
 
 def test_a_private_session_shapes_no_link_that_a_colleague_reads(agent, colleague, cause):
