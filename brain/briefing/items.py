@@ -40,57 +40,83 @@ def fitted(cards: Sequence[Card], layout: Layout, details: Details = _no_details
 
     Notes come whole. Turns are long and many, so they share the rest of the room sentence by sentence.
     """
-    notes = [card for card in cards if not (card.is_turn and card.quotes)]
-    turns = [card for card in cards if card.is_turn and card.quotes]
-    quotes = sorted(((one, card) for card in turns for one in card.quotes), key=lambda pair: -_per_character(pair[0]))
-    room = layout.budget
-    if any(card.later for card in notes):
-        room -= len(HOW_TO_SETTLE) + 2
-    chosen: dict[str, list[Quote]] = {}
+    notes = [card for card in cards if not _is_quoted(card)]
+    sentences = _Sentences([card for card in cards if _is_quoted(card)], layout, details)
+    room = layout.less([HOW_TO_SETTLE] if any(card.later for card in notes) else []).budget
+    if cards and _is_quoted(cards[0]):  # the best match is never crowded out by lesser notes
+        room -= sentences.take_best(room)
+    note_lines, left_out = _notes_within(room, notes, layout, details, at_least_one=not sentences.taken)
+    sentences.fill(min(room - sum(len(line) + 1 for line in note_lines), _TURN_CHARS))
+    if not sentences.taken:
+        return note_lines, left_out
+    # A turn's place among the notes may change how they are worded.
+    given = {card.id for card in notes[: len(notes) - left_out]}
+    return _together(cards, given, sentences.taken, layout, details), left_out
 
-    def take(one: Quote, card: Card, most: int) -> int:
+
+def _is_quoted(card: Card) -> bool:
+    return card.is_turn and bool(card.quotes)
+
+
+def _notes_within(
+    room: int, notes: list[Card], layout: Layout, details: Details, *, at_least_one: bool
+) -> tuple[list[str], int]:
+    """The items of the first notes, and how many are left out."""
+    lines: list[str] = []
+    shown: set[str] = set()
+    for place, card in enumerate(notes):
+        for line in whole([card], layout, shown, details):
+            room -= len(line) + 1
+            if room < 0 and (lines or not at_least_one):
+                return lines, len(notes) - place
+            lines.append(line)
+    return lines, 0
+
+
+class _Sentences:
+    """Chooses among the quotes of some turns, by their worth for each character."""
+
+    def __init__(self, turns: list[Card], layout: Layout, details: Details) -> None:
+        self._layout, self._details = layout, details
+        self._ranked = [(quote, card) for card in turns for quote in card.quotes]
+        self._ranked.sort(key=lambda pair: math.log(len(pair[0].text) + _ITEM_CHARS) - pair[0].worth)
+        self.taken: dict[str, list[Quote]] = {}
+
+    def take_best(self, room: int) -> int:
+        return self._take(*self._ranked[0], room)
+
+    def fill(self, room: int) -> None:
+        least = max((quote.worth for quote, _ in self._ranked), default=0) - _LEAST_WORTH
+        for quote, card in self._ranked:
+            if quote.worth >= least and quote not in self.taken.get(card.id, ()):
+                room -= self._take(quote, card, room)
+
+    def _take(self, quote: Quote, card: Card, room: int) -> int:
         """Returns what it cost, which is nothing if it did not fit."""
-        cost = len(one.text) + 3
-        if card.id not in chosen:
-            cost += len(item(card, layout, set(), *details(card), passage="…"))
-        if cost > most:
+        cost = len(quote.text) + len(" … ")
+        if cost <= room and card.id not in self.taken:
+            cost += len(item(card, self._layout, set(), *self._details(card), passage="…"))
+        if cost > room:
             return 0
-        chosen.setdefault(card.id, []).append(one)
+        self.taken.setdefault(card.id, []).append(quote)
         return cost
 
-    if cards and turns and cards[0] is turns[0]:  # the best match is never crowded out by lesser notes
-        room -= take(*quotes[0], room)
-    given: dict[str, str] = {}
-    shown: set[str] = set()
-    left_out = 0
-    for card in notes:
-        line = "" if card.id in shown else item(card, layout, shown, *details(card))
-        cost = len(line) + 1 if line else 0
-        if left_out or (cost > room and (given or chosen)):
-            left_out += 1
-        else:
-            room -= cost
-            given[card.id] = line
-            if line:
-                shown.update(_ids_in_item(card))
-    room, best = min(room, _TURN_CHARS), max((one.worth for one, _ in quotes), default=0)
-    for one, card in quotes:
-        if one.worth >= best - _LEAST_WORTH and one not in chosen.get(card.id, ()):
-            room -= take(one, card, room)
 
-    if not chosen:  # else a turn's place among them may change how the notes are worded
-        return list(filter(None, given.values())), left_out
+def _together(
+    cards: Sequence[Card], note_ids: set[str], quotes: dict[str, list[Quote]], layout: Layout, details: Details
+) -> list[str]:
     lines: list[str] = []
-    shown.clear()
+    shown: set[str] = set()
     for card in cards:
-        if card.id in chosen:
-            passage = search.joined(chosen[card.id])
-            if card.id not in shown or card.later or not any(passage in line for line in lines):
+        if card.id in note_ids:
+            lines += whole([card], layout, shown, details)
+        elif card.id in quotes:
+            passage = search.joined(quotes[card.id])
+            is_told = card.id in shown and any(passage in line for line in lines)  # as another's later note
+            if card.later or not is_told:
                 lines.append(item(card, layout, shown, *details(card), passage=passage))
             shown.update(_ids_in_item(card))
-        elif card.id in given:
-            lines += whole([card], layout, shown, details)
-    return lines, left_out
+    return lines
 
 
 def settling_hint(cards: Sequence[Card], text: str) -> list[str]:
@@ -99,7 +125,3 @@ def settling_hint(cards: Sequence[Card], text: str) -> list[str]:
 
 def _ids_in_item(card: Card) -> list[str]:
     return [card.id, *(later.id for later in card.later or ())]
-
-
-def _per_character(one: Quote) -> float:
-    return one.worth - math.log(len(one.text) + _ITEM_CHARS)
