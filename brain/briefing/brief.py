@@ -143,7 +143,8 @@ def _branch_in_words(branch: str) -> str:
 
 
 def _add_standing(brief: Brief, caller: Caller, project: Project) -> None:
-    own = lists.newest(project, Filters(caller.member_id, state="pinned"), _MOST_STANDING + 1)
+    own = lists.newest(project, Filters(caller.member_id, state="pinned"), 3 * _MOST_STANDING)
+    own.sort(key=lambda card: card.is_turn)  # what was pinned on purpose is not pushed out by what was only said
     everywhere = [card for card in lists.standing_everywhere(caller) if card.project != project.name]
     brief.pinned = everywhere[:_MOST_STANDING] + own[:_MOST_STANDING]
     if len(own) > _MOST_STANDING:

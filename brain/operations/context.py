@@ -170,7 +170,7 @@ def update_context(caller: Caller, args: UpdateContext) -> Detail:
     detail = _detail(caller, context)
     detail.notes += notes
     if args.content and args.summary is None and "summary" not in context.derived:
-        detail.notes.append('The written summary was kept. If it no longer fits, give a new one or clear it.')
+        detail.notes.append("The written summary was kept. If it no longer fits, give a new one or clear it.")
     return detail
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.doors import ago, eventually
+from tests.doors import ago, eventually, ids
 from tests.sessions.conftest import capture
 
 ASKED = "Make the invoice export stream its rows"
@@ -213,3 +213,11 @@ def test_a_task_in_a_few_words_gets_the_notes_that_share_them(agent, needs_model
     agent.indexed()
     text = agent.text("prime_context", task="deploy the app")
     assert ("blue-green" in text, "resized" in text) == (True, False)
+
+
+def test_a_note_pinned_on_purpose_outlasts_what_was_only_said(agent):
+    pinned = agent.save("Deploys need a second reviewer", pinned=True, timestamp=ago(days=9))
+    capture(agent, *(f"The service number {number} keeps its own ledger" for number in range(12)))
+    for turn in agent.load(turns=True):
+        agent.update_context(snapshot_id=turn, pinned=True)
+    assert pinned in ids(agent.prime_context(), "pinned")

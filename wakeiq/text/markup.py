@@ -5,7 +5,7 @@ import re
 # Not the stars of `src/**/*.py` or `f(**a, **b)`.
 BOLD = r"(?<![\w/*])\*\*(?P<strong>[^\s*][^*\n]*)\*\*(?![\w/*])"
 _BOLD = re.compile(BOLD)
-_FENCE_OR_RULE = re.compile(r"^ *(?:```\w*|(?=[^\n]*---)[-|: ]++)$", re.MULTILINE)
+_FENCE_OR_RULE = re.compile(r"^ *+(?:```\w*|(?=[^\n]*---)[-|: ]++)$", re.MULTILINE)
 _HEADING = re.compile(r"^#{1,6} ([^\n]*[^\s:]):?$", re.MULTILINE)
 _UNSTOPPED = re.compile(r"(?<=\w)(?=\n\n\S)")
 
