@@ -1,4 +1,8 @@
-"""One real server runs inside the test process. Each test gets a workspace of its own on it."""
+"""One real server runs inside the test process. Each test gets a workspace of its own on it.
+
+It embeds and pairs contexts only when a test calls `agent.indexed()`, so no result depends on how soon a job runs.
+Servers in their own processes, from `install`, do that by themselves.
+"""
 
 import copy
 import gc
@@ -6,18 +10,22 @@ import itertools
 import os
 import socket
 import threading
+from dataclasses import replace
 
 import pytest
 import uvicorn
 from django.test import Client
 from hypothesis import HealthCheck, settings
 
+from contexts import backlog
+from contexts.models import Context
 from tests.doors import Agent, Installation, eventually, missing
 from tests.receivers import LlmServer, Receiver
 from wakeiq.accounts import members, sign_in_links, tokens
 from wakeiq.accounts.access import caller_for_user
 from wakeiq.config import config
 from wakeiq.index import embedding
+from wakeiq.jobs.schedule import all_jobs
 from wakeiq.models import Workspace
 from wakeiq.storage import installation
 
@@ -46,6 +54,10 @@ def port(django_db_blocker):
     from wakeiq.asgi import application
 
     listener = socket.create_server(("127.0.0.1", 0))
+    jobs = all_jobs()
+    jobs["index_contexts"] = replace(jobs["index_contexts"], function=lambda: None)
+    Agent.indexers[listener.getsockname()[1]] = backlog.work_through_pending
+    backlog.work_through_pending()  # its first run looks at every context
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     server = uvicorn.Server(uvicorn.Config(application, log_config=None, timeout_graceful_shutdown=2))
     gc.freeze()  # as `wakeiq serve` does: full collections need not walk the loaded code
@@ -92,7 +104,8 @@ class Team:
 
 @pytest.fixture
 def new_team(port):
-    return lambda: Team(port)
+    yield lambda: Team(port)
+    Context.objects.filter(pending=True).update(pending=False)  # or the next test would wait for them
 
 
 @pytest.fixture

@@ -52,6 +52,9 @@ class Agent:
 
     NO_PROJECT = ("snapshot_id", "snapshotId", "context_id")
 
+    # By port, for the server inside the test process: what does its background indexing.
+    indexers = {}
+
     def __init__(self, port, token):
         self.port, self.token = port, token
 
@@ -137,6 +140,8 @@ class Agent:
         return {one["content"]: (one["helpful_count"], one["harmful_count"]) for one in held}
 
     def indexed(self, project="shop"):
+        if self.port in self.indexers:
+            self.indexers[self.port]()
         eventually(lambda: not self.get_memory_stats(project=project)["pending_index"], 60)
 
 

@@ -42,8 +42,8 @@ def test_files_links_and_unhelpful_reports_count(agent):
     by_file, cause = agent.save_all([{"content": "Mind the lock order", "files": "src/pay.py"}, "Tenants are isolated"])
     current = agent.save("Added a column", caused_by=cause)
     filler(agent)
-    assert "matches_files" in reasons(agent, files=["./src/pay.py"], limit=3)[by_file]
-    assert "linked_to_current" in reasons(agent, current_snapshot_id=current, limit=3)[cause]
+    assert "matches_files" in reasons(agent, files=["./src/pay.py"], limit=1)[by_file]
+    assert "linked_to_current" in reasons(agent, current_snapshot_id=current, limit=1)[cause]
     first = ids(agent.prime_context(task="unrelated note"))[0]
     agent.record_use(snapshot_ids=[first], helpful=False)
     assert first not in ids(agent.prime_context(task="unrelated note", limit=2))
@@ -67,7 +67,7 @@ def test_a_superseded_context_is_never_primed(agent):
     agent.update_context(snapshot_id=old, pinned=True)
     agent.save("Deploys go through Buildkite", supersedes=[old])
     text = agent.text("prime_context", task="deploy")
-    assert (old in text, "Buildkite" in text) == (False, True)
+    assert ("Jenkins" in text, "Buildkite" in text) == (False, True)
 
 
 def test_the_next_access_follows_past_gaps_and_is_not_in_the_past(agent):

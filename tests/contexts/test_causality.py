@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from brain.operations.context import update_context
 from contexts.operations.why import build_causal_chain
-from tests.doors import ToolRefused, ago, eventually, ids
+from tests.doors import ToolRefused, ago, ids
 from wakeiq.errors import Refused
 
 
@@ -132,7 +132,8 @@ def test_a_graph_that_stops_short_says_so(agent):
 def test_the_statistics_follow_each_change(agent):
     first = agent.save("Sessions are stored in Redis with a timeout", action_type="decision")
     second = agent.save("The timeout of the sessions in Redis is an hour", action_type="research")
-    assert eventually(lambda: agent.get_causality_stats()["links"] == {"inferred": 1})
+    agent.indexed()
+    assert agent.get_causality_stats()["links"] == {"inferred": 1}
     assert agent.get_causality_stats()["decisions_without_rationale"] == 1
 
     agent.update_context(snapshot_id=first, rationale="It is there already")

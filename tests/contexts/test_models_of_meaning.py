@@ -9,8 +9,10 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 from tokenizers import Tokenizer, models, pre_tokenizers
 
+from contexts.jobs import index_contexts
 from contexts.models import Context, Passage
 from tests.doors import eventually
+from wakeiq.jobs.schedule import all_jobs
 
 WORDS = ["[UNK]", "kitten", "feline", "lorry", "truck", "size"]
 
@@ -63,7 +65,8 @@ def test_vectors_of_two_models_never_mix(install, tmp_path):
 
 
 @pytest.mark.parametrize("project", ["shop", "other"])
-def test_a_note_gets_its_vector_while_a_long_text_is_embedded(team, agent, needs_model, project):
+def test_a_note_gets_its_vector_while_a_long_text_is_embedded(team, agent, needs_model, project, monkeypatch):
+    monkeypatch.setitem(all_jobs(), index_contexts.name, index_contexts)  # in the background, as in real use
     long = agent.save(" ".join(f"Sentence {number} of the handbook." for number in range(30_000)))
     own = Context.objects.within(team.caller)
     eventually(Passage.objects.filter(context__in=own).exists)
@@ -71,3 +74,4 @@ def test_a_note_gets_its_vector_while_a_long_text_is_embedded(team, agent, needs
     eventually(lambda: own.get(uid=note).embedded_with)
     assert not own.get(uid=long).embedded_with
     agent.update_context(snapshot_id=long, content="Cut short, to spare the other tests")
+    eventually(lambda: not own.filter(pending=True).exists())
