@@ -65,8 +65,9 @@ def measure(history: History, contexts: Selection, situation: Situation, *, upto
     of_members = habits.of_use()
     served = habits.served_before(situation.terms, situation.vector)
     of_members |= {name: np.log1p(100 * share) for name, share in served.items()}
-    # With no task there are no similar tasks, and plain frequency has to carry their weight.
-    of_members["used_often_without_task"] = of_members["used_often"] * (0 if situation.terms else 1)
+    # With nothing to go by there are no similar tasks, and plain frequency has to carry their weight.
+    has_a_lead = situation.terms or situation.hints.get("same_files")
+    of_members["used_often_without_task"] = of_members["used_often"] * (0 if has_a_lead else 1)
 
     promise = np.sum([of_members[name] for name in ("used_lately", "used_often", *served)], axis=0)
     nominated = history.members.id[top(promise[:-1], _BY_HABIT + count)].tolist() + contexts.newest(_BY_TIME + count)

@@ -6,6 +6,7 @@ import time_machine
 from brain.models import Learning
 from brain.prediction import learning
 from tests.doors import ToolRefused, ago, eventually, ids
+from wakeiq.storage import write_behind
 
 
 def reasons(agent, **arguments):
@@ -42,6 +43,7 @@ def test_files_links_and_unhelpful_reports_count(agent):
     by_file, cause = agent.save_all([{"content": "Mind the lock order", "files": "src/pay.py"}, "Tenants are isolated"])
     current = agent.save("Added a column", caused_by=cause)
     filler(agent)
+    write_behind.flush_all()  # the citation counts as a use from here on
     assert "matches_files" in reasons(agent, files=["./src/pay.py"], limit=1)[by_file]
     assert "linked_to_current" in reasons(agent, current_snapshot_id=current, limit=1)[cause]
     first = ids(agent.prime_context(task="unrelated note"))[0]
