@@ -39,13 +39,17 @@ def test_what_served_a_task_before_comes_back_with_its_companions(agent):
     assert ids(agent.prime_context(current_snapshot_id=runbook))[0] == contact
 
 
-def test_files_links_and_unhelpful_reports_count(agent):
+def test_files_and_links_count(agent):
     by_file, cause = agent.save_all([{"content": "Mind the lock order", "files": "src/pay.py"}, "Tenants are isolated"])
     current = agent.save("Added a column", caused_by=cause)
     filler(agent)
     write_behind.flush_all()  # the citation counts as a use from here on
     assert "matches_files" in reasons(agent, files=["./src/pay.py"], limit=1)[by_file]
     assert "linked_to_current" in reasons(agent, current_snapshot_id=current, limit=1)[cause]
+
+
+def test_what_was_reported_as_unhelpful_sinks(agent):
+    filler(agent)
     first = ids(agent.prime_context(task="unrelated note"))[0]
     agent.record_use(snapshot_ids=[first], helpful=False)
     assert first not in ids(agent.prime_context(task="unrelated note", limit=2))
