@@ -4,7 +4,7 @@ import re
 
 from contexts.models import Context, Origin
 from wakeiq.text import sameness
-from wakeiq.text.routine import states_something
+from wakeiq.text.routine import ends_on_a_next_step, states_something
 
 _CLOSE = 0.65
 _LONGEST_COMPARED = 600
@@ -13,6 +13,7 @@ _TELLS_OF_A_CHANGE = re.compile(
     r"|dropped|raised|lowered|reverted|deprecated|retired|from now on)\b",
     re.IGNORECASE,
 )
+_OBJECTS = re.compile(r"\b(?:no|not|never|wrong|actually|instead|rather)\b|n't\b", re.IGNORECASE)
 _TOO_WEAK = ("one word differs", "the names differ")
 
 
@@ -21,12 +22,13 @@ def is_mere_turn(context: Context) -> bool:
     return context.origin == Origin.CAPTURED and not context.pinned
 
 
-def may_outdate(earlier: Context, later: Context) -> bool:
+def may_outdate(earlier: Context, later: Context, likeness: float) -> bool:
     """Most turns ask, order or report on the way. Only what states something can be outdated, or outdate."""
-    if not all(states_something(one.content) for one in (earlier, later) if is_mere_turn(one)):
+    if not all(_makes_a_claim(one) for one in (earlier, later) if is_mere_turn(one)):
         return False
-    is_in_passing = _is_agents_turn(later) or (later.source == "git" and earlier.source != "git")
-    return not is_in_passing or _tells_of_a_change(later)
+    if _is_agents_turn(earlier) and _is_agents_turn(later) and likeness < _CLOSE:
+        return False
+    return _is_said_on_purpose(earlier, later) or _tells_of_a_change(later)
 
 
 def between(earlier: Context, later: Context, likeness: float) -> str:
@@ -41,6 +43,21 @@ def between(earlier: Context, later: Context, likeness: float) -> str:
         return ""
     kind, reason = sameness.difference(earlier.content, later.content)
     return reason if kind == "conflict" and reason not in _TOO_WEAK else ""
+
+
+def _makes_a_claim(turn: Context) -> bool:
+    is_on_the_way = _is_agents_turn(turn) and ends_on_a_next_step(turn.content)
+    return states_something(turn.content) and not is_on_the_way
+
+
+def _is_said_on_purpose(earlier: Context, later: Context) -> bool:
+    """Otherwise it shares a subject in passing, as a commit or a pasted log does."""
+    if later.source == "git":
+        return earlier.source == "git"
+    if not is_mere_turn(later):
+        return True
+    is_typed = not _is_agents_turn(later) and len(later.content) <= _LONGEST_COMPARED
+    return is_typed and (not _is_agents_turn(earlier) or bool(_OBJECTS.search(later.content)))
 
 
 def _is_agents_turn(context: Context) -> bool:

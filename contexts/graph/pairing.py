@@ -63,7 +63,7 @@ def replace(contexts: Collection[Context], found: list[LaterNote]) -> None:
     for pair in found:
         ends = (pair.earlier_id, pair.later_id)
         earlier, later = alive.get(pair.earlier_id), alive.get(pair.later_id)
-        if ends not in known and earlier and later and conflicts.may_outdate(earlier, later):
+        if ends not in known and earlier and later and conflicts.may_outdate(earlier, later, pair.likeness):
             pair.conflict = "" if ends in follows else conflicts.between(earlier, later, pair.likeness)
             new[ends] = pair
     _excuse_series(list(new.values()))

@@ -171,3 +171,22 @@ def test_a_note_that_stands_everywhere_gets_its_later_note(agent, needs_model):
     newer = agent.save(NEW)
     agent.indexed()
     assert later(agent, personal) == [newer]
+
+
+FINDING = "The sessions of the shop's customers are stored in Redis, under the key prefix `login`."
+
+
+@pytest.mark.parametrize(
+    ("found", "said", "is_paired"),
+    [
+        (FINDING, "No, the sessions of customers are stored in Postgres under the prefix `login`", True),
+        (FINDING, "I saw the sessions of customers stored in Redis under the prefix `login`", False),
+        (f"{FINDING} Let me read them:", "No, the sessions of customers are stored in Postgres, not Redis", False),
+    ],
+)
+def test_an_agents_report_is_followed_only_by_an_objection(agent, old, found, said, is_paired):
+    capture(agent, "Look into the slow logins", found, at=ago(days=2))
+    finding = agent.load(turns=True)[0]
+    capture(agent, said, session="wednesday")
+    agent.indexed()
+    assert bool(later(agent, finding)) == is_paired

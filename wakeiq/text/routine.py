@@ -39,6 +39,12 @@ def states_something(text: str) -> bool:
     return telling_terms(term_ids(stated)) >= _FEWEST_TELLING
 
 
+def ends_on_a_next_step(text: str) -> bool:
+    """As an agent's message does in the middle of its work, unlike its report."""
+    last = "".join(_SENTENCE.findall(text[-_CHARS_READ:])[-1:]).rstrip()
+    return last.endswith(":") or (bool(_ANNOUNCES.match(last)) and "know" not in last)
+
+
 def without_announcement(line: str) -> str:
     """Without a last sentence such as "Let me check the other packages", unless that gives a reason or a choice."""
     if "et me " not in line or not (last := _SENTENCE.findall(line)[-1:]):
