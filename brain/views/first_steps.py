@@ -25,7 +25,7 @@ def remaining(caller: Caller, agents: list[AgentStatus], recent: list[Card]) -> 
     if recalled.own_briefings(caller).filter(project__in=real).exists():
         return None
     memory = Context.objects.within(caller).kept().filter(project__in=real).select_related("project")
-    first = next(iter(memory.only("uid", "summary", "origin", "project__name")[:1]), None)
+    first = memory.only("uid", "summary", "origin", "project__name").order_by("id").first()
     if first and not caller.can_write:  # nothing is recorded of what a viewer is told
         return None
     # An agent that was set up by hand has no hooks to report, but has saved something.
