@@ -68,4 +68,4 @@ def packed_terms(context: Context) -> bytes:
         marks.add(ASKS)
     if _TELLS_TIME.search(context.content[:2000].lower()):
         marks.add(TELLS_TIME)
-    return postings.pack(map(term_ids, passages(text_of(context))), [copy_mark(context), *marks])
+    return postings.pack(map(term_ids, passages(text_of(context))), [copy_mark(context), *sorted(marks)])

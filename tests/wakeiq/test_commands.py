@@ -73,3 +73,10 @@ def test_the_built_wheel_serves_outside_the_checkout(install, tmp_path):
     agent = wakeiq.start()
     assert [agent.save("Wheels carry templates")] == agent.search("templates")
     assert [agent.http("GET", path)[0] for path in ("/login", "/static/app.css")] == [200, 200]
+
+
+def test_doctor_finds_the_index_sound_whatever_process_wrote_it(install):
+    wakeiq = install(PYTHONHASHSEED="1")
+    wakeiq.start().save("Split the billing module", files=[f"billing/part_{number}.py" for number in range(60)])
+    wakeiq.environment["PYTHONHASHSEED"] = "2"
+    assert "ok    index" in wakeiq.run("doctor")
