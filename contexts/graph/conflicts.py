@@ -26,7 +26,7 @@ def may_outdate(earlier: Context, later: Context, likeness: float) -> bool:
     """Most turns ask, order or report on the way. Only what states something can be outdated, or outdate."""
     if not all(_makes_a_claim(one) for one in (earlier, later) if is_mere_turn(one)):
         return False
-    if _is_agents_turn(earlier) and _is_agents_turn(later) and likeness < _CLOSE:
+    if _is_a_report(earlier) and _is_a_report(later) and likeness < _CLOSE:
         return False
     return _is_said_on_purpose(earlier, later) or _tells_of_a_change(later)
 
@@ -35,7 +35,7 @@ def between(earlier: Context, later: Context, likeness: float) -> str:
     """Why, or nothing. Commits and turns are history, so only a person's own words can put a note in doubt."""
     is_history = is_mere_turn(earlier) or earlier.source in ("git", "changelog")
     is_history = is_history or earlier.action_type in ("file_edit", "tool_use")
-    if likeness < _CLOSE or is_history or _is_agents_turn(later) or later.source == "git":
+    if likeness < _CLOSE or is_history or _is_a_report(later):
         return ""
     if _tells_of_a_change(later):
         return "the later one tells of a change"
@@ -52,12 +52,15 @@ def _makes_a_claim(turn: Context) -> bool:
 
 def _is_said_on_purpose(earlier: Context, later: Context) -> bool:
     """Otherwise it shares a subject in passing, as a commit or a pasted log does."""
-    if later.source == "git":
-        return earlier.source == "git"
     if not is_mere_turn(later):
-        return True
+        return later.source != "git"
     is_typed = not _is_agents_turn(later) and len(later.content) <= _LONGEST_COMPARED
     return is_typed and (not _is_agents_turn(earlier) or bool(_OBJECTS.search(later.content)))
+
+
+def _is_a_report(context: Context) -> bool:
+    """Of work that was done. A project has thousands, and each resembles many others."""
+    return _is_agents_turn(context) or context.source == "git"
 
 
 def _is_agents_turn(context: Context) -> bool:

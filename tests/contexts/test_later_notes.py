@@ -190,3 +190,14 @@ def test_an_agents_report_is_followed_only_by_an_objection(agent, old, found, sa
     capture(agent, said, session="wednesday")
     agent.indexed()
     assert bool(later(agent, finding)) == is_paired
+
+
+@pytest.mark.parametrize(
+    ("subject", "is_paired"),
+    [("Test the retries of the payment webhook", False), ("Removed the retries of the payment webhook", True)],
+)
+def test_a_commit_follows_another_only_if_it_tells_of_a_change(agent, old, subject, is_paired):
+    first = agent.save("Add retries to the payment webhook", source="git", timestamp=ago(days=9))
+    agent.save(subject, source="git")
+    agent.indexed()
+    assert bool(later(agent, first)) == is_paired
