@@ -15,6 +15,7 @@ _MOST_TAGS = 4
 _FRONT_MATTER = re.compile(r"\A---\r?\n.*?\n---\r?\n", re.DOTALL)
 _MARKUP = re.compile(r"^[ \t]*(?:#{1,6} |[-*>] |```\w*$)|\*\*", re.MULTILINE)
 _SENTENCE_END = re.compile(r"[.!?](?= )|[。！？]")
+_SENTENCE_END_IN_A_TURN = re.compile(r"(?<! \d)[.!?](?= )|[。！？]")  # agents number their lists
 _WORD = re.compile(r"(?P<opens>(?:^|[.!?:\n])[\s#*>-]{0,8})?(?<!\w)(?P<word>[^\W\d_][\w+#]*(?:[./-]\w+)*)")
 _HASH = re.compile(r"(?=[a-f]*\d)[0-9a-f]{4,}")
 _TOO_COMMON = STOP_WORDS | frozenset(
@@ -57,7 +58,8 @@ def summary(content: str, *, is_turn: bool = False) -> str:
     text = " ".join(lines)
     if len(text) <= SUMMARY_CHARS:
         return text
-    ends = [end.end() for end in _SENTENCE_END.finditer(text, SUMMARY_CHARS // 3, SUMMARY_CHARS + 1)]
+    sentence_end = _SENTENCE_END_IN_A_TURN if is_turn else _SENTENCE_END
+    ends = [end.end() for end in sentence_end.finditer(text, SUMMARY_CHARS // 3, SUMMARY_CHARS + 1)]
     return text[: ends[-1]] if ends else clip(text, SUMMARY_CHARS)
 
 

@@ -7,6 +7,7 @@ from contexts.models import SUMMARY_SOURCE
 from wakeiq.api.replies import Layout, clip, one_line
 
 _RATIONALE_CHARS, _TITLE_CHARS, _REPLACED_CHARS, _BRANCH_CHARS = 300, 120, 140, 28
+_FOR_THE_SAME_REASON = "NEEDS REVIEW too, since it follows from that."
 _MARKUP_START = re.compile(r"^(?=[#>*+-]|```|~~~)")
 
 
@@ -107,7 +108,8 @@ def beneath(card: Card, layout: Layout, shown: set[str]) -> list[str]:
         lines.append(f"It replaced this, which no longer holds: {old}")
     for later in card.later or ():
         pointer = f"see above, “{clip(one_line(later.summary), 40)}” {dated(later, layout)}"
-        said = pointer if later.id in shown else f"{recalled(later, layout)} {review(later)}"
+        its_warning = _FOR_THE_SAME_REASON if warning and card.id in later.review_reason else review(later)
+        said = pointer if later.id in shown else f"{recalled(later, layout)} {its_warning}"
         lines.append(f"Later, and may change this: {said}".rstrip())
     return lines
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.doors import ago
 from tests.sessions.conftest import capture
 from wakeiq.text.markup import flowing
 
@@ -41,3 +42,21 @@ def test_an_items_number_stays_with_the_item(agent):
     passage = agent.search_context(query="rotate the signing key")["contexts"][0]["passage"]
     assert steps[4] in passage
     assert not passage.rstrip(".")[-1].isdigit()
+
+
+def test_a_turns_summary_does_not_end_on_an_items_number(agent):
+    comments = "".join(f"\n{number}. {'The export reads each invoice by itself, ' * 5}" for number in (1, 2))
+    capture(
+        agent, ASKED, f"Done. I pushed the change to the branch, and replied to both of the new comments:{comments}"
+    )
+    assert not agent.load_context(turns=True)["contexts"][0]["summary"].endswith("1.")
+
+
+def test_a_reason_for_review_is_not_repeated_beneath_its_note(agent, needs_model):
+    agent.observe("node", "18.20.4", "state")
+    decision = agent.save("Stay on Vite 5 for the storefront", assumes=["node < 20"], timestamp=ago(days=9))
+    agent.save("The storefront's image plugin is patched to stay on Vite 5", caused_by=decision)
+    agent.observe("node", "22.11.0", "state")
+    agent.indexed()
+    reply = agent.text("search_context", query="Stay on Vite 5 for the storefront", limit=1)
+    assert (reply.count("NEEDS REVIEW"), reply.count("node became 22.11.0")) == (2, 1)
