@@ -5,6 +5,7 @@ import json
 import sys
 
 from wakeiq import limits
+from wakeiq.api.replies import one_line
 from wakeiq.client import working_copy
 from wakeiq.client.connection import Connection, ServerError
 from wakeiq.client.repository import Repository
@@ -96,20 +97,16 @@ def _fit_to_send(text: str) -> str:
 
 def _saved_text(saved: dict) -> str:
     verb = "Already saved" if saved["repeated"] else "Saved"
-    lines = [f"{verb} in `{saved['project']}` as {saved['id']}: {_one_line(saved['summary'])}", *saved["notes"]]
+    lines = [f"{verb} in `{saved['project']}` as {saved['id']}: {one_line(saved['summary'])}", *saved["notes"]]
     if saved["related"]:
         lines += ["", "Similar earlier notes:"]
-        lines += [f"- {_one_line(other['summary'])} (id: {other['id']})" for other in saved["related"]]
+        lines += [f"- {one_line(other['summary'])} (id: {other['id']})" for other in saved["related"]]
     return "\n".join(lines)
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
 
 
 def _change(options: argparse.Namespace, done: str, **changes: bool) -> None:
     result = _call(_connected(), "update_context", {"id": options.id, **changes}, as_json=True)
-    print(result if options.json else f"{done}: {_one_line(json.loads(result)['summary'])}")
+    print(result if options.json else f"{done}: {one_line(json.loads(result)['summary'])}")
 
 
 def _connected() -> Connection:
