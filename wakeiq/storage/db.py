@@ -179,7 +179,7 @@ def write_batches(items: Iterable[T], size: int = BATCH_ROWS) -> Iterator[list[T
 def rows(sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
     """Run SQL that SQLite and PostgreSQL both read. Building a queryset costs ten times such a query."""
     database = connections[DEFAULT_DB_ALIAS]
-    if database.queries_logged or not database.connection:
+    if database.queries_logged:
         with database.cursor() as cursor:
             cursor.execute(sql, parameters)
             return cursor.fetchall()
