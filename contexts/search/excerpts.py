@@ -102,14 +102,18 @@ def _runs(text: str, start: int, end: int) -> Iterator[tuple[int, int, str]]:
     cuts = [start]
     for found in _SENTENCE_END.finditer(text, start, end):
         is_long_enough = found.end() - cuts[-1] >= _SHORTEST_RUN and end - found.end() >= _SHORTEST_RUN // 2
-        line_start = max(start, text.rfind("\n", start, found.start()) + 1)
-        if is_long_enough and not _LEAD_IN.fullmatch(text, line_start, found.start()):
+        if is_long_enough and not _ends_on_a_lead_in(text, start, found.start()):
             cuts.append(found.end())
     for first, last in pairwise([*cuts, end]):
         middle = text.find(" ", (first + last) // 2, last) + 1 or (first + last) // 2
         for begin, stop in pairwise([first, middle, last] if last - first > _LONGEST_RUN else [first, last]):
             if words := flowing(text[begin:stop]):
                 yield begin, stop, words
+
+
+def _ends_on_a_lead_in(text: str, start: int, end: int) -> bool:
+    line_start = max(start, text.rfind("\n", start, end) + 1)
+    return bool(_LEAD_IN.fullmatch(text, line_start, end))
 
 
 def _fit(project: Project, by_passage: list[list[Run]], question: Question) -> tuple[np.ndarray, np.ndarray]:
