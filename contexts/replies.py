@@ -25,7 +25,7 @@ def speaker(card: Card) -> list[str]:
         return []
     if card.source == SUMMARY_SOURCE:
         return ["a session's summary"]
-    who = f"user {card.source}" if card.author_type == "human" else card.source
+    who = f"user {card.source}" if card.is_persons_turn else card.source
     branch = clip(one_line(card.branch or "").rpartition("/")[2], _BRANCH_CHARS)
     return [f"{who} said on {branch}" if branch else f"{who} said"]
 

@@ -41,12 +41,18 @@ def states_something(text: str) -> bool:
 
 def ends_on_a_next_step(text: str) -> bool:
     """As an agent's message does in the middle of its work, unlike its report."""
-    last = "".join(_SENTENCE.findall(text[-_CHARS_READ:])[-1:]).rstrip()
+    last = _last_sentence(text[-_CHARS_READ:]).rstrip()
     return last.endswith(":") or (bool(_ANNOUNCES.match(last)) and "know" not in last)
 
 
 def without_announcement(line: str) -> str:
     """Without a last sentence such as "Let me check the other packages", unless that gives a reason or a choice."""
-    if "et me " not in line or not (last := _SENTENCE.findall(line)[-1:]):
+    if "et me " not in line:
         return line
-    return line.removesuffix(last[0]).rstrip() if _ANNOUNCES.match(last[0]) and not _EXPLAINS.search(last[0]) else line
+    last = _last_sentence(line)
+    return line.removesuffix(last).rstrip() if _ANNOUNCES.match(last) and not _EXPLAINS.search(last) else line
+
+
+def _last_sentence(text: str) -> str:
+    sentences = _SENTENCE.findall(text)
+    return sentences[-1] if sentences else ""
