@@ -22,7 +22,7 @@ class BrainConfig(AppConfig):
 
         values_changed.connect(_lazily("brain.reviews.premises.on_values_changed"), weak=False)
         erasing.connect(_lazily("brain.reviews.premises.on_erasing"), weak=False)
-        erasing.connect(_lazily("brain.sessions.privacy.on_erasing"), weak=False)
+        erasing.connect(_lazily("brain.sessions.erasing.on_erasing"), weak=False)
         indexed.connect(_lazily("brain.sessions.records.record_labels"), weak=False)
         hints_wanted.connect(_lazily("brain.sessions.hints.on_hints_wanted"), weak=False)
         premises_wanted.connect(_lazily("brain.reviews.premises.on_premises_wanted"), weak=False)
@@ -31,12 +31,35 @@ class BrainConfig(AppConfig):
         token_used.connect(_lazily("brain.handoff.renewal.on_token_used"), weak=False)
         graph_changed.connect(_lazily("brain.reviews.flags.on_graph_changed"), weak=False)
 
+    def private_things(self, workspace_id: int) -> dict[int, str]:
+        from brain.sessions import erasing
+
+        return erasing.private_things(workspace_id)
+
+    def before_merging(self, source: "Project", target: "Project") -> None:
+        from brain.sessions import copies
+
+        copies.merge(source, target)
+
+    def settle_project(self, project: "Project") -> None:
+        """After it was deleted or brought back."""
+        from brain.sessions import copies
+
+        if not project.deleted:
+            copies.rejoin(project)
+
+    def before_purging(self, project: "Project") -> None:
+        from brain.handoff.tasks import ERASED_TASK
+        from brain.sessions import copies
+        from wakeiq.storage import erasures
+
+        copies.spare_live_copies(project)
+        erasures.remember(project.workspace_id, ERASED_TASK, project.tasks.values_list("uid", flat=True))
+
     def merge_project(self, source: "Project", target: "Project") -> None:
         """Weights and patterns are not moved: they are learned again from the joint history."""
         from brain.reviews import branches, flags, premises
-        from brain.sessions import privacy
 
-        privacy.merge(source, target)
         followed_there = target.followed_repositories.values("path")
         source.followed_repositories.exclude(path__in=followed_there).update(project=target)
         source.briefings.update(project=target)

@@ -4,20 +4,24 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from brain.handoff.tasks import ERASED_TASK
 from brain.models import Briefing, Pattern, Sharing, Use
-from brain.sessions import privacy
-from brain.sessions.capture import ERASED_SESSION, erasure_key
+from brain.sessions import erasing as session_erasing
+from brain.sessions import identity, sharing
+from brain.sessions.identity import Speaker
 from contexts.lifecycle import erasing
 from contexts.models import Context
 from playbooks import erasing as bullet_erasing
 from playbooks.models import Bullet
 from timeline import corrections
 from wakeiq import projects
-from wakeiq.accounts.access import Caller, caller_for_member
-from wakeiq.models import Erasure, Member, Project, Role
+from wakeiq.accounts.access import Caller
+from wakeiq.api.replies import counted
+from wakeiq.models import Erasure, FormerMember, Member, Project
+from wakeiq.projects import deletion
 from wakeiq.storage import db, erasures
 
 _WORD = re.compile(r"\w+")
@@ -26,10 +30,8 @@ _QUOTED_WORDS = 4
 
 
 def erase_sample(caller: Caller, name: str) -> None:
-    """A project that WakeIQ made up need not rest first, nor be kept from coming back."""
+    """A project that WakeIQ made up need not rest first."""
     projects.erase(caller, projects.delete(caller, name).id)
-    with db.writing():
-        erasures.forget(caller.workspace_id, "project", [projects.key_of(name)])
 
 
 def on_erasing(context_ids: list[int], **_: Any) -> None:
@@ -72,64 +74,64 @@ def _runs(text: str) -> Iterator[tuple[str, ...]]:
         yield tuple(words[start : start + _QUOTED_WORDS])
 
 
-def on_restored(since: datetime, before: dict[Any, list[dict]], **_: Any) -> Counter[str]:
-    """Erase again whatever the backup holds that was erased after it. Returns how many of each kind."""
-    _make_private_again(before)
-    counts = Counter[str]()
+def on_restored(since: datetime, before: dict[Any, list[dict]], **_: Any) -> list[str]:
+    """Erase again whatever the backup holds that was erased after it. Returns what that was, in words."""
+    sharing.put_back(_choices_to_share(before))
+    # By its first id. Format 2 knew an erased project by its name, which a live one may have too.
+    alive = {row["lasting_ids"][0] for row in before.get(Project, ()) if "lasting_ids" in row}
+    alive_rows = {row["id"] for row in before.get(Project, ()) if "lasting_ids" not in row}
+    left_out, counts = [], Counter[str]()
     affected = Project.objects.filter(workspace__in=Erasure.objects.filter(at__gt=since).values("workspace"))
     for project in affected.exclude(deleted=True, deleted_at=None):
-        counts += _erase_again(project, since)
+        was_erased = _lately(erasures.times(project.workspace_id, deletion.ERASED_PROJECT, project.lasting_ids), since)
+        if was_erased and project.lasting_ids[0] not in alive and project.id not in alive_rows:
+            deletion.erase_again(project)
+            left_out.append(f"the project `{project.name}`")
+        else:
+            counts += _erase_again(project, since)
     erasures.scrub()
-    return counts
+    return left_out + [counted(count, kind, "entities" if kind == "entity" else "") for kind, count in counts.items()]
 
 
-def _make_private_again(before: dict[Any, list[dict]]) -> None:
-    """Not for a member who has left since: what they kept private would be erased."""
-    still_shared = {(row["project_id"], row["member_id"]) for row in before.get(Sharing, ())}
-    member_ids = [row["id"] for row in before[Member]]
-    shared = set(Sharing.objects.filter(member__in=member_ids).values_list("project_id", "member_id"))
-    for project_id, member_id in shared - still_shared:
-        privacy.share(Project.objects.get(id=project_id), member_id, shared=False)
+def _choices_to_share(before: dict[Any, list[dict]]) -> list[tuple[int, str]]:
+    """The database that was replaced may have been of format 2, which had no parts."""
+    own_ids = {project.id: project.lasting_ids[0] for project in Project.objects.only("lasting_ids")}
+    chosen = [
+        (row["member_id"], row.get("part") or own_ids.get(row["project_id"], "")) for row in before.get(Sharing, ())
+    ]
+    # Nor did it keep the choices of those who had left.
+    known = [row["id"] for model in (Member, FormerMember) for row in before.get(model, ())]
+    return chosen + list(Sharing.objects.exclude(member__in=known).values_list("member_id", "part"))
+
+
+def _lately(times: dict[str, datetime], since: datetime) -> set[str]:
+    return {key for key, at in times.items() if at > since}
 
 
 def _erase_again(project: Project, since: datetime) -> Counter[str]:
-    def lately(times: dict[str, datetime]) -> set[str]:
-        return {key for key, at in times.items() if at > since}
-
-    workspace_id = project.workspace_id
-    if lately(erasures.times(workspace_id, "project", [projects.key_of(project.name)])):
-        _erase_project(project)
-        return Counter(project=1)
-
-    counts = Counter[str]()
-    sessions = {erasure_key(session.member_id, session.label): session for session in project.sessions.all()}
-    if not project.deleted:
-        for key in lately(erasures.times_in(project, ERASED_SESSION, sessions)):
-            privacy.erase(sessions[key])
+    workspace_id, counts, speaker_of = project.workspace_id, Counter[str](), cache(Speaker.of)
+    for session in list(project.sessions.all()):
+        erased_at = identity.session_erased_at(project, speaker_of(session.member_id), session.label, session.uid)
+        if erased_at and erased_at > since:
+            session_erasing.erase(session)
             counts["session"] += 1
 
     context_ids = dict(project.contexts.values_list("uid", "id"))
-    erased_uids = lately(erasures.times(workspace_id, "context", context_ids))
-    counts["context"] = erasing.erase(project, [context_ids[uid] for uid in erased_uids])
+    erased_ids = {context_ids[uid] for uid in _lately(erasures.times(workspace_id, "context", context_ids), since)}
+    turns = list(project.contexts.turns().only("member", "session", "fingerprint", "import_digest"))
+    erased_ids |= {turn.id for turn, at in identity.erased_turns(project, turns) if at > since}
+    counts["context"] = erasing.erase(project, erased_ids)
 
-    task_uids = lately(erasures.times(workspace_id, ERASED_TASK, project.tasks.values_list("uid", flat=True)))
+    task_uids = _lately(erasures.times(workspace_id, ERASED_TASK, project.tasks.values_list("uid", flat=True)), since)
     for batch in db.write_batches(task_uids):
         with db.writing():
             counts["task"] += project.tasks.filter(uid__in=batch).delete()[0]
 
     entities = {entity.key: entity for entity in project.entities.filter(merged_into=None)}
-    for key in lately(erasures.times_in(project, "entity", entities)):
+    for key in _lately(erasures.times_in(project, "entity", entities), since):
         corrections.delete(entities[key], project)
         counts["entity"] += 1
 
     if not project.deleted:
         counts["bullet"] = bullet_erasing.erase_again(Bullet.objects.filter(playbook__project=project))
     return counts
-
-
-def _erase_project(project: Project) -> None:
-    owners = Member.objects.filter(workspace_id=project.workspace_id, role=Role.OWNER)
-    caller = caller_for_member(owners.earliest("id"))
-    if not project.deleted:
-        projects.delete(caller, project.name)
-    projects.erase(caller, project.id)

@@ -9,7 +9,7 @@ from brain.models import FollowedRepository, Use
 from brain.prediction import learning, usage
 from brain.reviews import anchors, flags
 from brain.reviews.queue import llm_verdicts
-from brain.sessions import privacy, proposals
+from brain.sessions import erasing, proposals
 from contexts.models import Context
 from wakeiq.jobs import background
 from wakeiq.jobs.schedule import job, last_success
@@ -51,7 +51,7 @@ def follow_repositories() -> None:
 @job(every=timedelta(minutes=30))
 def tend_sessions() -> None:
     """Has the LLM propose notes from finished sessions, if it may read them, and erases what former members hid."""
-    privacy.erase_what_former_members_kept_private()
+    erasing.erase_what_former_members_kept_private()
     proposals.read_finished_sessions()
 
 

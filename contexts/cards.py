@@ -49,6 +49,7 @@ class Card(Record):
     access_count: int
     origin: str = Field(description="saved, imported, or captured: a turn of a conversation, said by `source`.")
     session: str
+    rewound: bool = Field(False, description="A turn that the person took back, with the work that it tells of.")
     needs_review: bool
     review_reason: str
     caveat: str
@@ -105,6 +106,7 @@ def _card(row: CardRow, project: str, unwritten: accesses.Tally | None, now: dat
         access_count=access_count,
         origin=row.origin,
         session=row.session,
+        rewound=row.rewound,
         caveat=row.caveat,
         short_content=row.short_content,
         needs_review=bool(row.review_reason),

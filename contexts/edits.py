@@ -40,6 +40,10 @@ def apply(caller: Caller, changes: ContextChanges, files: list[str] | None = Non
         if context.pinned or changes.forget is False:
             context.pruned_at = None
         if changes.forget is not None:
+            if not Context.objects.erasable_by(caller).filter(id=context.id).exists():
+                raise Forbidden(
+                    f"`{context.uid}` comes from a colleague's conversation. Only they or an owner can trash it."
+                )
             context.trashed_at = (context.trashed_at or timezone.now()) if changes.forget else None
         context.save()
         replaced = set(context.links.filter(kind=LinkKind.SUPERSEDES).values_list("target_id", flat=True))

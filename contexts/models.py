@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from wakeiq import limits
 from wakeiq.accounts.reach import ProjectRow, ProjectRows
-from wakeiq.models import Member, Project
+from wakeiq.models import Member, Project, Role
 
 if TYPE_CHECKING:
     from wakeiq.accounts.access import Caller
@@ -51,6 +51,8 @@ class ActionType(models.TextChoices):
 
 # The source of a session's summary, which its agent wrote when it compacted its context.
 SUMMARY_SOURCE = "compaction"
+# The source of a prompt that a program gave, and no person.
+SCRIPT_SOURCE = "a script"
 
 
 class Origin(models.TextChoices):
@@ -59,7 +61,21 @@ class Origin(models.TextChoices):
     CAPTURED = "captured"
 
 
+class Cue(models.TextChoices):
+    """What a transcript shows about a person's turn, beside its words."""
+
+    REJECTION = "rejection"  # it follows a call or a plan that they rejected
+    INTERRUPTION = "interruption"
+    PASTED = "pasted"
+
+
 class ContextQuerySet(ProjectRows["Context"]):
+    def erasable_by(self, caller: "Caller") -> Self:
+        """What comes from a conversation is its member's to trash or erase, or an owner's."""
+        if caller.role == Role.OWNER:
+            return self.within(caller)
+        return self.within(caller).filter(Q(member=None) | Q(member=caller.member_id))
+
     def kept(self) -> Self:
         """Not in the trash."""
         return self.filter(trashed_at=None)
@@ -100,6 +116,10 @@ class Context(ProjectRow):
     # Whose turn or personal note it is. While it is private, nobody else reaches it.
     member = member_field()
     private = models.BooleanField(default=False)
+    # For a turn: a digest of its client's id for it, what it answered or was, and whether a rewind took it back.
+    turn_key = models.CharField(max_length=32, blank=True)
+    cue = models.CharField(max_length=12, choices=Cue, blank=True)
+    rewound = models.BooleanField(default=False)
     # A personal note that stands in all of the member's projects.
     everywhere = models.BooleanField(default=False)
     cross_project = models.BooleanField(default=False)

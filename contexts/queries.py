@@ -35,6 +35,7 @@ class CardRow(NamedTuple):
     caveat: str
     origin: str
     session: str
+    rewound: bool
     short_content: str | None
 
 
@@ -66,6 +67,7 @@ class IndexRow(NamedTuple):
     member_id: int | None
     private: bool
     pinned: bool
+    rewound: bool
     superseded_at: datetime | None
     pruned_at: datetime | None
     trashed_at: datetime | None
@@ -137,7 +139,7 @@ def turns_at_an_end(
 
 @lru_cache(maxsize=1000)
 def _turns_for(member_id: int) -> str:
-    return db.condition(Context.objects.current().turns().filter(open_to(member_id)))
+    return db.condition(Context.objects.current().turns().filter(open_to(member_id), rewound=False))
 
 
 def texts(context_ids: Iterable[int]) -> dict[int, TextRow]:

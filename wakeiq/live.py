@@ -30,10 +30,10 @@ def edition(workspace_id: int) -> str:
 
 
 def announce(project: Project) -> None:
-    background.soon(_GATHER_SECONDS, _send, project.workspace_id, project.name)
+    background.soon(_GATHER_SECONDS, _send, project.workspace_id, project.name if project.is_listed else None)
 
 
-def _send(workspace_id: int, project_name: str) -> None:
+def _send(workspace_id: int, project_name: str | None) -> None:
     if _loop:
         message = {"type": "changed", "project": project_name}
         # The in-memory layer belongs to the server's loop.

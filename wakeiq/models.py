@@ -1,5 +1,6 @@
 """Who may reach what: workspaces, members, projects and tokens. And the health of jobs."""
 
+import secrets
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
@@ -20,10 +21,17 @@ def machine_time_zone() -> str:
     return get_localzone_name() or "UTC"
 
 
+def new_lasting_ids() -> list[str]:
+    """Names change, and a row's id is another after an import or a restore. Erasure and sharing go by these."""
+    return [secrets.token_hex(8)]
+
+
 class Workspace(models.Model):
     name = models.CharField(max_length=limits.NAME_CHARS, unique=True)
     time_zone = models.CharField(max_length=64, default=machine_time_zone)
     retention_days = models.PositiveIntegerField(null=True, blank=True)
+    # Before format 3 an erasure was kept as a digest that holds its project's name. These are those names.
+    names_in_erasures = models.JSONField(default=list, blank=True)
 
     def __str__(self) -> str:
         return self.name
@@ -39,6 +47,27 @@ class Member(models.Model):
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="member")
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="members")
     role = models.CharField(max_length=10, choices=Role)
+    # Their own first, then those that they had in installations whose exports they brought along.
+    lasting_ids = models.JSONField(default=new_lasting_ids)
+
+
+class FormerMember(models.Model):
+    """It has the id that the member had, and stays for good, so that nobody else is given that id."""
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+")
+    name = models.TextField()
+    role = models.CharField(max_length=10, choices=Role)
+    lasting_ids = models.JSONField(default=new_lasting_ids)
+    removed_at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def rests_until(self) -> datetime:
+        return self.removed_at + Project.REST
+
+    @classmethod
+    def resting(cls) -> models.QuerySet["FormerMember"]:
+        """Those who can still be brought back, with what they kept private."""
+        return cls.objects.filter(removed_at__gt=timezone.now() - Project.REST)
 
 
 class SignInLink(models.Model):
@@ -69,6 +98,10 @@ class Project(ProjectRow):
 
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="projects")
     name = models.CharField(max_length=limits.NAME_CHARS)
+    # Its own first, then those of the projects that were merged into it.
+    lasting_ids = models.JSONField(default=new_lasting_ids)
+    # False while it holds nothing but private sessions. Its name is then shown only to their members.
+    is_listed = models.BooleanField(default=True)
     # Rises with every change, so that each process can bring its indexes up to date.
     revision = models.BigIntegerField(default=0)
     # Rises when rows vanish, which makes those indexes start over.
@@ -101,6 +134,8 @@ class ProjectName(ProjectRow):
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+")
     project = models.ForeignKey(Project, models.CASCADE, related_name="names")
     key = models.TextField()
+    # The lasting id of the project that it named before any merge. A member shares each part by itself.
+    part = models.TextField(blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["workspace", "key"], name="one_project_per_name")]

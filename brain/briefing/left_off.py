@@ -102,7 +102,7 @@ def _described(caller: Caller, session: Session) -> LeftOff | None:
     )
     last_turns = turns(last=True)
     first_turns = last_turns[::-1] if len(last_turns) < _TURNS_READ else turns(last=False)
-    if not (answers := [turn for turn in last_turns if turn.author_type != "human"]):
+    if not (answers := [turn for turn in last_turns if turn.author_type == "ai-agent"]):
         return None
     answers = [turn for turn in answers if states_something(turn.content)] or answers  # not "See you tomorrow!"
     last_turns = [turn for turn in last_turns if turn.id <= answers[0].id]

@@ -1,5 +1,6 @@
 """The sample's conversations. They go through the real hooks, so what each was given is what WakeIQ would give."""
 
+import secrets
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
@@ -133,7 +134,12 @@ _CONVERSATIONS = [
 def hold(caller: Caller, now: datetime) -> None:
     for number, conversation in enumerate(_CONVERSATIONS):
         agent = as_agent(caller, conversation.client)
-        _converse(agent, f"sample-session-{number}", conversation, now - timedelta(hours=conversation.hours_ago))
+        _converse(
+            agent,
+            f"sample-{number}-{secrets.token_hex(3)}",
+            conversation,
+            now - timedelta(hours=conversation.hours_ago),
+        )
         backlog.work_through_pending()
 
 

@@ -42,7 +42,7 @@ class Session(ProjectRow):
 
     class Meta:
         indexes = [
-            models.Index(fields=["project", "label"], name="session_label"),
+            models.Index(fields=["label", "project"], name="session_by_label"),
             models.Index(fields=["project", "ended_at", "id"], name="session_time"),
             models.Index(fields=["project", "branch", "ended_at"], name="session_branch"),
         ]
@@ -53,10 +53,11 @@ class Session(ProjectRow):
 
 
 class Sharing(ProjectRow):
-    """A member lets the others read their sessions in this project."""
+    """A member lets the others read their sessions in this project, or in one of those that were merged into it."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="sharings")
     member = member_field()
+    part = models.TextField(blank=True)  # as `ProjectName.part`
 
 
 class Proposal(ProjectRow):

@@ -11,10 +11,12 @@ from brain.briefing import unasked
 from brain.briefing.unasked import Listener, Message
 from brain.models import Occasion
 from brain.operations.briefing import given_in, note_given, prime_context
-from brain.operations.saves import save_contexts
 from brain.sessions import capture, standing
 from brain.sessions.schemas import SessionFacts
+from contexts import saves
+from contexts.jobs import follow_up
 from contexts.models import SUMMARY_SOURCE, Context
+from contexts.schemas import NewContext
 from timeline import entities
 from timeline.extraction import workspaces
 from timeline.operations.observations import add_observations, extract_observations
@@ -110,21 +112,21 @@ class Recall(AtWork):
 @operation("POST /sessions/recall")
 def recall_in_session(caller: Caller, args: Recall) -> HookReply:
     """Only what clearly matches a prompt or an error, and has not been given in this session."""
-    name = projects.for_repository(caller, args.project, args.repository).name
-    reply, prompt = HookReply(project=name), without_private(args.text)
-    if project := projects.lookup(caller, name):
+    match = projects.for_repository(caller, args.project, args.repository)
+    reply, prompt = HookReply(project=match.name), without_private(args.text)
+    if project := projects.lookup(caller, match.name):
         listener = Listener(caller, args.session, args.client or caller.name, args.branch, args.given)
         told = unasked.on_prompt(listener, project, prompt, is_error=args.is_error)
         reply = _logged(caller, project, Occasion.ERROR if args.is_error else Occasion.PROMPT, args.session, told)
     if args.is_typed and not args.is_error and args.session and caller.can_write:
         with suppress(Refused):  # the turn is captured in any case, and then proposed
-            _keep_standing(caller, args, prompt, reply)
+            _keep_standing(caller, match.own_name, args, prompt, reply)
     return reply
 
 
-def _keep_standing(caller: Caller, args: Recall, prompt: str, reply: HookReply) -> None:
+def _keep_standing(caller: Caller, project_name: str, args: Recall, prompt: str, reply: HookReply) -> None:
     facts = SessionFacts(session=args.session, client=args.client or caller.name, branch=args.branch)
-    if kept := standing.keep_if_ordered(caller, reply.project, facts, prompt):
+    if kept := standing.keep_if_ordered(caller, project_name, facts, prompt):
         done = f"WakeIQ kept that as a standing note in `{reply.project}`"
         undo = f"If the user did not mean it to last, update_context(id={kept.uid}, pinned=false) undoes that."
         reply.text = f"{reply.text}\n\n{done}, so it need not be saved. {undo}".strip()
@@ -179,28 +181,29 @@ class SessionSummary(InRepository):
 @operation("POST /sessions/summary", effect="adds")
 def save_session_summary(caller: Caller, args: SessionSummary) -> HookReply:
     """Save a session's summary in place of its previous one. Sending it again, or late, changes nothing."""
-    name = projects.for_repository(caller, args.project, args.repository).name
+    match = projects.for_repository(caller, args.project, args.repository)
     if not (content := without_private(args.summary).strip()):
-        return HookReply(project=name)
-    summary = {
-        "content": content,
-        "timestamp": args.timestamp,
-        "source": SUMMARY_SOURCE,
-        "session": args.session,
-        "action_type": "conversation",
-        "author_type": "ai-agent",
-    }
+        return HookReply(project=match.name)
     with db.writing():
         projects.lock_workspace(caller.workspace_id)
-        project = projects.lookup(caller, name)
-        previous = _summaries(caller, project, args) if project else {}
-        if project and capture.is_erased(caller, project, args.session):
-            return HookReply(project=name)
-        if any(timestamp >= args.timestamp for timestamp in previous.values()):
-            return HookReply(project=name)
-        saved = save_contexts(caller, project=name, contexts=[summary | {"supersedes": list(previous)}])
-        capture.adopt_summary(caller, Context.objects.within(caller).get(uid=saved.contexts[0].id))
-    return HookReply(project=saved.project)
+        project = capture.home(caller, match.own_name, args.session)
+        previous = _summaries(caller, project, args) if project.id else {}
+        if capture.is_erased(caller, project, args.session) or any(at >= args.timestamp for at in previous.values()):
+            return HookReply(project=project.name)
+        summary = NewContext(
+            content=content,
+            timestamp=args.timestamp,
+            source=SUMMARY_SOURCE,
+            session=args.session,
+            action_type="conversation",
+            author_type="ai-agent",
+            supersedes=list(previous),
+        )
+        draft = saves.draft(caller, summary)
+        saves.store(caller, projects.find_or_create(caller, project.name, privately=True)[0], [draft])
+        capture.adopt_summary(caller, match.own_name, draft.context)
+    follow_up()
+    return HookReply(project=project.name)
 
 
 def _summaries(caller: Caller, project: Project, args: SessionSummary) -> dict[str, datetime]:

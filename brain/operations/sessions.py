@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from django.db.models import QuerySet
 from pydantic import Field
 
-from brain.sessions import capture, privacy, records, use
+from brain.sessions import capture, erasing, records, sharing, use
 from brain.sessions.records import SessionEntry
 from brain.sessions.schemas import SessionFacts, Turn
 from contexts import cards
@@ -34,7 +34,7 @@ class Captured(Result):
 @operation("POST /sessions/capture", effect="adds")
 def capture_session(caller: Caller, args: CaptureSession) -> Captured:
     """Keep a stretch of a conversation, as the caller's own. A turn that is there already is not added again."""
-    name = projects.for_repository(caller, args.project, args.repository).name
+    name = projects.for_repository(caller, args.project, args.repository).own_name
     outcome = capture.take(caller, name, args, args.turns)
     if outcome.session:
         use.note_from_work(caller, outcome.session, args.files_changed, outcome.added)
@@ -115,6 +115,9 @@ def get_session(caller: Caller, args: GetSession) -> SessionDetail:
 class ShareSessions(InProject):
     shared: bool = Field(True, description="false makes them private again.")
 
+    def action(self, operation: str) -> str:
+        return operation if self.shared else "make sessions private"
+
 
 class Shared(Result):
     project: str
@@ -128,7 +131,7 @@ def share_sessions(caller: Caller, args: ShareSessions) -> Shared:
     if args.shared and not caller.can_destroy:  # what has been read cannot be taken back
         raise Forbidden(f"`{caller.name}` may not share conversations. Their owner can, in the dashboard.")
     project = projects.find(caller, args.project)
-    count = privacy.share(project, caller.member_id, shared=args.shared)
+    count = sharing.share(project, caller.member_id, shared=args.shared)
     return Shared(project=project.name, shared=args.shared, sessions=count)
 
 
@@ -146,4 +149,4 @@ def erase_session(caller: Caller, args: EraseSession) -> SessionErased:
     session = records.find(caller, args.session_id)
     if session.member_id not in (None, caller.member_id) and caller.role != Role.OWNER:
         raise Forbidden("Only the member whose session it is, or an owner, can erase it.")
-    return SessionErased(erased=privacy.erase(session, args.turns))
+    return SessionErased(erased=erasing.erase(session, args.turns))

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from brain.models import Proposal
 from brain.reviews import changes
@@ -13,13 +13,11 @@ from contexts.graph import links
 from contexts.lifecycle import erasing
 from contexts.models import STATED, Context, LinkKind
 from contexts.schemas import NewContext
+from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import Conflict, Forbidden
 from wakeiq.models import Project
 from wakeiq.storage import erasures
-
-# Among a member's own contexts: their turns and the proposals kept from those, which are shared as their sessions are.
-FROM_A_CONVERSATION = Q(everywhere=False)
 
 
 def share(caller: Caller, said: Context, content: str | None = None) -> tuple[Context, bool]:
@@ -28,7 +26,7 @@ def share(caller: Caller, said: Context, content: str | None = None) -> tuple[Co
     citing = Context.objects.within(caller).current().notes().filter(links__target=said, links__kind=LinkKind.CAUSED_BY)
     if known := citing.filter(content=content, member=None).first():
         return known, False
-    if content == said.content and not may_share(caller, said):
+    if not may_share(caller, said):
         raise Forbidden(
             f"`{said.uid}` is yours alone, and an agent's token may not show it to colleagues. "
             "Share it in the dashboard, or save what holds now as a new context."
@@ -56,6 +54,8 @@ def from_proposal(caller: Caller, proposal: Proposal) -> Context:
 
 def store(caller: Caller, project: Project, draft: saves.Draft) -> Context:
     draft.context.fingerprint = saves.fingerprint(draft.context.uid)  # never taken for a repeat, so undo is safe
+    if not draft.context.private:
+        projects.show_to_all(project)
     saves.store(caller, project, [draft])
     changes.after_saving(project, [draft], [()])
     return draft.context

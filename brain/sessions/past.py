@@ -54,7 +54,7 @@ class _Importer:
 
     def take(self, file: Path) -> None:
         digest = saves.fingerprint(f"{self.options.project} {file.parent.name}/{file.name} {file.stat().st_size}")
-        if digest in self._imported:
+        if digest in self._imported and not self.options.with_erased:
             self.report.known += 1
         elif reader_class := formats.reader_for(str(file)):
             self._read(file, reader_class(), digest)
@@ -97,7 +97,13 @@ class _Importer:
         for batch in batches:
             transcript = digest if batch is batches[-1] else ""
             taken = capture.take(
-                self.caller, project, facts, batch, transcript=transcript, dry_run=self.options.dry_run
+                self.caller,
+                project,
+                facts,
+                batch,
+                transcript=transcript,
+                dry_run=self.options.dry_run,
+                with_erased=self.options.with_erased,
             )
             if taken.session:
                 use.note_from_work(self.caller, taken.session, facts.files_changed, taken.added)
@@ -108,7 +114,9 @@ class _Importer:
     def _project_of(self, folder: str, remote_url: str) -> str:
         if not folder:
             raise Refused("it does not say where it ran. Give --project.")
-        return projects.for_folder(self.caller, folder, remote_url=remote_url, remember=not self.options.dry_run).name
+        return projects.for_folder(
+            self.caller, folder, remote_url=remote_url, remember=not self.options.dry_run
+        ).own_name
 
     def _report_problems(self, file: Path, stretch: Stretch) -> None:
         """Each cause once, since a newer format may have thousands of rows of one new type."""

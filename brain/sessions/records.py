@@ -67,7 +67,7 @@ def entries(caller: Caller, sessions: QuerySet[Session]) -> list[SessionEntry]:
     ids = list(sessions.values_list("id", flat=True))
     own = Context.objects.within(caller).kept().exclude(session="")
     own = own.filter(project=OuterRef("project"), session=OuterRef("label")).exclude(source=SUMMARY_SOURCE)
-    requests = own.turns().filter(_SEVERAL_WORDS, author_type="human")
+    requests = own.turns().filter(_SEVERAL_WORDS).exclude(author_type="ai-agent")
     described = (
         Session.objects.filter(id__in=ids)
         .select_related("project", "member__user")
@@ -75,7 +75,7 @@ def entries(caller: Caller, sessions: QuerySet[Session]) -> list[SessionEntry]:
             task=_summary(requests, "id"),
             task_opening=Subquery(requests.order_by("id").values(opening=Left("content", _HEADING_CHARS))[:1]),
             opening=_summary(own, "id"),
-            answer=_summary(own.turns().exclude(author_type="human"), "-id"),
+            answer=_summary(own.turns().filter(author_type="ai-agent", rewound=False), "-id"),
         )
     )
     found = {session.id: _entry(session) for session in described}

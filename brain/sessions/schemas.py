@@ -1,11 +1,13 @@
 """What a hook or an import says of a session."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from django.utils import timezone
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from wakeiq import limits
-from wakeiq.api.arguments import Arguments, Content, Line, Name, Past
+from wakeiq.api.arguments import Arguments, Content, Line, Name, Start
 from wakeiq.text.private import without_private
 
 _Paths = Annotated[list[Line], Field(max_length=limits.CONTEXT_BATCH)]
@@ -15,11 +17,18 @@ def _public_part(text: object) -> object:
     return (without_private(text).strip() or "[private]") if isinstance(text, str) else text
 
 
+def _not_ahead(at: datetime) -> datetime:
+    """A wrong clock is no reason to lose a turn."""
+    return min(at, timezone.now())
+
+
 class Turn(Arguments):
-    role: Literal["person", "agent"]
+    role: Literal["person", "agent", "script"] = Field(description="`script` for a prompt that no person typed.")
     text: Annotated[Content, BeforeValidator(_public_part)]
-    at: Past | None = Field(None, description="Default: now.")
+    at: Annotated[Start, AfterValidator(_not_ahead)] | None = Field(None, description="Default: now.")
     key: Name = Field("", description="The client's id for it. A turn with none is known by its text.")
+    follows: Literal["", "rejection", "interruption"] = Field("", description="What the person had just done.")
+    is_pasted: bool = False
 
 
 class Commit(Arguments):
@@ -36,3 +45,6 @@ class SessionFacts(Arguments):
     files_changed: _Paths = Field(default_factory=list)
     commits: Annotated[list[Commit], Field(max_length=limits.CONTEXT_BATCH)] = Field(default_factory=list)
     failing_tests: _Paths | None = Field(None, description="All that fail now. Default: as before.")
+    rewound: Annotated[list[Name], Field(max_length=limits.CONTEXT_BATCH)] = Field(
+        default_factory=list, description="The keys of turns that the person took back."
+    )

@@ -1,6 +1,6 @@
 """When the person says outright that something is to be remembered, that turn is pinned."""
 
-from brain.sessions import capture, orders
+from brain.sessions import capture, identity, orders
 from brain.sessions.schemas import SessionFacts, Turn
 from contexts import revisions
 from contexts.models import Context
@@ -17,13 +17,17 @@ def keep_if_ordered(caller: Caller, project_name: str, facts: SessionFacts, prom
     turn = Turn.parse({"role": "person", "text": prompt}, caller.zone)
     if MASK in turn.text:
         return None
-    said = Context.objects.current().turns().filter(member_id=caller.member_id, import_digest=capture.text_digest(turn))
+    said = (
+        Context.objects.current()
+        .turns()
+        .filter(member_id=caller.member_id, import_digest=identity.text_digest(turn.role, turn.text))
+    )
     # This may read the whole project, so it comes before the lock.
     known = projects.lookup(caller, project_name)
     stands_already = known and said.filter(project=known, pinned=True).exists()
     with db.explained_errors(), db.writing(patience=0.3):
-        project = projects.find(caller, capture.take(caller, project_name, facts, [turn]).project)
-        context = said.in_session(project.id, facts.session).first()
+        session = capture.take(caller, project_name, facts, [turn]).session
+        context = said.in_session(session.project_id, facts.session).first() if session else None
         if context:
             context.proposals.all().delete()
         if not context or context.pinned or stands_already:

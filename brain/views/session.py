@@ -14,11 +14,11 @@ from brain.models import Briefing, Session
 from brain.operations.saves import keep_turn
 from brain.operations.sessions import erase_session, in_order_of_time
 from brain.prediction import usage
-from brain.sessions import capture, privacy, records
+from brain.sessions import erasing, records
 from brain.views import recalled
 from brain.views.recalled import Recalled
-from brain.views.session_list import sharing_actions
-from contexts.models import SUMMARY_SOURCE, Context, Link, LinkKind, Origin
+from brain.views.session_list import sharing_actions, sharing_state
+from contexts.models import SCRIPT_SOURCE, SUMMARY_SOURCE, Context, Link, LinkKind, Origin
 from wakeiq.accounts.access import Caller
 from wakeiq.api.replies import counted
 from wakeiq.pages import prose
@@ -46,6 +46,8 @@ class Said:
             return "note"
         if self.context.source == SUMMARY_SOURCE:
             return "summary"
+        if self.context.source == SCRIPT_SOURCE:
+            return "script"
         return "person" if self.context.author_type == "human" else "agent"
 
 
@@ -72,9 +74,9 @@ def session_page(request: PageRequest, session_id: str) -> HttpResponse:
         session.project,
         session=records.entries(caller, Session.objects.filter(id=session.id))[0],
         is_own=session.member_id == caller.member_id,
-        is_shared=capture.is_shared(session.project, caller.member_id),
+        **sharing_state(caller, session.project),
         may_erase=caller.can_destroy and (session.member_id in (None, caller.member_id) or caller.can_manage),
-        turns=privacy.turns_of(session).count(),
+        turns=erasing.turns_of(session).count(),
         query=" ".join(words),
         page=shown,
         conversation=_in_order(said, given),

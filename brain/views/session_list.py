@@ -7,7 +7,7 @@ from django.http import HttpResponse
 
 from brain.operations.search import search_context
 from brain.operations.sessions import list_sessions, share_sessions
-from brain.sessions import capture, records
+from brain.sessions import records, sharing
 from brain.sessions.records import SessionEntry
 from contexts.cards import Card
 from contexts.models import Context
@@ -36,14 +36,24 @@ def list_page(request: PageRequest) -> HttpResponse:
     else:
         listed = list_sessions(caller, project=name, limit=_PAGE, **asked(request, "branch", "cursor"))
         listing = {"rows": [Row(session, []) for session in listed.sessions], "older": listed.next_cursor}
-    is_shared = project and capture.is_shared(project, caller.member_id)
-    return page(request, "sessions/list.html", project, is_shared=is_shared, **listing)
+    return page(
+        request, "sessions/list.html", project, **listing, **(sharing_state(caller, project) if project else {})
+    )
+
+
+def sharing_state(caller: Caller, project: Project) -> dict[str, bool]:
+    """After a merge or an import, some may be shared and others not."""
+    privacy = set(project.sessions.filter(member=caller.member_id).values_list("private", flat=True).distinct())
+    return {
+        "any_shared": False in privacy or bool(sharing.shared_parts(project, caller.member_id)),
+        "any_private": True in privacy or not sharing.is_shared(project, caller.member_id),
+    }
 
 
 def sharing_actions(caller: Caller, project: Project) -> Actions:
     def share(*, shared: bool) -> str:
         # Someone who has been made a viewer can still take back what they shared.
-        may_withdraw = not shared and capture.is_shared(project, caller.member_id)
+        may_withdraw = not shared and sharing_state(caller, project)["any_shared"]
         acting = replace(caller, can_write=True) if may_withdraw else caller
         count = share_sessions(acting, project=project.name, shared=shared).sessions
         done = "Shared" if shared else "Made private"

@@ -31,12 +31,12 @@ def erase(project: Project, context_ids: Iterable[int], *, still_among: QuerySet
 def erase_in_transaction(project: Project, contexts: list[Context]) -> None:
     """For a few contexts, with the workspace locked. Call `erasures.scrub` after the commit."""
     context_ids = [context.id for context in contexts]
-    if not project.deleted:  # else the project is remembered as a whole
+    if not project.deleted:
         projects.next_epoch(project)
-        erasures.remember(project.workspace_id, "context", [context.uid for context in contexts])
-        imported = [one.fingerprint for one in contexts if one.origin != Origin.SAVED and one.fingerprint]
-        erasures.remember_in(project, "import", imported)
-        erasures.remember_in(project, "file", [one.file_digest for one in contexts if one.file_digest])
+    erasures.remember(project.workspace_id, "context", [context.uid for context in contexts])
+    imported = [one for one in contexts if one.origin == Origin.IMPORTED and not project.deleted]
+    erasures.remember_in(project, "import", [one.fingerprint for one in imported if one.fingerprint])
+    erasures.remember_in(project, "file", [one.file_digest for one in imported if one.file_digest])
     erasing.send(Context, context_ids=context_ids)
     replaced = _bridge_supersession(context_ids)
     below = {child for child, _ in links.reachable(context_ids, CAUSAL, descendants=True)}

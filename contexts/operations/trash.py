@@ -14,7 +14,7 @@ from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments, Listed, Name
 from wakeiq.api.operations import Result, operation
 from wakeiq.api.replies import counted
-from wakeiq.errors import Conflict
+from wakeiq.errors import Conflict, Forbidden
 
 
 class Erased(Result):
@@ -40,13 +40,15 @@ class EmptyTrash(Arguments):
 
 
 def _trash(caller: Caller) -> QuerySet[Context]:
-    return Context.objects.within(caller).exclude(trashed_at=None)
+    return Context.objects.erasable_by(caller).exclude(trashed_at=None)
 
 
 @operation("DELETE /contexts/{snapshot_id}", effect="destroys")
 def erase_context(caller: Caller, args: OfContext) -> Erased:
     """Remove a context for good, with its versions, links and vectors. It must be in the trash."""
     context = lookup.context(caller, args.snapshot_id)
+    if not Context.objects.erasable_by(caller).filter(id=context.id).exists():
+        raise Forbidden(f"`{context.uid}` comes from a colleague's conversation. Only they or an owner can erase it.")
     if not erasing.erase(context.project, [context.id], still_among=_trash(caller)):
         raise Conflict("Only a context in the trash can be erased. Update it with forget=true first.")
     return Erased(erased=1)
@@ -65,5 +67,7 @@ def empty_trash(caller: Caller, args: EmptyTrash) -> Erased:
         context_ids = list(chosen.filter(project=project).values_list("id", flat=True))
         erased += erasing.erase(project, context_ids, still_among=_trash(caller))
     if args.snapshot_ids and (spared := len(set(args.snapshot_ids)) - erased):
-        return Erased(erased=erased, notes=[f"Left {counted(spared, 'context')} alone: not in the trash."])
+        return Erased(
+            erased=erased, notes=[f"Left {counted(spared, 'context')} alone: not in the trash, or a colleague's."]
+        )
     return Erased(erased=erased)

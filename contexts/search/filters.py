@@ -39,6 +39,8 @@ def allowed(index: ProjectIndex, filters: Filters) -> np.ndarray:
         passing &= (slots.private_to == 0) | (slots.private_to == filters.member_id)
     if not filters.with_turns and filters.state not in ("pinned", "trashed"):
         passing &= ~slots.captured
+    if filters.state != "trashed":
+        passing &= ~slots.rewound
     if filters.since:
         passing &= slots.at >= filters.since.timestamp()
     if filters.until:

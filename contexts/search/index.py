@@ -34,7 +34,7 @@ class ProjectIndex(Corpus):
             **dict.fromkeys(("at", "superseded_at", "pruned_at", "accessed_at"), np.float64),
             length=np.float32,  # grows slowly with its passages
             **dict.fromkeys(
-                ("kept", "current", "pinned", "flagged", "pending", "saved", "captured", "by_person"), bool
+                ("kept", "current", "pinned", "flagged", "pending", "saved", "captured", "by_person", "rewound"), bool
             ),
         )
         self.sources: dict[str, int] = {}
@@ -96,6 +96,7 @@ class ProjectIndex(Corpus):
             "saved": [row.origin == Origin.SAVED for row in rows],
             "captured": [row.origin == Origin.CAPTURED for row in rows],
             "by_person": [row.author_type == "human" for row in rows],
+            "rewound": [row.rewound for row in rows],
             "pinned": [row.pinned for row in rows],
             "flagged": [bool(row.review_reason) for row in rows],
             "pending": [row.pending for row in rows],

@@ -1,10 +1,11 @@
 import pytest
 
-from brain.sessions import privacy
+from brain.sessions import erasing
 from contexts.models import Context
 from tests.doors import ToolRefused, ago
-from tests.sessions.conftest import capture, said, sessions
+from tests.sessions.conftest import capture, sessions
 from wakeiq.accounts import members
+from wakeiq.accounts.access import caller_for_member
 
 SECRET = ("Draft the Timbuktu contract", "Here is the Timbuktu contract, with three clauses.")
 
@@ -46,45 +47,14 @@ def test_an_agents_token_cannot_share(team, agent):
     team.token("connected", can_destroy=False).rest("POST", "/sessions/share", 403, project="shop")
 
 
-def test_a_merge_shares_nothing_new(agent, colleague):
-    capture(agent, *SECRET, project="blog")
-    share(agent, project="blog")
-    agent.save("Carts are stored in PostgreSQL")
-    agent.rest("POST", "/projects/merge", project="blog", into="shop")
-    assert (seen_by(colleague), len(sessions(agent))) == (([], [], 0), 1)
-
-
-def test_a_summary_has_the_reach_of_its_session(agent, colleague):
-    agent.rest("POST", "/sessions/summary", project="shop", session="monday", summary=SECRET[1], timestamp=ago(days=0))
-    assert agent.search("Timbuktu")
-    assert seen_by(colleague) == ([], [], 0)
-
-
-def test_a_private_turn_cannot_take_a_note_from_colleagues(agent, colleague):
-    note = agent.save("The contract has two clauses")
-    capture(agent, *SECRET)
-    with pytest.raises(ToolRefused, match="yours alone"):
-        agent.update_context(snapshot_id=agent.load(turns=True)[0], supersedes=[note])
-    assert colleague.load() == [note]
-
-
-def test_an_erased_session_never_comes_back(agent):
-    capture(agent, *SECRET)
-    note = agent.save("Contracts need a lawyer", session="monday")
-    assert agent.rest("DELETE", "/sessions/monday")["erased"] == 2
-    capture(agent, *SECRET, "And one more thing")
-    capture(agent, session="fork", turns=[{"role": "person", "text": SECRET[0], "key": f"monday {SECRET[0]}"}])
-    agent.rest("POST", "/sessions/summary", project="shop", session="monday", summary=SECRET[1], timestamp=ago(days=0))
-    assert agent.load(turns=True) == [note]
-
-
-def test_a_title_goes_with_its_turn(agent):
-    capture(agent, *SECRET)
-    prompt = agent.load(turns=True)[1]
-    agent.update_context(snapshot_id=prompt, forget=True)
-    agent.rest("DELETE", f"/contexts/{prompt}")
-    capture(agent, *SECRET)
-    assert (sessions(agent)[0]["title"], said(agent)) == (SECRET[1], [SECRET[1]])
+def test_a_merge_changes_nobodys_reach(agent, colleague):
+    capture(agent, *SECRET, project="hr")
+    capture(agent, "Make the cart faster", "The cart loads in half the time now.", session="tuesday")
+    share(agent)
+    agent.rest("POST", "/projects/merge", project="hr", into="shop")
+    capture(agent, "Draft the Timbuktu offer", project="hr", session="wednesday")
+    capture(agent, "Make the search faster", session="thursday")
+    assert {one["label"] for one in sessions(colleague)} == {"tuesday", "thursday"}
 
 
 def test_a_colleague_cannot_erase_a_shared_session(agent, colleague):
@@ -93,8 +63,17 @@ def test_a_colleague_cannot_erase_a_shared_session(agent, colleague):
     colleague.rest("DELETE", "/sessions/monday", 403)
 
 
-def test_what_a_former_member_kept_private_is_erased(team, colleague):
+def test_a_former_member_comes_back_with_what_they_kept_private(team, colleague):
     capture(colleague, *SECRET)
     members.change(team.caller, sessions(colleague)[0]["member"], None)
-    privacy.erase_what_former_members_kept_private()
+    erasing.erase_what_former_members_kept_private()
+    back = members.bring_back(team.caller, members.resting(team.caller)[0].id)
+    assert (Context.objects.within(caller_for_member(back)).count(), sessions(team.agent)) == (2, [])
+
+
+def test_what_a_former_member_kept_private_is_erased_after_30_days(team, colleague):
+    capture(colleague, *SECRET)
+    members.change(team.caller, sessions(colleague)[0]["member"], None)
+    members.resting(team.caller).update(removed_at=ago(days=31))
+    erasing.erase_what_former_members_kept_private()
     assert not Context.objects.filter(project__workspace=team.member.workspace).exists()

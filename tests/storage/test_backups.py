@@ -140,7 +140,7 @@ def test_a_restore_brings_back_what_was_erased_only_when_asked(anywhere):
         return [part in text for part in (kept, "quokka", "salary", "wombat", "numbat", "echidna")]
 
     said = wakeiq.run("restore", backup)
-    assert all(f"{kind} (1)" in said for kind in ("context", "entity", "session", "project", "bullet")), said
+    assert "the project `secret`, 1 session, 1 context, 1 entity, 1 bullet" in said
     assert held() == [True] + [False] * 5
     wakeiq.run("restore", backup, "--with-erased")
     assert held() == [True] * 6

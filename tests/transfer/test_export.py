@@ -10,7 +10,7 @@ from django.apps import apps
 
 from brain import demo
 from brain.handoff import tasks
-from brain.sessions import privacy
+from brain.sessions import sharing
 from brain.transfer import exports, imports
 from brain.transfer.archive import tables
 from brain.transfer.items import Options, Report
@@ -29,9 +29,9 @@ def exported(team, path, project=""):
 
 
 def comparable(export):
-    """The digests that know a turn again hold its member's id, which is another in each workspace."""
-    records = [json.loads(line) for line in export.split("\n")[:-1]]
-    return [one | {"fingerprint": "", "file_digest": ""} if one.get("origin") == "captured" else one for one in records]
+    """A member has an id of their own in each workspace, beside those that they brought along."""
+    header, *records = [json.loads(line) for line in export.split("\n")[:-1]]
+    return [header | {"members": list(header["members"])}, *records]
 
 
 def erase(agent, snapshot_id):
@@ -56,7 +56,7 @@ def full(team, agent):
     LaterNote.objects.update_or_create({"likeness": 0.5, "verdict": Verdict.UNRELATED}, earlier=earlier, later=later)
     agent.create_task(objective="Move the carts", source_context_id=agent.save("Carts outgrew Redis"))
     capture(agent, "Never use tabs in this repository", "Understood: the formatter now writes spaces.")
-    privacy.share(projects.find(team.caller, "store"), team.member.id, shared=True)
+    sharing.share(projects.find(team.caller, "store"), team.member.id, shared=True)
     erase(agent, agent.save("Erased before the export"))
     perceive.function()  # so that no alert changes its state between two exports
     return team
@@ -295,7 +295,7 @@ def test_a_cut_export_is_refused_before_anything_is_stored(team, agent, new_team
         (whole.replace('"project": 1', '"project": 2'), "refers to a row that the file does not have"),
         (whole.replace('"files": []', '"files": 5'), "`files` is not a list"),
         (whole.rpartition("\n{")[0], "incomplete"),
-        (whole.replace('"version": 2', '"version": 9'), "newer"),
+        (whole.replace('"version": 3', '"version": 9'), "newer"),
     ):
         with pytest.raises(Refused, match=cause):
             bring("b.jsonl", text, into=other)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from brain.models import Session, Use
-from brain.sessions import privacy
+from brain.sessions import erasing, sharing
 from brain.transfer import exports
 from contexts.models import Context
 from tests.sessions.conftest import capture, said, sessions
@@ -84,7 +84,7 @@ def test_an_upload_cannot_speak_for_another_member(dana, export, new_team, bring
 
 
 def test_what_was_shared_elsewhere_is_private_in_a_workspace_in_use(team, dana, export, new_team, bring):
-    privacy.share(projects.find(team.caller, "shop"), team.member.id, shared=True)
+    sharing.share(projects.find(team.caller, "shop"), team.member.id, shared=True)
     other = new_team()
     other.agent.save("The team was here first")
     bring(export(), into=other)
@@ -94,7 +94,7 @@ def test_what_was_shared_elsewhere_is_private_in_a_workspace_in_use(team, dana, 
 
 def test_an_old_export_brings_back_no_erased_session(team, agent, dana, export, bring):
     path = export()
-    privacy.erase(Session.objects.within(team.caller).get(label="monday"))
+    erasing.erase(Session.objects.within(team.caller).get(label="monday"))
     assert bring(path).erased == 1
     assert sessions(agent, project="shop") == []
 

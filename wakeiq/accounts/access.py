@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.dispatch import Signal
 from django.utils.module_loading import import_string
 
@@ -58,7 +58,10 @@ class Caller:
             raise Forbidden(f"`{self.name}` reaches one project only. Use a token for the whole workspace.")
 
     def projects(self) -> QuerySet[Project]:
-        return Project.objects.within(self).order_by("name")
+        """Those to name and to list. One that holds nothing but others' private sessions is not even named."""
+        with_own_sessions = Project.objects.filter(is_listed=False, sessions__member_id=self.member_id)
+        known = Q(is_listed=True) | Q(id__in=with_own_sessions)
+        return Project.objects.within(self).filter(known).order_by("name")
 
 
 def digest(secret: str) -> str:

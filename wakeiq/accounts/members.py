@@ -12,7 +12,7 @@ from wakeiq import projects
 from wakeiq.accounts import audit, form_secrets
 from wakeiq.accounts.access import Caller, digest
 from wakeiq.errors import Conflict, NotFound, Refused
-from wakeiq.models import Invitation, Member, Role, Workspace
+from wakeiq.models import FormerMember, Invitation, Member, Role, Workspace
 from wakeiq.storage import db
 
 INVITATION_LIFE = timedelta(days=7)
@@ -39,7 +39,12 @@ def add(workspace: Workspace, name: str, role: str, password: str | None = None)
             why = f"The name `{user.username}` is taken."
             raise Conflict(why, fields={"username": why})
         user.save()
-        return Member.objects.create(user=user, workspace=workspace, role=_role(role))
+        member = Member.objects.create(user=user, workspace=workspace, role=_role(role))
+        # A restore winds the database's counter back, and a former member's id still opens what they kept private.
+        while FormerMember.objects.filter(id=member.id).exists():
+            member.delete()
+            member.save()
+        return member
 
 
 def set_password(user: User, password: str) -> None:
@@ -106,7 +111,27 @@ def change(caller: Caller, name: str, role: str | None) -> None:
         if role:
             of(caller).filter(id=member.id).update(role=_role(role))
         else:
+            kept = {"workspace_id": member.workspace_id, "role": member.role, "lasting_ids": member.lasting_ids}
+            FormerMember.objects.create(id=member.id, name=name, **kept)
             member.user.delete()
+
+
+def resting(caller: Caller) -> QuerySet[FormerMember]:
+    caller.require_manage()
+    return FormerMember.resting().filter(workspace_id=caller.workspace_id).order_by("-removed_at")
+
+
+def bring_back(caller: Caller, former_id: int) -> Member:
+    """With what they kept private, but no token or password."""
+    with db.writing():
+        projects.lock_workspace(caller.workspace_id)
+        if not (former := resting(caller).filter(id=former_id).first()):
+            raise NotFound("That member has been brought back already, or was removed over 30 days ago.")
+        newcomer = add(former.workspace, former.name, former.role)
+        Member.objects.filter(id=newcomer.id).update(id=former.id, lasting_ids=former.lasting_ids)
+        former.delete()
+        audit.record(caller, "bring back member", former.name)
+        return Member.objects.get(id=former_id)
 
 
 def _role(role: str) -> str:
@@ -130,3 +155,20 @@ def _validate(user: User, password: str | None) -> None:
 def _refusal(field: str, error: ValidationError) -> Refused:
     why = " ".join(error.messages)
     return Refused(why, fields={field: why})
+
+
+def take_ids(member_id: int, lasting_ids: list[str]) -> bool:
+    """From an export of theirs. False, and nothing is taken, if the first is someone else's here."""
+    with db.writing():
+        member = Member.objects.get(id=member_id)
+        if set(lasting_ids) <= {*member.lasting_ids, str(member.id)}:
+            return True
+        others: list[Member | FormerMember] = [
+            *member.workspace.members.exclude(id=member_id),
+            *FormerMember.objects.filter(workspace=member.workspace),
+        ]
+        if any(lasting_ids[0] in other.lasting_ids for other in others):
+            return False
+        member.lasting_ids = list(dict.fromkeys([*member.lasting_ids, *lasting_ids]))
+        member.save(update_fields=["lasting_ids"])
+        return True

@@ -91,6 +91,10 @@ class Arguments(BaseModel):
             parsed._masked = frozenset(kinds)
         return parsed
 
+    def action(self, operation: str) -> str:
+        """What the record of who changed what calls the operation, given these arguments."""
+        return operation
+
     @property
     def masked(self) -> frozenset[str]:
         """The kinds of credential that were taken out of the arguments."""

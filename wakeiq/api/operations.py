@@ -101,7 +101,7 @@ class Operation(Generic[A, R]):
                 result = self.function(caller, args)
                 if self.effect in ("changes", "destroys") and not getattr(args, "dry_run", False):
                     targets = [getattr(args, name, None) for name in _TARGETS]
-                    audit.record(caller, self.name, ", ".join(str(target) for target in targets if target))
+                    audit.record(caller, args.action(self.name), ", ".join(str(target) for target in targets if target))
             outcome = "ok"
         finally:
             metrics.SECONDS.labels(self.name, outcome).observe(time.perf_counter() - began)

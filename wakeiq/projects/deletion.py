@@ -9,10 +9,12 @@ from wakeiq import limits
 from wakeiq.accounts import audit
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import UnknownProject
-from wakeiq.models import Project, ProjectName
+from wakeiq.models import Project
 from wakeiq.projects import app_hooks, names
 from wakeiq.projects.revisions import lock_workspace, next_epoch
 from wakeiq.storage import db, erasures
+
+ERASED_PROJECT = "project"
 
 
 def delete(caller: Caller, name: str) -> Project:
@@ -56,6 +58,15 @@ def erase(caller: Caller, project_id: int) -> Project:
     return project
 
 
+def erase_again(project: Project) -> None:
+    """One that a backup has brought back."""
+    with db.writing():
+        Project.objects.filter(id=project.id).update(deleted=True, deleted_at=None)
+        project.deleted = True
+        app_hooks.call("settle_project", project)
+    _purge(project)
+
+
 def purge_deleted() -> None:
     """Erase the projects that have rested long enough, and finish any whose erasing was cut short."""
     with db.writing():
@@ -82,11 +93,15 @@ def _free_name(caller: Caller, project: Project) -> str:
 
 
 def _purge(project: Project) -> None:
+    with db.writing():
+        lock_workspace(project.workspace_id)
+        app_hooks.call("before_purging", project)
     app_hooks.call("purge_project", project)
     with db.writing():
         lock_workspace(project.workspace_id)
-        keys = {names.key_of(project.name), *project.names.values_list("key", flat=True)}
-        in_use = ProjectName.objects.filter(workspace_id=project.workspace_id, key__in=keys).exclude(project=project)
-        erasures.remember(project.workspace_id, "project", keys - set(in_use.values_list("key", flat=True)))
+        # A copy that an import made while it rested has its ids too, and goes on.
+        others = Project.objects.filter(workspace_id=project.workspace_id).exclude(id=project.id)
+        going_on = {one for other in others for one in other.lasting_ids}
+        erasures.remember(project.workspace_id, ERASED_PROJECT, set(project.lasting_ids) - going_on)
         Project.objects.filter(id=project.id).delete()
     erasures.scrub()

@@ -18,7 +18,11 @@ def merge(caller: Caller, name: str, into: str) -> Project:
             raise Refused(f"`{name}` and `{into}` are the same project.", fields={"into": "Choose another project."})
         next_revision(source)
         next_epoch(target)
+        app_hooks.call("before_merging", source, target)
         app_hooks.call("merge_project", source, target)
         source.names.update(project=target)
+        target.lasting_ids = list(dict.fromkeys([*target.lasting_ids, *source.lasting_ids]))
+        target.is_listed |= source.is_listed
+        target.save(update_fields=["lasting_ids", "is_listed"])
         source.delete()
     return target

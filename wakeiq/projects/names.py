@@ -44,15 +44,18 @@ def find_exactly(caller: Caller, name: str) -> Project:
     return project
 
 
-def find_or_create(caller: Caller, name: str) -> tuple[Project, bool]:
+def find_or_create(caller: Caller, name: str, *, privately: bool = False) -> tuple[Project, bool]:
     """The project, and whether it is new. Call inside the transaction that writes to it."""
     lock_workspace(caller.workspace_id)
-    if project := lookup(caller, name):
-        return project, False
-    return create(caller, name), True
+    project = lookup(caller, name)
+    if not project:
+        return create(caller, name, is_listed=not privately), True
+    if not privately:
+        show_to_all(project)
+    return project, False
 
 
-def create(caller: Caller, name: str) -> Project:
+def create(caller: Caller, name: str, **fields: object) -> Project:
     caller.require_write()
     if caller.only_project_id:
         raise Forbidden(f"`{caller.name}` reaches only the project `{caller.projects().get().name}`.")
@@ -60,9 +63,26 @@ def create(caller: Caller, name: str) -> Project:
         lock_workspace(caller.workspace_id)
         if made_meanwhile := lookup(caller, name, whole_name=True):
             return made_meanwhile
-        project = Project.objects.create(workspace_id=caller.workspace_id, name=name.strip())
+        project = Project.objects.create(workspace_id=caller.workspace_id, name=name.strip(), **fields)
         add_name(project, name)
     return project
+
+
+def show_to_all(project: Project) -> None:
+    """Once it holds something that every member may read."""
+    if not project.is_listed:
+        project.is_listed = True
+        project.save(update_fields=["is_listed"])
+
+
+def parts(project: Project, name: str = "") -> set[str]:
+    """The ids of the projects that were merged into this one, with its own; or those of them that a name meant."""
+    by_key = dict(project.names.values_list("key", "part"))
+    key = key_of(name)
+    if key in by_key:
+        return {by_key[key]}
+    shortened = {part for whole, part in by_key.items() if whole.endswith(f"/{key}")}
+    return shortened or {project.lasting_ids[0], *by_key.values()}
 
 
 def news(project: Project, is_new: bool) -> list[str]:
@@ -100,8 +120,9 @@ def set_name(project: Project, name: str) -> None:
     project.save(update_fields=["name"])
 
 
-def add_name(project: Project, name: str) -> None:
+def add_name(project: Project, name: str, part: str = "") -> None:
     """A deleted project keeps its names only until another one wants them."""
     same_name = ProjectName.objects.filter(workspace_id=project.workspace_id, key=key_of(name))
     same_name.filter(project__deleted=True).delete()
-    ProjectName.objects.create(workspace_id=project.workspace_id, project=project, key=key_of(name))
+    part = part or project.lasting_ids[0]
+    ProjectName.objects.create(workspace_id=project.workspace_id, project=project, key=key_of(name), part=part)

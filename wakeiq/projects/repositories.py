@@ -38,6 +38,8 @@ class Match:
     """The name to use. The project need not exist yet."""
 
     name: str
+    # The name by which the repository leads there. After a merge, it tells which of the two the repository was.
+    own_name: str
     notes: list[str] = field(default_factory=list)
 
 
@@ -57,9 +59,9 @@ def for_repository(caller: Caller, name: str, identity: Identity | None, *, reme
         caller.member_id, here.folder, here.clone, here.first_commit, here.name
     )
     if known_key and (project := queries.project_named(caller, known_key)):
-        return Match(project.name)
+        return Match(project.name, known_key)
     if not identity and (project := queries.project_named(caller, here.name)):
-        return Match(project.name)
+        return Match(project.name, name)
     if not here.has_remote and (not identity or identity.is_gone):
         return _by_name_alone(caller, name, here)
 
@@ -71,7 +73,7 @@ def for_repository(caller: Caller, name: str, identity: Identity | None, *, reme
             chosen = _choose(caller, name, here)
             _remember(caller, here, chosen)
     project = names.lookup(caller, chosen, whole_name=True)
-    return Match(project.name if project else chosen, _notes(caller, here, project))
+    return Match(project.name if project else chosen, chosen, _notes(caller, here, project))
 
 
 def _checkout(caller: Caller, name: str, identity: Identity) -> Checkout:
@@ -86,17 +88,17 @@ def _checkout(caller: Caller, name: str, identity: Identity) -> Checkout:
 def _by_name_alone(caller: Caller, name: str, here: Checkout) -> Match:
     for earlier in _relatives(caller, here):
         if _is_same_folder(earlier, here) and (project := queries.project_named(caller, earlier.project_key)):
-            return Match(project.name)
+            return Match(project.name, earlier.project_key)
     project = names.lookup(caller, name)
-    return Match(project.name if project else name)
+    return Match(project.name if project else name, name)
 
 
 def _choose(caller: Caller, name: str, here: Checkout) -> str:
     """One of the names of the project to use."""
     is_whole_path = "/" in here.name
-    if is_whole_path and queries.project_named(caller, here.name):
-        return name
     relatives = _relatives(caller, here)
+    if is_whole_path and queries.project_named(caller, here.name):
+        return _distinct_name(name, here) if _is_a_stranger(here, relatives) else name
     own = [earlier for earlier in relatives if _is_same_repository(earlier, here, relatives)]
     for key in [*(earlier.project_key for earlier in own), names.key_of(_distinct_name(name, here))]:
         if queries.project_named(caller, key):
@@ -123,6 +125,19 @@ def _relatives(caller: Caller, here: Checkout) -> list[Checkout]:
         if getattr(here, mark):
             in_common |= Q(**{mark: getattr(here, mark)})
     return list(_checkouts(caller).filter(in_common).order_by("-id"))
+
+
+def _is_a_stranger(here: Checkout, relatives: list[Checkout]) -> bool:
+    """Two hosts may each have an `acme/api`. Their first commits tell them apart."""
+    holders = [
+        earlier
+        for earlier in relatives
+        if earlier.name == here.name and earlier.project_key != names.key_of(_distinct_name(earlier.name, earlier))
+    ]
+    if any(here.clone and earlier.clone == here.clone for earlier in holders):  # its history may have been rewritten
+        return False
+    first_commits = {earlier.first_commit for earlier in holders} - {""}
+    return bool(here.first_commit and first_commits) and here.first_commit not in first_commits
 
 
 def _is_same_repository(earlier: Checkout, here: Checkout, relatives: list[Checkout]) -> bool:
@@ -186,7 +201,7 @@ def _remember(caller: Caller, here: Checkout, chosen: str) -> None:
     # The remote's path becomes one of the project's names, so that other clones and agents find it too.
     may_name = "/" in here.name and not caller.only_project_id and not queries.project_named(caller, here.name)
     if may_name and (project := queries.project_named(caller, key)):
-        names.add_name(project, here.name)
+        names.add_name(project, here.name, min(names.parts(project, key)))
 
 
 def _notes(caller: Caller, here: Checkout, project: Project | None) -> list[str]:

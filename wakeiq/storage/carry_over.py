@@ -4,7 +4,6 @@ It waits in a file while the database is replaced, so that the next command fini
 """
 
 import json
-from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,11 +19,22 @@ from django.utils.dateparse import parse_datetime
 
 from wakeiq.client import local
 from wakeiq.config import config
-from wakeiq.models import Erasure, Invitation, Member, Project, ProjectName, SignInLink, Token, UsedForm, Workspace
+from wakeiq.models import (
+    Change,
+    Erasure,
+    FormerMember,
+    Invitation,
+    Member,
+    Project,
+    SignInLink,
+    Token,
+    UsedForm,
+    Workspace,
+)
 from wakeiq.projects import names
 from wakeiq.storage import db, erasures
 
-# For the apps above this one, which answer with a Counter of what they erased again. It has `since`, after which an
+# For the apps above this one, which answer with a list of what they erased again. It has `since`, after which an
 # erasure is news to the backup, and `before`: by model, the rows of access as they were before the restore.
 restored = Signal()
 
@@ -37,7 +47,7 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Carried:
-    erased_again: Counter[str]
+    erased_again: list[str]
 
 
 def is_waiting() -> bool:
@@ -47,7 +57,7 @@ def is_waiting() -> bool:
 
 def save(*, with_erased: bool) -> None:
     """Before the database is replaced."""
-    if state := _read_state(with_erasures=not with_erased):
+    if state := _read_state(with_erasures=not with_erased, with_record=True):
         _write(state)
 
 
@@ -63,7 +73,7 @@ def save_again(*, with_erased: bool) -> None:
 def keep_spare() -> None:
     """For the day on which SQLite's file can no longer be read. Erasures are too many to be copied this often."""
     if db.IS_SQLITE:
-        text = json.dumps(_read_state(with_erasures=False), default=str)
+        text = json.dumps(_read_state(with_erasures=False, with_record=False), default=str)
         if not _SPARE.exists() or _SPARE.read_text() != text:
             local.write_private(str(_SPARE), text)
 
@@ -91,24 +101,25 @@ def apply() -> Carried | None:
         with db.writing():
             _put_back_workspaces(rows)
             _put_back_erasures(rows)
-        answers: list[tuple[Any, Any]] = restored.send(Workspace, since=parse_datetime(state["since"]), before=rows)
-        carried = Carried(sum((counts for _, counts in answers), Counter()))
-        with db.writing():
             _put_back_access(rows)
+        answers: list[tuple[Any, Any]] = restored.send(Workspace, since=parse_datetime(state["since"]), before=rows)
+        carried = Carried([what for _, erased in answers for what in erased])
     discard()
     return carried
 
 
-def _read_state(*, with_erasures: bool) -> dict[str, Any] | None:
+def _read_state(*, with_erasures: bool, with_record: bool) -> dict[str, Any] | None:
     """The database may be of an older or a newer release."""
     tables = connection.introspection.table_names()
     if Workspace._meta.db_table not in tables:
         return None
-    models: list[type[Model]] = [Workspace, *_access_models(), Project, ProjectName]
+    models: list[type[Model]] = [Workspace, *_access_models(), Project]
     for app in apps.get_app_configs():
         models += map(app.get_model, getattr(app, "models_of_access", ()))
     if with_erasures:
         models.append(Erasure)
+    if with_record:
+        models.append(Change)
     with db.snapshot():
         rows = {model._meta.label: _read(model) for model in models if model._meta.db_table in tables}
     return {"installation": _installation(), "rows": rows}
@@ -122,7 +133,7 @@ def _installation() -> str:
 
 def _access_models() -> list[type[Model]]:
     oauth = apps.get_app_config("oauth2_provider").get_models() if apps.is_installed("oauth2_provider") else []
-    return [User, Member, Token, UsedForm, SignInLink, Invitation, Session, *oauth]
+    return [User, Member, FormerMember, Token, UsedForm, SignInLink, Invitation, Session, *oauth]
 
 
 def _write(state: dict[str, Any]) -> None:
@@ -145,7 +156,11 @@ def _instances(model: type[Model], rows: dict[Any, list[Row]]) -> list[Any]:
 
 def _put_back_workspaces(rows: dict[Any, list[Row]]) -> None:
     """One that was made since the backup keeps its members, though nothing else."""
-    Workspace.objects.bulk_create(_instances(Workspace, rows), ignore_conflicts=True)
+    workspaces = _instances(Workspace, rows)
+    Workspace.objects.bulk_create(workspaces, ignore_conflicts=True)
+    for workspace in workspaces:
+        if workspace.names_in_erasures:
+            workspace.save(update_fields=["names_in_erasures"])
 
 
 def _put_back_erasures(rows: dict[Any, list[Row]]) -> None:
@@ -154,13 +169,19 @@ def _put_back_erasures(rows: dict[Any, list[Row]]) -> None:
 
 
 def _put_back_access(rows: dict[Any, list[Row]]) -> None:
-    wanted = {model: _instances(model, rows) for model in _access_models()}
+    models: list[type[Model]] = [*_access_models(), Change]
+    wanted = {model: _instances(model, rows) for model in models if model in rows}
+    in_backup = {(one.id, one.lasting_ids[0]) for model in (Member, FormerMember) for one in model.objects.all()}
     # By more than their id: an earlier restore may have freed it for someone else.
     people = {(user.id, user.date_joined) for user in wanted[User]}
     for user in User.objects.all():
         if (user.id, user.date_joined) not in people:
             user.delete()
-    _disown({member.id for member in wanted[Member]} - set(Member.objects.values_list("id", flat=True)))
+    if not any("lasting_ids" in row for row in rows[Member]):  # they were of format 2, so the migrated ones hold
+        restored_ids = dict(Member.objects.values_list("id", "lasting_ids"))
+        for member in wanted[Member]:
+            member.lasting_ids = restored_ids.get(member.id, member.lasting_ids)
+    _disown({member.id for member in wanted[Member] if (member.id, member.lasting_ids[0]) not in in_backup})
     wanted[Token] = [token for token in wanted[Token] if not token.project_id or _find_project_of(token, rows)]
     for model, instances in wanted.items():
         gone = set(model._default_manager.values_list("pk", flat=True)) - {one.pk for one in instances}
@@ -185,16 +206,16 @@ def _disown(member_ids: set[int]) -> None:
 def _find_project_of(token: Token, rows: dict[Any, list[Row]]) -> bool:
     """Point a limited token at its project as restored, which is made, empty, if the backup is from before it."""
     current = next(row for row in rows[Project] if row["id"] == token.project_id)
-    key = names.key_of(current["name"])
-    keys = [key, *(row["key"] for row in rows[ProjectName] if row["project_id"] == token.project_id)]
     projects = Project.objects.filter(workspace_id=current["workspace_id"])
-    if projects.filter(id=current["id"], names__key__in=keys).exists():
-        return True
+    own_id = current.get("lasting_ids", [None])[0]
+    for project in projects:
+        if project.lasting_ids[0] == own_id or (not own_id and project.id == current["id"]):
+            token.project = project
+            return True
     if current["deleted"]:
         return False
-    project = projects.filter(names__key=key, deleted=False).first()
-    if not project:
-        project = Project.objects.create(workspace_id=current["workspace_id"], name=current["name"])
-        names.add_name(project, project.name)
-    token.project = project
+    token.project = projects.filter(names__key=names.key_of(current["name"]), deleted=False).first()
+    if not token.project:
+        token.project = Project.objects.create(workspace_id=current["workspace_id"], name=current["name"])
+        names.add_name(token.project, current["name"])
     return True

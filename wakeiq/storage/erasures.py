@@ -7,7 +7,6 @@ import hashlib
 from collections.abc import Collection, Iterable
 from datetime import datetime
 
-from wakeiq import projects
 from wakeiq.jobs import background
 from wakeiq.models import Erasure, Project
 from wakeiq.storage import db
@@ -33,12 +32,7 @@ def forget(workspace_id: int, kind: str, keys: Iterable[str]) -> None:
 
 def times(workspace_id: int, kind: str, keys: Iterable[str]) -> dict[str, datetime]:
     """Those of the keys that were erased, and when that last was."""
-    by_digest = {_digest(kind, key): key for key in keys}
-    erased: dict[str, datetime] = {}
-    for batch in db.batches(by_digest):
-        found = Erasure.objects.filter(workspace_id=workspace_id, digest__in=batch)
-        erased.update((by_digest[digest], at) for digest, at in found.values_list("digest", "at"))
-    return erased
+    return _found(workspace_id, {_digest(kind, key): key for key in keys})
 
 
 def among(workspace_id: int, kind: str, keys: Iterable[str]) -> set[str]:
@@ -47,18 +41,19 @@ def among(workspace_id: int, kind: str, keys: Iterable[str]) -> set[str]:
 
 
 def remember_in(project: Project, kind: str, keys: Collection[str]) -> None:
-    """For keys that mean something in one project only. They go by its names, and so follow a rename or a merge."""
-    for name in _names(project):
-        remember(project.workspace_id, f"{kind} in {name}", keys)
+    """For keys that mean something in one project only. Under each of its ids, as a backup may have its parts apart."""
+    for lasting_id in project.lasting_ids:
+        remember(project.workspace_id, f"{kind} in {lasting_id}", keys)
 
 
 def times_in(project: Project, kind: str, keys: Collection[str]) -> dict[str, datetime]:
-    """The project need not be stored yet: its workspace and name are enough."""
-    erased: dict[str, datetime] = {}
-    for name in _names(project):
-        for key, at in times(project.workspace_id, f"{kind} in {name}", keys).items():
-            erased[key] = max(at, erased.get(key, at))
-    return erased
+    return times_under(project.workspace_id, project.lasting_ids, kind, keys)
+
+
+def times_under(workspace_id: int, scopes: Iterable[str], kind: str, keys: Collection[str]) -> dict[str, datetime]:
+    """As `times`, for keys that were remembered in any of these projects."""
+    by_digest = {_digest(f"{kind} in {scope}", key): key for scope in scopes for key in keys}
+    return _found(workspace_id, by_digest)
 
 
 def scrub(patience: float = _FIRST_WAIT_SECONDS) -> None:
@@ -67,9 +62,14 @@ def scrub(patience: float = _FIRST_WAIT_SECONDS) -> None:
         background.soon(_RETRY_SECONDS, scrub, _LATER_WAIT_SECONDS)
 
 
-def _names(project: Project) -> set[str]:
-    earlier = project.names.values_list("key", flat=True) if project.id else []
-    return {projects.key_of(project.name), *earlier}
+def _found(workspace_id: int, keys_by_digest: dict[str, str]) -> dict[str, datetime]:
+    erased: dict[str, datetime] = {}
+    for batch in db.batches(keys_by_digest):
+        found = Erasure.objects.filter(workspace_id=workspace_id, digest__in=batch)
+        for digest, at in found.values_list("digest", "at"):
+            key = keys_by_digest[digest]
+            erased[key] = max(at, erased.get(key, at))
+    return erased
 
 
 def _digest(kind: str, key: str) -> str:

@@ -1,12 +1,14 @@
 """/settings/members: people, invitations, one's own password, and who changed what."""
 
+from django.apps import apps
 from django.http import HttpResponse
 from django.urls import reverse
 
 from wakeiq.accounts import members
+from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments, Name
 from wakeiq.forms.members import InviteForm, PasswordForm
-from wakeiq.models import Change, Role
+from wakeiq.models import Change, Member, Project, Role
 from wakeiq.pages.shell import Actions, PageRequest, page, paged, posted, submit
 
 
@@ -18,7 +20,7 @@ class NewRole(OfMember):
     role: Role
 
 
-class OfInvitation(Arguments):
+class OfRow(Arguments):
     id: int
 
 
@@ -29,7 +31,8 @@ def members_page(request: PageRequest) -> HttpResponse:
         return page(
             request,
             "settings/members.html",
-            members=members.of(caller),
+            members=_with_private_counts(caller),
+            former_members=members.resting(caller) if caller.can_manage else (),
             roles=Role.values,
             invitations=members.invitations_of(caller) if caller.can_manage else (),
             new_invitation=secret and reverse("invitation", args=[secret]),
@@ -46,12 +49,25 @@ def members_page(request: PageRequest) -> HttpResponse:
     def remove() -> str:
         name = OfMember.parse(posted(request, "name")).name
         members.change(caller, name, None)
-        return f"Removed {name}."
+        return f"Removed {name}. You can bring them back for {Project.REST.days} days."
+
+    def bring_back() -> str:
+        name = members.bring_back(caller, OfRow.parse(posted(request, "id")).id).user.username
+        return f"{name} is a member again. `wakeiq login --user {name}` prints their sign-in link."
 
     def withdraw() -> str:
-        members.withdraw(caller, OfInvitation.parse(posted(request, "id")).id)
+        members.withdraw(caller, OfRow.parse(posted(request, "id")).id)
         return "That invitation is withdrawn."
 
     invite_form, password_form = InviteForm(request, draw=draw), PasswordForm(request)
-    buttons: Actions = {"set_role": set_role, "remove": remove, "withdraw": withdraw}
+    buttons: Actions = {"set_role": set_role, "remove": remove, "bring_back": bring_back, "withdraw": withdraw}
     return submit(request, buttons, invite_form, password_form) or draw()
+
+
+def _with_private_counts(caller: Caller) -> list[tuple[Member, str]]:
+    """For an owner, each with what would be erased after removing them."""
+    found = list(members.of(caller))
+    if not caller.can_manage or len(found) == 1:
+        return [(member, "") for member in found]
+    private = apps.get_app_config("brain").private_things(caller.workspace_id)  # type: ignore[attr-defined]
+    return [(member, private.get(member.id, "")) for member in found]

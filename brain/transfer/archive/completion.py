@@ -6,13 +6,14 @@ from typing import Any
 from django.db.models import Max, Model
 
 from brain import patterns
+from brain.models import Session, Task
 from brain.reviews import flags, premises
 from brain.transfer.archive.tables import SETTINGS, Table
 from brain.transfer.items import Report
 from contexts import search
 from contexts.graph import links
 from contexts.jobs import follow_up
-from contexts.models import STATED, Context, Link, LinkKind, new_uid
+from contexts.models import STATED, Context, Link, LinkKind
 from playbooks.jobs import review_bullets
 from playbooks.models import Bullet, Playbook, Revision
 from timeline import corrections, entities
@@ -46,12 +47,21 @@ def store(table: Table, rows: list[Any], report: Report) -> list[Any]:
         return _store_links(rows, report)
     if table.name == "project_name":
         for row in rows:
-            names.add_name(row.project, row.key)
+            names.add_name(row.project, row.key, row.part)
         return rows
     if complete := _COMPLETERS.get(table.model):
         complete(rows)
+    if table.model in (Context, Session, Task) and rows:
+        _free_ids(table.model, rows)
     hot_rows.insert(rows)
     return rows
+
+
+def _free_ids(model: Any, rows: list[Any]) -> None:
+    """A deleted project may have the same rows. Should it be brought back, no id may mean two of them."""
+    resting = Project.objects.filter(workspace_id=rows[0].project.workspace_id, deleted=True)
+    for twin in model.objects.filter(project__in=resting, uid__in=[row.uid for row in rows]).only("id"):
+        model.objects.filter(id=twin.id).update(uid=model._meta.get_field("uid").get_default())
 
 
 def _complete_contexts(rows: list[Context]) -> None:
@@ -60,10 +70,6 @@ def _complete_contexts(rows: list[Context]) -> None:
     for row in rows:
         row.revision = row.text_revision = revisions[row.project_id]
         row.terms = search.packed_terms(row)
-    # A deleted project may have the same contexts. Should it be brought back, no id may mean two of them.
-    resting = Project.objects.filter(workspace_id__in={project.workspace_id for project in owners}, deleted=True)
-    for twin in Context.objects.filter(project__in=resting, uid__in=[row.uid for row in rows]).only("id"):
-        Context.objects.filter(id=twin.id).update(uid=new_uid())
 
 
 def _complete_bullets(rows: list[Bullet]) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from brain.models import Session
+from brain.sessions.identity import Speaker
 from brain.transfer.archive.tables import (
     BY_NAME,
     END,
@@ -38,11 +39,17 @@ def lines(
 ) -> Iterator[str]:
     with db.snapshot():
         withheld = 0 if all_members else withheld_sessions(caller, project).count()
-        yield _line(
-            {"format": FORMAT, "version": VERSION, "settings": _settings(caller), "withheld_sessions": withheld}
-        )
+        member_names = dict(members.of(caller).values_list("id", "user__username"))
+        if not all_members:
+            member_names[caller.member_id] = EXPORTER
+        own = member_names if all_members else [caller.member_id]
+        header = {"format": FORMAT, "version": VERSION, "settings": _settings(caller), "withheld_sessions": withheld}
+        header["members"] = {member_names[member_id]: Speaker.of(member_id).ids for member_id in own}
+        if _has_erasures(caller, project):
+            header["names_in_erasures"] = _names_in_erasures(caller, all_members)
+        yield _line(header)
         count = 0
-        for record in _records(caller, project, all_members):
+        for record in _records(caller, project, member_names, all_members):
             yield _line(record)
             count += 1
             on_progress(1)
@@ -63,15 +70,26 @@ def _settings(caller: Caller) -> Record:
     return settings
 
 
-def _records(caller: Caller, project: Project | None, all_members: bool) -> Iterator[Record]:
-    if not project and not caller.only_project_id:
+def _names_in_erasures(caller: Caller, all_members: bool) -> list[str]:
+    """Without those of projects that are not named to the caller."""
+    names = Workspace.objects.get(id=caller.workspace_id).names_in_erasures
+    unlisted = Project.objects.within(caller).exclude(id__in=caller.projects())
+    hidden = {one for project in unlisted for one in project.lasting_ids}
+    return names if all_members else [name for name in names if name not in hidden]
+
+
+def _has_erasures(caller: Caller, project: Project | None) -> bool:
+    return not project and not caller.only_project_id
+
+
+def _records(
+    caller: Caller, project: Project | None, member_names: dict[int, str], all_members: bool
+) -> Iterator[Record]:
+    if _has_erasures(caller, project):
         erasures = Erasure.objects.filter(workspace_id=caller.workspace_id).order_by("digest")
         for digest, at in erasures.values_list("digest", "at").iterator():
             yield {"table": ERASURE, "digest": digest, "at": at}
     numbers: Numbers = {model: {} for model in REFERRED_TO}
-    member_names = dict(members.of(caller).values_list("id", "user__username"))
-    if not all_members:
-        member_names[caller.member_id] = EXPORTER
     for table in TABLES:
         rows = table.of_all_members(caller) if all_members else _within_reach(table, caller)
         if project:
@@ -80,7 +98,7 @@ def _records(caller: Caller, project: Project | None, all_members: bool) -> Iter
 
 
 def _within_reach(table: Table, caller: Caller) -> QuerySet:
-    rows = table.model.objects.within(caller)
+    rows: QuerySet = caller.projects() if table.model is Project else table.model.objects.within(caller)
     if table.is_personal:
         rows = rows.filter(Q(member=None) | Q(member=caller.member_id))
     if not table.of_a_session:

@@ -1,11 +1,11 @@
 """Tell which of an export's rows were erased here."""
 
-from collections.abc import Callable
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from brain.handoff.tasks import ERASED_TASK
-from brain.sessions.capture import ERASED_SESSION, erasure_key
+from brain.sessions import identity
 from brain.transfer.archive.reader import Export
 from brain.transfer.archive.tables import Table
 from contexts.models import Origin
@@ -14,42 +14,59 @@ from wakeiq.accounts.access import Caller
 from wakeiq.models import Project
 from wakeiq.storage import erasures
 
+_BY_UID = {"context": "context", "task": ERASED_TASK, "session": identity.ERASED_SESSION}
+
 
 class ErasedHere:
-    """A name can be used again, so what is known by its name stays out only if the file is older than the erasure."""
+    """What has no id of its own can be made again, so it stays out only if the file is older than the erasure."""
 
     def __init__(self, caller: Caller, export: Export) -> None:
         self._workspace_id, self._written_after = caller.workspace_id, export.newest
-
-    def has_project(self, names: list[str]) -> bool:
-        times = erasures.times(self._workspace_id, "project", map(projects.key_of, names))
-        return bool(self._since_the_export(times))
+        self._speaker = cache(identity.Speaker.of)
+        self._sessions: set[tuple[int, int | None, str]] = set()  # the project, member and label of those erased
 
     def among(self, table: Table, rows: list[Any]) -> list[Any]:
         """Bullets are not judged here: the playbook erases them again once their revisions are in too."""
-        if table.name == "context":
-            uids = erasures.among(self._workspace_id, "context", [row.uid for row in rows])
-            turns = [row for row in rows if row.uid not in uids and row.origin == Origin.CAPTURED]
-            of_erased_sessions = self._by_name(
-                turns, ERASED_SESSION, lambda row: erasure_key(row.member_id, row.session)
-            )
-            return [*(row for row in rows if row.uid in uids), *of_erased_sessions]
-        if table.name == "task":
-            uids = erasures.among(self._workspace_id, ERASED_TASK, [row.uid for row in rows])
-            return [row for row in rows if row.uid in uids]
-        if table.name == "session":
-            return self._by_name(rows, ERASED_SESSION, lambda row: erasure_key(row.member_id, row.label))
-        if table.name == "entity":
-            return self._by_name(rows, "entity", lambda row: row.key)
-        return []
-
-    def _by_name(self, rows: list[Any], kind: str, key_of: Callable[[Any], str]) -> list[Any]:
         erased = []
-        for project in Project.objects.filter(id__in={row.project_id for row in rows}):
-            own = [row for row in rows if row.project_id == project.id]
-            keys = self._since_the_export(erasures.times_in(project, kind, {key_of(row) for row in own}))
-            erased += [row for row in own if key_of(row) in keys]
+        if kind := _BY_UID.get(table.name):
+            uids = erasures.among(self._workspace_id, kind, [row.uid for row in rows])
+            erased, rows = [row for row in rows if row.uid in uids], [row for row in rows if row.uid not in uids]
+        if table.name in ("session", "context", "entity"):
+            erased += self._under_another_id(table, rows)
+        if table.name == "session":
+            self._sessions.update((row.project_id, row.member_id, row.label) for row in erased)
         return erased
 
-    def _since_the_export(self, times: dict[str, datetime]) -> set[str]:
-        return {key for key, at in times.items() if at > self._written_after}
+    def forget(self, table: Table, rows: list[Any]) -> None:
+        """For rows that are brought back on purpose."""
+        if kind := _BY_UID.get(table.name):
+            erasures.forget(self._workspace_id, kind, [row.uid for row in rows])
+
+    def _under_another_id(self, table: Table, rows: list[Any]) -> list[Any]:
+        erased = []
+        for project_id in {row.project_id for row in rows}:
+            own = [row for row in rows if row.project_id == project_id]
+            stored = projects.by_ids([project_id])
+            project = stored[0] if stored else Project(workspace_id=self._workspace_id)
+            if table.name == "entity":
+                times = erasures.times_in(project, "entity", {row.key for row in own})
+                erased += [row for row in own if self._is_since(times.get(row.key))]
+            elif table.name == "session":
+                erased += [row for row in own if self._is_erased_session(project, row)]
+            else:
+                erased += self._erased_turns(project, [row for row in own if row.origin == Origin.CAPTURED])
+        return erased
+
+    def _is_erased_session(self, project: Project, session: Any) -> bool:
+        return self._is_since(identity.session_erased_at(project, self._speaker(session.member_id), session.label))
+
+    def _erased_turns(self, project: Project, turns: list[Any]) -> list[Any]:
+        singly = {turn.uid for turn, at in identity.erased_turns(project, turns) if self._is_since(at)}
+        return [
+            turn
+            for turn in turns
+            if turn.uid in singly or (turn.project_id, turn.member_id, turn.session) in self._sessions
+        ]
+
+    def _is_since(self, erased_at: datetime | None) -> bool:
+        return erased_at is not None and erased_at > self._written_after

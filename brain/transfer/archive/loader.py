@@ -12,6 +12,7 @@ from django.db import DataError, IntegrityError
 
 from brain.transfer.archive import completion
 from brain.transfer.archive.erased import ErasedHere
+from brain.transfer.archive.homes import Homes, take_names_in_erasures
 from brain.transfer.archive.local_changes import LocalChanges
 from brain.transfer.archive.owners import Owners
 from brain.transfer.archive.reader import Export, Record
@@ -53,20 +54,21 @@ class _Loader:
         self.caller, self.export, self.options, self.report = caller, export, options, report
         self._changes = LocalChanges(caller, report, copying=bool(options.project))
         self._erased = ErasedHere(caller, export)
-        self._is_operator = caller.can_manage and options.by_operator
-        self._owners = Owners(caller, report, is_operator=self._is_operator)
+        # Another workspace's settings, erasures and sharing must never start to act on what was here before.
+        self._takes_over = caller.can_manage and not options.dry_run and not Project.objects.within(caller).exists()
+        self._homes = Homes(caller, export, options, report)
+        self._owners = Owners(caller, export, options, report, takes_over=self._takes_over)
         # By the project's number in the export and the session's label: why it stays out.
         self._sessions_left_out: dict[tuple, int] = {}
         # By a row's number in the export: its id here. Eight bytes a row.
         self._ids: dict[Any, array] = {model: array("q", [0]) for model in REFERRED_TO}
         self._shared_entity_ids: set[int] = set()
         self._last_id_before = {table.model: completion.last_id(table.model) for table in TABLES}
-        # Another workspace's settings, erasures and sharing must never start to act on what was here before.
-        self._takes_over = caller.can_manage and not options.dry_run and not caller.projects().exists()
 
     def run(self) -> None:
         if self._takes_over:
             completion.adopt_settings(self.caller, self.export.settings)
+            take_names_in_erasures(self.caller, self.export)
         for name, entries in groupby(self.export.records(), itemgetter(0)):
             for batch in db.write_batches(map(itemgetter(1), entries), _BATCH):
                 try:
@@ -97,33 +99,21 @@ class _Loader:
                 erasures.store([Erasure(workspace_id=self.caller.workspace_id, **record) for record in records])
         elif name == "project":
             for record in records:
-                self._ids[Project].append(self._project_id(record["name"]))
-        elif name == "sharing":
-            if self._takes_over:
-                self._take_rows(BY_NAME[name], records)
-        elif name != "project_name" or not self.options.project:
+                project = self._homes.find(len(self._ids[Project]), record)
+                self._ids[Project].append(project.id if project else _ERASED)
+        elif name in ("sharing", "project_name"):
+            if self._takes_over if name == "sharing" else not self.options.project:
+                parts = [{"part": self._homes.part_here(one["project"], one.get("part", ""))} for one in records]
+                self._take_rows(BY_NAME[name], [record | part for record, part in zip(records, parts, strict=True)])
+        else:
             self._take_rows(BY_NAME[name], records)
-
-    def _project_id(self, exported_name: str) -> int:
-        """One that was renamed since the last import is still the same project."""
-        exported_names = [exported_name, *self.export.names[len(self._ids[Project])]]
-        if not self.options.with_erased and self._erased.has_project(exported_names):
-            self.report.on_notice(f"The project `{exported_name}` was erased here, and stays out")
-            return _ERASED
-        names = [self.options.project] if self.options.project else exported_names
-        for name in names:
-            if project := projects.lookup(self.caller, name, whole_name=True):
-                self.report.projects.add(project.name)
-                return project.id
-        self.report.projects.add(names[0])
-        return _NOT_STORED if self.options.dry_run else projects.create(self.caller, names[0]).id
 
     def _take_rows(self, table: Table, records: list[Record]) -> None:
         rows = [self._row(table, record) for record in records]
         for run in self._distinct_runs(table, rows):
             self._leave_out_erased(table, run)
-            self._changes.fit(table, _unplaced(run))
             self._owners.fit(table, _unplaced(run))
+            self._changes.fit(table, _unplaced(run))
             self._leave_out_erased(table, run)  # again, by the ids that they have here
             self._add(table, _unplaced(run))
         if table.name in _REPORTED:
@@ -182,12 +172,12 @@ class _Loader:
         if not self.options.with_erased:
             for row in erased:
                 row.id = _ERASED
-        elif table.name in ("context", "task") and not self.options.dry_run:
-            erasures.forget(self.caller.workspace_id, table.name, [row.uid for row in erased])
+        elif not self.options.dry_run:
+            self._erased.forget(table, erased)
 
     def _add(self, table: Table, rows: list[Any]) -> None:
         self._match_with_held(table, rows)
-        if table.name == "context" and not self._is_operator:
+        if table.name == "context" and not self._owners.is_operator:
             rows = self._leave_out_private(rows)
         if table.name == "entity":
             self._shared_entity_ids.update(row.id for row in rows if row.id)

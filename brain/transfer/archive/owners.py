@@ -1,29 +1,44 @@
 """Give an export's sessions, turns and personal notes to the right members here, and open none to anyone new."""
 
+from functools import cache
 from typing import Any
 
-from brain.models import Sharing
-from brain.sessions import capture
-from brain.transfer.archive.tables import EXPORTER, Table
-from brain.transfer.items import Report
+from brain.models import Session
+from brain.models.sessions import new_session_id
+from brain.sessions import identity, sharing
+from brain.sessions.identity import Speaker
+from brain.transfer.archive.reader import Export
+from brain.transfer.archive.tables import BY_NAME, EXPORTER, Table
+from brain.transfer.items import Options, Report
 from contexts.models import Context, Origin
 from wakeiq.accounts import members
 from wakeiq.accounts.access import Caller
+from wakeiq.models import Project
 
 
 class Owners:
-    def __init__(self, caller: Caller, report: Report, *, is_operator: bool) -> None:
+    def __init__(self, caller: Caller, export: Export, options: Options, report: Report, *, takes_over: bool) -> None:
         """Only the operator imports in other members' names: anyone can write a file that claims to be theirs."""
-        self._report, self._is_operator = report, is_operator
-        known = members.of(caller) if is_operator else members.of(caller).filter(id=caller.member_id)
+        self._caller, self._options, self._report, self._takes_over = caller, options, report, takes_over
+        self.is_operator = caller.can_manage and options.by_operator
+        known = members.of(caller) if self.is_operator else members.of(caller).filter(id=caller.member_id)
         self._ids = dict(known.values_list("user__username", "id")) | {EXPORTER: caller.member_id}
         self._reported: set[str] = set()
+        # Those who are known here by the ids under which the file has their turns.
+        self._same_people = {
+            self._ids[name]
+            for name, ids in export.members.items()
+            if name in self._ids and (options.dry_run or members.take_ids(self._ids[name], ids))
+        }
+        self._speaker, self._may_read = cache(Speaker.of), cache(self._is_shared_here)
+        # By the project, member and label that the file gives it: a session that is here already.
+        self._held: dict[tuple[int, int, str], Session] = {}
 
     def id_of(self, name: str) -> int | None:
         """None if that member's rows cannot be taken, which is reported once."""
         if name not in self._ids and name not in self._reported:
             self._reported.add(name)
-            if self._is_operator:
+            if self.is_operator:
                 why = f"no member has that name. Run `wakeiq member add {name}`, then import again"
             else:
                 why = "only the server's operator can import for another member, with `wakeiq import`"
@@ -32,24 +47,69 @@ class Owners:
 
     def fit(self, table: Table, rows: list[Any]) -> None:
         if table.name == "session":
-            _hide_unless_shared_here([row for row in rows if row.member_id])
+            for session in rows:
+                self._fit_session(session)
         elif table.name == "context":
-            turns = [row for row in rows if row.member_id and row.origin == Origin.CAPTURED]
-            _hide_unless_shared_here(turns)
-            for turn in turns:
-                _key_for_its_member(turn)
+            self._fit_said([row for row in rows if row.member_id and not row.everywhere])
+
+    def _fit_session(self, session: Session) -> None:
+        """One that is here already goes on where it is, as it does for a hook."""
+        here = BY_NAME["session"].of_all_members(self._caller)
+        same_id = here.filter(uid=session.uid).first()
+        if session.member_id:
+            held = here & identity.same_sessions(Project(id=session.project_id), session.member_id, session.label)
+            is_moved = same_id and same_id.member_id == session.member_id and not self._options.project
+            if found := same_id if is_moved else held.first():
+                self._held[session.project_id, session.member_id, session.label] = found
+                session.id = found.id
+                return
+            session.private |= not self._may_read(session.project_id, session.member_id)
+        if same_id:
+            session.uid = new_session_id()
+
+    def _fit_said(self, contexts: list[Context]) -> None:
+        known_turns = cache(_turns_by_digest)
+        for context in contexts:
+            assert context.member_id
+            held = self._held.get((context.project_id, context.member_id, context.session))
+            if held and context.origin == Origin.CAPTURED:
+                context.project_id, context.session = held.project_id, held.label
+                context.private |= held.private
+                same_text = known_turns(held).get(context.import_digest, [])
+                if uid := _same_turn(context, same_text):
+                    context.uid = uid
+            else:
+                context.private |= not self._may_read(context.project_id, context.member_id)
+            if context.origin == Origin.CAPTURED and context.member_id not in self._same_people:
+                self._key_by_text(context)
+
+    def _is_shared_here(self, project_id: int, member_id: int) -> bool:
+        project = Project.objects.filter(id=project_id).first()
+        if project and self._takes_over:  # the choices came with the file, and it says which sessions they cover
+            return bool(sharing.shared_parts(project, member_id))
+        return project is not None and sharing.is_shared(project, member_id)
+
+    def _key_by_text(self, turn: Context) -> None:
+        """Capture knows a turn by digests that hold its member's id. Under a new id it has to go by the text."""
+        by_text = self._speaker(turn.member_id).by_text(turn.session, turn.import_digest)
+        is_from_here = turn.file_digest and any(one.endswith(turn.file_digest) for one in by_text)  # in format 2
+        if turn.import_digest and not is_from_here:
+            turn.fingerprint, turn.file_digest = by_text[0], ""
 
 
-def _hide_unless_shared_here(rows: list[Any]) -> None:
-    sharings = Sharing.objects.filter(project_id__in={row.project_id for row in rows})
-    shared = set(sharings.values_list("project_id", "member_id"))
-    for row in rows:
-        if (row.project_id, row.member_id) not in shared:
-            row.private = True
+def _turns_by_digest(session: Session) -> dict[str, list[Any]]:
+    turns: dict[str, list[Any]] = {}
+    own = Context.objects.turns().in_session(session.project_id, session.label).filter(member=session.member_id)
+    for turn in own.exclude(import_digest="").values_list("import_digest", "uid", "turn_key", named=True):
+        turns.setdefault(turn.import_digest, []).append(turn)
+    return turns
 
 
-def _key_for_its_member(turn: Context) -> None:
-    """Capture knows a turn by digests that hold its member's id. Under a new id it has to go by the text."""
-    digest, fingerprint = capture.keyless_identity(turn.member_id, turn.session, turn.import_digest)
-    if turn.file_digest and turn.file_digest != digest:
-        turn.file_digest, turn.fingerprint = digest, fingerprint
+def _same_turn(turn: Context, same_text: list[Any]) -> str | None:
+    """The id of the turn if it was captured again meanwhile. A person may say the same words twice."""
+    if any(other.uid == turn.uid for other in same_text):
+        return None
+    for other in same_text:
+        if other.turn_key == turn.turn_key or not (other.turn_key and turn.turn_key):
+            return other.uid
+    return None

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import pydantic
 from django.core.exceptions import ValidationError
 from django.db.models import Field
 
@@ -20,6 +21,8 @@ from wakeiq.text.files import open_text
 Record = dict[str, Any]
 
 _ERASURE_FIELDS = [field for field in Erasure._meta.concrete_fields if field.name in ("digest", "at")]
+_TEXTS = pydantic.TypeAdapter(list[str])
+_MEMBERS = pydantic.TypeAdapter(dict[str, list[str]])
 # The fields that tell when something was done.
 _MOMENTS = ("created_at", "updated_at", "observed_at", "at")
 
@@ -40,6 +43,12 @@ class Export:
         self.version, self.settings = header.get("version"), header.get("settings") or {}
         if self.version not in range(1, VERSION + 1):
             raise Refused(f"{path.name} was exported by a newer WakeIQ. Upgrade this one.")
+        try:
+            # By name, the ids under which each member's sessions and erasures were recorded.
+            self.members = _MEMBERS.validate_python(header.get("members", {}))
+            self.names_in_erasures = _TEXTS.validate_python(header.get("names_in_erasures", []))
+        except pydantic.ValidationError:
+            raise self._damaged(1, "its members or names cannot be read") from None
         # Each project's names, by its number.
         self.names: dict[int, list[str]] = defaultdict(list)
         # The file was written no earlier than this.
@@ -94,6 +103,8 @@ class Export:
         if table := BY_NAME.get(name):
             self._check_references(table, values)
             self._counts[table.model] += 1
+        if name == "project":
+            _TEXTS.validate_python(values.get("lasting_ids", []))
         if name == "project_name":
             self.names[values["project"]].append(values["key"])
         self.newest = max([self.newest, *(values[name] for name in _MOMENTS if values.get(name))])

@@ -14,7 +14,7 @@ from wakeiq import models as wakeiq
 from wakeiq.accounts.access import Caller
 from wakeiq.accounts.reach import ProjectRow
 
-FORMAT, VERSION = "wakeiq", 2
+FORMAT, VERSION = "wakeiq", 3
 # Lines that belong to no project: the digests of what was erased, which come first, and the count, which comes last.
 ERASURE, END = "erasure", "end"
 # In place of a member's name: whoever made the export. No name can have parentheses.
@@ -81,7 +81,7 @@ _ENTITY_CACHES = ("revision", "first_keyword", "last_keyword", "unexamined", "ex
 TABLES = [
     Table("project", wakeiq.Project, ("name",), ("revision", "epoch", "deleted", "deleted_at")),
     Table("project_name", wakeiq.ProjectName, ("key",), order=("project_id", "key")),
-    Table("sharing", brain.Sharing, ("project", "member")),
+    Table("sharing", brain.Sharing, ("project", "member", "part")),
     Table("session", brain.Session, ("project", "label", "member"), may_repeat=True),
     Table("context", contexts.Context, ("uid",), _CONTEXT_CACHES),
     Table("link", contexts.Link, ("context", "kind", "target"), only=~Q(kind="inferred")),
@@ -151,6 +151,7 @@ NOT_EXPORTED = {
     "the means to undo a review, whose outcome is exported": (brain.Settlement,),
     "access, which does not move with the data": (
         wakeiq.Member,
+        wakeiq.FormerMember,
         wakeiq.Token,
         wakeiq.SignInLink,
         wakeiq.Invitation,

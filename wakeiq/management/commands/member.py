@@ -4,8 +4,9 @@ from django.core.management.base import CommandParser
 
 from wakeiq.accounts import members
 from wakeiq.accounts.access import caller_for_member
+from wakeiq.errors import NotFound
 from wakeiq.management import base
-from wakeiq.models import Member, Role, Workspace
+from wakeiq.models import FormerMember, Member, Role, Workspace
 from wakeiq.storage import db
 from wakeiq.storage.installation import FIRST_WORKSPACE
 
@@ -20,6 +21,7 @@ class Command(base.Command):
         add.add_argument("--workspace", default=FIRST_WORKSPACE)
         add.add_argument("--role", choices=Role.values, default=Role.EDITOR)
         actions.add_parser("remove", help="remove a member, and end their tokens").add_argument("name")
+        actions.add_parser("bring-back", help="undo a removal, within 30 days").add_argument("name")
         actions.add_parser("list", help="show every member")
 
     def handle(self, action: str, **options: Any) -> None:
@@ -35,7 +37,15 @@ class Command(base.Command):
             member = Member.objects.filter(user__username=options["name"]).first() or base.member_named(options["name"])
             owner = member.workspace.members.filter(role=Role.OWNER)[0]
             members.change(caller_for_member(owner), options["name"], None)
-            self.stdout.write(f"Removed {options['name']}.")
+            undo = f"`wakeiq member bring-back {options['name']}`"
+            self.stdout.write(
+                f"Removed {options['name']}. What they kept private is erased in 30 days, unless you run {undo}."
+            )
+        elif action == "bring-back":
+            if not (former := FormerMember.resting().filter(name=options["name"]).order_by("removed_at").last()):
+                raise NotFound(f"No member named `{options['name']}` was removed in the last 30 days.")
+            members.bring_back(caller_for_member(former.workspace.members.filter(role=Role.OWNER)[0]), former.id)
+            self.stdout.write(f"{former.name} is back. `wakeiq login --user {former.name}` prints their link.")
         else:
             for member in Member.objects.select_related("user", "workspace").order_by("workspace_id", "id"):
                 self.stdout.write(f"{member.user}\t{member.role}\t{member.workspace}")

@@ -29,7 +29,7 @@ class Command(base.Command):
             )
         else:
             self.stdout.write("Members and tokens stay as they were before the restore.")
-            if erased := [f"{kind} ({count:,})" for kind, count in outcome.carried.erased_again.items()]:
+            if erased := outcome.carried.erased_again:
                 self.stdout.write(f"Left out as erased since: {', '.join(erased)}. --with-erased brings them back.")
         if outcome.kept:
             self.stdout.write(f"What was there before is in {outcome.kept}")
