@@ -112,9 +112,14 @@ def _import_notes(
     with imports.alone(caller):
         for path in paths:
             name = path.relative_to(root).as_posix()
-            labels[name] = (
-                _latest_label(caller, project, name) if replacing and path.parent == root else _own_label(path)
-            )
+            is_later_version = replacing and path.parent == root
+            labels[name] = _latest_label(caller, project, name) if is_later_version else _own_label(path)
+            if not is_later_version and _was_replaced(caller, project, labels[name]):
+                report.on_notice(
+                    f"{name} was imported before and has been replaced since. Tick Replace to go back to it"
+                )
+                report.known += 1
+                paths = [other for other in paths if other != path]
         folder = _Uploads(root, "upload", labels=labels)
         source = Source("Markdown", partial(markdown.read_files, paths, folder, options), folder)
         stores.store(caller, source, project, options, report)
@@ -123,6 +128,12 @@ def _import_notes(
 def _own_label(path: Path) -> str:
     with path.open("rb") as file:
         return f"upload {hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
+
+
+def _was_replaced(caller: Caller, project_name: str, label: str) -> bool:
+    """A later version keeps the label of the first, so this file would be taken for the latest."""
+    project = projects.lookup(caller, project_name)
+    return project is not None and project.contexts.filter(metadata__upload=label, versions__isnull=False).exists()
 
 
 def _latest_label(caller: Caller, project_name: str, name: str) -> str:
