@@ -13,7 +13,7 @@ from timeline.context_block import HEADING
 from timeline.extraction import continuity, extract, suites
 from timeline.extraction.found import Found
 from timeline.jobs import PERCEPTION_DELAY_SECONDS, perceive
-from timeline.recorder import Point
+from timeline.recorder import FROM_COMMAND, Point
 from timeline.schemas import NewObservation
 from wakeiq import limits, projects
 from wakeiq.accounts.access import Caller
@@ -140,6 +140,8 @@ def extract_observations(caller: Caller, args: Extract) -> Extracted:
     existing = projects.lookup(caller, args.project) if found or run else None
     if existing and found:
         found = continuity.fitted(existing, found, args.text)
+    if run and args.source == FROM_COMMAND:  # the names are as private as the session, whose record has them
+        run = run._replace(failing=())
     of_the_suite = suites.observations(existing, run, has_command=bool(args.command)) if run else []
     run_notes = [_NO_VERDICT] if run and not of_the_suite else []
     found += of_the_suite
