@@ -39,8 +39,10 @@ function putBack(forms) {
 function onChange(project) {
   const shown = $("#main").dataset.project;
   if (!$("#live") || (project && shown && shown !== project)) return;
-  if (document.hidden || isBeingRead($("#live"))) $("#newer").hidden = false;
-  else refresh();
+  if (document.hidden || isBeingRead($("#live"))) {
+    $("#newer").hidden = false;
+    if ($("#live [data-may-be-withdrawn]")) refresh();
+  } else refresh();
 }
 
 function listen(retryMs = 500) {
@@ -83,6 +85,8 @@ document.addEventListener("visibilitychange", () => !document.hidden && !$("#new
 // The reader may have opened a form while the page was being fetched.
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (detail.target.id !== "live") return;
+  // What it shows was erased or made private.
+  if ([403, 404].includes(detail.xhr.status)) return location.reload();
   if (wasAskedFor || !isBeingRead(detail.target)) {
     formsInProgress = editedForms(detail.target);
   } else {
