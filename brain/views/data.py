@@ -119,7 +119,6 @@ def data_page(request: PageRequest) -> HttpResponse:
 
 
 def _draw(request: PageRequest, import_form: ImportForm, export_form: ExportForm, **values: Any) -> HttpResponse:
-    values["left_out"] = exports.left_out(request.caller)
     if _sees_backups(request):
         values |= {"sees_backups": True, "backups": _backups(), "backup_folder": backups.FOLDER}
     return page(request, "settings/data.html", import_form=import_form, export_form=export_form, **values)
