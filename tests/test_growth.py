@@ -103,6 +103,14 @@ def test_a_row_of_labels_is_masked_in_linear_time():
     assert first_fault(mask, [Pump("", unit, "") for unit in units]) is None
 
 
+def test_long_manifests_env_files_and_keys_are_masked_in_linear_time():
+    in_a_secret = ["  a: bcde\n", "data:\n a: bcde\n", "kind: Secret\n", '"data":{', '{"a":"', "- ", "{}", "a: {"]
+    pumps = [Pump("kind: Secret\ndata:\n", unit, "") for unit in in_a_secret]
+    pumps += [Pump("", unit, "") for unit in ("A_PASSWORD=a b ", "A_PASSWORD=a b\n", "redis://a:b@c/", "cGFzc3dvcmQ9")]
+    pumps += [Pump("-----END PRIVATE KEY-----", unit, "") for unit in ("Qw9" * 8 + "\n", "Qw9" * 8 + ".", "1 ")]
+    assert first_fault(mask, pumps) is None
+
+
 @pytest.mark.parametrize("source", [r"Installed ((?:[\w.-]+-\d[\w.+]*\s?)+)$", r"\s+$", r"<a>.*?</a>"])
 def test_a_slow_pattern_is_caught(source, monkeypatch):
     monkeypatch.setattr(growth, "FROZEN_SECONDS", 0.3)

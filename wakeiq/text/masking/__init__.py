@@ -3,15 +3,19 @@
 Every hook imports this, so its patterns are strings, compiled only once a text holds one of their cues.
 """
 
+import binascii
 import re
+from collections.abc import Iterator
 
-from wakeiq.text.masking import labels, places, shapes
+from wakeiq.text.masking import kubernetes, labels, places, private_keys, shapes
+from wakeiq.text.masking.values import Span
 
 MASK = "[masked]"
 _SHORTEST = 10
 _COLOUR = r"(?:\x1b|\\u001[bB]|\\x1[bB]|\\033|\\e)\[[\d;]{0,20}m"
 _ESCAPE = rf"{_COLOUR}|\\{{1,8}}[nrt\"'/]|&quot;|</?(?:b|i|em|strong|code|tt)>"
 _MEANINGS = {"n": "\n", "r": "\n", '"': '"', "'": "'", "/": "/", ";": '"'}
+_BASE64 = r"(?a)(?<![\w+/-])[A-Za-z\d+/]{24,}+={0,2}"
 _PERCENT_ESCAPE = r"(?i)%(?:0[9ad]|2[0267-9c]|3[a-f]|[57][b-d])"
 
 
@@ -19,10 +23,7 @@ def mask(text: str) -> tuple[str, set[str]]:
     """The text with its credentials masked, and the kinds that were found."""
     if len(text) < _SHORTEST:
         return text, set()
-    found = list(places.in_urls(text))
-    for plain in _readings(text):
-        lowered = labels.lowered(plain)
-        found += [*shapes.find(plain, lowered), *places.in_commands(plain, lowered), *labels.find(plain, lowered)]
+    found = [*_secrets(text), *_in_base64(text)]
     if not found:
         return text, set()
     pieces, kinds, read_to = [], set(), 0
@@ -37,6 +38,27 @@ def mask(text: str) -> tuple[str, set[str]]:
 def is_labelled_secret(key: str, value: object) -> bool:
     """For a mapping, whose key is the label that `mask` would look for in a text."""
     return isinstance(value, str) and labels.names_a_secret(key, value)
+
+
+def _secrets(text: str) -> Iterator[Span]:
+    yield from places.in_urls(text)
+    for plain in _readings(text):
+        lowered = labels.lowered(plain)
+        yield from private_keys.find(plain)
+        yield from shapes.find(plain, lowered)
+        yield from places.in_commands(plain, lowered)
+        yield from labels.find(plain, lowered)
+        yield from places.in_literals_of_a_secret(plain)
+        yield from kubernetes.find(plain)
+
+
+def _in_base64(text: str) -> Iterator[Span]:
+    """The whole of an encoded text that holds a secret."""
+    for encoded in re.finditer(_BASE64, text):
+        if len(encoded[0]) % 4 == 0:
+            decoded = binascii.a2b_base64(encoded[0])
+            if decoded.isascii() and any(_secrets(decoded.decode())):
+                yield *encoded.span(), "secret in base64"
 
 
 def _readings(text: str) -> list[str]:

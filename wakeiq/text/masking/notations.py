@@ -3,6 +3,7 @@
 import re
 from itertools import islice
 
+from wakeiq.text.masking import phrases
 from wakeiq.text.masking.values import HINT, TOKEN, is_secret, is_unmistakable
 
 _SUFFIXES = "base|data|value|confirm|confirmation|prod|production|dev|staging|test|live|local|admin"
@@ -69,7 +70,8 @@ _ALSO_WORDS = ("pass", "pat", "sig", "auth", "signature")
 def secret_of(text: str, label: re.Match[str], promise: str, stop: int) -> tuple[int, int] | None:
     """Where the label's secret starts and ends, if it has one. Nothing from `stop` on is read."""
     found = (
-        _linked(text, label, promise, stop)
+        _with_spaces(text, label, promise)
+        or _linked(text, label, promise, stop)
         or _in_a_longer_name(text, label, promise, stop)
         or _nearby(text, label, promise, stop)
         or _before(text, label, promise)
@@ -80,6 +82,15 @@ def secret_of(text: str, label: re.Match[str], promise: str, stop: int) -> tuple
 def is_one_value(value: str, label: str) -> bool:
     """Several words are a message about the secret, unless they are a passphrase."""
     return value.split() == [value] or (label.lower().endswith("phrase") and value.islower() and len(value) < 200)
+
+
+def _with_spaces(text: str, label: re.Match[str], promise: str) -> tuple[int, str] | None:
+    link = promise != HINT and re.compile(_LINK).match(text, label.end())
+    if not link:
+        return None
+    if label[0] in _ALSO_WORDS and link["prose"]:
+        return None
+    return phrases.after(text, label.start(), link, promise)
 
 
 def _linked(text: str, label: re.Match[str], promise: str, stop: int) -> tuple[int, str] | None:

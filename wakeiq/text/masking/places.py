@@ -3,22 +3,33 @@
 import re
 from collections.abc import Iterator
 
-from wakeiq.text.masking.values import PASSWORD, TOKEN, Span, is_secret
+from wakeiq.text.masking.values import PASSWORD, TOKEN, Span, is_filled_in, is_secret
 
 _USER = r":\\?/\\?/[^\s:/\"'<>\[\]]{0,200}+"
 _NO_PORT = r"(?!\d{1,5}(?:[/,;)\]'\\|]|[?#&]\w{1,40}=))"
-_IN_URLS = [
-    (rf"{_USER}:{_NO_PORT}([^\s/\"`]{{1,400}})@(?!sha\d+:)", PASSWORD),
+_NO_DIGEST = r"@(?!sha\d+:)"
+# Not into the next URL, or a parameter that holds an email address.
+_IN_ONE_URL = r"""(?:(?!://|[?&;]\w{1,40}=[\w.+%-]{0,99}@|["'`][,)\]}])[^\s"`])"""
+_HOST = r"[\w\[$<{]"
+_DATABASE = r"(?i:postgres|postgresql|mysql|mariadb|mssql|mongodb|rediss?|amqps?|smtps?)(?:\+\w{1,20})?"
+_PLAINLY_A_HOST = r"(?:localhost|hostname|host|[\w-]{1,63}+(?:\.[\w-]{1,63}+){1,9}+|[\w.-]{1,99}+:\d{1,5})[/?#,;:]"
+_PASSWORDS_IN_URLS = [
+    rf"{_USER}:{_NO_PORT}([^\s/\"`]{{1,400}}){_NO_DIGEST}",
     # What follows the colon is no port, so a slash in it starts no path.
-    (rf"(?<!file){_USER}:{_NO_PORT}([^\s\"'@]{{1,99}}+)@(?!sha\d+:)", PASSWORD),
-    (r"https?://([\w-]{20,200}+)@", TOKEN),
+    rf"(?<!file){_USER}:{_NO_PORT}([^\s\"'@]{{1,99}}+){_NO_DIGEST}",
+    # With both @ and /. A path may hold an @ too, so the password ends at the first that is plainly before a host.
+    rf"(?<!file){_USER}:{_NO_PORT}((?:(?!@{_PLAINLY_A_HOST}){_IN_ONE_URL}){{1,99}})(?<!/){_NO_DIGEST}{_HOST}",
+    # A database's URL has no @ in its path.
+    rf"{_DATABASE}{_USER}:(?!\d{{1,5}}[,;)|])({_IN_ONE_URL}{{1,99}})@{_HOST}",
 ]
+_TOKEN_IN_A_URL = r"https?://([\w-]{20,200}+)@"
 
 _ARGUMENT = r"""(?:'([^'\n]{1,200})'|"([^"\n]{1,200})"|([^\s'"`;|]{1,200}))"""
 _LATER = r"\b[^\n|;]{0,200}? "  # in the same command
 _USER_AND_PASSWORD = (
     r"""(?:'[^\s:']{0,99}:([^'\n]{1,200})'|"[^\s:"]{0,99}:([^"\n]{1,200})"|[^\s:]{0,99}:([^\s'"`]{1,200}))"""
 )
+_LITERAL = rf"""--from-literal[= ]["']?[\w.-]{{1,99}}={_ARGUMENT}"""
 # Cues of which the lowered text must hold one, and a pattern whose last group is the password.
 _IN_COMMANDS = [
     (("curl ",), rf"\bcurl{_LATER}(?:-[A-Za-z]{{0,4}}u ?|--(?:proxy-)?user[ =]){_USER_AND_PASSWORD}"),
@@ -47,6 +58,10 @@ _IN_COMMANDS = [
     (("mc alias set",), rf"\bmc alias set (?:\S{{1,200}} ){{3}}{_ARGUMENT}"),
     ((":5432:",), r"(?<!\S)[\w.*-]{1,99}+:5432:[A-Za-z*][\w-]{0,60}+:[\w-]{1,60}+:(\S{1,200})"),  # .pgpass
     (("@tcp(",), r":([^\s:]{1,200})@tcp\("),  # Go's MySQL driver
+    (
+        ("mnemonic", "phrase"),  # of a wallet
+        r"""(?i)(?:mnemonic|(?:seed|recovery).?phrase)["']? ?[:=] ?["']?((?:[a-z]{3,8} ){11,23}[a-z]{3,8})""",
+    ),
     (("jdbc:oracle", "sqlplus"), r"(?:thin:|sqlplus )\w{1,99}/([^\s@]{1,200})@"),
     (
         ("auth", "login(", "credential"),
@@ -86,10 +101,10 @@ _SURE = {pattern for _, pattern in _IN_COMMANDS}
 
 def in_urls(text: str) -> Iterator[Span]:
     if "@" in text and (":/" in text or ":\\/" in text):
-        for pattern, promise in _IN_URLS:
-            for match in re.finditer(pattern, text):
-                if is_secret(match[1], promise, is_literal=True):
-                    yield *match.span(1), "password in a URL"
+        found = [match for pattern in _PASSWORDS_IN_URLS for match in re.finditer(pattern, text)]
+        found = [match for match in found if is_filled_in(match[1])]
+        found += [match for match in re.finditer(_TOKEN_IN_A_URL, text) if is_secret(match[1], TOKEN, is_literal=True)]
+        yield from ((*match.span(1), "password in a URL") for match in found)
 
 
 def in_commands(text: str, lowered: str) -> Iterator[Span]:
@@ -100,6 +115,15 @@ def in_commands(text: str, lowered: str) -> Iterator[Span]:
                 last = match.lastindex or 0
                 if is_secret(match[last], PASSWORD, is_literal=pattern in _SURE):
                     yield *match.span(last), "secret value"
+
+
+def in_literals_of_a_secret(text: str) -> Iterator[Span]:
+    """`kubectl create secret` takes any number of them."""
+    for start, end in _lines_with("create secret ", text):
+        for match in re.compile(_LITERAL).finditer(text, start, end):
+            last = match.lastindex or 0
+            if is_filled_in(match[last]):
+                yield *match.span(last), "Kubernetes secret"
 
 
 def _lines_with(cue: str, text: str) -> Iterator[tuple[int, int]]:

@@ -25,15 +25,8 @@ _ALL_PREFIXES = _PREFIXES + _COMMON_PREFIXES
 # Where a long word starts with the first letter of a prefix.
 _LONG_WORD = rf"(?a)[{''.join(sorted({prefix[0] for prefix in _ALL_PREFIXES}))}](?<![A-Za-z\d].)(?=[\w.~-]{{19}})"
 _KEY = r"(?a)[\w-]*+(?:\.[\w-]{20,}+|[+/][\w+/-]{20,}+=*)*+"
-_PRIVATE_KEY = r"""(?x)
-    -----BEGIN[ A-Z\d]{0,30}\ PRIVATE\ KEY(?:\ BLOCK)?-----
-    (?: (?:(?!-----)[^`])*+ -----END[ A-Z\d]{0,30}\ PRIVATE\ KEY(?:\ BLOCK)?-----
-      | (?:\s*+[\w+/=]{16,}+)++  # cut short
-    )
-"""
 # By a cue that the lowered text must hold: the kind, and a pattern whose group, if it has one, is the secret.
 _SHAPES = {
-    "private key": ("private key", _PRIVATE_KEY),
     "akia": ("API key", r"(?<![A-Za-z\d])AKIA[A-Z\d]{16}(?![A-Za-z\d])"),  # AWS
     "asia": ("API key", r"(?<![A-Za-z\d])ASIA[A-Z\d]{16}(?![A-Za-z\d])"),
     "q~": ("API key", r"(?<![\w~.-])[\w~.]{3}\dQ~[\w~.-]{31,34}"),  # Azure

@@ -64,6 +64,14 @@ def is_secret(value: str, promise: str, *, is_literal: bool) -> bool:
     return is_literal or has_digit or has_symbol or is_passphrase
 
 
+def is_filled_in(value: str) -> bool:
+    """For a place where nothing but a secret belongs, so that all but a placeholder is one."""
+    if not any(closer in value for closer in ">}])"):
+        value = value.lstrip("<{[(?")
+    has_a_template = any(sign in value for sign in ("${", "{{", "…", "[masked]"))
+    return len(value) >= 4 and any(map(str.isalnum, value)) and not has_a_template and not _stands_for_a_secret(value)
+
+
 def is_unmistakable(value: str, promise: str) -> bool:
     """Whether it looks so much like a secret that a label some words away is enough."""
     if not is_secret(value, promise, is_literal=False) or re.search(r"[:\\]|\.\w+$|^-", value):
@@ -80,7 +88,7 @@ def is_random(value: str) -> bool:
     pieces = re.findall(_PIECE, value)
     if len(pieces) == 1 and len(pieces[0]) > _LONGEST_WORD:
         return True
-    in_words = sum(len(piece) for piece in pieces if _is_a_word(piece))
+    in_words = sum(len(piece) for piece in pieces if is_a_word(piece))
     in_words += sum(map(len, re.findall(_WORD_IN_CAPITALS, value)))
     letters = sum(len(piece) for piece in pieces if not piece.isdigit())
     changes = len(pieces) - len(re.findall(r"[A-Za-z\d]+", value))
@@ -88,7 +96,7 @@ def is_random(value: str) -> bool:
     return changes_often or (changes >= 3 and in_words < 0.6 * letters)
 
 
-def _is_a_word(piece: str) -> bool:
+def is_a_word(piece: str) -> bool:
     if len(piece) < 3 or not piece[1:].islower() or not piece.strip("abcdef"):
         return False
     return not re.search(_UNSPEAKABLE, piece.lower())
