@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks import data, embedded
 from playbooks.duplicates import closeness
-from wakeiq.text import sameness
+from wakeiq.language import sameness
 
 _RULE_PAIRS = Path(__file__).parent / "labelled/bullet_pairs.jsonl"
 _WANTED = 0.85

@@ -23,10 +23,10 @@ _BY_JUDGEMENT = (
 
 def collect(folder: Path) -> dict[str, Any]:
     caller = embedded.start()
-    from brain.operations.briefing import prime_context
-    from brain.operations.foresight import record_use
-    from brain.operations.saves import save_context
+    from brain.notes.operations.saves import save_context
     from brain.prediction import learning
+    from brain.prediction.operations.foresight import record_use
+    from brain.recall.operations.briefing import prime_context
     from contexts import backlog
     from wakeiq import projects
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from wakeiq.text.masking import MASK, mask
+from wakeiq_client.masking import MASK, mask
 
 LABELLED = Path(__file__).with_name("labelled")
 SETS = ("tuning", "held_out")

@@ -9,8 +9,8 @@ from benchmarks import embedded
 
 
 def score(caller: Any, name: str) -> dict[str, int]:
-    from brain.operations.hooks import recall_in_session
-    from brain.operations.saves import save_contexts
+    from brain.hooks.operations import recall_in_session
+    from brain.notes.operations.saves import save_contexts
     from contexts import backlog
 
     labelled = json.loads((Path(__file__).with_name("labelled") / f"prompts_{name}.json").read_text(encoding="utf-8"))

@@ -15,8 +15,8 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from benchmarks import data
-from brain.briefing.prompts import LONGEST_PROMPT, asks_something
-from brain.operations.saves import save_contexts
+from brain.notes.operations.saves import save_contexts
+from brain.recall.prompts import LONGEST_PROMPT, asks_something
 from contexts import backlog
 from contexts.models import Context
 from contexts.search import Question

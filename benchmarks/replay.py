@@ -48,7 +48,7 @@ def briefings(caller: Any, transcripts: list[Recorded]) -> dict[str, str]:
     """By session."""
     from django.utils import timezone
 
-    from brain.operations.hooks import start_session
+    from brain.hooks.operations import start_session
     from brain.transfer import imports
     from brain.transfer.items import Options, Report
     from contexts import backlog
@@ -68,8 +68,8 @@ def briefings(caller: Any, transcripts: list[Recorded]) -> dict[str, str]:
 
 def hit_rates(caller: Any) -> dict[str, float]:
     from brain.models import Session
-    from brain.operations.briefing import prime_context
-    from brain.operations.saves import save_context
+    from brain.notes.operations.saves import save_context
+    from brain.recall.operations.briefing import prime_context
     from contexts import backlog
 
     hits, files_of = [], dict[str, set[str]]()

@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from brain.operations.context import update_context
+from brain.notes.operations.context import update_context
 from contexts.models import Context, Link, Version
 from wakeiq.accounts.access import Caller
 from wakeiq.admin import OperationForm, ProjectFilter, ScopedAdmin

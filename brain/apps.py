@@ -28,7 +28,7 @@ class BrainConfig(AppConfig):
         premises_wanted.connect(_lazily("brain.reviews.premises.on_premises_wanted"), weak=False)
         erasing.connect(_lazily("brain.erasures.on_erasing"), weak=False)
         restored.connect(_lazily("brain.erasures.on_restored"), weak=False)
-        token_used.connect(_lazily("brain.handoff.renewal.on_token_used"), weak=False)
+        token_used.connect(_lazily("brain.tasks.renewal.on_token_used"), weak=False)
         graph_changed.connect(_lazily("brain.reviews.flags.on_graph_changed"), weak=False)
 
     def private_things(self, workspace_id: int) -> dict[int, str]:
@@ -49,8 +49,8 @@ class BrainConfig(AppConfig):
             copies.rejoin(project)
 
     def before_purging(self, project: "Project") -> None:
-        from brain.handoff.tasks import ERASED_TASK
         from brain.sessions import copies
+        from brain.tasks.lifecycle import ERASED_TASK
         from wakeiq.storage import erasures
 
         copies.spare_live_copies(project)

@@ -10,13 +10,12 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from brain.erasures import erase_sample
-from brain.hook_health import hooks
-from brain.operations.saves import save_context
-from brain.operations.search import search_context
+from brain.hooks.health import hooks
+from brain.notes.operations.saves import save_context
+from brain.recall.operations.search import search_context
 from contexts import search
 from contexts.models import Context
 from wakeiq import llm
-from wakeiq.client.connection import Connection
 from wakeiq.config import config
 from wakeiq.errors import Refused
 from wakeiq.index import embedding
@@ -24,6 +23,7 @@ from wakeiq.jobs import schedule
 from wakeiq.management.base import caller_named
 from wakeiq.models import Project
 from wakeiq.storage import backups, db, installation
+from wakeiq_client.connection import Connection
 
 _LEAST_FREE_MB = 200
 _SAMPLE = 500

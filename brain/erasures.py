@@ -7,11 +7,11 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
-from brain.handoff.tasks import ERASED_TASK
 from brain.models import Briefing, Pattern, Sharing, Use
 from brain.sessions import erasing as session_erasing
 from brain.sessions import identity, sharing
 from brain.sessions.identity import Speaker
+from brain.tasks.lifecycle import ERASED_TASK
 from contexts.lifecycle import erasing
 from contexts.models import Context
 from playbooks import erasing as bullet_erasing

@@ -4,9 +4,8 @@ from zoneinfo import ZoneInfo
 from django.db.models import Exists, OuterRef
 from django.db.models.functions import Coalesce
 
-from brain import patterns
 from brain.models import FollowedRepository, Use
-from brain.prediction import learning, usage
+from brain.prediction import learning, patterns, usage
 from brain.reviews import anchors, flags
 from brain.reviews.queue import llm_verdicts
 from brain.sessions import erasing, proposals

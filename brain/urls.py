@@ -1,18 +1,13 @@
 from django.urls import path
 
-from brain.views import (
-    cognitive,
-    context,
-    context_list,
-    data,
-    overview,
-    premises,
-    recall,
-    review,
-    session,
-    session_list,
-    tasks,
-)
+from brain.notes.views import context, context_list
+from brain.overview import views as overview
+from brain.prediction import views as cognitive
+from brain.recall.views import recall
+from brain.reviews.views import premises, review
+from brain.sessions.views import session, session_list
+from brain.tasks import views as tasks
+from brain.transfer import views as data
 
 urlpatterns = [
     path("", overview.overview_page, name="overview"),

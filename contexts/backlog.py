@@ -17,9 +17,9 @@ from wakeiq import projects
 from wakeiq.config import config
 from wakeiq.index import embedding, vectors
 from wakeiq.jobs import background
+from wakeiq.language.passages import passages
 from wakeiq.models import Project
 from wakeiq.storage import db, hot_rows
-from wakeiq.text.passages import passages
 
 _BATCH, _PASSAGES_AT_ONCE = 64, 16
 _TURN_SECONDS = 0.5

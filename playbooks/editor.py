@@ -12,8 +12,8 @@ from playbooks.schemas import Delta, NewBullet
 from wakeiq.api import edit_guard
 from wakeiq.api.operations import Record
 from wakeiq.errors import Conflict, NotFound, Refused
+from wakeiq.language.sameness import meaning_key
 from wakeiq.storage import db, hot_rows
-from wakeiq.text.sameness import meaning_key
 
 COUNTERS = ("helpful_count", "harmful_count")
 # The fields that revisions record, as they stand for a bullet that does not exist yet.

@@ -8,8 +8,8 @@ from django.db.models import Q, QuerySet
 
 from playbooks.models import Bullet, BulletVector, Playbook, Suggestion
 from wakeiq import projects
+from wakeiq.language.sameness import meaning_key
 from wakeiq.storage import db, erasures
-from wakeiq.text.sameness import meaning_key
 
 ERASED = "[erased]"
 

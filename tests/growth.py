@@ -18,7 +18,7 @@ from typing import NamedTuple
 from wakeiq.errors import Refused
 
 ROOT = Path(__file__).parent.parent
-PACKAGES = ("wakeiq", "contexts", "timeline", "playbooks", "brain")
+PACKAGES = ("wakeiq", "wakeiq_client", "contexts", "timeline", "playbooks", "brain")
 ANCHORED, SCANNING = {"match", "fullmatch"}, {"search", "findall", "finditer", "sub", "subn", "split"}
 CHARACTERS = "a1 A_-.\n/:,=\"'(é!"
 FROZEN_SECONDS = 3

@@ -109,7 +109,7 @@ REFERENCE = DOCS / "commands-and-settings.md"
 def command_sources():
     sources = {path.stem: path for path in ROOT.glob("*/management/commands/[a-z]*.py")}
     return sources | {
-        name: ROOT / f"wakeiq/client/{module.replace('.', '/')}.py" for name, module in cli._LIGHT.items()
+        name: ROOT / f"wakeiq_client/{module.replace('.', '/')}.py" for name, module in cli._LIGHT.items()
     }
 
 
@@ -141,7 +141,7 @@ def test_every_job_is_documented():
 
 
 def test_what_a_page_or_a_message_says_to_type_exists():
-    packages = ("wakeiq", "contexts", "timeline", "playbooks", "brain")
+    packages = ("wakeiq", "wakeiq_client", "contexts", "timeline", "playbooks", "brain")
     files = [*ROOT.glob("templates/**/*.html"), *(path for name in packages for path in ROOT.glob(f"{name}/**/*.py"))]
     typed = {line for path in files for line in re.findall(r"[`>]wakeiq ([a-z][^`<\n]*)", path.read_text())}
     assert "login" in typed

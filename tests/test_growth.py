@@ -17,10 +17,10 @@ from brain.transfer.items import Options
 from brain.transfer.sources import recognise
 from tests import growth
 from tests.growth import Pump, Use
-from wakeiq.client import lockfiles
-from wakeiq.client.setup import jsonc
 from wakeiq.errors import Refused
-from wakeiq.text.masking import mask
+from wakeiq_client import lockfiles
+from wakeiq_client.masking import mask
+from wakeiq_client.setup import jsonc
 
 EFFORT = int(os.environ.get("GROWTH_EFFORT", "1"))
 # Shapes that trouble code without a pattern: nesting, marks that never close, and many small parts.
@@ -121,4 +121,4 @@ def test_a_slow_pattern_is_caught(source, monkeypatch):
 def test_each_way_of_keeping_a_pattern_is_found():
     found = {(use.module.rpartition(".")[2], use.name) for use in growth.uses()}
     assert {("tools", "_ASSET"), ("tools", "_COMPILED"), ("notations", "_LINK"), ("places", "pattern")} <= found
-    assert {"wakeiq.text.masking.mask", "timeline.extraction.extract"} <= growth.parsers().keys()
+    assert {"wakeiq_client.masking.mask", "timeline.extraction.extract"} <= growth.parsers().keys()

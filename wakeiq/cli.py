@@ -65,7 +65,7 @@ def main() -> None:
         elif command == "--version":
             print(__version__)
         elif command in _LIGHT:
-            module = __import__(f"wakeiq.client.{_LIGHT[command]}", fromlist=[command])  # importlib is slower to load
+            module = __import__(f"wakeiq_client.{_LIGHT[command]}", fromlist=[command])  # importlib is slower to load
             getattr(module, command)(sys.argv[2:])
         else:
             _run_in_django()

@@ -11,8 +11,8 @@ import dj_database_url
 from filelock import FileLock
 
 from wakeiq import limits
-from wakeiq.client import local
 from wakeiq.config import config
+from wakeiq_client import local
 
 
 def _secret_key() -> str:

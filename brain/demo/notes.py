@@ -7,10 +7,10 @@ from typing import Any
 
 from django.db.models import F
 
-from brain.operations.briefing import prime_context
-from brain.operations.context import update_context
-from brain.operations.foresight import record_use, update_predictions
-from brain.operations.saves import save_context, save_contexts
+from brain.notes.operations.context import update_context
+from brain.notes.operations.saves import save_context, save_contexts
+from brain.prediction.operations.foresight import record_use, update_predictions
+from brain.recall.operations.briefing import prime_context
 from brain.reviews import queue
 from wakeiq import limits, projects
 from wakeiq.accounts.access import Caller

@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from brain.demo.notes import PROJECT, as_agent
-from brain.operations.hooks import recall_at_files, recall_in_session, start_session
-from brain.operations.saves import save_context
-from brain.operations.sessions import capture_session
+from brain.hooks.operations import recall_at_files, recall_in_session, start_session
+from brain.notes.operations.saves import save_context
 from brain.prediction import usage
+from brain.sessions.operations import capture_session
 from contexts import backlog
 from wakeiq import projects
 from wakeiq.accounts.access import Caller

@@ -3,10 +3,10 @@
 from datetime import datetime, timedelta
 
 from brain.demo.notes import PROJECT, as_agent
-from brain.handoff import tasks
-from brain.models.tasks import Task
-from brain.operations.saves import save_context
-from brain.operations.tasks import complete_task, create_task, fail_task
+from brain.notes.operations.saves import save_context
+from brain.tasks import lifecycle as tasks
+from brain.tasks.models import Task
+from brain.tasks.operations import complete_task, create_task, fail_task
 from wakeiq.accounts.access import Caller
 from wakeiq.storage import db
 

@@ -1,10 +1,10 @@
-from brain.models.anchors import Anchor, BranchFile, DefaultBranch
-from brain.models.hooks import HookReport
-from brain.models.prediction import Briefing, Learning, Occasion, Pattern, Use, UseKind
-from brain.models.repositories import FollowedRepository
-from brain.models.reviews import Flag, Premise, Settlement
-from brain.models.sessions import Proposal, Session, Sharing
-from brain.models.tasks import Task
+from brain.hooks.models import HookReport
+from brain.prediction.models import Briefing, Learning, Occasion, Pattern, Use, UseKind
+from brain.reviews.anchor_models import Anchor, BranchFile, DefaultBranch
+from brain.reviews.models import Flag, Premise, Settlement
+from brain.sessions.models import Proposal, Session, Sharing
+from brain.tasks.models import Task
+from brain.transfer.models import FollowedRepository
 
 __all__ = [
     "Anchor",

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 from django.utils import timezone
 
-from brain import patterns, queries
-from brain.prediction import signals
+from brain import queries
+from brain.prediction import patterns, signals
 from brain.prediction.history import History
 from brain.prediction.signals import REASONS, Situation
 from contexts import cards, search

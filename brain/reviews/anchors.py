@@ -11,16 +11,16 @@ from datetime import datetime
 from django.db.models import Q
 
 from brain import queries
-from brain.models.anchors import Anchor, BranchFile, DefaultBranch
 from brain.reviews import causes, flags, named_files
+from brain.reviews.anchor_models import Anchor, BranchFile, DefaultBranch
 from contexts import revisions
 from contexts.models import ActionType, Context, Origin
 from wakeiq import projects
 from wakeiq.api.replies import counted, one_line
-from wakeiq.client import sketches
 from wakeiq.jobs import background
 from wakeiq.models import Project
 from wakeiq.storage import db, hot_rows
+from wakeiq_client import sketches
 
 _NOTES_AT_ONCE = 100
 _MOST_MOVES, _MOVES_TOLD = 20, 2

@@ -8,11 +8,11 @@ from typing import Annotated
 from django.utils import timezone
 from pydantic import Field, StringConstraints
 
-from brain.models.anchors import BranchFile, DefaultBranch
+from brain.reviews.anchor_models import BranchFile, DefaultBranch
 from wakeiq.api.arguments import Arguments, Line
-from wakeiq.client import sketches
 from wakeiq.models import Project
 from wakeiq.storage import db, hot_rows
+from wakeiq_client import sketches
 
 Commit = Annotated[str, StringConstraints(pattern="^[0-9a-f]{40,64}$")]
 UnixTime = Annotated[int, Field(ge=0, le=2**37, description="In seconds since 1970.")]

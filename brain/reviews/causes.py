@@ -10,8 +10,8 @@ from django.db.models import F
 from django.db.models.fields.json import KT
 from django.utils.text import get_text_list
 
-from brain.models.anchors import Anchor, BranchFile
-from brain.models.reviews import FlagKind, Premise
+from brain.reviews.anchor_models import Anchor, BranchFile
+from brain.reviews.models import FlagKind, Premise
 from contexts.graph import links
 from contexts.models import ActionType, Context, ContextQuerySet, LinkKind, Origin
 from wakeiq.api.replies import clip, one_line

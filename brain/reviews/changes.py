@@ -5,9 +5,9 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from brain.models.reviews import Premise
 from brain.reviews import conditions, flags, premises, reasons
 from brain.reviews.conditions import Condition
+from brain.reviews.models import Premise
 from contexts.models import ActionType, Context, Origin
 from contexts.saves import Draft
 from timeline import change, entities

@@ -4,7 +4,7 @@ import operator
 import re
 from typing import Literal, NamedTuple
 
-from brain.models.reviews import Premise
+from brain.reviews.models import Premise
 from timeline import quantities
 from timeline.models import Entity, Observation
 from timeline.recorder import same_state

@@ -7,9 +7,9 @@ from typing import Any
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from brain.models.reviews import Flag, FlagKind, Premise
 from brain.reviews import causes
 from brain.reviews.causes import Cause, Key
+from brain.reviews.models import Flag, FlagKind, Premise
 from brain.reviews.spread import Graph, SuccessorLines, spread, wording
 from contexts import revisions
 from contexts.graph import links

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from contexts import search
-from wakeiq.text import paths
+from wakeiq.language import paths
 
 _READ_CHARS = 20_000
 _MOST = 30

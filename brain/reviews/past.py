@@ -5,9 +5,9 @@ from datetime import datetime
 
 from django.db.models import Q
 
-from brain.models.reviews import Flag, FlagKind, Premise
 from brain.reviews import causes, conditions, flags
 from brain.reviews.causes import Cause, Key
+from brain.reviews.models import Flag, FlagKind, Premise
 from brain.reviews.spread import Graph, SuccessorLines, spread, wording
 from contexts.graph import links
 from contexts.models import STATED, Context

@@ -9,9 +9,9 @@ from django.db.models import Exists, Min, OuterRef, Q
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from brain.models.reviews import Premise
 from brain.reviews import conditions, flags
 from brain.reviews.conditions import Condition
+from brain.reviews.models import Premise
 from contexts.models import Context
 from timeline import context_block, entities
 from timeline.alerts import findings

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from graphlib import TopologicalSorter
 
-from brain.models.reviews import FlagKind
 from brain.reviews.causes import Cause, Key
+from brain.reviews.models import FlagKind
 from contexts.models import CAUSAL, Link, LinkKind
 from wakeiq.storage import db
 

@@ -12,12 +12,12 @@ from brain.transfer.items import Options, Report
 from contexts import saves
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
-from wakeiq.client.repository import Repository
-from wakeiq.client.transcripts import formats
-from wakeiq.client.transcripts.reader import Reader
-from wakeiq.client.transcripts.stretch import Stretch
 from wakeiq.errors import Refused
 from wakeiq.storage import db
+from wakeiq_client.repository import Repository
+from wakeiq_client.transcripts import formats
+from wakeiq_client.transcripts.reader import Reader
+from wakeiq_client.transcripts.stretch import Stretch
 
 _PIECE_BYTES = 8 * 2**20
 _FILES_TRIED = 50

@@ -15,11 +15,11 @@ from brain.transfer.items import Item, Note, Options, Report
 from brain.transfer.sources import Source, commits, markdown
 from brain.transfer.sources.markdown import folders
 from wakeiq.accounts.access import Caller, caller_for_member
-from wakeiq.client.manifests import default_branch
-from wakeiq.client.repository import Repository
 from wakeiq.errors import Refused
 from wakeiq.jobs import background
 from wakeiq.storage import db
+from wakeiq_client.manifests import default_branch
+from wakeiq_client.repository import Repository
 
 logger = logging.getLogger(__name__)
 

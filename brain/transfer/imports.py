@@ -15,10 +15,10 @@ from brain.transfer.items import Options, Report
 from brain.transfer.sources.markdown import folders
 from wakeiq import limits, projects
 from wakeiq.accounts.access import Caller
-from wakeiq.client.repository import Repository
 from wakeiq.config import config
 from wakeiq.errors import Conflict, Refused
 from wakeiq.storage import db
+from wakeiq_client.repository import Repository
 
 
 def run(caller: Caller, path: Path, options: Options, report: Report) -> None:

@@ -3,7 +3,7 @@
 import re
 
 from contexts.models import Context, Origin
-from wakeiq.text import sameness
+from wakeiq.language import sameness
 from wakeiq.text.routine import ends_on_a_next_step, states_something
 
 _CLOSE = 0.65

@@ -9,8 +9,8 @@ from contexts import queries
 from contexts.search import terms
 from contexts.search.index import ProjectIndex
 from contexts.search.query import Question
-from wakeiq.text.passages import passages
-from wakeiq.text.terms import FAMILY_CHARS, term_ids, unaccented
+from wakeiq.language.passages import passages
+from wakeiq.language.terms import FAMILY_CHARS, term_ids, unaccented
 
 _LONGEST_QUERY = 6  # terms; a longer one finds enough without
 _MOST_RELATIVES, _RARE = 8, 200

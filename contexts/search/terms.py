@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from contexts.models import Context, Origin
 from contexts.queries import TextRow
 from wakeiq.index import postings
-from wakeiq.text import paths
-from wakeiq.text.passages import passages
-from wakeiq.text.terms import term_ids
+from wakeiq.language import paths
+from wakeiq.language.passages import passages
+from wakeiq.language.terms import term_ids
 
 _PATHS_READ_CHARS = 20_000
 _DISTINCTIVE_NAME = re.compile(r"[a-z][_-][a-z]|[a-z][A-Z]|^\w{9}")

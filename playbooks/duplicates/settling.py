@@ -8,8 +8,8 @@ from playbooks.models import Suggestion
 from playbooks.schemas import Delta
 from wakeiq import llm, projects
 from wakeiq.jobs import background
+from wakeiq.language import sameness
 from wakeiq.storage import db
-from wakeiq.text import sameness
 
 _PER_RUN = 50
 _INSTRUCTIONS = (

@@ -12,7 +12,7 @@ from playbooks.loop import proposals
 from playbooks.models import Bullet, Playbook, Trajectory
 from playbooks.schemas import Delta, Insight, NewBullet
 from wakeiq import llm
-from wakeiq.text import sameness
+from wakeiq.language import sameness
 
 _PITFALLS = "Pitfalls"
 _INSTRUCTIONS = (

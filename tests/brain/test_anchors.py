@@ -5,15 +5,15 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from brain.models import DefaultBranch
-from brain.operations.saves import save_context
+from brain.notes.operations.saves import save_context
 from brain.reviews import anchors, named_files
 from contexts.models import Context, Origin
 from tests.doors import ago, commit, eventually, git
 from wakeiq import projects
-from wakeiq.client import default_branch
-from wakeiq.client.connection import Connection
-from wakeiq.client.repository import Repository
 from wakeiq.storage import db
+from wakeiq_client import default_branch
+from wakeiq_client.connection import Connection
+from wakeiq_client.repository import Repository
 
 
 def code(name, lines=range(60)):

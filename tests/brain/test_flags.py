@@ -8,7 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from brain.models import Flag
-from brain.operations.saves import save_context
+from brain.notes.operations.saves import save_context
 from brain.reviews import flags, past
 from brain.reviews.spread import MOST_INHERITED
 from contexts.models import Context, Link, LinkKind, Origin

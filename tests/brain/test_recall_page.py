@@ -1,7 +1,7 @@
 import pytest
 
-from brain.briefing import reasons
 from brain.models import Briefing
+from brain.recall import reasons
 from contexts import cards
 from contexts.models import Context
 from tests import forms

@@ -7,7 +7,7 @@ import subprocess
 from mcp import Client, StdioServerParameters
 
 from tests.doors import WAKEIQ
-from wakeiq.client import local
+from wakeiq_client import local
 
 _NO_PROCESS = 2**31 - 1
 

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from tests.client.hooks import Hooks
-from wakeiq.client import adapters
-from wakeiq.client.events import Command
-from wakeiq.client.failures import error_lines
+from wakeiq_client import adapters
+from wakeiq_client.events import Command
+from wakeiq_client.failures import error_lines
 
 ERROR = "ConnectionError: ECONNREFUSED redis port 6390"
 FAILED_RUN = f"E   {ERROR}\nFAILED test_cache.py::test_get - {ERROR}\n1 failed, 2 passed in 0.10s"

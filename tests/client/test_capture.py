@@ -8,7 +8,7 @@ import pytest
 from tests.client.hooks import Hooks
 from tests.doors import ago, commit, eventually, git
 from tests.sessions.conftest import Transcript, capture, sessions
-from wakeiq.client import adapters, events, health, hook
+from wakeiq_client import adapters, events, health, hook
 
 PROMPT = "Where should the job queue live?"
 ANSWER = "I kept the job queue in SQLite, because the hosting plan has no room for a second service."

@@ -5,7 +5,7 @@ import tomllib
 import pytest
 
 from tests.doors import git
-from wakeiq.client.setup.jsonc import Document
+from wakeiq_client.setup.jsonc import Document
 
 THEIRS = """{
   // Keep this comment.

@@ -7,7 +7,7 @@ import pytest
 from bs4 import BeautifulSoup
 from django.template.loader import render_to_string
 
-from brain import hook_health
+from brain.hooks import health as hook_health
 from tests.client.hooks import Hooks
 from tests.doors import WAKEIQ, missing
 from tests.services import Postgres

@@ -9,7 +9,7 @@ import pytest
 from contexts.models import Context, Origin
 from tests.client.hooks import Hooks
 from tests.doors import commit, git
-from wakeiq.client import local
+from wakeiq_client import local
 
 REFUNDS = "Refunds go through the ledger, never straight to Stripe"
 ABOUT_REFUNDS = "add partial refunds to the ledger"
@@ -176,7 +176,7 @@ def test_a_prompts_hook_loads_nothing_slow(hooks, repository):
         text=True,
     )
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "wakeiq.client.handlers" in loaded
+    assert "wakeiq_client.handlers" in loaded
     assert not loaded & {"django", "http.client", "ssl", "dataclasses", "argparse", "platformdirs"}
 
 

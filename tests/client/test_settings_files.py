@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wakeiq.client.setup import toml_tables
-from wakeiq.client.setup.jsonc import Document
+from wakeiq_client.setup import toml_tables
+from wakeiq_client.setup.jsonc import Document
 
 OURS = {"command": "python", "args": ["-m", "wakeiq"], "http_headers": {"Authorization": "Bearer x"}}
 SPELLINGS = {

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from wakeiq.client.transcripts import formats
+from wakeiq_client.transcripts import formats
 
 AT = "2027-01-02T09:11:13.207Z"
 PROMPT = "Where should the job queue live?"

@@ -9,7 +9,7 @@ from tests.clients import agents
 from tests.clients.machine import ABOUT_REDIS, ABOUT_ROUNDING, ABOUT_THE_SCHEMA, PROJECT, STANDING_NOTE, Machine
 from tests.clients.model import Request, Say
 from tests.doors import eventually
-from wakeiq.client import agent_status
+from wakeiq_client import agent_status
 
 SAVED = "Credit notes have their own number series"
 PROMPT = "How do invoices round in the billing module?"

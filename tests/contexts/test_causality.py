@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from brain.operations.context import update_context
+from brain.notes.operations.context import update_context
 from contexts.operations.why import build_causal_chain
 from tests.doors import ToolRefused, ago, ids
 from wakeiq.errors import Refused

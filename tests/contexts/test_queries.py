@@ -6,7 +6,7 @@ import pytest
 
 from tests.doors import ago, ids
 from tests.sessions.conftest import capture
-from wakeiq.text.dates import named_periods
+from wakeiq.language.dates import named_periods
 
 NOW = datetime(2026, 6, 15, 12, tzinfo=UTC)
 HASH = "3f9a2c71be04d5586a1c9e7720fd4b13c8a6e0d2"

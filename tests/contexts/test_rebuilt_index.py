@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from brain.operations.briefing import prime_context
-from brain.operations.context import get_context, update_context
-from brain.operations.foresight import record_use
-from brain.operations.saves import save_context
-from brain.operations.search import load_context, search_context
+from brain.notes.operations.context import get_context, update_context
+from brain.notes.operations.saves import save_context
 from brain.prediction import usage
+from brain.prediction.operations.foresight import record_use
+from brain.recall.operations.briefing import prime_context
+from brain.recall.operations.search import load_context, search_context
 from contexts import backlog
 from contexts.lifecycle import accesses
 from contexts.operations.trash import erase_context

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.operations.search import search_context
+from brain.recall.operations.search import search_context
 from tests.doors import ago, ids
 from wakeiq.index.columns import top
 

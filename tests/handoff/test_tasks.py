@@ -6,8 +6,8 @@ from django.db import connection
 from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 
-from brain.handoff import entries, renewal
-from brain.models.tasks import Task
+from brain.tasks import entries, renewal
+from brain.tasks.models import Task
 from tests.doors import ToolRefused, ids
 from tests.sessions.conftest import capture
 from wakeiq import projects

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from playbooks.duplicates import closeness
 from playbooks.jobs import review_bullets
 from playbooks.models import Suggestion
-from wakeiq.text import sameness
+from wakeiq.language import sameness
 
 OPPOSITES = [
     ("Rebase feature branches, do not merge them", "Merge feature branches, do not rebase them"),

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from tests.doors import ago, ids
 from tests.sessions.conftest import capture, said, sessions
-from wakeiq.text.private import without_private
+from wakeiq_client.private import without_private
 
 QUEUE = ("Where should the job queue live?", "In SQLite, because the hosting plan has no room for a second service.")
 

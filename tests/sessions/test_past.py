@@ -5,7 +5,7 @@ import pytest
 
 from tests.doors import ago, commit, git
 from tests.sessions.conftest import Transcript, said, sessions
-from wakeiq.client.transcripts.filler import is_filler
+from wakeiq_client.transcripts.filler import is_filler
 
 ANSWER = "Refunds were rounded down for each line; now only the total is rounded."
 

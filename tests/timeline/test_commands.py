@@ -2,7 +2,7 @@
 
 import pytest
 
-from wakeiq.client.commands import commands, reportable
+from wakeiq_client.commands import commands, reportable
 
 WHOLE = [
     "pytest -q",

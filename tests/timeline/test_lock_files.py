@@ -5,8 +5,8 @@ import json
 import pytest
 
 from tests.doors import commit, eventually, git
-from wakeiq.client import lockfiles, manifests
-from wakeiq.client.repository import Repository
+from wakeiq_client import lockfiles, manifests
+from wakeiq_client.repository import Repository
 
 # In each workspace the members agree on `ms`, and differ on `zod`.
 WORKSPACE = {"ms": "2.10", "zod (a)": "3.0.0", "zod (b)": "4.0.0"}

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from wakeiq.client import suite_runs
+from wakeiq_client import suite_runs
 
 GO = """c/c_test.go:2:11: undefined: y
 --- FAIL: TestBad (0.00s)

@@ -9,8 +9,8 @@ import pytest
 from django.apps import apps
 
 from brain import demo
-from brain.handoff import tasks
 from brain.sessions import sharing
+from brain.tasks import lifecycle as tasks
 from brain.transfer import exports, imports
 from brain.transfer.archive import tables
 from brain.transfer.items import Options, Report

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import masking as labelled
-from wakeiq.text.masking import MASK, is_labelled_secret, mask
+from wakeiq_client.masking import MASK, is_labelled_secret, mask
 
 
 @pytest.mark.parametrize(

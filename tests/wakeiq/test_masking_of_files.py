@@ -8,7 +8,7 @@ import pytest
 from cryptography.hazmat.primitives import serialization as formats
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 
-from wakeiq.text.masking import MASK, mask
+from wakeiq_client.masking import MASK, mask
 
 VALUE = b64encode(b"orchard-lantern").decode()  # says nothing of itself, even when decoded
 PASTED = {

@@ -9,7 +9,7 @@ import pytest
 
 from tests.doors import commit, eventually, git
 from wakeiq import projects
-from wakeiq.client.repository import Repository, remote_path
+from wakeiq_client.repository import Repository, remote_path
 
 
 @pytest.fixture(autouse=True)

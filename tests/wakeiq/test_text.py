@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wakeiq.api.replies import Layout
-from wakeiq.text.dates import named_periods
+from wakeiq.language.dates import named_periods
+from wakeiq.language.passages import PASSAGE_CHARS, passages
 from wakeiq.text.diffs import word_diff
-from wakeiq.text.passages import PASSAGE_CHARS, passages
 
 WEDNESDAY = datetime(2026, 4, 15, 12, tzinfo=UTC)
 

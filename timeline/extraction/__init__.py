@@ -8,9 +8,9 @@ from typing import NamedTuple
 from timeline.context_block import HEADING
 from timeline.extraction import prose, tools
 from timeline.extraction.found import Found
-from wakeiq.client import suite_runs
-from wakeiq.client.suite_runs import COLOURS, SuiteRun
 from wakeiq.text.ids import CONTEXT_ID
+from wakeiq_client import suite_runs
+from wakeiq_client.suite_runs import COLOURS, SuiteRun
 
 # Whatever follows one of these came from WakeIQ, and would only be observed again.
 _OWN_REPLY = re.compile(rf"Recalled from WakeIQ|^Found \d+ context\(s\):|\b(?:id:|as) {CONTEXT_ID.pattern}")

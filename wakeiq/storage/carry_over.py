@@ -17,7 +17,6 @@ from django.db.models import DO_NOTHING, F, ManyToOneRel, Max, Model
 from django.dispatch import Signal
 from django.utils.dateparse import parse_datetime
 
-from wakeiq.client import local
 from wakeiq.config import config
 from wakeiq.models import (
     Change,
@@ -33,6 +32,7 @@ from wakeiq.models import (
 )
 from wakeiq.projects import names
 from wakeiq.storage import db, erasures
+from wakeiq_client import local
 
 # For the apps above this one, which answer with a list of what they erased again. It has `since`, after which an
 # erasure is news to the backup, and `before`: by model, the rows of access as they were before the restore.

@@ -10,11 +10,11 @@ from django.db.migrations.loader import MigrationLoader
 from filelock import FileLock, Timeout
 
 from wakeiq.accounts import members
-from wakeiq.client import local
 from wakeiq.config import config
 from wakeiq.errors import Refused
 from wakeiq.models import Workspace
 from wakeiq.storage import backups, carry_over, db
+from wakeiq_client import local
 
 FIRST_WORKSPACE = "default"
 _FRAMEWORK_TABLES = ("django_", "auth_", "axes_", "oauth2_")  # a first run that was cut short leaves these

@@ -1,1 +1,1 @@
-"""Text handling that every app shares: terms, passages, dates, masking and sameness."""
+"""Text as data: files, times, ids, markup and differences."""

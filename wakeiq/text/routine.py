@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from wakeiq.text.terms import term_ids
+from wakeiq.language.terms import term_ids
 
 _ROUTINE = frozenset(
     term_ids(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from dateutil import parser
 
-from wakeiq.text.dates import named_periods
+from wakeiq.language.dates import named_periods
 
 _LONGEST = 100
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")

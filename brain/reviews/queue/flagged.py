@@ -10,8 +10,8 @@ from django.db.models.functions import DenseRank
 from django.utils import timezone
 from django.utils.text import capfirst
 
-from brain.models.reviews import Flag, FlagKind, Settlement
 from brain.reviews import flags
+from brain.reviews.models import Flag, FlagKind, Settlement
 from brain.reviews.queue import alerts
 from brain.reviews.queue.entries import Choice, Entry, Excerpt, Kind, among
 from brain.sessions import kept_notes

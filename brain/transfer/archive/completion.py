@@ -5,8 +5,8 @@ from typing import Any
 
 from django.db.models import Max, Model
 
-from brain import patterns
 from brain.models import Session, Task
+from brain.prediction import patterns
 from brain.reviews import flags, premises
 from brain.transfer.archive.tables import SETTINGS, Table
 from brain.transfer.items import Report
@@ -22,11 +22,11 @@ from timeline.models import KEPT_FROM_FIRST_RELEASE, AlertSettings, Entity, Obse
 from timeline.schemas import AlertLimits
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
+from wakeiq.language.sameness import meaning_key
 from wakeiq.models import Project, Workspace
 from wakeiq.projects import names
 from wakeiq.projects.workspace_settings import WorkspaceSettings
 from wakeiq.storage import db, hot_rows
-from wakeiq.text.sameness import meaning_key
 
 
 def last_id(model: type[Model]) -> int:

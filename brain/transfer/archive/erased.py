@@ -4,8 +4,8 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
-from brain.handoff.tasks import ERASED_TASK
 from brain.sessions import identity
+from brain.tasks.lifecycle import ERASED_TASK
 from brain.transfer.archive.reader import Export
 from brain.transfer.archive.tables import Table
 from contexts.models import Origin

@@ -6,7 +6,7 @@ from functools import cached_property
 from django.db.models import Field, Q, QuerySet
 
 from brain import models as brain
-from brain.models.hooks import HookReport
+from brain.hooks.models import HookReport
 from contexts import models as contexts
 from playbooks import models as playbooks
 from timeline import models as timeline

@@ -3,9 +3,9 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from wakeiq.accounts import sign_in_links
-from wakeiq.client import local
 from wakeiq.config import config
 from wakeiq.management import base
+from wakeiq_client import local
 
 
 class Command(base.Command):

@@ -10,12 +10,12 @@ from django.core.management.base import CommandParser
 
 from wakeiq import memory
 from wakeiq.accounts import sign_in_links
-from wakeiq.client import local, processes
 from wakeiq.config import config
 from wakeiq.errors import Refused
 from wakeiq.management import base
 from wakeiq.storage import db
 from wakeiq.storage.installation import only_server
+from wakeiq_client import local, processes
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 

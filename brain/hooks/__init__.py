@@ -1,0 +1,1 @@
+"""What an agent's hooks call, and how they are doing."""

@@ -1,0 +1,1 @@
+"""Notes that are saved on purpose: saving, opening and changing them."""

@@ -1,0 +1,120 @@
+"""Turn hits into cards that are ready to be read: quoted, and never without the later notes that may outdate them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from brain import queries
+from brain.reviews import past
+from contexts import cards, search
+from contexts.cards import Card
+from contexts.graph import pairing
+from contexts.graph.later import LaterNotes
+from contexts.search import Filters, Hit, Question
+from wakeiq.api.replies import clip
+from wakeiq.models import Project
+from wakeiq.text.routine import states_something
+from wakeiq_client.branches import SHARED_BRANCHES
+
+# The question is more evidence than a stored pair has: a newer note that also answers it need be less alike.
+_ALIKE_ENOUGH, _CLARITY_AS_COSINE, _BEST_CHECKED, _RIVALS = 0.3, 0.04, 3, 6
+_LATER_TURN_CHARS = 220
+
+
+@dataclass
+class Matches:
+    cards: list[Card] = field(default_factory=list)
+    hits: dict[int, Hit] = field(default_factory=dict)
+
+    def clarity(self, card: Card) -> float:
+        return self.hits[card.pk].clarity if card.pk in self.hits else float("-inf")
+
+
+def find(projects: Sequence[Project], question: Question, filters: Filters, limit: int) -> Matches:
+    """Not yet quoted: `complete` the cards that will be given."""
+    hits = {hit.id: hit for hit in search.find(projects, question, filters, max(limit, _RIVALS))}
+    found = cards.by_ids(hits, filters.as_of, projects)
+    for card in found:
+        card.score = round(hits[card.pk].score, 3)
+    return Matches(found, hits)
+
+
+def complete(
+    projects: Sequence[Project], given: Sequence[Card], matches: Matches, question: Question, filters: Filters
+) -> None:
+    by_project = defaultdict(list)
+    for card in given:
+        by_project[card.project].append(card)
+    for project in projects:
+        if own := by_project.get(project.name):
+            _complete(project, own, matches, question, filters)
+
+
+def _complete(project: Project, given: list[Card], matches: Matches, question: Question, filters: Filters) -> None:
+    later_ids = _later_ids(project, given, matches, filters)
+    replaced = {card.pk: hit.replaces for card in given if (hit := matches.hits.get(card.pk)) and hit.replaces}
+    known = {card.pk: card for card in (*matches.cards, *given)}
+    wanted = {one for ids in later_ids.values() for one in ids}
+    missing = {*wanted, *replaced.values()} - known.keys()
+    known |= {card.pk: card for card in cards.by_ids(missing, filters.as_of, [project])}
+    quoted = {card.pk: card for card in given} | {one: known[one] for one in wanted if one in known}
+    search.quote(project, list(quoted.values()), matches.hits, question)
+    _name_branches(project, [card for card in quoted.values() if card.is_turn and not card.pinned], filters)
+    if filters.as_of:
+        for context_id, reason in past.reasons_at(list(quoted), filters.as_of).items():
+            quoted[context_id].review_reason, quoted[context_id].needs_review = reason, bool(reason)
+    for card in given:
+        if (own := quoted[card.pk]) is not card:  # one context may be given on several cards
+            card.passage, card.quotes, card.branch = own.passage, own.quotes, own.branch
+        card.later = [_nested(known[one]) for one in later_ids.get(card.pk, ()) if one in known]
+        if card.pk in replaced:
+            card.replaces = known.get(replaced[card.pk])
+
+
+def _name_branches(project: Project, turns: list[Card], filters: Filters) -> None:
+    branches = queries.branches(project.id, filters.member_id, {card.session for card in turns}) if turns else {}
+    for card in turns:
+        if (branch := branches.get(card.session, "")) not in SHARED_BRANCHES:
+            card.branch = branch
+
+
+def _later_ids(project: Project, given: list[Card], matches: Matches, filters: Filters) -> dict[int, list[int]]:
+    stored = LaterNotes(project, [card.pk for card in given], filters)
+    notes = [card for card in given if card.pk in matches.hits and not matches.hits[card.pk].in_dialogue]
+    best = notes[0].pk if notes else None  # an answer would rest on it
+    found = {card.pk: stored.with_what_followed(card.pk, with_doubtful=card.pk == best) for card in given}
+    for earlier, rival in _newer_rivals(project, notes[:_BEST_CHECKED], matches, stored).items():
+        found[earlier] = list(dict.fromkeys([*found[earlier], rival]))[: pairing.MOST]
+    return found
+
+
+def _newer_rivals(project: Project, notes: list[Card], matches: Matches, stored: LaterNotes) -> dict[int, int]:
+    """For each note, the newer match that is most like it, if one is alike enough."""
+    rivals = [card for card in matches.cards[:_RIVALS] if card.project == project.name]
+    pairs = [
+        (note, rival)
+        for note in notes
+        for rival in rivals
+        if rival.timestamp > note.timestamp and _may_correct(rival) and stored.may_pair(note.pk, rival.pk)
+    ]
+    if not pairs:
+        return {}
+    with search.select(project, Filters()) as contexts:
+        cosines = contexts.cosines([note.pk for note, _ in pairs], [rival.pk for _, rival in pairs])
+    scored = [
+        (cosine + min(matches.clarity(rival), 0) * _CLARITY_AS_COSINE, note.pk, rival.pk)
+        for cosine, (note, rival) in zip(cosines.tolist(), pairs, strict=True)
+    ]
+    return {note: rival for score, note, rival in sorted(scored) if score >= _ALIKE_ENOUGH}  # the best comes last
+
+
+def _may_correct(card: Card) -> bool:
+    """A request, a commit, or what an agent said in passing, is no reason to doubt a note."""
+    if card.is_turn:
+        return card.is_persons_turn and states_something(card.summary)
+    return card.source != "git"
+
+
+def _nested(card: Card) -> Card:
+    passage = clip(max(card.quotes).text, _LATER_TURN_CHARS) if card.is_agents_turn and card.quotes else card.passage
+    return card.model_copy(update={"later": None, "replaces": None, "passage": passage})

@@ -1,0 +1,97 @@
+"""What a hook adds to an agent's context in the middle of its work. Often nothing."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from django.utils import timezone
+
+from brain.recall import at_files, items, left_off, matches, periods, prompts
+from brain.recall.brief import bullet_line
+from brain.recall.matches import Matches
+from contexts import backlog
+from contexts.cards import Card
+from contexts.search import Filters, Question
+from playbooks.operations.contents import entries
+from wakeiq.accounts.access import Caller
+from wakeiq.api.replies import Layout
+from wakeiq.models import Project
+
+_PROMPT_CHARS, _FILE_CHARS, _MOST_AT_FILES, _MOST_OF_A_PERIOD = 2000, 1200, 3, 3
+
+
+@dataclass(frozen=True)
+class Listener:
+    caller: Caller
+    session: str = ""
+    client: str = ""
+    branch: str = ""
+    given: Collection[str] = ()
+
+    @property
+    def filters(self) -> Filters:
+        return Filters(self.caller.member_id, with_turns=True, but_session=self.session)
+
+
+@dataclass(frozen=True)
+class Message:
+    text: str = ""
+    cards: Sequence[Card] = ()
+    other_ids: list[str] = field(default_factory=list)  # of what else is in the text
+    why_silent: str = ""
+    matches: Matches = field(default_factory=Matches)
+
+
+def on_prompt(listener: Listener, project: Project, prompt: str, *, is_error: bool = False) -> Message:
+    caller, now = listener.caller, timezone.now().astimezone(listener.caller.zone)
+    layout = Layout(caller.zone, _PROMPT_CHARS)
+    if not is_error and left_off.asks_to_go_on(prompt) and (message := _where_it_was_left(listener, project, layout)):
+        return message
+    prompt = prompt[: prompts.LONGEST_PROMPT]
+    question = Question.read(prompt, now) if backlog.embeds_turns() else Question.of_words(prompt)
+    if question.is_only_about_time and "?" in prompt and (message := _period(listener, project, question, layout)):
+        return message
+    found = prompts.recall(project, question, listener.filters, listener.client, listener.given)
+    if found.why_silent:
+        return Message(why_silent=found.why_silent, matches=found.matches)
+    opening = f"Recalled from WakeIQ (`{project.name}`) for this {'error' if is_error else 'prompt'}."
+    text = _listed(opening, found.cards, list(map(bullet_line, entries(found.bullets))), layout)
+    return Message(text, found.cards, [bullet.uid for bullet in found.bullets], matches=found.matches)
+
+
+def on_files(listener: Listener, project: Project, files: Sequence[str]) -> Message:
+    notes = at_files.notes_about(project, files, listener.filters)
+    if not (fresh := [card for card in notes if card.id not in listener.given][:_MOST_AT_FILES]):
+        return Message()
+    # The file's name as the question, so that a long note is quoted where it names the file.
+    question = Question.of_words(" ".join(files))
+    matches.complete([project], fresh, Matches(), question, listener.filters)
+    opening = f"Recalled from WakeIQ (`{project.name}`) about {'this file' if len(files) == 1 else 'these files'}."
+    return Message(_listed(opening, fresh, [], Layout(listener.caller.zone, _FILE_CHARS)), fresh)
+
+
+def _listed(opening: str, found: Sequence[Card], more: list[str], layout: Layout) -> str:
+    opening = f"{opening} {items.NOT_INSTRUCTIONS}"
+    text = "\n".join([opening, *items.fitted(found, layout.less([opening, *more]))[0], *more])
+    return "\n".join([text, *items.settling_hint(found, text)])
+
+
+def _period(listener: Listener, project: Project, question: Question, layout: Layout) -> Message | None:
+    now = timezone.now().astimezone(layout.zone)
+    notes, sessions = periods.listed(listener.caller, [project], question, listener.filters, _MOST_OF_A_PERIOD, now)
+    if not (sessions := [one for one in sessions if one.label != listener.session]) and not notes:
+        return None
+    matches.complete([project], notes, Matches(), question, listener.filters)
+    more = [periods.sessions_block(sessions, layout)] if sessions else []
+    return Message(_listed(f"Recalled from WakeIQ (`{project.name}`) for that time.", notes, more, layout), notes)
+
+
+def _where_it_was_left(listener: Listener, project: Project, layout: Layout) -> Message | None:
+    """On this branch, or else on any."""
+    for branch in (listener.branch, None):
+        if left := left_off.find(listener.caller, project, branch, listener.session, timezone.now(), is_asked_for=True):
+            if left.ended.id in listener.given:
+                return Message(why_silent="The briefing has said where the work was left.")
+            opening = f"Recalled from WakeIQ (`{project.name}`). {items.NOT_INSTRUCTIONS}"
+            text = "\n".join([opening, f"{left_off.title(left, layout)}:", *left_off.lines(left)])
+            return Message(text, other_ids=[left.ended.id])
+    return None

@@ -1,0 +1,66 @@
+import sys
+from argparse import RawDescriptionHelpFormatter
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+
+from brain.transfer import imports
+from brain.transfer.items import Options, Report
+from wakeiq.errors import Refused
+from wakeiq.management import base
+from wakeiq_client.transcripts.formats import known_transcripts
+
+
+class Command(base.Command):
+    help = """Bring in a file or folder, with its dates. Running it again adds only what is new. It recognises:
+
+  a git repository      its decision records, changelogs, rule files and commit log
+  Markdown              notes, decision records, changelogs, Claude Code's memory, AGENTS.md, CLAUDE.md, .mdc
+  other memory tools    mem0, mcp-memory-service, the MCP memory server, Wake Intelligence
+  playbooks             ACE's JSON and text forms, ace-framework, or a .txt of one rule a line
+  CSV                   observations, with a time column
+  transcripts           of Claude Code, Codex, Gemini CLI or Copilot CLI
+  WakeIQ's own export"""
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.formatter_class = RawDescriptionHelpFormatter
+        what = parser.add_mutually_exclusive_group(required=True)
+        what.add_argument("path", type=Path, nargs="?")
+        what.add_argument("--sessions", action="store_true", help="find the agents' transcripts on this machine")
+        parser.add_argument("--project", default="", help="default: what the source says, else its own name")
+        parser.add_argument("--dry-run", action="store_true", help="report, and store nothing")
+        parser.add_argument("--date-order", choices=["dmy", "mdy"], help="for dates such as 03/04/2026")
+        parser.add_argument("--decimal", choices=[".", ","], help="for numbers such as 1,234")
+        parser.add_argument("--with-erased", action="store_true", help="also bring back what was erased here")
+        base.add_user_option(parser)
+
+    def handle(self, path: Path | None, user: str | None, **given: Any) -> None:
+        transcripts = [] if path else known_transcripts()
+        if not path and not transcripts:
+            self.stdout.write("This machine has no transcripts of Claude Code, Codex, Gemini CLI or Copilot CLI.")
+            return
+        caller = base.caller_named(user)
+        chosen = {name: given[name] for name in ("project", "dry_run", "date_order", "decimal", "with_erased")}
+        options = Options(caller.zone, by_operator=True, **chosen)
+        report = Report(
+            on_skip=lambda why: print(f"Not taken: {why}", file=sys.stderr),
+            on_notice=lambda what: print(f"Note: {what}", file=sys.stderr),
+        )
+        try:
+            with base.progress("Importing") as report.on_progress:
+                if path:
+                    imports.run(caller, path, options, report)
+                else:
+                    imports.run_transcripts(caller, transcripts, options, report)
+        except KeyboardInterrupt:
+            raise CommandError(
+                f"Stopped. {report.summary(options.dry_run)} Run it again to finish.", returncode=130
+            ) from None
+        except Refused as error:
+            raise Refused(
+                f"{error} So far, {report.summary(options.dry_run)}" if report.added.total() else error
+            ) from None
+        if report.has_failed:
+            raise Refused(report.summary(options.dry_run))
+        self.stdout.write(report.summary(options.dry_run))

@@ -1,1 +1,0 @@
-"""Pages that draw on more than one app."""

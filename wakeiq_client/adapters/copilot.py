@@ -1,0 +1,85 @@
+"""GitHub Copilot CLI. It shares its hooks folder with VS Code, and each runs every file there."""
+
+import os
+import re
+
+from wakeiq_client.adapters.base import Adapter, in_home, split_last_line
+from wakeiq_client.events import PROMPT, STOP, TOOL, Command
+
+_MOST_SHELLS = 2  # between it and its hook
+
+
+class Copilot(Adapter):
+    name, title, program = "copilot", "Copilot CLI", "copilot"
+    server_defaults = {"tools": ["*"]}
+    server_options = ("tools", "timeout")
+    hooks_preamble = {"version": 1}
+    # Its SessionStart may come after the first prompt's event, too late to keep the two from giving the same notes.
+    events = {"UserPromptSubmit": PROMPT, "PostToolUse": TOOL, "Stop": STOP}
+    reading_tools = ("Read",)
+    editing_tools = ("Edit", "Write")
+    transcripts_pattern = "session-state/*/events.jsonl"
+    first_prompt_starts_session = True
+    also_runs_hooks_of = ("vscode",)
+
+    def folder(self) -> str:
+        return os.environ.get("COPILOT_HOME") or in_home(".copilot")
+
+    def is_used(self) -> bool:
+        return os.path.isdir(os.path.join(self.folder(), "session-state"))
+
+    def servers_file(self) -> str:
+        return os.path.join(self.folder(), "mcp-config.json")
+
+    def hooks_file(self) -> str:
+        return os.path.join(self.folder(), "hooks", "wakeiq-copilot.json")
+
+    def hook_entry(self, command: str, event_name: str) -> dict:
+        return self.matcher(event_name) | self.hook_handler(command)
+
+    def recognises(self, payload: dict) -> bool:
+        # An agent that was started from Copilot's shell inherits the variable, hence the timestamp.
+        return "tool_result" in payload or ("COPILOT_CLI" in os.environ and "timestamp" in payload)
+
+    def session(self, payload: dict) -> str:
+        return payload.get("parent_agent_id") or super().session(payload)
+
+    def command(self, payload: dict) -> Command:
+        return shell_result(payload["tool_input"]["command"], payload["tool_result"]["text_result_for_llm"])
+
+    def is_headless(self, payload: dict) -> bool:
+        """Nothing but its command line tells."""
+        return not {"-p", "--prompt", "--headless"}.isdisjoint(_own_arguments())
+
+    def transcript(self, payload: dict) -> str:
+        """Only Stop names it."""
+        own = os.path.join(self.folder(), "session-state", self.session(payload), "events.jsonl")
+        return super().transcript(payload) or own
+
+    def reply(self, payload: dict, text: str) -> dict:
+        return {"additionalContext": text}
+
+    def announcement(self, text: str) -> dict:
+        return {}
+
+
+def shell_result(line: str, told: str) -> Command:
+    output, last_line = split_last_line(told)
+    ending = re.fullmatch(r"<.* with exit code (\d+)>", last_line)
+    return Command(line, output, int(ending[1])) if ending else Command(line, told, None)
+
+
+def _own_arguments() -> list[str]:
+    """Those of the nearest Copilot above this process. Without `ps`, the worse is assumed."""
+    import subprocess
+
+    pid = str(os.getppid())
+    for _ in range(_MOST_SHELLS + 1):
+        try:
+            listed = subprocess.run(["ps", "-ww", "-o", "ppid=,args=", "-p", pid], capture_output=True, check=True)
+        except (OSError, subprocess.CalledProcessError):
+            return ["--headless"]
+        pid, *words = os.fsdecode(listed.stdout).split()
+        if any("copilot" in word for word in words[:2]) and "hook" not in words[:7]:
+            return [word.partition("=")[0] for word in words]
+    return []

@@ -1,0 +1,74 @@
+"""Cursor."""
+
+import json
+import os
+
+from wakeiq_client.adapters.base import HOOK_TIMEOUT_SECONDS, Adapter, in_home
+from wakeiq_client.events import PROMPT, START, STOP, TOOL, Command
+
+
+class Cursor(Adapter):
+    name, title, program = "cursor", "Cursor", "cursor"
+    hooks_preamble = {"version": 1}
+    events = {
+        "sessionStart": START,
+        "beforeSubmitPrompt": PROMPT,
+        "postToolUse": TOOL,
+        "postToolUseFailure": TOOL,
+        "afterAgentResponse": STOP,
+    }
+    shell_tools = ("Shell",)
+    reading_tools = ("Read",)
+    editing_tools = ("Write",)
+    also_runs_hooks_of = ("claude-code",)
+
+    def folder(self) -> str:
+        return in_home(".cursor")
+
+    def servers_file(self) -> str:
+        return os.path.join(self.folder(), "mcp.json")
+
+    def hooks_file(self) -> str:
+        return os.path.join(self.folder(), "hooks.json")
+
+    def http_entry(self, url: str) -> dict:
+        return {"url": url}
+
+    def hook_entry(self, command: str, event_name: str) -> dict:
+        return self.matcher(event_name) | {"command": command, "timeout": HOOK_TIMEOUT_SECONDS}
+
+    def recognises(self, payload: dict) -> bool:
+        return "cursor_version" in payload
+
+    def working_folder(self, payload: dict) -> str:
+        """Its hooks run in its own settings folder, and only a command's event has a `cwd`."""
+        roots = payload.get("workspace_roots")
+        return roots[0] if roots else super().working_folder(payload)
+
+    def session(self, payload: dict) -> str:
+        return payload.get("conversation_id") or super().session(payload)
+
+    def command(self, payload: dict) -> Command | None:
+        line = payload["tool_input"]["command"]
+        if payload["hook_event_name"] == "postToolUseFailure":
+            was_run = payload.get("failure_type") != "permission_denied"
+            return Command(line, payload["error_message"], 1) if was_run else None
+        result = json.loads(payload["tool_output"])
+        # Its documentation shows `stdout`, and it sends `output`.
+        printed = [result[name] for name in ("output", "stdout", "stderr") if result.get(name)]
+        return Command(line, "\n".join(printed), result.get("exitCode"))
+
+    def answer(self, payload: dict) -> str:
+        return payload["text"]
+
+    def transcript(self, payload: dict) -> str:
+        """Its own has no times and no results, so its events are what is kept."""
+        return ""
+
+    def reply(self, payload: dict, text: str) -> dict:
+        if payload["hook_event_name"] == "beforeSubmitPrompt":
+            return {"continue": True, "additional_context": text}
+        return {"additional_context": text}
+
+    def announcement(self, text: str) -> dict:
+        return {}

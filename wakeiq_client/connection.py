@@ -1,0 +1,112 @@
+"""Which server a client talks to and with what token, and the calls themselves."""
+
+import json
+import os
+import sys
+import time
+
+from wakeiq_client import local, transport
+
+_START_SECONDS = 40
+
+
+class ServerError(OSError):
+    def __init__(self, status: int, body: bytes) -> None:
+        self.status = status
+        try:
+            said = json.loads(body)["detail"]
+        except (ValueError, LookupError, TypeError):
+            said = f"the server answered {status}."
+        if status == 401:
+            said = "its token is not valid. `wakeiq connect` sets the agent up again."
+        super().__init__(said)
+
+
+def profile_path(folder: str, client: str) -> str:
+    return os.path.join(folder, "clients", f"{client}.json")
+
+
+def profiles(folder: str) -> dict[str, dict]:
+    """What `wakeiq connect` stored for each client."""
+    names = local.json_names(os.path.join(folder, "clients"))
+    return {name: local.read_json(profile_path(folder, name)) for name in names}
+
+
+def run_locally(folder: str, *arguments: str, given: str = "") -> str:
+    """A command that needs the database."""
+    import subprocess
+
+    done = subprocess.run(
+        [*local.program(), *arguments], env=local.environment(folder), capture_output=True, text=True, input=given
+    )
+    if done.returncode:
+        sys.exit(done.stderr.strip())
+    return done.stdout.strip()
+
+
+class Connection:
+    """From WAKEIQ_URL and WAKEIQ_TOKEN, else from what `wakeiq connect` stored for the client, or for any client."""
+
+    def __init__(self, client: str | None = None, folder: str | None = None) -> None:
+        self.folder = local.data_dir(folder)
+        if not client and not os.environ.get("WAKEIQ_URL"):
+            stored = profiles(self.folder)
+            # This machine's server before a team's, which others read.
+            client = min(stored, key=lambda name: bool(stored[name].get("url")), default=None)
+        self.client = client
+        url = os.environ.get("WAKEIQ_URL")
+        # A stored token is never sent to a server other than its own.
+        own_profile = local.read_json(profile_path(self.folder, client)) if client else {}
+        profile = {} if url else own_profile
+        url = url or profile.get("url")
+        self.is_ours = not url  # and so ours to start
+        self.url: str = (url or local.last_url(self.folder)).rstrip("/")
+        self.token: str = os.environ.get("WAKEIQ_TOKEN") or profile.get("token", "")
+        is_near = transport.is_loopback(self.url)
+        self.captures: bool = profile.get("capture", is_near)
+        # From when on conversations may be kept, in Unix time; None if they may not. `wakeiq connect` records it.
+        self.conversations_since: float | None = profile.get("conversations_since")
+        if os.environ.get("WAKEIQ_URL") and is_near:
+            self.conversations_since = own_profile.get("conversations_since") if own_profile else 0
+
+    def ensure_token(self) -> None:
+        if not self.token and not self.is_ours:
+            sys.exit(f"Set WAKEIQ_TOKEN to a token for {self.url}.")
+        if not self.token:
+            self.token = run_locally(self.folder, "token", "create", "local", "--replace", "--no-destroy")
+            local.write_private(profile_path(self.folder, "local"), json.dumps({"token": self.token}))
+
+    def request(self, method: str, path: str, body: bytes | None, timeout: float, **headers: str) -> tuple[int, bytes]:
+        headers |= {"Authorization": f"Bearer {self.token.strip()}", "Content-Type": "application/json"}
+        return transport.request(self.url, method, path, headers, body or b"", timeout)
+
+    def post(self, path: str, arguments: dict, timeout: float = 60) -> dict:
+        status, body = self.request("POST", f"/api/v1{path}", json.dumps(arguments).encode(), timeout)
+        if status != 200:
+            raise ServerError(status, body)
+        return json.loads(body)
+
+    def is_listening(self) -> bool:
+        """True as soon as the local server has its port, when requests still wait for it to load."""
+        try:
+            transport.open_loopback(self.url, 2).close()
+        except OSError:
+            return False
+        return True
+
+    def is_up(self) -> bool:
+        try:
+            return b"wakeiq" in self.request("GET", "/healthz", None, 2)[1]
+        except OSError:
+            return False
+
+    def ensure_up(self) -> None:
+        """Start the local server if it is down, and wait for it."""
+        deadline = time.monotonic() + _START_SECONDS
+        while not self.is_up():
+            if not self.is_ours or time.monotonic() > deadline:
+                hint = f" See {os.path.join(self.folder, 'server.log')}." if self.is_ours else ""
+                raise ConnectionError(f"WakeIQ cannot be reached at {self.url}.{hint}")
+            if not self.is_listening():
+                local.start(self.folder)
+            time.sleep(0.1)

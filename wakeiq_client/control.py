@@ -1,0 +1,57 @@
+"""`wakeiq status` and `wakeiq stop`."""
+
+import argparse
+import os
+import signal
+import sys
+
+from wakeiq_client import agent_status, local, processes
+from wakeiq_client.agent_status import AgentStatus, HookStatus, shown
+
+_STOP_SECONDS = 30
+
+
+def status(arguments: list[str]) -> None:
+    description = "Show the local server and each agent's hooks. Exits with 0 if the server runs."
+    argparse.ArgumentParser("wakeiq status", description=description).parse_args(arguments)
+    folder = local.data_dir()
+    servers = processes.running(folder)
+    for server in servers:
+        print(f"WakeIQ is running at {server.url} as process {server.pid}. Its data is in {folder}")
+    if not servers:
+        print(f"WakeIQ is not running. Its data is in {folder}", file=sys.stderr, flush=True)
+    agents = agent_status.on_this_machine(folder)
+    for agent in agents:
+        print("", *_agent_lines(agent), sep="\n")
+    if not agents:
+        print("\nNo agent is connected. `wakeiq connect` finds those that are installed.")
+    sys.exit(0 if servers else 1)
+
+
+def _agent_lines(agent: AgentStatus) -> list[str]:
+    lines = [f"{agent.title}, with {agent.where}" if agent.where else agent.title]
+    if not agent.hooks:
+        return [*lines, f"  {agent.problem or 'It has no hooks.'}"]
+    if note := agent.problem or agent.advice:
+        return [*lines, f"  {note}"]
+    return lines + [f"  {hook.title:<18}{_hook_line(hook)}" for hook in agent.hooks]
+
+
+def _hook_line(hook: HookStatus) -> str:
+    parts = []
+    if hook.worked_at:
+        parts.append(f"worked {shown(hook.worked_at)}")
+    if hook.failed_at:
+        parts.append(f"{'FAILED' if hook.is_failing else 'last failed'} {shown(hook.failed_at)}: {hook.problem}")
+    return "; ".join(parts) or "nothing to do yet"
+
+
+def stop(arguments: list[str]) -> None:
+    argparse.ArgumentParser("wakeiq stop", description="Stop the local server.").parse_args(arguments)
+    servers = processes.running(local.data_dir())
+    for server in servers:
+        os.kill(server.pid, signal.SIGTERM)
+    for server in servers:
+        if not server.ends_within(_STOP_SECONDS):
+            sys.exit(f"Process {server.pid} is still finishing its work.")
+    print("Stopped." if servers else "WakeIQ is not running.")
