@@ -1,21 +1,18 @@
-from brain.hooks import operations as hooks
-from brain.notes.operations import context, saves
-from brain.prediction.operations import foresight, insights
-from brain.recall.operations import briefing, search
-from brain.reviews.operations import default_branch, review
-from brain.sessions import operations as sessions
-from brain.tasks import operations as tasks
+"""Loads every feature's operations. Agents are shown the tools in this order."""
 
-__all__ = [
-    "briefing",
-    "context",
-    "default_branch",
-    "foresight",
-    "hooks",
-    "insights",
-    "review",
-    "saves",
-    "search",
-    "sessions",
-    "tasks",
-]
+from importlib import import_module
+
+for module in (
+    "recall.operations.briefing",
+    "notes.operations.context",
+    "reviews.operations.default_branch",
+    "prediction.operations.foresight",
+    "hooks.operations",
+    "prediction.operations.insights",
+    "reviews.operations.review",
+    "notes.operations.saves",
+    "recall.operations.search",
+    "sessions.operations",
+    "tasks.operations",
+):
+    import_module(f"brain.{module}")

@@ -1,5 +1,6 @@
 """The manual's examples run, and what it lists matches the code. docs/architecture.md explains the fences."""
 
+import inspect
 import json
 import re
 import shutil
@@ -8,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from django.core.management import get_commands, load_command_class
 
 from docs import generate_tools
 from tests.doors import WAKEIQ, commit, missing
@@ -107,7 +109,8 @@ REFERENCE = DOCS / "commands-and-settings.md"
 
 
 def command_sources():
-    sources = {path.stem: path for path in ROOT.glob("*/management/commands/[a-z]*.py")}
+    ours = {name: app for name, app in get_commands().items() if app in ("wakeiq", "brain")}
+    sources = {name: Path(inspect.getfile(type(load_command_class(app, name)))) for name, app in ours.items()}
     return sources | {
         name: ROOT / f"wakeiq_client/{module.replace('.', '/')}.py" for name, module in cli._LIGHT.items()
     }

@@ -1,11 +1,11 @@
 """The record of each session. What was said in it is kept as contexts with its label, and never copied here."""
 
-import secrets
 from typing import TYPE_CHECKING
 
 from django.db import models
 from django.db.models import Q
 
+from brain.models.sessions import new_session_id
 from contexts.models import Context, member_field, open_to
 from wakeiq import limits
 from wakeiq.accounts.reach import ProjectRow
@@ -13,10 +13,6 @@ from wakeiq.models import Project
 
 if TYPE_CHECKING:
     from wakeiq.accounts.access import Caller
-
-
-def new_session_id() -> str:
-    return f"ses_{secrets.token_hex(6)}"
 
 
 class Session(ProjectRow):

@@ -1,6 +1,5 @@
 """Work that one agent leaves for another."""
 
-import secrets
 from datetime import datetime, timedelta
 from typing import ClassVar, Self
 
@@ -8,16 +7,13 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from brain.models.tasks import new_task_id
 from contexts.models import Context
 from wakeiq import limits
 from wakeiq.accounts.reach import ProjectRow, ProjectRows
 from wakeiq.models import Project
 
 CLAIM_LIFE = timedelta(minutes=60)
-
-
-def new_task_id() -> str:
-    return f"task_{secrets.token_hex(6)}"
 
 
 class TaskStatus(models.TextChoices):

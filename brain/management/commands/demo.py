@@ -1,0 +1,1 @@
+from brain.demo.command import Command as Command

@@ -1,0 +1,1 @@
+from brain.transfer.export_command import Command as Command

@@ -1,0 +1,1 @@
+from brain.transfer.import_command import Command as Command

@@ -1,0 +1,1 @@
+from brain.reviews.command import Command as Command

@@ -1,0 +1,1 @@
+from brain.sessions.command import Command as Command
