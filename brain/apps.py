@@ -53,7 +53,7 @@ class BrainConfig(AppConfig):
         from brain.tasks.lifecycle import ERASED_TASK
         from wakeiq.storage import erasures
 
-        copies.spare_live_copies(project)
+        copies.spare_copies(project)
         erasures.remember(project.workspace_id, ERASED_TASK, project.tasks.values_list("uid", flat=True))
 
     def merge_project(self, source: "Project", target: "Project") -> None:

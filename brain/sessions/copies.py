@@ -1,6 +1,6 @@
 """Keep each session one thing when projects are merged, brought back or erased. All of it runs inside a transaction."""
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 
 from brain.models import Session
 from brain.sessions import identity
@@ -25,24 +25,26 @@ def merge(source: Project, target: Project) -> None:
 
 def rejoin(project: Project) -> None:
     """For one that is brought back. A session that has gone on in another project meanwhile stays there."""
-    for session, going_on in _with_live_copies(project):
-        _fold(session, going_on)
+    for session, going_on in _with_copies(project, Session.objects.filter(project__deleted=False)):
+        if session.id:  # format 2 may have left it in several projects
+            _fold(session, going_on)
     projects.next_epoch(project)
 
 
-def spare_live_copies(project: Project) -> None:
+def spare_copies(project: Project) -> None:
     """Before a project is erased. Turns that another project has too must not be remembered as erased."""
-    for session, going_on in _with_live_copies(project):
+    for session, going_on in _with_copies(project, Session.objects.all()):
         _drop_shared_turns(session, going_on)
 
 
-def _with_live_copies(project: Project) -> list[tuple[Session, Session]]:
-    elsewhere = Session.objects.filter(project__deleted=False).exclude(project=project)
+def _with_copies(project: Project, among: QuerySet[Session]) -> list[tuple[Session, Session]]:
+    elsewhere = among.exclude(project=project)
     has_copy = Exists(elsewhere.filter(member=OuterRef("member"), label=OuterRef("label")))
     return [
-        (session, elsewhere.filter(member=session.member_id, label=session.label)[0])
+        (session, copy)
         for session in project.sessions.filter(has_copy)
         if identity.is_an_id(session.label)
+        for copy in elsewhere.filter(member=session.member_id, label=session.label)
     ]
 
 

@@ -79,8 +79,18 @@ def on_erasing(context_ids: list[int], **signal: Any) -> None:
     turns = Context.objects.turns().filter(id__in=context_ids)
     if found := list(turns.select_related("project").defer("content", "terms", "metadata")):
         identity.remember_turns(found[0].project.workspace_id, found)
+        _erase_resting_copies([turn for turn in found if not turn.project.deleted and identity.is_an_id(turn.session)])
     nearby = Proposal.objects.filter(turn__session__in=turns.values("session"))
     cited = nearby.values_list("id", "turn_id", "other_turns")
     citing = [one for one, first, others in cited if not {first, *others}.isdisjoint(context_ids)]
     kept_notes.erase_with(Proposal.objects.filter(id__in=citing), but=context_ids)
     Proposal.objects.filter(id__in=citing).delete()
+
+
+def _erase_resting_copies(turns: list[Context]) -> None:
+    """A deleted project may hold the same turns, and may be brought back."""
+    labels = {turn.session for turn in turns}
+    for session in Session.objects.filter(label__in=labels, project__deleted=True).select_related("project"):
+        own = [turn for turn in turns if (turn.session, turn.member_id) == (session.label, session.member_id)]
+        if copies := list(turns_of(session).filter(import_digest__in={turn.import_digest for turn in own})):
+            erasing.erase_in_transaction(session.project, copies)

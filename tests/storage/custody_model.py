@@ -76,6 +76,7 @@ class Sequence:
         self.exports, self.backups = [], []
         # What exists, in a project that is in use or in one that rests; and what the last step may have brought in.
         self.existing, self.may_appear = set(), set()
+        self.in_use, self.held_back = set(), set()
 
     def run(self, steps):
         for _ in range(steps):
@@ -95,9 +96,14 @@ class Sequence:
         self.existing = stored
         self.check_nothing_is_doubled()
         in_use = self.texts(self.contexts().filter(project__deleted=False))
+        # A turn that comes back from a private copy stays private until the next choice, even in a shared session.
+        private = self.texts(self.contexts().filter(project__deleted=False, private=True))
+        self.held_back = private & (self.held_back | (in_use - self.in_use))
+        self.in_use = in_use
         for name, caller in self.callers.items():
             talks = {talk for talk in self.said if talk.member == name or talk in self.shared}
             allowed = in_use & {*self.notes, *(text for talk in talks for text in self.said[talk])}
+            allowed -= {text for talk in talks if talk.member != name for text in self.said[talk]} & self.held_back
             read = self.texts(Context.objects.within(caller))
             assert read == allowed, f"{name} also reads {read - allowed}, and has lost {allowed - read}"
             listed = {one.label for one in self.call("list_sessions", caller, limit=100).sessions if one.member}
@@ -135,6 +141,7 @@ class Sequence:
         self.note(talk, name)
         told = {"project": name, "session": talk.label, "client": "codex", "turns": turns}
         self.call("capture_session", self.callers[talk.member], **told)
+        self.in_use |= set(texts)
         self.existing |= set() if talk in self.erased_talks else set(texts) - self.erased
         if is_new and talk in self.talks_in(self.projects()):
             is_shared = self.take_reach(talk)
@@ -256,7 +263,7 @@ class Sequence:
             self.note(self.backups.index(picked))
             homes_now = self.homes()
             restore.run(path)
-            self.existing = held - self.erased
+            self.existing, self.in_use = held - self.erased, set()
             # A session that has stayed in its project has the reach that its member last chose.
             for talk in self.talks_in(self.projects()):
                 if homes_then.get(talk) != homes_now.get(talk):

@@ -13,7 +13,7 @@ from brain.transfer.items import Options, Report
 from contexts.models import Context, Origin
 from wakeiq.accounts import members
 from wakeiq.accounts.access import Caller
-from wakeiq.models import Project
+from wakeiq.models import FormerMember, Project
 
 
 class Owners:
@@ -33,6 +33,8 @@ class Owners:
         self._speaker, self._may_read = cache(Speaker.of), cache(self._is_shared_here)
         # By the project, member and label that the file gives it: a session that is here already.
         self._held: dict[tuple[int, int, str], Session] = {}
+        # By a session's label: the former member who had shared it. An export does not name them.
+        self._former: dict[str, int] = {}
 
     def id_of(self, name: str) -> int | None:
         """None if that member's rows cannot be taken, which is reported once."""
@@ -50,12 +52,16 @@ class Owners:
             for session in rows:
                 self._fit_session(session)
         elif table.name == "context":
+            for row in rows:
+                if row.origin == Origin.CAPTURED and not row.member_id:
+                    row.member_id = self._former.get(row.session)
             self._fit_said([row for row in rows if row.member_id and not row.everywhere])
 
     def _fit_session(self, session: Session) -> None:
         """One that is here already goes on where it is, as it does for a hook."""
         here = BY_NAME["session"].of_all_members(self._caller)
         same_id = here.filter(uid=session.uid).first()
+        session.member_id = session.member_id or self._former_member_of(session)
         if session.member_id:
             held = here & identity.same_sessions(Project(id=session.project_id), session.member_id, session.label)
             is_moved = same_id and same_id.member_id == session.member_id and not self._options.project
@@ -66,6 +72,17 @@ class Owners:
             session.private |= not self._may_read(session.project_id, session.member_id)
         if same_id:
             session.uid = new_session_id()
+
+    def _former_member_of(self, session: Session) -> int | None:
+        left = FormerMember.objects.filter(workspace_id=self._caller.workspace_id).values("id")
+        known = Session.objects.filter(label=session.label, private=False, member_id__in=left).first()
+        if not known or not known.member_id or not identity.is_an_id(session.label):
+            return None
+        if session.client != known.client:  # the record of a label that some notes have, which has no member either
+            return None
+        self._former[session.label] = known.member_id
+        self._same_people.add(known.member_id)
+        return known.member_id
 
     def _fit_said(self, contexts: list[Context]) -> None:
         known_turns = cache(_turns_by_digest)
@@ -84,6 +101,8 @@ class Owners:
                 self._key_by_text(context)
 
     def _is_shared_here(self, project_id: int, member_id: int) -> bool:
+        if member_id in self._former.values():
+            return True
         project = Project.objects.filter(id=project_id).first()
         if project and self._takes_over:  # the choices came with the file, and it says which sessions they cover
             return bool(sharing.shared_parts(project, member_id))
