@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import Any
 
+from django.db.models import Count, Q
 from django.http import HttpResponse
 
 from wakeiq import projects
@@ -17,6 +18,9 @@ from wakeiq.pages.shell import Actions, PageRequest, page, posted, submit
 from wakeiq.projects import deletion
 from wakeiq.projects.operations import list_projects, restore_project
 from wakeiq.projects.workspace_settings import zones
+
+# Tells two deleted projects of one name apart.
+_NOTES = Count("contexts", filter=Q(contexts__member=None))
 
 
 class OfAccess(Arguments):
@@ -44,7 +48,7 @@ def settings_page(request: PageRequest) -> HttpResponse:
             new_token=new_token,
             grants=_oauth().grants(caller) if config.public_url else (),
             projects=entries,
-            deleted_projects=deletion.resting(caller) if caller.can_manage else (),
+            deleted_projects=deletion.resting(caller).annotate(notes=_NOTES) if caller.can_manage else (),
             workspace=workspace,
             zones=zones().values(),
             jobs=schedule.health(),
