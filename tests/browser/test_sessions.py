@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.sessions.conftest import capture
+from wakeiq.accounts import sign_in_links
 
 
 def test_a_long_turn_unfolds_to_its_end(page, agent):
@@ -26,6 +27,20 @@ def test_a_session_grows_as_it_is_held(page, agent):
     page.wait_for_selector("body[data-live]")
     capture(agent, "And the cache?")
     expect(page.get_by_text("And the cache?")).to_be_visible()
+
+
+def test_an_open_page_lets_go_of_a_session_that_is_made_private(browser, team):
+    colleague = team.add_member().agent
+    capture(colleague, *(f"Step {number} of the Timbuktu plan" for number in range(30)))
+    colleague.rest("POST", "/sessions/share", project="shop")
+    with browser.new_context(base_url=f"http://127.0.0.1:{team.port}") as context:
+        page = context.new_page()
+        page.goto(sign_in_links.create(team.member.user))
+        page.goto("/sessions/monday")
+        page.wait_for_selector("body[data-live]")
+        page.get_by_text("Step 29").scroll_into_view_if_needed()
+        colleague.rest("POST", "/sessions/share", project="shop", shared=False)
+        expect(page.get_by_text("Timbuktu")).to_have_count(0, timeout=15_000)
 
 
 def test_a_session_is_erased_after_confirming(page, agent):

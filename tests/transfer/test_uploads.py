@@ -94,3 +94,11 @@ def test_an_export_is_downloaded(agent, person):
     agent.save("Carts last a week")
     response = person.post("/settings/data", {"action": "export", "format": "md", "project": "shop"})
     assert b"Carts last a week" in b"".join(response.streaming_content)
+
+
+def test_a_replaced_upload_stays_replaced_when_its_first_file_comes_again(agent, person):
+    march, april = ("plan.md", "# Plan\n\nWe launch in March."), ("plan.md", "# Plan\n\nWe launch in April.")
+    upload(person, march)
+    upload(person, april, replacing="on")
+    assert "has been replaced since" in upload(person, march).text
+    assert ["April" in agent.get_context(snapshot_id=one)["content"] for one in agent.load()] == [True]

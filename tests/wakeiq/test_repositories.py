@@ -287,3 +287,9 @@ class TestSettings:
     def test_the_first_commit_is_gits(self):
         commits = subprocess.check_output(["git", "-C", self.root, "rev-list", "HEAD"], text=True).split()
         assert Repository(str(self.root), str(self.cache)).identity()["repository"]["first_commit"] == commits[-1]
+
+
+def test_two_hosts_may_each_have_a_repository_of_one_path(agent, new_repository):
+    ours, theirs = new_repository("one/api", "acme/api"), new_repository("two/api", "acme/api")
+    assert work_in(agent, ours) == "acme/api" != work_in(agent, theirs)
+    assert resolve(agent, ours)["project"] == "acme/api"
