@@ -23,7 +23,7 @@ from wakeiq.jobs import schedule
 from wakeiq.management.base import caller_named
 from wakeiq.models import Project
 from wakeiq.storage import backups, db, installation
-from wakeiq_client.connection import Connection
+from wakeiq_client.shared import Connection
 
 _LEAST_FREE_MB = 200
 _SAMPLE = 500

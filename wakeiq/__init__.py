@@ -1,3 +1,3 @@
 """WakeIQ's shared ground: settings, accounts, projects, the MCP and REST doors, jobs and text."""
 
-__version__ = "0.1.0"
+from wakeiq_client import __version__ as __version__

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from wakeiq import limits
 from wakeiq.config import config
-from wakeiq_client import local
+from wakeiq_client.shared import local
 
 
 def _secret_key() -> str:

@@ -9,8 +9,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from wakeiq import __version__
-from wakeiq_client import local, lockfiles
+from wakeiq_client import __version__, local, lockfiles
 from wakeiq_client.git_settings import git_environment, short_hash
 from wakeiq_client.repository import Repository
 

@@ -4,9 +4,7 @@ import argparse
 import json
 import sys
 
-from wakeiq import limits
-from wakeiq.api.replies import one_line
-from wakeiq_client import working_copy
+from wakeiq_client import limits, working_copy
 from wakeiq_client.connection import Connection, ServerError
 from wakeiq_client.masking import mask
 from wakeiq_client.private import without_private
@@ -97,16 +95,16 @@ def _fit_to_send(text: str) -> str:
 
 def _saved_text(saved: dict) -> str:
     verb = "Already saved" if saved["repeated"] else "Saved"
-    lines = [f"{verb} in `{saved['project']}` as {saved['id']}: {one_line(saved['summary'])}", *saved["notes"]]
+    lines = [f"{verb} in `{saved['project']}` as {saved['id']}: {_one_line(saved['summary'])}", *saved["notes"]]
     if saved["related"]:
         lines += ["", "Similar earlier notes:"]
-        lines += [f"- {one_line(other['summary'])} (id: {other['id']})" for other in saved["related"]]
+        lines += [f"- {_one_line(other['summary'])} (id: {other['id']})" for other in saved["related"]]
     return "\n".join(lines)
 
 
 def _change(options: argparse.Namespace, done: str, **changes: bool) -> None:
     result = _call(_connected(), "update_context", {"id": options.id, **changes}, as_json=True)
-    print(result if options.json else f"{done}: {one_line(json.loads(result)['summary'])}")
+    print(result if options.json else f"{done}: {_one_line(json.loads(result)['summary'])}")
 
 
 def _connected() -> Connection:
@@ -139,3 +137,7 @@ def _call(
     if reply["result"].get("isError"):
         sys.exit(f"wakeiq: {text}")
     return text
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -3,8 +3,7 @@
 import os
 from contextlib import suppress
 
-from wakeiq import limits
-from wakeiq_client import git_settings
+from wakeiq_client import git_settings, limits
 from wakeiq_client.git_settings import Settings, short_hash
 
 _FIRST_COMMIT = ("git", "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")

@@ -12,8 +12,7 @@ from wakeiq.config import config
 from wakeiq.errors import Refused
 from wakeiq.models import Member
 from wakeiq.storage import db
-from wakeiq_client import agent_status
-from wakeiq_client.agent_status import AgentStatus, HookStatus
+from wakeiq_client.shared import AgentStatus, HookStatus, agent_status
 
 # An agent that has not reported for this long is taken to be gone.
 _KEPT = timedelta(days=30)

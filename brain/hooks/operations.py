@@ -30,8 +30,7 @@ from wakeiq.errors import Refused
 from wakeiq.models import Project
 from wakeiq.projects.operations import InRepository
 from wakeiq.storage import db
-from wakeiq_client.agent_status import HookStatus
-from wakeiq_client.private import without_private
+from wakeiq_client.shared import HookStatus, without_private
 
 BRIEFING_CHARS, BRIEFING_NOTES = 4000, 6
 _LONGEST_SESSION = timedelta(days=90)

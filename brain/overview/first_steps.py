@@ -7,7 +7,7 @@ from brain.recall.views import recalled
 from contexts.cards import Card
 from contexts.models import Context, Origin
 from wakeiq.accounts.access import Caller
-from wakeiq_client.agent_status import AgentStatus
+from wakeiq_client.shared import AgentStatus
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from wakeiq.index import embedding, vectors
 from wakeiq.models import Project
 from wakeiq.storage import db, hot_rows
 from wakeiq.storage.write_behind import WriteBehind
-from wakeiq_client.private import without_private
+from wakeiq_client.shared import without_private
 
 KEPT = 5000  # of a project's newest uses, and of its briefings
 _SPARE = 1000  # thinning makes every index start over, so it waits for this many more

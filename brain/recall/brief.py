@@ -27,7 +27,7 @@ from wakeiq.api.operations import UNLISTED, Result
 from wakeiq.api.replies import Layout, clip, counted, one_line
 from wakeiq.models import Project
 from wakeiq.projects.operations import InProject
-from wakeiq_client.branches import SHARED_BRANCHES
+from wakeiq_client.shared import SHARED_BRANCHES
 
 _MOST_STANDING, _MOST_FLAGGED, _MOST_TASKS, _MOST_BULLETS, _MOST_AT_FILES, _MOST_TURNS = 10, 10, 3, 5, 3, 2
 _MOST_NEAREST, _NEAR = 2, -5.0

@@ -16,7 +16,7 @@ from wakeiq.language.terms import term_ids
 from wakeiq.models import Project
 from wakeiq.text.markup import flowing
 from wakeiq.text.routine import states_something, telling_terms
-from wakeiq_client.branches import SHARED_BRANCHES
+from wakeiq_client.shared import SHARED_BRANCHES
 
 # One thing after another is done on a shared branch, so there only the last few hours say what comes next.
 _FRESH_ON_A_SHARED_BRANCH, _FRESH_ON_ITS_OWN = timedelta(hours=12), timedelta(days=90)

@@ -14,7 +14,7 @@ from contexts.search import Filters, Hit, Question
 from wakeiq.api.replies import clip
 from wakeiq.models import Project
 from wakeiq.text.routine import states_something
-from wakeiq_client.branches import SHARED_BRANCHES
+from wakeiq_client.shared import SHARED_BRANCHES
 
 # The question is more evidence than a stored pair has: a newer note that also answers it need be less alike.
 _ALIKE_ENOUGH, _CLARITY_AS_COSINE, _BEST_CHECKED, _RIVALS = 0.3, 0.04, 3, 6

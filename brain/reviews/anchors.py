@@ -20,7 +20,7 @@ from wakeiq.api.replies import counted, one_line
 from wakeiq.jobs import background
 from wakeiq.models import Project
 from wakeiq.storage import db, hot_rows
-from wakeiq_client import sketches
+from wakeiq_client.shared import sketches
 
 _NOTES_AT_ONCE = 100
 _MOST_MOVES, _MOVES_TOLD = 20, 2

@@ -12,7 +12,7 @@ from brain.reviews.anchor_models import BranchFile, DefaultBranch
 from wakeiq.api.arguments import Arguments, Line
 from wakeiq.models import Project
 from wakeiq.storage import db, hot_rows
-from wakeiq_client import sketches
+from wakeiq_client.shared import sketches
 
 Commit = Annotated[str, StringConstraints(pattern="^[0-9a-f]{40,64}$")]
 UnixTime = Annotated[int, Field(ge=0, le=2**37, description="In seconds since 1970.")]

@@ -18,7 +18,7 @@ from wakeiq.accounts.access import Caller
 from wakeiq.errors import Forbidden
 from wakeiq.models import Member, Project
 from wakeiq.storage import db, hot_rows
-from wakeiq_client.branches import worked_on
+from wakeiq_client.shared import worked_on
 
 _MOST_LISTED = 500  # files or commits of one session
 

@@ -8,7 +8,7 @@ from brain.models import Session
 from contexts.graph.inference import Hints
 from contexts.models import Context, Origin
 from wakeiq.models import Member, Project
-from wakeiq_client.branches import SHARED_BRANCHES
+from wakeiq_client.shared import SHARED_BRANCHES
 
 # A session's record lags behind it until the agent has finished its answer.
 _STILL_GOING = timedelta(minutes=30)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from wakeiq_client.masking import MASK
+from wakeiq_client.shared import MASK
 
 _LONGEST_ORDER, _MOST_LINES = 300, 2
 _QUOTED = re.compile(r"""`[^`]*`|"[^"]*"|“[^”]*”|(?<!\w)['‘][^'’]*['’](?!\w)""")

@@ -14,10 +14,7 @@ from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import Refused
 from wakeiq.storage import db
-from wakeiq_client.repository import Repository
-from wakeiq_client.transcripts import formats
-from wakeiq_client.transcripts.reader import Reader
-from wakeiq_client.transcripts.stretch import Stretch
+from wakeiq_client.shared import Reader, Repository, Stretch, formats
 
 _PIECE_BYTES = 8 * 2**20
 _FILES_TRIED = 50

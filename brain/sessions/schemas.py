@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from wakeiq import limits
 from wakeiq.api.arguments import Arguments, Content, Line, Name, Start
-from wakeiq_client.private import without_private
+from wakeiq_client.shared import without_private
 
 _Paths = Annotated[list[Line], Field(max_length=limits.CONTEXT_BATCH)]
 

@@ -7,7 +7,7 @@ from contexts.models import Context
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.storage import db
-from wakeiq_client.masking import MASK
+from wakeiq_client.shared import MASK
 
 
 def keep_if_ordered(caller: Caller, project_name: str, facts: SessionFacts, prompt: str) -> Context | None:

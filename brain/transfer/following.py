@@ -18,8 +18,7 @@ from wakeiq.accounts.access import Caller, caller_for_member
 from wakeiq.errors import Refused
 from wakeiq.jobs import background
 from wakeiq.storage import db
-from wakeiq_client.manifests import default_branch
-from wakeiq_client.repository import Repository
+from wakeiq_client.shared import Repository, default_branch
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wakeiq.errors import Refused
 from wakeiq.text import times
-from wakeiq_client.git_settings import git_environment
+from wakeiq_client.shared import git_environment
 
 _COMMIT, _FIELD = "\x1e", "\x1f"
 _SETTINGS = ("-c", "core.quotepath=off", "-c", "log.showSignature=false", "-c", "log.follow=false")

@@ -9,7 +9,7 @@ from brain.transfer import imports
 from brain.transfer.items import Options, Report
 from wakeiq.errors import Refused
 from wakeiq.management import base
-from wakeiq_client.transcripts.formats import known_transcripts
+from wakeiq_client.shared import known_transcripts
 
 
 class Command(base.Command):

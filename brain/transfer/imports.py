@@ -18,7 +18,7 @@ from wakeiq.accounts.access import Caller
 from wakeiq.config import config
 from wakeiq.errors import Conflict, Refused
 from wakeiq.storage import db
-from wakeiq_client.repository import Repository
+from wakeiq_client.shared import Repository
 
 
 def run(caller: Caller, path: Path, options: Options, report: Report) -> None:

@@ -9,8 +9,7 @@ from timeline.context_block import HEADING
 from timeline.extraction import prose, tools
 from timeline.extraction.found import Found
 from wakeiq.text.ids import CONTEXT_ID
-from wakeiq_client import suite_runs
-from wakeiq_client.suite_runs import COLOURS, SuiteRun
+from wakeiq_client.shared import COLOURS, SuiteRun, suite_runs
 
 # Whatever follows one of these came from WakeIQ, and would only be observed again.
 _OWN_REPLY = re.compile(rf"Recalled from WakeIQ|^Found \d+ context\(s\):|\b(?:id:|as) {CONTEXT_ID.pattern}")

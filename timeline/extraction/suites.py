@@ -9,7 +9,7 @@ from timeline.extraction.found import Found
 from timeline.models import Entity
 from wakeiq import limits
 from wakeiq.models import Project
-from wakeiq_client.suite_runs import SuiteRun
+from wakeiq_client.shared import SuiteRun
 
 PASSED, FAILED, SKIPPED, TIME, FAILING = "tests passed", "tests failed", "tests skipped", "test time", "failing tests"
 _STAND_IN = 0.5  # the confidence of counts from a partial run

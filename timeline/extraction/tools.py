@@ -6,7 +6,7 @@ from collections.abc import Callable
 from timeline import quantities
 from timeline.extraction.found import Found, metric, version
 from timeline.extraction.vocabulary import TOOLS
-from wakeiq_client.commands import commands
+from wakeiq_client.shared import commands
 
 _LONGEST_LINE = 300
 _DURATION = r"(?P<value>(?:\d+m )?\d+(?:\.\d+)? ?(?:ms|s|min|m|seconds?))"

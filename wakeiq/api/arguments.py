@@ -26,7 +26,7 @@ from wakeiq import limits
 from wakeiq.api.replies import one_line
 from wakeiq.errors import TOO_DEEP, Refused, nearest
 from wakeiq.text import times
-from wakeiq_client.masking import MASK, is_labelled_secret, mask
+from wakeiq_client.shared import MASK, is_labelled_secret, mask
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _DEEPEST = limits.METADATA_LEVELS + 4

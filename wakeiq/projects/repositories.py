@@ -17,7 +17,7 @@ from wakeiq.models import Checkout, Project, ProjectName
 from wakeiq.projects import names
 from wakeiq.projects.revisions import lock_workspace
 from wakeiq.storage import db
-from wakeiq_client.repository import Repository, remote_path
+from wakeiq_client.shared import Repository, remote_path
 
 Hash = Annotated[str, Field(pattern="^[0-9a-f]{0,64}$")]
 _HOW_TO_JOIN = "If they are one, the user can put that name in the git setting `wakeiq.project`, or merge the two."

@@ -32,7 +32,7 @@ from wakeiq.models import (
 )
 from wakeiq.projects import names
 from wakeiq.storage import db, erasures
-from wakeiq_client import local
+from wakeiq_client.shared import local
 
 # For the apps above this one, which answer with a list of what they erased again. It has `since`, after which an
 # erasure is news to the backup, and `before`: by model, the rows of access as they were before the restore.

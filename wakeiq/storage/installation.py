@@ -14,7 +14,7 @@ from wakeiq.config import config
 from wakeiq.errors import Refused
 from wakeiq.models import Workspace
 from wakeiq.storage import backups, carry_over, db
-from wakeiq_client import local
+from wakeiq_client.shared import local
 
 FIRST_WORKSPACE = "default"
 _FRAMEWORK_TABLES = ("django_", "auth_", "axes_", "oauth2_")  # a first run that was cut short leaves these

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 
-from wakeiq import limits
+from wakeiq_client import limits
 from wakeiq_client.lockfiles import javascript, others, python, runtimes
 from wakeiq_client.lockfiles.folder import Folder, Pins
 

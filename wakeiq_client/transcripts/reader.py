@@ -3,7 +3,7 @@
 import json
 import re
 
-from wakeiq import limits
+from wakeiq_client import limits
 from wakeiq_client.transcripts.stretch import AGENT, Stretch, cleaned
 
 _LONGEST_ROW = 16 * 2**20

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from datetime import datetime
 
-from wakeiq import limits
+from wakeiq_client import limits
 from wakeiq_client.masking import mask
 from wakeiq_client.private import without_private
 from wakeiq_client.transcripts.filler import is_filler

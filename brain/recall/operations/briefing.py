@@ -11,8 +11,7 @@ from contexts.cards import Card
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import operation
-from wakeiq_client.masking import mask
-from wakeiq_client.private import without_private
+from wakeiq_client.shared import mask, without_private
 
 
 def given_in(text: str, found: Iterable[Card]) -> list[Card]:

@@ -15,7 +15,7 @@ from wakeiq.errors import Refused
 from wakeiq.models import Project
 from wakeiq.pages.forms import Choice, Hidden, SchemaForm, Text
 from wakeiq.pages.shell import Failure, PageRequest, chosen_project, page, paged
-from wakeiq_client import adapters
+from wakeiq_client.shared import adapters
 
 _RECENT_BRIEFINGS = 8
 _SENT_AT_ONCE: dict[str, Any] = {"data-submit": True}

@@ -14,7 +14,7 @@ from contexts.cards import Card
 from wakeiq.accounts.access import Caller
 from wakeiq.api.replies import Layout
 from wakeiq.models import Project
-from wakeiq_client.private import without_private
+from wakeiq_client.shared import without_private
 
 _ORDERS = {
     "historian": "The newest come first.",

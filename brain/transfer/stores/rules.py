@@ -14,7 +14,7 @@ from playbooks.models import DEFAULT_SECTION, Bullet
 from playbooks.schemas import Delta, NewBullet, Updates
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import Refused
-from wakeiq_client.masking import mask
+from wakeiq_client.shared import mask
 
 
 @dataclass(frozen=True)

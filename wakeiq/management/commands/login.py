@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 from wakeiq.accounts import sign_in_links
 from wakeiq.config import config
 from wakeiq.management import base
-from wakeiq_client import local
+from wakeiq_client.shared import local
 
 
 class Command(base.Command):

@@ -15,7 +15,7 @@ from wakeiq.errors import Refused
 from wakeiq.management import base
 from wakeiq.storage import db
 from wakeiq.storage.installation import only_server
-from wakeiq_client import local, processes
+from wakeiq_client.shared import local, processes
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 

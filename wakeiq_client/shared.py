@@ -1,0 +1,49 @@
+"""All that the server may use of the client. `make lint` refuses any other way in."""
+
+from wakeiq_client import adapters, agent_status, local, processes, sketches, suite_runs
+from wakeiq_client.agent_status import AgentStatus, HookStatus
+from wakeiq_client.branches import SHARED_BRANCHES, worked_on
+from wakeiq_client.commands import commands
+from wakeiq_client.connection import Connection
+from wakeiq_client.git_settings import git_environment
+from wakeiq_client.limits import NAME_CHARS, REPLY_CHARS
+from wakeiq_client.manifests import default_branch
+from wakeiq_client.masking import MASK, is_labelled_secret, mask
+from wakeiq_client.private import without_private
+from wakeiq_client.repository import Repository, remote_path
+from wakeiq_client.suite_runs import COLOURS, SuiteRun
+from wakeiq_client.transcripts import formats
+from wakeiq_client.transcripts.formats import known_transcripts
+from wakeiq_client.transcripts.reader import Reader
+from wakeiq_client.transcripts.stretch import Stretch
+
+__all__ = [
+    "COLOURS",
+    "MASK",
+    "NAME_CHARS",
+    "REPLY_CHARS",
+    "SHARED_BRANCHES",
+    "AgentStatus",
+    "Connection",
+    "HookStatus",
+    "Reader",
+    "Repository",
+    "Stretch",
+    "SuiteRun",
+    "adapters",
+    "agent_status",
+    "commands",
+    "default_branch",
+    "formats",
+    "git_environment",
+    "is_labelled_secret",
+    "known_transcripts",
+    "local",
+    "mask",
+    "processes",
+    "remote_path",
+    "sketches",
+    "suite_runs",
+    "without_private",
+    "worked_on",
+]
