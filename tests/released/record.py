@@ -1,6 +1,7 @@
 """Record what a release stores: `python -m tests.released.record PATH/TO/bin/wakeiq tests/released/VERSION`.
 
-It writes a database, a backup and an export, and what that release read from them.
+It writes a database, a backup and an export, and what that release read from them. The files named `earlier` are from
+before anything was erased.
 """
 
 import json
@@ -10,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests.doors import Installation, ago
+from tests.released import team
 
 _CONTEXT = (
     *("id", "content", "summary", "tags", "rationale", "action_type", "timestamp"),
@@ -70,7 +72,7 @@ def read(agent, ids):
     contexts = [agent.get_context(snapshot_id=one) for one in ids.values()]
     playbook = agent.ace_get_playbook(context_id="shop")
     return {
-        "projects": agent.rest("GET", "/projects")["projects"],
+        "projects": [one for one in agent.rest("GET", "/projects")["projects"] if one["name"] == "acme/shop"],
         "contexts": picked(contexts, _CONTEXT),
         "needing review": [one["id"] for one in contexts if one["needs_review"]],
         "first version": agent.rest("GET", f"/contexts/{ids['edited']}/versions/1")["content"],
@@ -85,22 +87,33 @@ def read(agent, ids):
     }
 
 
+def copies(wakeiq, prefix=""):
+    wakeiq.run("export", "export.jsonl", "--all-members")
+    paths = {"export.jsonl": wakeiq.folder / "export.jsonl", "backup.sqlite3": Path(wakeiq.run("backup").strip())}
+    return {prefix + name: path.read_bytes() for name, path in paths.items()}
+
+
 def record(program, target):
     with TemporaryDirectory() as folder:
         wakeiq = Installation(folder, WAKEIQ_EMBEDDING_MODEL="none", TZ="UTC")
         wakeiq.program = program
         try:
             ids = fill(wakeiq, agent := wakeiq.start())
+            tokens = team.add_members(wakeiq)
+            everyone = team.agents_of(wakeiq, tokens | team.add_members(wakeiq, {team.LEAVER: "editor"}))
+            team.fill(everyone)
+            files = copies(wakeiq, "earlier-")
+            team.erase(wakeiq, everyone)
             expected = {"token": agent.token, "ids": ids, "read": read(agent, ids)}
+            expected["team"] = {"tokens": tokens, "read": team.read(team.agents_of(wakeiq, tokens))}
         finally:
             wakeiq.stop()
-        wakeiq.run("export", "export.jsonl")
-        files = {"export.jsonl": wakeiq.folder / "export.jsonl", "backup.sqlite3": Path(wakeiq.run("backup").strip())}
-        files["wakeiq.sqlite3"] = wakeiq.database
-        target.mkdir()
-        for name, path in files.items():
-            (target / f"{name}.xz").write_bytes(lzma.compress(path.read_bytes()))
-        (target / "expected.json").write_text(json.dumps(expected, indent=1, ensure_ascii=False) + "\n")
+        files |= copies(wakeiq)
+        files["wakeiq.sqlite3"] = wakeiq.database.read_bytes()
+    target.mkdir()
+    for name, content in files.items():
+        (target / f"{name}.xz").write_bytes(lzma.compress(content))
+    (target / "expected.json").write_text(json.dumps(expected, indent=1, ensure_ascii=False) + "\n")
 
 
 if __name__ == "__main__":
