@@ -58,9 +58,10 @@ class Redis:
     def __init__(self):
         self.port = unused_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
+        self._listening = ["--port", str(self.port)]
 
     def start(self):
-        command = ["redis-server", "--port", str(self.port), "--bind", "127.0.0.1", "--save", ""]
+        command = ["redis-server", *self._listening, "--bind", "127.0.0.1", "--save", ""]
         self._process = subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=tempfile.gettempdir())
         eventually(self._listens)
         return self
@@ -72,3 +73,18 @@ class Redis:
     def stop(self):
         self._process.kill()
         self._process.wait()
+
+
+class TlsRedis(Redis):
+    """With a certificate for `localhost` that it signed itself."""
+
+    def __init__(self, folder):
+        super().__init__()
+        self.url = f"rediss://localhost:{self.port}/0"
+        self.certificate, key = folder / "redis.crt", folder / "redis.key"
+        request = ["req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
+        names = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
+        files = ["-keyout", key, "-out", self.certificate]
+        subprocess.run(["openssl", *request, *names, *files], check=True, capture_output=True)
+        self._listening = ["--port", "0", "--tls-port", str(self.port), "--tls-auth-clients", "no"]
+        self._listening += ["--tls-cert-file", self.certificate, "--tls-key-file", key]

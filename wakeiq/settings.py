@@ -116,7 +116,11 @@ CHANNEL_LAYERS = {
     # The PubSub layer, since the other one drops a socket that has been idle for five seconds.
     "default": {
         "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
-        "CONFIG": {"hosts": [{"address": config.redis_url, "socket_timeout": None}]},
+        "CONFIG": {
+            "hosts": [{"address": config.redis_url, "socket_timeout": None}],
+            # Redis publishes across all of its numbered databases, and another installation may use the next one.
+            "prefix": f"wakeiq{urlsplit(config.redis_url).path.rstrip('/') or '/0'}",
+        },
     }
     if config.uses_redis
     else {"BACKEND": "channels.layers.InMemoryChannelLayer"}

@@ -4,6 +4,7 @@ A job is a sweep over pending rows: safe to repeat, and safe to kill.
 """
 
 import logging
+import ssl
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -36,13 +37,26 @@ _CLOCK_SLACK = timedelta(minutes=5)
 # A job returns this when there was nothing to do it on. That is no success, so it stays due.
 NOT_YET = object()
 
-app = Celery("wakeiq", broker=config.redis_url if config.uses_redis else None, fixups=[])
+_BROKER = config.redis_url if config.uses_redis else None
+
+app = Celery("wakeiq", fixups=[])
 app.conf.update(
+    # Not `broker_url`, which another program's CELERY_BROKER_URL would overrule.
+    broker_read_url=_BROKER,
+    broker_write_url=_BROKER,
+    # Celery checks no certificate unless it is told to.
+    broker_use_ssl={"ssl_cert_reqs": ssl.CERT_REQUIRED} if config.redis_url.lower().startswith("rediss:") else None,
+    task_default_queue="wakeiq",
     task_ignore_result=True,
     task_publish_retry=False,
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
-    broker_transport_options={"socket_timeout": 15, "socket_connect_timeout": 2, "max_retries": 0},
+    broker_transport_options={
+        "global_keyprefix": "wakeiq:",  # or workers of other programs on this Redis would answer for ours
+        "socket_timeout": 15,
+        "socket_connect_timeout": 2,
+        "max_retries": 0,
+    },
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,
     worker_prefetch_multiplier=1,
@@ -168,8 +182,8 @@ def _send(name: str) -> None:
         return
     try:
         run_job.apply_async([name], expires=_LONGEST_PAUSE.total_seconds())
-    except BrokerError:
-        logger.warning("Redis cannot be reached, so the job %s waits", name)
+    except BrokerError as error:
+        logger.warning("Redis cannot be reached, so the job %s waits: %s", name, error)
         background.soon(_RETRY_SECONDS, _send, name)
 
 
