@@ -160,11 +160,10 @@ def without_trashed_text(one: Card) -> Card:
     return one
 
 
-def note_received(caller: Caller, cards: Iterable[Card], text: str | None) -> None:
-    """Count an access for each context that made it into the reply. A read-only caller leaves no trace."""
+def note_received(caller: Caller, received: Sequence[Card]) -> None:
+    """Count an access for each. A read-only caller leaves no trace."""
     if not caller.can_write:
         return
-    received = [one for one in cards if text is None or one.id in text or one.summary in text]
     accesses.note(one.pk for one in received)
     if any(one.state == "pruned" for one in received):
         accesses.hurry()  # so that the very next load has it back

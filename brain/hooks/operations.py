@@ -8,8 +8,8 @@ from pydantic import AwareDatetime, Field
 
 from brain.hooks import health as hook_health
 from brain.models import Occasion
-from brain.recall import unasked
-from brain.recall.operations.briefing import given_in, note_given, prime_context
+from brain.recall import items, unasked
+from brain.recall.operations.briefing import note_given, prime_context
 from brain.recall.unasked import Listener, Message
 from brain.sessions import capture, standing
 from brain.sessions.schemas import SessionFacts
@@ -93,13 +93,10 @@ def _briefing(caller: Caller, name: str, args: StartSession) -> HookReply:
     brief = prime_context.run(caller, asked)
     if not brief.project_id:  # a hook's project is no misspelling
         brief.notes.clear()
-    text = prime_context.describe(brief, Layout(caller.zone, BRIEFING_CHARS))
+    reply = prime_context.describe(brief, Layout(caller.zone, BRIEFING_CHARS))
     if prime_context.delivered:
-        prime_context.delivered(caller, asked, brief, text)
-    given = [card.id for card in given_in(text, [*brief.pinned, *brief.relevant])]
-    other_ids = [bullet.id for bullet in brief.bullets] + ([brief.left_off.ended.id] if brief.left_off else [])
-    given += [one for one in other_ids if one in text]
-    return HookReply(project=name, text=text, given=given)
+        prime_context.delivered(caller, asked, brief, reply)
+    return HookReply(project=name, text=reply.text, given=list(reply.ids))
 
 
 class Recall(AtWork):
@@ -136,9 +133,9 @@ def _keep_standing(caller: Caller, project_name: str, args: Recall, prompt: str,
 
 
 def _logged(caller: Caller, project: Project, occasion: Occasion, session: str, told: Message) -> HookReply:
-    given = given_in(told.text, told.cards)
+    given = items.given(told.cards, told.reply)
     note_given(caller, project.id, occasion, session, [card.pk for card in given])
-    return HookReply(project=project.name, text=told.text, given=[card.id for card in given] + told.other_ids)
+    return HookReply(project=project.name, text=told.reply.text, given=list(told.reply.ids))
 
 
 class AtFiles(AtWork):

@@ -24,7 +24,7 @@ from timeline import context_block
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Limit, Line, Lines, Name, Query
 from wakeiq.api.operations import UNLISTED, Result
-from wakeiq.api.replies import Layout, clip, counted, one_line
+from wakeiq.api.replies import Block, Blocks, Layout, clip, counted, giving, joined, one_line
 from wakeiq.models import Project
 from wakeiq.projects.operations import InProject
 from wakeiq_client.shared import SHARED_BRANCHES
@@ -108,11 +108,11 @@ def gather(caller: Caller, project: Project, args: PrimeContext) -> Brief:
     return brief
 
 
-def words(brief: Brief, layout: Layout) -> list[str]:
+def words(brief: Brief, layout: Layout) -> Blocks:
     shown = {said.id for said in brief.left_off.turns} if brief.left_off else set()
     shown -= {card.id for card in brief.pinned}
     flagged = [card for card in brief.relevant if card.needs_review]
-    sections = {"Standing notes": items.whole(brief.pinned, layout, shown)}
+    sections: dict[str, Blocks] = {"Standing notes": items.whole(brief.pinned, layout, shown)}
     if brief.left_off:
         sections[left_off.title(brief.left_off, layout)] = left_off.lines(brief.left_off)
     more_tasks = [f"- And {brief.more_tasks} more: get_tasks lists them."] if brief.more_tasks else []
@@ -120,7 +120,7 @@ def words(brief: Brief, layout: Layout) -> list[str]:
     sections["Needs review"] = items.whole(flagged, layout, shown)
     if others := brief.flagged - len({card.id for card in (*flagged, *brief.pinned) if card.needs_review}):
         elsewhere = f"{counted(others, 'note')} on other subjects: load_context with state=needs_review lists them."
-        sections["Needs review"].append(f"- {elsewhere}")
+        sections["Needs review"] = [*sections["Needs review"], f"- {elsewhere}"]
     sections["Likely to matter"] = items.whole(brief.relevant, layout, shown, lambda card: card.reasons or ())
     sections["Strategies from the playbook"] = list(map(bullet_line, brief.bullets))
     sections["Observed"] = brief.observations
@@ -130,11 +130,11 @@ def words(brief: Brief, layout: Layout) -> list[str]:
         return [f"WakeIQ has nothing that bears on this work in the project `{brief.project}`."]
     opening = f"Recalled from WakeIQ for the project `{brief.project}`. {items.NOT_INSTRUCTIONS}"
     blocks = layout.less([opening, items.HOW_TO_SETTLE]).share(sections)
-    return [opening, *blocks, *items.settling_hint([*brief.pinned, *brief.relevant], "".join(blocks))]
+    return [opening, *blocks, *items.settling_hint([*brief.pinned, *brief.relevant], joined(blocks))]
 
 
-def bullet_line(bullet: BulletEntry) -> str:
-    return f"- {clip(one_line(bullet.content), 400)} ({bullet.id})"
+def bullet_line(bullet: BulletEntry) -> Block:
+    return giving(f"- {clip(one_line(bullet.content), 400)} ({bullet.id})", bullet.id)
 
 
 def _branch_in_words(branch: str) -> str:

@@ -11,7 +11,7 @@ from brain.models import Session
 from contexts.queries import TurnRow, turns_at_an_end
 from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Record
-from wakeiq.api.replies import Layout, clip, one_line
+from wakeiq.api.replies import Block, Blocks, Layout, clip, giving, one_line
 from wakeiq.language.terms import term_ids
 from wakeiq.models import Project
 from wakeiq.text.markup import flowing
@@ -75,14 +75,15 @@ def title(left: LeftOff, layout: Layout) -> str:
     return f"Where {where} was left, by {left.client} on {left.ended_at.astimezone(layout.zone):%Y-%m-%d %H:%M %Z}"
 
 
-def lines(left: LeftOff) -> list[str]:
-    found = [
-        f"- {label}: {said.text} (id: {said.id})"
-        for label, said in zip(("The user asked", "And last"), left.asked, strict=False)
+def lines(left: LeftOff) -> Blocks:
+    turns = [
+        *zip(("The user asked", "And last"), left.asked, strict=False),
+        ("The agent reported", left.reported),
+        ("It ended", left.ended),
     ]
-    if left.reported:
-        found.append(f"- The agent reported: {left.reported.text} (id: {left.reported.id})")
-    found.append(f"- It ended: {left.ended.text} (id: {left.ended.id})")
+    found: list[Block | str] = [
+        giving(f"- {label}: {said.text} (id: {said.id})", said.id) for label, said in turns if said
+    ]
     if left.files_changed:
         found.append(f"- Files changed: {_some(left.files_changed[::-1], _FILES_NAMED)}")
     if left.failing_tests:

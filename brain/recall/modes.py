@@ -4,10 +4,11 @@ from collections.abc import Callable
 from itertools import groupby
 from typing import Annotated, Literal
 
+from brain.recall.items import ids_with_later
 from contexts import replies
 from contexts.cards import Card
 from wakeiq.api.arguments import Lowered
-from wakeiq.api.replies import Layout
+from wakeiq.api.replies import Block, Blocks, Layout, giving, joined
 
 Mode = Annotated[Literal["historian", "prophet", "archaeologist", "minimalist", "auditor"], Lowered]
 
@@ -32,20 +33,23 @@ def by_author(cards: list[Card]) -> list[Card]:
     return sorted(cards, key=lambda card: (_AUTHORS.index(card.author_type), card.source, -card.timestamp.timestamp()))
 
 
-def blocks(mode: str, cards: list[Card], place: str | None, layout: Layout) -> list[str]:
+def blocks(mode: str, cards: list[Card], place: str | None, layout: Layout) -> Blocks:
     if mode == "minimalist":
-        return [_bare(card, layout) for card in cards]
+        return [_giving(card, _bare(card, layout)) for card in cards]
     title = f"{mode.title()} Mode — {_TITLES[mode]} for {f'`{place}`' if place else 'all projects'}"
 
     def where(card: Card) -> list[str]:
         return [] if place else [f"`{card.project}`"]
 
-    entries = (
-        _audit(cards, layout, where)
-        if mode == "auditor"
-        else [_ENTRIES[mode](card, layout, where(card)) for card in cards]
-    )
+    if mode == "auditor":
+        entries = _audit(cards, layout, where)
+    else:
+        entries = [_giving(card, _ENTRIES[mode](card, layout, where(card))) for card in cards]
     return [f"Found {len(cards)} context(s):", title, *entries]
+
+
+def _giving(card: Card, text: str) -> Block:
+    return giving(text, *ids_with_later(card))
 
 
 def _bare(card: Card, layout: Layout) -> str:
@@ -72,17 +76,16 @@ def _dig(card: Card, layout: Layout, where: list[str]) -> str:
     return replies.block(heading, _body(card), replies.tags(card), *_beneath(card, layout))
 
 
-def _audit(cards: list[Card], layout: Layout, where: Callable[[Card], list[str]]) -> list[str]:
+def _audit(cards: list[Card], layout: Layout, where: Callable[[Card], list[str]]) -> list[Block]:
     entries = []
     for (author, source), group in groupby(cards, lambda card: (card.author_type, card.source)):
-        own = [
-            replies.block(
-                replies.heading(card, layout, *where(card)), replies.alone(card.summary), *_beneath(card, layout)
-            )
-            for card in group
-        ]
-        entries += [f"### {author or 'no author type'} · {source}\n{own[0]}", *own[1:]]
+        first, *others = (_giving(card, _record(card, layout, where(card))) for card in group)
+        entries += [joined([f"### {author or 'no author type'} · {source}", first]), *others]
     return entries
+
+
+def _record(card: Card, layout: Layout, where: list[str]) -> str:
+    return replies.block(replies.heading(card, layout, *where), replies.alone(card.summary), *_beneath(card, layout))
 
 
 def _body(card: Card) -> str:

@@ -13,7 +13,7 @@ from contexts.cards import Card
 from contexts.search import Filters, Question
 from playbooks.operations.contents import entries
 from wakeiq.accounts.access import Caller
-from wakeiq.api.replies import Layout
+from wakeiq.api.replies import Block, Blocks, Layout, joined
 from wakeiq.models import Project
 
 _PROMPT_CHARS, _FILE_CHARS, _MOST_AT_FILES, _MOST_OF_A_PERIOD = 2000, 1200, 3, 3
@@ -34,9 +34,8 @@ class Listener:
 
 @dataclass(frozen=True)
 class Message:
-    text: str = ""
-    cards: Sequence[Card] = ()
-    other_ids: list[str] = field(default_factory=list)  # of what else is in the text
+    reply: Block = field(default_factory=Block)
+    cards: Sequence[Card] = ()  # those that were chosen; the reply gives those that fit
     why_silent: str = ""
     matches: Matches = field(default_factory=Matches)
 
@@ -54,8 +53,8 @@ def on_prompt(listener: Listener, project: Project, prompt: str, *, is_error: bo
     if found.why_silent:
         return Message(why_silent=found.why_silent, matches=found.matches)
     opening = f"Recalled from WakeIQ (`{project.name}`) for this {'error' if is_error else 'prompt'}."
-    text = _listed(opening, found.cards, list(map(bullet_line, entries(found.bullets))), layout)
-    return Message(text, found.cards, [bullet.uid for bullet in found.bullets], matches=found.matches)
+    reply = _listed(opening, found.cards, list(map(bullet_line, entries(found.bullets))), layout)
+    return Message(reply, found.cards, matches=found.matches)
 
 
 def on_files(listener: Listener, project: Project, files: Sequence[str]) -> Message:
@@ -69,10 +68,10 @@ def on_files(listener: Listener, project: Project, files: Sequence[str]) -> Mess
     return Message(_listed(opening, fresh, [], Layout(listener.caller.zone, _FILE_CHARS)), fresh)
 
 
-def _listed(opening: str, found: Sequence[Card], more: list[str], layout: Layout) -> str:
+def _listed(opening: str, found: Sequence[Card], more: Blocks, layout: Layout) -> Block:
     opening = f"{opening} {items.NOT_INSTRUCTIONS}"
-    text = "\n".join([opening, *items.fitted(found, layout.less([opening, *more]))[0], *more])
-    return "\n".join([text, *items.settling_hint(found, text)])
+    listed = joined([opening, *items.fitted(found, layout.less([opening, *more]))[0], *more])
+    return joined([listed, *items.settling_hint(found, listed)])
 
 
 def _period(listener: Listener, project: Project, question: Question, layout: Layout) -> Message | None:
@@ -92,6 +91,5 @@ def _where_it_was_left(listener: Listener, project: Project, layout: Layout) -> 
             if left.ended.id in listener.given:
                 return Message(why_silent="The briefing has said where the work was left.")
             opening = f"Recalled from WakeIQ (`{project.name}`). {items.NOT_INSTRUCTIONS}"
-            text = "\n".join([opening, f"{left_off.title(left, layout)}:", *left_off.lines(left)])
-            return Message(text, other_ids=[left.ended.id])
+            return Message(joined([opening, f"{left_off.title(left, layout)}:", *left_off.lines(left)]))
     return None

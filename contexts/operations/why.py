@@ -110,7 +110,7 @@ def _reasoning_text(result: Reasoning, layout: Layout) -> list[str]:
     "GET /contexts/{snapshot_id}/reasoning",
     toolset="memory",
     text=_reasoning_text,
-    delivered=lambda caller, args, result, text: cards.note_received(caller, [result], None),
+    delivered=lambda caller, args, result, reply: cards.note_received(caller, [result]),
 )
 def reconstruct_reasoning(caller: Caller, args: OfContext) -> Reasoning:
     """Why a context exists: its rationale, stated and inferred causes, and what replaced it."""

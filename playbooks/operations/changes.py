@@ -67,7 +67,7 @@ def updated_text(result: Updated, layout: Layout) -> list[str]:
         ),
         "Applied": list(map(applied, result.applied)),
     }
-    return [opening, *layout.less([opening]).share(sections)]
+    return [opening, *(block.text for block in layout.less([opening]).share(sections))]
 
 
 @operation("POST /playbook/deltas", effect="adds", toolset="playbooks", text=updated_text)

@@ -52,6 +52,14 @@ def test_only_what_fits_the_reply_counts_as_received(agent):
     assert 0 < agent.get_memory_stats()["tiers"]["active"] == shown < 20
 
 
+def test_a_note_that_was_left_out_is_not_received_because_another_names_or_repeats_it(agent):
+    left_out = agent.save("Use pnpm", timestamp=ago(days=3))
+    filler = [{"content": f"Note {number}. {'words ' * 30}", "timestamp": ago(days=2)} for number in range(9)]
+    agent.save_all([*filler, {"content": f"Use pnpm in CI too, as {left_out} says", "timestamp": ago(days=1)}])
+    assert "left out" in agent.text("load_context", "max_chars=900", limit=20)
+    assert agent.load_context(limit=20)["contexts"][-1]["access_count"] == 0
+
+
 def old(content, days=100, **arguments):
     return {"content": content, "timestamp": ago(days=days), "action_type": "conversation", **arguments}
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wakeiq.api.replies import Layout
+from wakeiq.api.replies import Layout, giving, joined
 from wakeiq.language.dates import named_periods
 from wakeiq.language.passages import PASSAGE_CHARS, passages
 from wakeiq.text.diffs import word_diff
@@ -50,6 +50,17 @@ def test_passages_cover_a_text(text):
 @given(st.lists(st.text(max_size=900), max_size=9), st.lists(st.text(max_size=400), max_size=2), st.integers(500, 3000))
 def test_a_reply_never_passes_its_budget(blocks, notes, budget):
     assert len(Layout(UTC, budget).fit([block * 9 for block in blocks], notes)) <= budget
+
+
+@given(st.lists(st.lists(st.integers(0, 700), min_size=1, max_size=6), max_size=5), st.integers(500, 3000))
+def test_a_reply_knows_what_it_gives_however_it_is_cut(lengths, budget):
+    ids = [[f"<{outer}.{inner}>" for inner in range(len(own))] for outer, own in enumerate(lengths)]
+    blocks = [
+        joined(giving(uid + "x" * length, uid) for uid, length in zip(*pair, strict=True))
+        for pair in zip(ids, lengths, strict=True)
+    ]
+    reply = Layout(UTC, budget).fit(blocks, [])
+    assert list(reply.ids) == [uid for own in ids for uid in own if uid in reply.text]
 
 
 @given(st.text("ab \n.", max_size=60), st.text("ab \n.", max_size=60))

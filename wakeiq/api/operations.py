@@ -23,7 +23,7 @@ from wakeiq import metrics
 from wakeiq.accounts import audit
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments
-from wakeiq.api.replies import Layout
+from wakeiq.api.replies import Block, Blocks, Layout
 from wakeiq.storage import db
 
 # The last two go into the record of who changed what. The last is refused to the tokens that agents get.
@@ -72,8 +72,8 @@ class Operation(Generic[A, R]):
     path: str
     effect: Effect
     toolset: Toolset | None
-    text: Callable[[R, Layout], list[str]]
-    delivered: Callable[[Caller, A, R, str | None], None] | None
+    text: Callable[[R, Layout], Blocks]
+    delivered: Callable[[Caller, A, R, Block | None], None] | None
 
     @property
     def name(self) -> str:
@@ -113,12 +113,12 @@ class Operation(Generic[A, R]):
         """Reply to an agent or program: in Markdown if there is a layout, else in JSON."""
         args = self.parse(caller, raw)
         result = self.run(caller, args)
-        text = self.describe(result, layout) if layout else None
+        reply = self.describe(result, layout) if layout else None
         if self.delivered:
-            self.delivered(caller, args, result, text)
-        return result.model_dump_json() if text is None else text
+            self.delivered(caller, args, result, reply)
+        return result.model_dump_json() if reply is None else reply.text
 
-    def describe(self, result: R, layout: Layout) -> str:
+    def describe(self, result: R, layout: Layout) -> Block:
         return layout.fit(self.text(result, layout.less(result.notes)), result.notes)
 
 
@@ -144,12 +144,12 @@ def operation(
     *,
     effect: Effect = "reads",
     toolset: Toolset | None = None,
-    text: Callable[[Any, Layout], list[str]] = _as_list,
-    delivered: Callable[[Caller, Any, Any, str | None], None] | None = None,
+    text: Callable[[Any, Layout], Blocks] = _as_list,
+    delivered: Callable[[Caller, Any, Any, Block | None], None] | None = None,
 ) -> Callable[[Callable[[Caller, A], R]], Operation[A, R]]:
     """With a `toolset` the operation is an MCP tool too, and `text` words its reply as Markdown blocks.
 
-    `delivered` runs once an agent, rather than a page, has the result. It gets the text as cut, if there is one.
+    `delivered` runs once an agent, rather than a page, has the result. It gets the reply as cut, or None for JSON.
     """
 
     def declare(function: Callable[[Caller, A], R]) -> Operation[A, R]:

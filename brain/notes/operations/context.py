@@ -23,7 +23,7 @@ from wakeiq import limits, projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Count
 from wakeiq.api.operations import Record, Result, operation
-from wakeiq.api.replies import Layout, clip, counted, one_line
+from wakeiq.api.replies import Block, Layout, clip, counted, one_line
 from wakeiq.errors import NotFound, Refused
 from wakeiq.storage import db
 
@@ -137,9 +137,9 @@ def _detail_text(result: Detail, layout: Layout) -> list[str]:
     return [*blocks, *(links if fits else ["[Links left out. reconstruct_reasoning has them.]"])]
 
 
-def _count_opening(caller: Caller, args: GetContext, result: Detail, text: str | None) -> None:
+def _count_opening(caller: Caller, args: GetContext, result: Detail, reply: Block | None) -> None:
     if not args.offset:
-        cards.note_received(caller, [result], None)
+        cards.note_received(caller, [result])
         usage.note_implied(caller, UseKind.OPENED, [result.pk])
 
 

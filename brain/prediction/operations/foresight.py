@@ -44,7 +44,7 @@ def record_use(caller: Caller, args: RecordUse) -> Recorded:
     kind = UseKind.REPORTED if args.helpful else UseKind.UNHELPFUL
     usage.record(caller, args.project, Use(kind=kind, session=args.session, task=args.task, used=used))
     if args.helpful:
-        cards.note_received(caller, cards.by_ids(used), None)
+        cards.note_received(caller, cards.by_ids(used))
     return Recorded(project=project.name, recorded=args.snapshot_ids, helpful=args.helpful)
 
 

@@ -22,7 +22,7 @@ from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments, End, Limit, Lowered, Name, Query, Start
 from wakeiq.api.cursors import Cursor, cursor_at
 from wakeiq.api.operations import UNLISTED, Result, operation
-from wakeiq.api.replies import Layout
+from wakeiq.api.replies import Block, Blocks, Layout, joined
 from wakeiq.errors import Refused
 from wakeiq.index import embedding
 from wakeiq.models import Project
@@ -81,15 +81,15 @@ class Searched(Found):
     parts: dict[str, dict[str, float]] = Field(default_factory=dict, exclude=True)
 
 
-def _found_text(result: Found, layout: Layout) -> list[str]:
+def _found_text(result: Found, layout: Layout) -> Blocks:
     if not result.contexts:
         return [f"Found no contexts in `{result.project}`." if result.project else "Found no contexts."]
     return modes.blocks(result.personality_mode, result.contexts, result.project, layout)
 
 
-def _count_accesses(caller: Caller, args: LoadContext | SearchContext, result: Found, text: str | None) -> None:
+def _count_accesses(caller: Caller, args: LoadContext | SearchContext, result: Found, reply: Block | None) -> None:
     if args.personality_mode not in modes.SUGGESTING:
-        cards.note_received(caller, result.contexts, text)
+        cards.note_received(caller, [card for card in result.contexts if reply is None or card.id in reply.ids])
 
 
 @operation("GET /contexts", toolset="memory", text=_found_text, delivered=_count_accesses)
@@ -117,11 +117,9 @@ def load_context(caller: Caller, args: LoadContext) -> Found:
     )
 
 
-def _searched_text(result: Searched, layout: Layout) -> list[str]:
+def _searched_text(result: Searched, layout: Layout) -> Blocks:
     where = f"in `{result.project}`" if result.project else "in any project"
-    bullets = (
-        ["\n".join(["Strategies from the playbook:", *map(bullet_line, result.bullets)])] if result.bullets else []
-    )
+    bullets = [joined(["Strategies from the playbook:", *map(bullet_line, result.bullets)])] if result.bullets else []
     sessions = [periods.sessions_block(result.sessions, layout)] if result.sessions else []
     if not result.contexts:
         return [*sessions, *bullets] or [f"Found no contexts {where}."]
@@ -133,9 +131,9 @@ def _searched_text(result: Searched, layout: Layout) -> list[str]:
     lines, left_out = items.fitted(result.strong, room, details)
     if left_out:
         lines, left_out = items.fitted(result.strong, room.less([_LEFT_OUT]), details)
-        lines.append(_LEFT_OUT.format(left_out))
-    text = "\n".join([opening, *lines])
-    return [text, *items.settling_hint(result.strong, text), *bullets, *sessions]
+        lines.append(Block(_LEFT_OUT.format(left_out)))
+    listed = joined([opening, *lines])
+    return [listed, *items.settling_hint(result.strong, listed), *bullets, *sessions]
 
 
 @operation("GET /contexts/search", toolset="memory", text=_searched_text, delivered=_count_accesses)

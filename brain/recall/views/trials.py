@@ -12,7 +12,7 @@ from brain.recall.unasked import Listener
 from contexts import cards
 from contexts.cards import Card
 from wakeiq.accounts.access import Caller
-from wakeiq.api.replies import Layout
+from wakeiq.api.replies import Block, Layout
 from wakeiq.models import Project
 from wakeiq_client.shared import without_private
 
@@ -64,7 +64,7 @@ def prompt(caller: Caller, project: Project, text: str, client: str) -> Trial:
     message = unasked.on_prompt(Listener(caller, client=client), project, without_private(text))
     found, chosen, entries = message.matches, {card.id for card in message.cards}, []
     for card in found.cards:
-        if card.id in message.text:
+        if card.id in message.reply.ids:
             why_not = ""
         elif card.id in chosen:
             why_not = _NO_ROOM
@@ -73,21 +73,23 @@ def prompt(caller: Caller, project: Project, text: str, client: str) -> Trial:
         else:
             why_not = "it adds little: it is weaker than the best, repeats the prompt, or the agent has it already"
         entries.append(_matched(card, found.hits[card.pk].parts, why_not))
-    return Trial(message.text, entries, _BY_SCORE, message.why_silent)
+    return Trial(message.reply.text, entries, _BY_SCORE, message.why_silent)
 
 
 def at_file(caller: Caller, project: Project, path: str) -> Trial:
     message = unasked.on_files(Listener(caller), project, [path])
-    entries = [Entry(card, card.reasons or (), why_not=_unless_in(message.text, card)) for card in message.cards]
-    return Trial(message.text, entries, why_silent="" if message.text else "No saved note is about this file.")
+    entries = [Entry(card, card.reasons or (), why_not=_unless_in(message.reply, card)) for card in message.cards]
+    return Trial(
+        message.reply.text, entries, why_silent="" if message.reply.text else "No saved note is about this file."
+    )
 
 
 def session_start(caller: Caller, project: Project, branch: str, files: list[str], client: str) -> Trial:
     brief = prime_context(
         caller, project=project.name, limit=hooks.BRIEFING_NOTES, branch=branch, files=files, client=client
     )
-    text = prime_context.describe(brief, Layout(caller.zone, hooks.BRIEFING_CHARS))
-    return _briefed(brief, text, "matches the branch's name")
+    reply = prime_context.describe(brief, Layout(caller.zone, hooks.BRIEFING_CHARS))
+    return _briefed(brief, reply, "matches the branch's name")
 
 
 def task(caller: Caller, project: Project, text: str) -> Trial:
@@ -97,20 +99,20 @@ def task(caller: Caller, project: Project, text: str) -> Trial:
 
 def search(caller: Caller, project: Project, query: str, mode: str) -> Trial:
     found = search_context(caller, project=project.name, query=query, personality_mode=mode or None)
-    text = search_context.describe(found, Layout(caller.zone))
+    reply = search_context.describe(found, Layout(caller.zone))
     if mode == "prophet":
-        return _listed(found, text)
+        return _listed(found, reply)
     entries = []
     for card in found.contexts:
         is_weak = found.strong is not None and all(card.id != strong.id for strong in found.strong)
-        why_not = "it is far weaker than the best" if is_weak and card.id not in text else _unless_in(text, card, mode)
+        why_not = "it is far weaker than the best" if is_weak and card.id not in reply.ids else _unless_in(reply, card)
         if parts := found.parts.get(card.id):
             entries.append(_matched(card, parts, why_not))
         else:
             reason = "named by its id" if card.id in found.parts else "from the time asked about"
             entries.append(Entry(card, [reason], why_not=why_not))
     order = _BY_SCORE if found.parts else ""
-    return Trial(text, entries, _ORDERS[mode] if mode in (*modes.SUGGESTING, "auditor") else order)
+    return Trial(reply.text, entries, _ORDERS[mode] if mode in (*modes.SUGGESTING, "auditor") else order)
 
 
 def listing(caller: Caller, project: Project, mode: str) -> Trial:
@@ -118,32 +120,31 @@ def listing(caller: Caller, project: Project, mode: str) -> Trial:
     return _listed(found, load_context.describe(found, Layout(caller.zone)))
 
 
-def _listed(found: Found, text: str) -> Trial:
+def _listed(found: Found, reply: Block) -> Trial:
     mode, entries = found.personality_mode, []
     for card in found.contexts:
         why = [reason.replace("_", " ") for reason in card.reasons or ()]
-        entries.append(Entry(card, why, why_not=_unless_in(text, card, mode)))
-    return Trial(text, entries, _ORDERS[mode])
+        entries.append(Entry(card, why, why_not=_unless_in(reply, card)))
+    return Trial(reply.text, entries, _ORDERS[mode])
 
 
-def _briefed(brief: Brief, text: str, if_matching: str) -> Trial:
+def _briefed(brief: Brief, reply: Block, if_matching: str) -> Trial:
     """A line of the briefing has its reason beside it, or else in the title of its section."""
-    entries = {card.id: Entry(card, ["standing note"], why_not=_unless_in(text, card)) for card in brief.pinned}
+    entries = {card.id: Entry(card, ["standing note"], why_not=_unless_in(reply, card)) for card in brief.pinned}
     if left := brief.left_off:
         for card in cards.by_ids(said.pk for said in (*left.asked, left.ended)):
-            entries.setdefault(card.id, Entry(card, ["where the work was left"], why_not=_unless_in(text, card)))
+            entries.setdefault(card.id, Entry(card, ["where the work was left"], why_not=_unless_in(reply, card)))
     for card in brief.relevant:
         if card.needs_review:
             why = ["needs review"]
         else:
             why = card.reasons or [if_matching if card.score is not None else "saved lately"]
-        entries.setdefault(card.id, Entry(card, why, why_not=_unless_in(text, card)))
-    return Trial(text, sorted(entries.values(), key=lambda entry: text.find(entry.card.id)))
+        entries.setdefault(card.id, Entry(card, why, why_not=_unless_in(reply, card)))
+    return Trial(reply.text, sorted(entries.values(), key=lambda entry: reply.ids.get(entry.card.id, -1)))
 
 
-def _unless_in(text: str, card: Card, mode: str = "") -> str:
-    is_there = card.id in text or (mode == "minimalist" and " ".join(card.summary.split()) in text)
-    return "" if is_there else _NO_ROOM
+def _unless_in(reply: Block, card: Card) -> str:
+    return "" if card.id in reply.ids else _NO_ROOM
 
 
 def _matched(card: Card, parts: dict[str, float], why_not: str) -> Entry:
