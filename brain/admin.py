@@ -30,7 +30,7 @@ class ContextAdmin(ScopedAdmin):
     list_filter = [ProjectFilter, "action_type", "pinned", ("trashed_at", admin.EmptyFieldListFilter)]
     search_fields = ["=uid", "summary", "content"]
     readonly_fields = ["uid", "project", "when", "source", "saved_by", "access_count"]
-    fields = ["content", "summary", "rationale", "tags", "action_type", "pinned", *readonly_fields, "shown"]
+    fields = ["content", "summary", "rationale", "tags", "action_type", "pinned", *readonly_fields, "seen"]
     ordering = ["-timestamp", "-id"]  # as its index is
     list_select_related = ["project"]
     actions = ["trash", "restore"]

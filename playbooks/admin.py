@@ -36,7 +36,7 @@ class BulletAdmin(ScopedAdmin):
     list_select_related = ["playbook__project"]
     search_fields = ["=uid", "content"]
     readonly_fields = ["uid", "playbook"]
-    fields = [*_EDITABLE, *readonly_fields, "shown"]
+    fields = [*_EDITABLE, *readonly_fields, "seen"]
     ordering = ["playbook", "id"]
     actions = ["merge", "retire", "erase"]
 

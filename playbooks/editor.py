@@ -9,7 +9,7 @@ from playbooks import queries
 from playbooks.erasing import forget_comparisons
 from playbooks.models import DEFAULT_SECTION, Bullet, Playbook, Revision
 from playbooks.schemas import Delta, NewBullet
-from wakeiq.api import edit_guard
+from wakeiq.api import seen
 from wakeiq.api.operations import Record
 from wakeiq.errors import Conflict, NotFound, Refused
 from wakeiq.language.sameness import meaning_key
@@ -151,7 +151,7 @@ class Editor:
             return self._add(delta.bullet, merging)
         bullet = self.resolve(delta.bullet_id or "")
         if delta.expected_content is not None:
-            edit_guard.require_unchanged("bullet", edit_guard.mark(delta.expected_content), bullet.content)
+            seen.require_unchanged(seen.marks({"the bullet": delta.expected_content}), {"the bullet": bullet.content})
         if delta.operation == "DELETE":
             self._set(bullet, retired=True)
         elif delta.operation == "VOTE":

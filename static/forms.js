@@ -9,7 +9,7 @@ const isTicked = (field) => field.matches("[type=checkbox], [type=radio]");
 
 // The same for a form on a page and for its successor when the page is drawn again.
 function formKey(form) {
-  const naming = keptFields(form).filter((field) => field.type === "hidden" && field.name !== "shown");
+  const naming = keptFields(form).filter((field) => field.type === "hidden" && field.name !== "seen");
   const { member, project } = document.querySelector("main").dataset;
   return JSON.stringify([member, location.pathname, project, ...naming.map((field) => [field.name, field.value])]);
 }
@@ -22,7 +22,7 @@ function reveal(form) {
   form.closest("details")?.setAttribute("open", "");
 }
 
-// Drafts last as long as the tab. They keep `shown`, so that a colleague's edit meanwhile is still noticed.
+// Drafts last as long as the tab. They keep `seen`, so that a colleague's edit meanwhile is still noticed.
 function saveDrafts() {
   for (const form of editedForms()) {
     const values = keptFields(form).map((field) => [field.name, isTicked(field) ? field.checked : field.value]);

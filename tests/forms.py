@@ -19,7 +19,11 @@ def find(response, selector):
 
 
 def values(response, selector):
-    fields = find(response, selector).select("input[name]:not([type=submit], [type=file]), textarea, select")
+    return values_of(find(response, selector))
+
+
+def values_of(form):
+    fields = form.select("input[name]:not([type=submit], [type=file]), textarea, select")
     sent = [field for field in fields if field.get("type") != "checkbox" or field.has_attr("checked")]
     found = {}
     for field in sent:

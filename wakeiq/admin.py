@@ -13,7 +13,7 @@ from django.shortcuts import redirect, render
 from wakeiq.api.arguments import Arguments
 from wakeiq.errors import NotFound, Refused
 from wakeiq.models import Project
-from wakeiq.pages.forms import EditForm, ShowsRefusals
+from wakeiq.pages.forms import EditForm
 from wakeiq.pages.wording import for_people
 from wakeiq.storage import db
 
@@ -93,8 +93,8 @@ class ProjectAdmin(ScopedAdmin):
     fields = search_fields = ordering = ("name",)
 
 
-class OperationForm(EditForm, ShowsRefusals, forms.ModelForm):
-    """Checks the changed fields with an operation's schema, and saves nothing by itself. List `shown` in `fields`."""
+class OperationForm(EditForm, forms.ModelForm):
+    """Checks the changed fields with an operation's schema, and saves nothing by itself. List `seen` in `fields`."""
 
     def operation_arguments(self, changed: dict[str, Any]) -> Arguments:
         raise NotImplementedError

@@ -12,6 +12,7 @@ from tzlocal import get_localzone_name
 
 from wakeiq import limits
 from wakeiq.accounts.reach import ProjectRow
+from wakeiq.api.seen import State, Told
 
 if TYPE_CHECKING:
     from wakeiq.accounts.access import Caller
@@ -49,6 +50,10 @@ class Member(models.Model):
     role = models.CharField(max_length=10, choices=Role)
     # Their own first, then those that they had in installations whose exports they brought along.
     lasting_ids = models.JSONField(default=new_lasting_ids)
+
+    @property
+    def seen(self) -> State:
+        return {"their role": Told((self.id, self.role), self.role)}
 
 
 class FormerMember(models.Model):
@@ -115,6 +120,11 @@ class Project(ProjectRow):
         return self.name
 
     @property
+    def seen(self) -> State:
+        news = "deleted anew, after it was brought back" if self.deleted else "another project of the same name"
+        return {f"the project {self.name}": Told((self.id, self.deleted_at), news)}
+
+    @property
     def rests_until(self) -> datetime | None:
         return self.deleted_at + self.REST if self.deleted_at else None
 
@@ -166,6 +176,10 @@ class Token(models.Model):
     can_destroy = models.BooleanField(default=True, db_default=True)
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def seen(self) -> State:
+        return {"the token": Told(self.id, "a new one of the same name")}
 
     @property
     def can_write(self) -> bool:

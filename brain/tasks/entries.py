@@ -14,6 +14,7 @@ from contexts.replies import speaker
 from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Record
 from wakeiq.api.replies import clip, one_line
+from wakeiq.api.seen import State, Told
 from wakeiq.models import Project
 
 _LINE_CHARS = 300
@@ -44,6 +45,12 @@ class TaskEntry(Record):
     reason: str | None = Field(description="Why it failed.")
     source: Mentioned | None
     results: list[Mentioned]
+
+    @property
+    def seen(self) -> State:
+        """A task that was reopened and taken again by the same agent is not what an old page showed."""
+        identity = (self.status, self.assigned_to, self.claimed_by, self.claimed_at, self.ended_at)
+        return {"the task": Told(identity, standing(self))}
 
 
 def of(caller: Caller, tasks: Iterable[Task]) -> list[TaskEntry]:

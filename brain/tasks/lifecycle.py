@@ -1,4 +1,7 @@
-"""A task's life: made, claimed, ended, and what a person can do about it. Each step holds the workspace's lock."""
+"""A task's life: made, claimed, ended, and what a person can do about it. Each step holds the workspace's lock.
+
+Renewals wait in memory, so an agent's step writes them first: a claim must not be taken for lapsed without them.
+"""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -32,6 +35,7 @@ def create(caller: Caller, project_name: str, task: Task, source_uid: str | None
 
 
 def claim_next(caller: Caller, agent: str, project_name: str | None) -> Task | None:
+    renewal.flush()
     with _taking_turns(caller):
         free = _queued(caller, project_name)
         free = free.filter(Q(assigned_to="") | Q(assigned_to__in=_spellings(free, "assigned_to", agent)))
@@ -48,6 +52,7 @@ def awaited_agents(caller: Caller, project_name: str | None, most: int) -> list[
 
 def claim(caller: Caller, agent: str, uid: str, project_name: str | None) -> Task:
     """Claiming again what one holds changes nothing, so a call can be repeated."""
+    renewal.flush()
     with _changing(caller, uid) as task:
         if project_name and task.project != projects.find(caller, project_name):
             raise NotFound(f"`{uid}` is in the project `{task.project.name}`, not in `{project_name}`.")
@@ -67,6 +72,7 @@ def held_by(caller: Caller, agent: str) -> QuerySet[Task]:
 
 
 def complete(caller: Caller, uid: str, agent: str | None, result_uids: Collection[str]) -> Task:
+    renewal.flush()
     with _changing(caller, uid) as task:
         _end(caller, task, agent)
         found = lookup.ids_of(caller, result_uids)
@@ -77,6 +83,7 @@ def complete(caller: Caller, uid: str, agent: str | None, result_uids: Collectio
 
 
 def fail(caller: Caller, uid: str, agent: str | None, reason: str) -> Task:
+    renewal.flush()
     with _changing(caller, uid) as task:
         _end(caller, task, agent)
         task.failed, task.reason = True, reason
@@ -119,7 +126,6 @@ def erase(caller: Caller, uid: str) -> None:
 
 @contextmanager
 def _taking_turns(caller: Caller) -> Iterator[None]:
-    renewal.flush()  # before any claim is judged to have lapsed
     with db.writing():
         projects.lock_workspace(caller.workspace_id)
         yield

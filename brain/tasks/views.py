@@ -1,6 +1,5 @@
 """/tasks: work that was handed on, by state, and what a person can do about it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,13 +10,14 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
-from brain.tasks import entries
+from brain.tasks import entries, renewal
 from brain.tasks.entries import TaskEntry
 from brain.tasks.models import Task, TaskQuerySet, TaskStatus
 from brain.tasks.operations import CreateTask, cancel_task, create_task, erase_task, reassign_task, reopen_task
 from wakeiq.api.operations import Operation
+from wakeiq.api.seen import State
 from wakeiq.pages.forms import ActionForm, Hidden, Text
-from wakeiq.pages.shell import PageRequest, named_project, page, paged, posted, submit
+from wakeiq.pages.shell import Button, PageRequest, named_project, page, paged, posted, submit
 
 _OF_EACH_STATE, _PAGE = 5, 25
 # Agents take the oldest first, so a queue is shown in that order.
@@ -54,10 +54,13 @@ class CreateForm(ActionForm):
 
 
 class ReassignForm(ActionForm):
-    action = "reassign"
+    action, atomic = "reassign", True
 
     task_id = Hidden()
     assigned_to = Text("Give it to", placeholder="Any agent", autofocus=True)
+
+    def state(self) -> State:
+        return _state(self.request, self["task_id"].value())
 
     def save(self) -> HttpResponse:
         task = reassign_task(self.caller, **self.cleaned_data)
@@ -71,7 +74,9 @@ def tasks_page(request: PageRequest) -> HttpResponse:
     project = named_project(request)
     create = CreateForm(request, initial={"project": project.name if project else _only_project(request)})
     reassign = ReassignForm(request)
-    buttons: dict[str, Callable[[], str]] = {name: partial(_press, request, name) for name in _BUTTONS}
+    state = partial(_state, request, request.POST.get("task_id"))
+    buttons = {name: Button(partial(_press, request, name), state, atomic=name != "erase") for name in _BUTTONS}
+    renewal.flush()
     if response := submit(request, buttons, create, reassign):
         return response
     tasks = Task.objects.within(request.caller).select_related("project")
@@ -98,6 +103,11 @@ def tasks_page(request: PageRequest) -> HttpResponse:
 def _only_project(request: PageRequest) -> str:
     names = request.caller.projects().values_list("name", flat=True)[:2]
     return names[0] if len(names) == 1 else ""
+
+
+def _state(request: PageRequest, task_id: str | None) -> State:
+    named = Task.objects.within(request.caller).select_related("project").filter(uid=(task_id or "").replace("\0", ""))
+    return next((task.seen for task in entries.of(request.caller, named)), {})
 
 
 def _press(request: PageRequest, button: str) -> str:

@@ -35,7 +35,7 @@ CAPS = {
     "/playbooks/{project}?view=revisions": 17,
     "/playbooks/{project}?view=trajectories": 17,
     "/playbooks/{project}?view=deleted": 15,
-    "/settings": 15,
+    "/settings": 18,
     "/settings/alerts": 12,
     "/settings/members": 13,
     "/settings/data": 10,

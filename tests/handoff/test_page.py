@@ -52,7 +52,7 @@ def test_reassigning_a_task_that_has_ended_meanwhile_says_so(agent, person):
     path = f"/tasks?status=queued&reassign={task}"
     form = forms.values(person.get(path), "reassign")
     agent.rest("POST", f"/tasks/{task}/complete")
-    assert "has ended already" in forms.texts(person.post(path, form), ".error")[0]
+    assert "is now “completed by agent”" in forms.texts(person.post(path, form), ".error")[0]
 
 
 def test_a_cancelled_task_can_be_reopened(agent, person):

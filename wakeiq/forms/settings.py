@@ -1,12 +1,15 @@
 """The forms on /settings."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
 
 from wakeiq import projects
 from wakeiq.accounts import tokens
+from wakeiq.api.seen import Marks, State
 from wakeiq.forms.base import ProjectChoice, ProjectsForm, SecretForm
+from wakeiq.models import Project, Workspace
 from wakeiq.pages.forms import ActionForm, Checkbox, Text
 from wakeiq.projects import operations, workspace_settings
 
@@ -28,7 +31,26 @@ class TokenForm(SecretForm, ProjectsForm):
         return tokens.create_token(self.caller, tokens.NewToken.parse(self.cleaned_data), form_key=form_key)
 
 
-class RenameForm(ProjectsForm):
+class ProjectChangeForm(ProjectsForm):
+    """Projects are chosen by name, and a name can pass to another project while the page is open."""
+
+    atomic = True
+
+    def state(self) -> State:
+        return _state_of(self.caller.projects())
+
+    def at_stake(self, state: State, shown: Marks) -> Iterable[str]:
+        chosen = [
+            self.cleaned_data.get(name) for name, field in self.fields.items() if isinstance(field, ProjectChoice)
+        ]
+        return _state_of(self.caller.projects().filter(name__in=chosen)).keys() & state.keys()
+
+
+def _state_of(chosen: Iterable[Project]) -> State:
+    return {name: fact for project in chosen for name, fact in project.seen.items()}
+
+
+class RenameForm(ProjectChangeForm):
     action, schema = "rename", operations.Rename
 
     project = ProjectChoice("Project")
@@ -38,7 +60,7 @@ class RenameForm(ProjectsForm):
         return f"Renamed to {operations.rename_project(self.caller, **self.cleaned_data).project}."
 
 
-class MergeForm(ProjectsForm):
+class MergeForm(ProjectChangeForm):
     action, schema = "merge", operations.Merge
 
     project = ProjectChoice("Move everything from")
@@ -48,7 +70,7 @@ class MergeForm(ProjectsForm):
         return f"Merged into {operations.merge_projects(self.caller, **self.cleaned_data).project}."
 
 
-class DeleteForm(ProjectsForm):
+class DeleteForm(ProjectChangeForm):
     action, schema = "delete", operations.InProject
 
     project = ProjectChoice("Project")
@@ -66,9 +88,13 @@ class DeleteForm(ProjectsForm):
 
 class WorkspaceForm(ActionForm):
     action, schema = "save_workspace", workspace_settings.WorkspaceSettings
+    atomic = True
 
     time_zone = Text("Time zone", list="zones")
     retention_days = Text("Erase after (days)", widget=forms.NumberInput, placeholder="never")
+
+    def state(self) -> State:
+        return Workspace.objects.values("time_zone", "retention_days").get(id=self.caller.workspace_id)
 
     def save(self) -> str:
         workspace_settings.change(self.caller, workspace_settings.WorkspaceSettings.parse(self.cleaned_data))

@@ -1,14 +1,14 @@
 """The base of every form. A form gathers what was typed; the rules stay in the operation's schema."""
 
-import json
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
 from django import forms
 from django.http import HttpResponse
 
-from wakeiq.api import edit_guard
+from wakeiq.api import seen
 from wakeiq.api.arguments import Arguments
+from wakeiq.api.seen import Marks, State
 from wakeiq.errors import Conflict, Refused
 from wakeiq.pages.wording import for_people
 
@@ -64,10 +64,44 @@ class SchemaForm(ShowsRefusals):
                 self.fields[name].required = True
 
 
-class ActionForm(SchemaForm):
+class GuardedForm(ShowsRefusals):
+    """Says which state it was drawn from. If that has changed, it shows the news, and can then be sent again."""
+
+    seen = Hidden()
+
+    def state(self) -> State:
+        """What the form acts on, as it is now. A form that only adds something has none."""
+        return {}
+
+    def at_stake(self, state: State, shown: Marks) -> Iterable[str]:
+        """The names of the facts that must not have changed."""
+        return state
+
+    def get_initial_for_field(self, field: forms.Field, field_name: str) -> Any:
+        if field_name == seen.FIELD:
+            return seen.to_field(seen.marks(self.state()))
+        return super().get_initial_for_field(field, field_name)
+
+    def clean(self) -> dict[str, Any] | None:
+        posted, state = self.cleaned_data.pop(seen.FIELD, None), self.state()
+        shown, at_stake = seen.marks(state), {}
+        try:
+            shown |= seen.from_field(posted)
+            at_stake = {name: state[name] for name in self.at_stake(state, shown)}
+            seen.require_unchanged(shown, at_stake)
+        except Conflict as conflict:
+            self.refuse(conflict)
+        self.data = self.data.copy()  # type: ignore[attr-defined]
+        self.data[seen.FIELD] = seen.to_field(shown | seen.marks(at_stake))
+        return super().clean()
+
+
+class ActionForm(GuardedForm, SchemaForm):
     """One of the forms that a page posts to itself. It holds what was typed only if it is the one that was posted."""
 
     action: ClassVar[str]
+    # Checked and saved in one transaction. For a form that has a `state`, unless it calls a model or the network.
+    atomic: ClassVar[bool] = False
 
     def __init__(self, request: Any, **options: Any) -> None:
         self.request, self.caller = request, request.caller
@@ -80,33 +114,20 @@ class ActionForm(SchemaForm):
         raise NotImplementedError
 
 
-class EditForm(forms.Form):
+class EditForm(GuardedForm):
     """Mix in to edit what `initial` holds. `edits` has only what this person changed, so a colleague's edit stays."""
-
-    shown = forms.JSONField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self.edits: dict[str, Any] = {}
-        self._current = {
+
+    def state(self) -> State:
+        return {
             name: field.prepare_value(self.initial[name]) for name, field in self.fields.items() if name in self.initial
         }
-        self.initial["shown"] = {name: edit_guard.mark(value) for name, value in self._current.items()}
 
-    def clean(self) -> dict[str, Any] | None:
-        posted_marks = self.cleaned_data.pop("shown", None)
-        shown = self.initial["shown"] | (posted_marks if isinstance(posted_marks, dict) else {})
-        for name, current in self._current.items():
-            typed = self[name].data
-            if typed is None or edit_guard.mark(typed) in (shown[name], edit_guard.mark(current)):
-                continue
-            try:
-                edit_guard.require_unchanged("field", shown[name], current)
-            except Conflict as conflict:
-                self.add_error(name, f"{conflict} Save again to replace that.")
-                shown[name] = edit_guard.mark(current)
-            if name in self.cleaned_data:
-                self.edits[name] = self.cleaned_data[name]
-        self.data = self.data.copy()  # type: ignore[attr-defined]
-        self.data["shown"] = json.dumps(shown)
-        return super().clean()
+    def at_stake(self, state: State, shown: Marks) -> Iterable[str]:
+        typed = {name: seen.mark(self[name].data) for name in state if self[name].data is not None}
+        edited = [name for name, mark in typed.items() if mark not in (shown[name], seen.mark(state[name]))]
+        self.edits = {name: self.cleaned_data[name] for name in edited if name in self.cleaned_data}
+        return edited

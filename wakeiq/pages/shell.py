@@ -1,6 +1,7 @@
 """What every page shares: the caller, the chosen project, and how forms are handled."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,7 @@ from django.utils import timezone
 
 from wakeiq import __version__, limits, live, projects
 from wakeiq.accounts.access import Caller, caller_for_user
+from wakeiq.api import seen
 from wakeiq.config import config
 from wakeiq.errors import BODY_TOO_LARGE, Refused
 from wakeiq.index import embedding
@@ -22,7 +24,19 @@ from wakeiq.models import Project
 from wakeiq.pages.forms import ActionForm
 from wakeiq.storage import db
 
-Actions = Mapping[str, Callable[[], str | HttpResponse]]
+
+@dataclass(frozen=True)
+class Button:
+    """An action on something that exists. `state` reads again what its form's `seen` was made from."""
+
+    press: Callable[[], str | HttpResponse]
+    state: Callable[[], seen.State]
+    # Checked and pressed in one transaction. Turn it off for what erases in batches, or calls a model or the network.
+    atomic: bool = True
+
+
+# A bare function is for an action that only adds something, and so has no state to go by.
+Actions = Mapping[str, Button | Callable[[], str | HttpResponse]]
 
 
 @dataclass
@@ -111,23 +125,43 @@ def submit(request: PageRequest, buttons: Actions, *forms: ActionForm) -> HttpRe
         return None
     name = request.POST.get("action", "")
     form = next((form for form in forms if form.is_bound), None)
-    if form and not form.is_valid():
-        request.failure = Failure(name, "", Refused.status, shown=True)
-        return None
     try:
         if not form and name not in buttons:
             raise Refused("This page has no such action.")
         with db.explained_errors():
-            outcome = form.save() if form else buttons[name]()
+            outcome = _save(request, form) if form else press(request, buttons[name])
     except Refused as error:
         if form:
             form.refuse(error)
         request.failure = Failure(name, str(error), error.status, shown=form is not None)
         return None
+    if form and outcome is None:
+        request.failure = Failure(name, " ".join(map(str, form.non_field_errors())), Refused.status, shown=True)
     if isinstance(outcome, str):
         messages.success(request, outcome)
         return redirect(request.get_full_path())
     return outcome
+
+
+def press(request: PageRequest, button: Button | Callable[[], str | HttpResponse]) -> str | HttpResponse:
+    if not isinstance(button, Button):
+        return button()
+    with _locked(request) if button.atomic else nullcontext():
+        seen.require_unchanged(seen.from_field(request.POST.get(seen.FIELD)), button.state())
+        return button.press()
+
+
+def _save(request: PageRequest, form: ActionForm) -> str | HttpResponse | None:
+    with _locked(request) if form.atomic else nullcontext():
+        return form.save() if form.is_valid() else None
+
+
+@contextmanager
+def _locked(request: PageRequest) -> Iterator[None]:
+    """So that nothing changes between the check of a state and the action on it."""
+    with db.writing():
+        projects.lock_workspace(request.caller.workspace_id)
+        yield
 
 
 def posted(request: HttpRequest, *names: str) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import mark_safe
 
 from wakeiq import __version__
+from wakeiq.api import seen
 from wakeiq.pages import prose
 from wakeiq.pages.wording import for_people
 from wakeiq.text.diffs import word_diff
@@ -114,9 +115,11 @@ def diff(before: str, after: str) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def act(context: Any, action: str) -> str:
-    """The hidden fields of a form that `submit` handles."""
+def act(context: Any, action: str, state: seen.State | None = None) -> str:
+    """The hidden fields of a form that `submit` handles. `state` is what the page shows of the thing it acts on."""
     hidden = {"csrfmiddlewaretoken": context["csrf_token"], "action": action}
+    if state:
+        hidden[seen.FIELD] = seen.to_field(seen.marks(state))
     return format_html_join("", '<input type="hidden" name="{}" value="{}">', hidden.items())
 
 

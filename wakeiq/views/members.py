@@ -7,9 +7,10 @@ from django.urls import reverse
 from wakeiq.accounts import members
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments, Name
+from wakeiq.api.seen import State
 from wakeiq.forms.members import InviteForm, PasswordForm
 from wakeiq.models import Change, Member, Project, Role
-from wakeiq.pages.shell import Actions, PageRequest, page, paged, posted, submit
+from wakeiq.pages.shell import Actions, Button, PageRequest, page, paged, posted, submit
 
 
 class OfMember(Arguments):
@@ -55,12 +56,21 @@ def members_page(request: PageRequest) -> HttpResponse:
         name = members.bring_back(caller, OfRow.parse(posted(request, "id")).id).user.username
         return f"{name} is a member again. `wakeiq login --user {name}` prints their sign-in link."
 
+    def state() -> State:
+        member = members.of(caller).filter(user__username=OfMember.parse(posted(request, "name")).name).first()
+        return member.seen if member else {}
+
     def withdraw() -> str:
         members.withdraw(caller, OfRow.parse(posted(request, "id")).id)
         return "That invitation is withdrawn."
 
     invite_form, password_form = InviteForm(request, draw=draw), PasswordForm(request)
-    buttons: Actions = {"set_role": set_role, "remove": remove, "bring_back": bring_back, "withdraw": withdraw}
+    buttons: Actions = {
+        "set_role": Button(set_role, state),
+        "remove": Button(remove, state),
+        "bring_back": bring_back,
+        "withdraw": withdraw,
+    }
     return submit(request, buttons, invite_form, password_form) or draw()
 
 

@@ -9,12 +9,13 @@ from django.http import HttpResponse
 from wakeiq import projects
 from wakeiq.accounts import tokens
 from wakeiq.api.arguments import Arguments, Name
+from wakeiq.api.seen import State
 from wakeiq.config import config
 from wakeiq.errors import NotFound
 from wakeiq.forms.settings import DeleteForm, MergeForm, RenameForm, TokenForm, WorkspaceForm
 from wakeiq.jobs import schedule
 from wakeiq.models import Workspace
-from wakeiq.pages.shell import Actions, PageRequest, page, posted, submit
+from wakeiq.pages.shell import Actions, Button, PageRequest, page, posted, submit
 from wakeiq.projects import deletion
 from wakeiq.projects.operations import list_projects, restore_project
 from wakeiq.projects.workspace_settings import zones
@@ -64,12 +65,23 @@ def settings_page(request: PageRequest) -> HttpResponse:
         "workspace_form": WorkspaceForm(request, initial=saved),
     }
     buttons: Actions = {
-        "revoke_token": lambda: _revoke_token(request),
+        "revoke_token": Button(lambda: _revoke_token(request), lambda: _token_state(request)),
         "revoke_application": lambda: _revoke_application(request),
-        "restore_project": lambda: _restore_project(request),
-        "erase_project": lambda: _erase_project(request),
+        "restore_project": Button(lambda: _restore_project(request), lambda: _deleted_state(request)),
+        "erase_project": Button(lambda: _erase_project(request), lambda: _deleted_state(request), atomic=False),
     }
     return submit(request, buttons, *forms.values()) or draw()
+
+
+def _token_state(request: PageRequest) -> State:
+    named = OfAccess.parse(posted(request, "name", "member"))
+    token = tokens.tokens(request.caller).filter(name=named.name, member__user__username=named.member).first()
+    return token.seen if token else {}
+
+
+def _deleted_state(request: PageRequest) -> State:
+    project = deletion.resting(request.caller).filter(id=OfDeletedProject.parse(posted(request, "id")).id).first()
+    return project.seen if project else {}
 
 
 def _revoke_token(request: PageRequest) -> str:

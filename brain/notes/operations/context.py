@@ -15,7 +15,7 @@ from contexts import cards, edits, lookup, replies
 from contexts.cards import Card
 from contexts.graph.later import LaterNotes
 from contexts.jobs import follow_up
-from contexts.models import Context, Origin
+from contexts.models import Context, LinkKind, Origin
 from contexts.operations.why import Reasoning, link_blocks, reasoning
 from contexts.schemas import ContextChanges, OfContext
 from contexts.search import Filters
@@ -24,6 +24,7 @@ from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Count
 from wakeiq.api.operations import Record, Result, operation
 from wakeiq.api.replies import Block, Layout, clip, counted, one_line
+from wakeiq.api.seen import State, Told
 from wakeiq.errors import NotFound, Refused
 from wakeiq.storage import db
 
@@ -70,6 +71,17 @@ class Detail(Reasoning):
     versions: list[VersionEntry]
     before: list[Card] = Field(description="For a turn: the turns just before it.")
     after: list[Card] = Field(description="For a turn: the turns just after it.")
+
+    @property
+    def seen(self) -> State:
+        causes = [one for one in self.causes if one.kind == LinkKind.CAUSED_BY]
+        return {
+            "its text": self.content,
+            "its reason": self.rationale,
+            "its state": self.state if self.state != "pruned" else "current",  # opening it revives it
+            "its pin": "pinned" if self.pinned else "not pinned",
+            "its cause": Told(causes[0].id, causes[0].summary) if causes else "none",
+        }
 
 
 def _detail(caller: Caller, context: Context, offset: int = 0) -> Detail:

@@ -1,5 +1,6 @@
 """/contexts/<id>: one context with its reasons, neighbourhood and versions, and what a person can do to it."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
@@ -20,7 +21,8 @@ from contexts.operations.trash import erase_context
 from contexts.operations.why import get_causal_graph
 from wakeiq import projects
 from wakeiq.api.replies import clip
-from wakeiq.pages.shell import Actions, PageRequest, page, submit
+from wakeiq.api.seen import State
+from wakeiq.pages.shell import Actions, Button, PageRequest, page, submit
 
 _GRAPH_NODES, _GRAPH_DEPTH = 25, 10
 
@@ -83,7 +85,10 @@ def _buttons(request: PageRequest, context: Detail) -> Actions:
         messages.success(request, "It was kept already." if kept.repeated else "Kept as a note.")
         return redirect("context", kept.id)
 
-    return {
+    def state() -> State:
+        return get_context(request.caller, snapshot_id=context.id).seen
+
+    presses: dict[str, Callable[[], str | HttpResponse]] = {
         "review": lambda: update("Marked as reviewed.", reviewed=True),
         "pin": lambda: update("Pinned.", pinned=True),
         "unpin": lambda: update("Unpinned.", pinned=False),
@@ -97,6 +102,7 @@ def _buttons(request: PageRequest, context: Detail) -> Actions:
         "remove_premise": lambda: context_links.remove_premise(request, context.id),
         "restore_version": lambda: context_versions.restore(request, context),
     }
+    return {name: Button(press, state, atomic=name != "erase") for name, press in presses.items()}
 
 
 def _predecessors_affected(request: PageRequest, before: Detail) -> list[str]:

@@ -7,11 +7,12 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from brain.notes.operations.context import Detail, update_context
+from brain.notes.operations.context import Detail, get_context, update_context
 from brain.notes.operations.saves import SaveContext, save_context
 from brain.recall.modes import Mode
 from contexts import search
 from contexts.models import ActionType
+from wakeiq.api.seen import State
 from wakeiq.errors import Refused
 from wakeiq.pages.forms import ActionForm, Checkbox, Choice, EditForm, Hidden, SchemaForm, Text
 from wakeiq.pages.shell import PageRequest
@@ -64,8 +65,13 @@ class AddForm(ActionForm):
         return redirect("context", saved.id)
 
 
+def _as_it_is(form: ActionForm, context: Detail) -> Detail:
+    """A form that was sent reads it again, since it now holds the lock."""
+    return get_context(form.caller, snapshot_id=context.id) if form.is_bound else context
+
+
 class SupersedeForm(AddForm):
-    action = "supersede"
+    action, atomic = "supersede", True
 
     project = None  # type: ignore[assignment]
 
@@ -73,15 +79,23 @@ class SupersedeForm(AddForm):
         super().__init__(request)
         self.context = context
 
+    def state(self) -> State:
+        return _as_it_is(self, self.context).seen
+
     def save(self) -> HttpResponse:
         done = "Saved. The earlier context stays as history."
         return self.save_new(done, project=self.context.project, supersedes=[self.context.id])
 
 
 class ContextEditForm(EditForm, ActionForm):
+    atomic = True
+
     def __init__(self, request: PageRequest, context: Detail) -> None:
         super().__init__(request, initial=self.current(context))
         self.context = context
+
+    def state(self) -> State:
+        return self.current(_as_it_is(self, self.context))
 
     def current(self, context: Detail) -> dict[str, str]:
         raise NotImplementedError

@@ -13,6 +13,7 @@ from brain.models import Settlement
 from contexts.models import Context, ContextQuerySet
 from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Record
+from wakeiq.api.seen import State, Told
 from wakeiq.errors import NotFound
 from wakeiq.models import Project
 
@@ -64,6 +65,17 @@ class Entry(Record):
     excerpts: list[Excerpt] = Field(default_factory=list)
     more_excerpts: int = 0
     choices: list[Choice]
+
+    @property
+    def seen(self) -> State:
+        """A flag's id changes with its news. A button's outcome can change too, as when it comes to share a turn."""
+        texts = " / ".join(one.text for one in self.excerpts) if self.kind in ("pair", "bullets") else self.title
+        outcomes = [choice.outcome for choice in self.choices]
+        return {
+            "why it waits": Told(self.id, self.reason),
+            "its text": texts,
+            "what you can do": Told(outcomes, ", ".join(choice.label for choice in self.choices)),
+        }
 
 
 class Kind(ABC):

@@ -15,6 +15,7 @@ from brain.reviews.queue.listing import KINDS
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Record
+from wakeiq.api.seen import State, Told
 from wakeiq.errors import Conflict, NotFound, Refused
 from wakeiq.models import Project
 from wakeiq.storage import db
@@ -31,6 +32,10 @@ class Settled(Record):
     settled_by: str
     by_llm: bool
     settled_at: datetime
+
+    @property
+    def seen(self) -> State:
+        return {"how it was settled": Told(self.pk, f"{self.outcome.removesuffix('.')}, by {self.settled_by}")}
 
 
 def settle(caller: Caller, item_id: str, choice: str, text: str = "", *, by_llm: bool = False) -> Settlement:

@@ -7,9 +7,11 @@ from django.shortcuts import render
 
 from brain.reviews import queue
 from brain.reviews.operations.review import list_review, list_settled, settle_review_item, undo_review_item
+from wakeiq.api.seen import State
 from wakeiq.errors import Refused
 from wakeiq.models import Project
-from wakeiq.pages.shell import Actions, PageRequest, asked, named_project, page, posted, submit
+from wakeiq.pages.shell import Actions, Button, PageRequest, asked, named_project, page, posted, press, submit
+from wakeiq.storage import db
 
 _PAGE = 20
 
@@ -31,38 +33,47 @@ def review_page(request: PageRequest) -> HttpResponse:
 
 def buttons(request: PageRequest) -> Actions:
     """For any page that shows an item."""
-    return {"settle_item": lambda: _settle(request).outcome, "undo_item": lambda: _told_of_undo(_undo(request))}
+
+    def settle() -> str:
+        return settle_review_item(request.caller, **posted(request, "item_id", "choice", "text")).outcome
+
+    def undo() -> str:
+        waits_again = undo_review_item(request.caller, **posted(request, "item_id", "choice")).item
+        return "Undone." if waits_again else "Undone. It no longer needs review."
+
+    return {
+        "settle_item": Button(settle, lambda: _seen(_waiting(request))),
+        "undo_item": Button(undo, lambda: _seen(_settled(request))),
+    }
 
 
-def _settle(request: PageRequest) -> queue.Settled:
-    return settle_review_item(request.caller, **posted(request, "item_id", "choice", "text"))
+def _item_id(request: PageRequest) -> str:
+    return request.POST.get("item_id", "").replace("\0", "")
 
 
-def _undo(request: PageRequest) -> queue.Entry | None:
-    return undo_review_item(request.caller, **posted(request, "item_id", "choice")).item
+def _waiting(request: PageRequest) -> queue.Entry | None:
+    return queue.entry(request.caller, _item_id(request))
 
 
-def _told_of_undo(entry: queue.Entry | None) -> str:
-    return "Undone." if entry else "Undone. It no longer needs review."
+def _settled(request: PageRequest) -> queue.Settled | None:
+    return next(iter(queue.described(queue.settlements(request.caller).filter(item=_item_id(request)))), None)
+
+
+def _seen(item: queue.Entry | queue.Settled | None) -> State:
+    return item.seen if item else {}
 
 
 def _row(request: PageRequest, project: Project | None) -> HttpResponse:
     """The item as it stands after the button, also where that was refused."""
-    caller, item_id = request.caller, request.POST.get("item_id", "").replace("\0", "")
-    row: dict[str, Any] = {"item_id": item_id}
+    row: dict[str, Any] = {"caller": request.caller, "project": project, "item_id": _item_id(request)}
+    action = "undo_item" if request.POST.get("action") == "undo_item" else "settle_item"
     try:
-        if request.POST.get("action") == "undo_item":
-            row["entry"] = _undo(request)
-            row["notice"] = _told_of_undo(row["entry"])
-        else:
-            row["settled"] = _settle(request)
+        with db.explained_errors():
+            row["notice"] = press(request, buttons(request)[action])
     except Refused as refusal:
-        settled = queue.described(queue.settlements(caller).filter(item=item_id))
-        row |= {"refusal": refusal, "typed": request.POST.get("text", "")}
-        row |= {"entry": queue.entry(caller, item_id), "settled": next(iter(settled), None)}
-    return render(
-        request, "review/answer.html", {"caller": caller, "project": project} | _tally(request, project) | row
-    )
+        row |= {"refusal": refusal, "notice": refusal, "typed": request.POST.get("text", "")}
+    row |= {"entry": _waiting(request), "settled": _settled(request)}
+    return render(request, "review/answer.html", row | _tally(request, project))
 
 
 def _tally(request: PageRequest, project: Project | None, counts: dict[str, int] | None = None) -> dict[str, Any]:

@@ -21,8 +21,9 @@ from brain.sessions.views.session_list import sharing_actions, sharing_state
 from contexts.models import SCRIPT_SOURCE, SUMMARY_SOURCE, Context, Link, LinkKind, Origin
 from wakeiq.accounts.access import Caller
 from wakeiq.api.replies import counted
+from wakeiq.api.seen import State
 from wakeiq.pages import prose
-from wakeiq.pages.shell import Actions, PageRequest, page, posted, submit
+from wakeiq.pages.shell import Actions, Button, PageRequest, page, posted, submit
 
 _PAGE, _QUERY_CHARS = 40, 200
 _SHOWN_FIELDS = ("uid", "timestamp", "origin", "source", "author_type", "pinned", "content")
@@ -56,7 +57,7 @@ def session_page(request: PageRequest, session_id: str) -> HttpResponse:
     session = _find(caller, session_id.replace("\0", ""), request.GET.get("turn", ""))
     buttons: Actions = {
         "keep": lambda: _keep(request),
-        "erase": lambda: _erase(request),
+        "erase": Button(lambda: _erase(request), lambda: _state(session), atomic=False),
         **sharing_actions(caller, session.project),
     }
     if response := submit(request, buttons):
@@ -77,6 +78,7 @@ def session_page(request: PageRequest, session_id: str) -> HttpResponse:
         **sharing_state(caller, session.project),
         may_erase=caller.can_destroy and (session.member_id in (None, caller.member_id) or caller.can_manage),
         turns=erasing.turns_of(session).count(),
+        seen=_state(session),
         query=" ".join(words),
         page=shown,
         conversation=_in_order(said, given),
@@ -133,6 +135,10 @@ def _in_order(said: list[Said], given: list[Recalled]) -> list[Said | Recalled]:
 def _keep(request: PageRequest) -> str:
     kept = keep_turn(request.caller, **posted(request, "snapshot_id"))
     return kept.saying("It was kept already." if kept.repeated else "Kept as a note, which the whole workspace reads.")
+
+
+def _state(session: Session) -> State:
+    return {"the session": f"{counted(erasing.turns_of(session).count(), 'turn')} long"}
 
 
 def _erase(request: PageRequest) -> HttpResponse:

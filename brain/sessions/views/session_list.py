@@ -1,6 +1,7 @@
 """/sessions: sessions by day, a search through what was said in them, and sharing."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from django.db.models import Q
 from django.http import HttpResponse
@@ -13,8 +14,9 @@ from contexts.cards import Card
 from contexts.models import Context
 from wakeiq.accounts.access import Caller
 from wakeiq.api.replies import counted
+from wakeiq.api.seen import State
 from wakeiq.models import Project
-from wakeiq.pages.shell import Actions, PageRequest, asked, named_project, page, submit
+from wakeiq.pages.shell import Actions, Button, PageRequest, asked, named_project, page, submit
 
 _PAGE, _MATCHES = 25, 30
 
@@ -41,13 +43,13 @@ def list_page(request: PageRequest) -> HttpResponse:
     )
 
 
-def sharing_state(caller: Caller, project: Project) -> dict[str, bool]:
+def sharing_state(caller: Caller, project: Project) -> dict[str, Any]:
     """After a merge or an import, some may be shared and others not."""
     privacy = set(project.sessions.filter(member=caller.member_id).values_list("private", flat=True).distinct())
-    return {
-        "any_shared": False in privacy or bool(sharing.shared_parts(project, caller.member_id)),
-        "any_private": True in privacy or not sharing.is_shared(project, caller.member_id),
-    }
+    any_shared = False in privacy or bool(sharing.shared_parts(project, caller.member_id))
+    any_private = True in privacy or not sharing.is_shared(project, caller.member_id)
+    words = "partly shared" if any_shared and any_private else "shared" if any_shared else "private"
+    return {"any_shared": any_shared, "any_private": any_private, "sharing_seen": {"what you said here": words}}
 
 
 def sharing_actions(caller: Caller, project: Project) -> Actions:
@@ -59,7 +61,11 @@ def sharing_actions(caller: Caller, project: Project) -> Actions:
         done = "Shared" if shared else "Made private"
         return f"{done}: your {counted(count, 'session')} in {project.name}, and those to come."
 
-    return {"share": lambda: share(shared=True), "unshare": lambda: share(shared=False)}
+    def state() -> State:
+        return sharing_state(caller, project)["sharing_seen"]
+
+    # Whatever has happened since the page was drawn, sessions can be made private.
+    return {"share": Button(lambda: share(shared=True), state), "unshare": lambda: share(shared=False)}
 
 
 def _matching(caller: Caller, project_name: str | None, query: str) -> tuple[list[Row], bool]:
