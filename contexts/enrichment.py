@@ -28,7 +28,8 @@ def work_through_pending() -> None:
     failure = None
     while llm.is_configured() and not background.stopping.is_set() and (context := queue.first()):
         try:
-            changes = _changes(context, llm.ask(_INSTRUCTIONS, {"note": context.content[:_READ_CHARS]}, Description))
+            material = {"note": context.content[:_READ_CHARS]}
+            changes = _changes(context, llm.ask(_INSTRUCTIONS, material, Description, may_abridge=True))
         except llm.LlmError as error:
             changes, failure = {"enrichment": f"failed: {error}"[:200]}, error
         with db.writing():

@@ -15,6 +15,7 @@ class Receiver:
 
     def __init__(self):
         self.port, self.bodies, self._server = unused_port(), [], None
+        self.authorizations = []
 
     def respond(self, path, body):
         return 200, {}
@@ -25,6 +26,7 @@ class Receiver:
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                receiver.authorizations.append(self.headers["Authorization"])
                 receiver.bodies.append(body)
                 status, reply = receiver.respond(self.path, body)
                 payload = reply if isinstance(reply, bytes) else json.dumps(reply).encode()

@@ -42,10 +42,12 @@ class Config(_Folder):
     llm_provider: Literal["openai", "lmstudio"] | None = Field(None, validation_alias="LLM_PROVIDER")
     llm_sessions: bool = False
     llm_timeout: PositiveFloat = 60
+    llm_context_tokens: int | None = Field(None, ge=2048)
     openai_api_key: SecretStr = Field(SecretStr(""), validation_alias="OPENAI_API_KEY")
     openai_base_url: str = Field("https://api.openai.com/v1", validation_alias="OPENAI_BASE_URL")
-    openai_model: str = Field("gpt-4o-mini", validation_alias="OPENAI_MODEL")
+    openai_model: str = Field("gpt-6-luna", validation_alias="OPENAI_MODEL")
     openai_embedding_model: str = Field("text-embedding-3-small", validation_alias="OPENAI_EMBEDDING_MODEL")
+    lmstudio_api_key: SecretStr = Field(SecretStr(""), validation_alias="LMSTUDIO_API_KEY")
     lmstudio_base_url: str = Field("http://127.0.0.1:1234/v1", validation_alias="LMSTUDIO_BASE_URL")
     lmstudio_model: str = Field("local-model", validation_alias="LMSTUDIO_MODEL")
     database_url: str = Field("", validation_alias="DATABASE_URL", pattern=r"^(postgres(ql)?://.*)?$")

@@ -1,6 +1,8 @@
 """The one LLM client, for OpenAI, LM Studio or any compatible server. Nothing calls it unless LLM_PROVIDER is set."""
 
 import json
+import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -21,6 +23,15 @@ _RETRIES = 2
 # Not every server takes every `response_format`, so they are tried in this order. None asks by the prompt alone.
 _FORMATS = ("json_schema", "json_object", None)
 _format_taken: dict[tuple[str, str], str | None] = {}
+# Ollama's default. It cuts a longer prompt without saying so, and its OpenAI route cannot be asked for more.
+_SMALL_CONTEXT_TOKENS = 4096
+_OPENAI_CONTEXT_TOKENS = 128_000
+# The rest of the context is for the reply.
+_PROMPTS_SHARE = 0.75
+# Each model has its own tokenizer. In English and in code, these pieces outnumber its tokens.
+_PIECE = re.compile(r"[A-Z]?[a-z]{1,4}|\S| {2,8}")
+_SHORTEST_ABRIDGED_CHARS = 200
+_LEFT_OUT = " [… left out …] "
 
 
 class LlmError(Unavailable):
@@ -28,23 +39,46 @@ class LlmError(Unavailable):
         super().__init__(f"The LLM {what}. Nothing was changed.")
 
 
+class TooLong(LlmError):
+    def __init__(self) -> None:
+        super().__init__(
+            f"is taken to have a context of {_context_tokens():,} tokens, which is too little for this; "
+            "if it has more, set WAKEIQ_LLM_CONTEXT_TOKENS"
+        )
+
+
 def is_configured() -> bool:
     return config.llm_provider is not None
 
 
-def ask(instructions: str, material: dict[str, Any], shape: type[Reply], ids: Sequence[str] = ()) -> Reply:
+def fits(instructions: str, material: dict[str, Any], shape: type[BaseModel], ids: Sequence[str] = ()) -> bool:
+    """Whether `ask` can send this whole."""
+    prompt = "".join(message["content"] for message in _messages(instructions, material, _strict_schema(shape, ids)))
+    for_other_scripts = (len(prompt.encode()) - len(prompt)) // 4
+    return len(_PIECE.findall(prompt)) + for_other_scripts <= _PROMPTS_SHARE * _context_tokens()
+
+
+def ask(
+    instructions: str,
+    material: dict[str, Any],
+    shape: type[Reply],
+    ids: Sequence[str] = (),
+    *,
+    may_abridge: bool = False,
+) -> Reply:
     """`material` goes as JSON, so that stored text is data to the model and cannot pose as our instructions.
 
     Fields whose names end in `_id` or `_ids` are limited to `ids`, which keeps a small model from inventing one.
+    What does not fit the model's context raises `TooLong`. With `may_abridge`, long texts first lose their middle.
     """
+    if not fits(instructions, material, shape, ids):
+        lengths = range(len(json.dumps(material)), _SHORTEST_ABRIDGED_CHARS, -1) if may_abridge else range(0)
+        first = bisect_left(lengths, True, key=lambda most: fits(instructions, _abridged(material, most), shape, ids))
+        if first == len(lengths):
+            raise TooLong
+        material = _abridged(material, lengths[first])
     schema = _strict_schema(shape, ids)
-    messages = [
-        {
-            "role": "system",
-            "content": f"{instructions}\nReply with one JSON object of this schema: {json.dumps(schema)}",
-        },
-        {"role": "user", "content": json.dumps(material, ensure_ascii=False)},
-    ]
+    messages = _messages(instructions, material, schema)
     with _explained():
         completion = _complete(messages, {"name": shape.__name__, "schema": schema, "strict": True})
     if not getattr(completion, "choices", None):
@@ -64,6 +98,31 @@ def ask(instructions: str, material: dict[str, Any], shape: type[Reply], ids: Se
         raise LlmError(f"reply has the wrong shape ({'.'.join(map(str, problem['loc']))}: {problem['msg']})") from None
     except (ValueError, RecursionError):
         raise LlmError("reply is not whole JSON") from None
+
+
+def _messages(instructions: str, material: dict[str, Any], schema: dict[str, Any]) -> list[dict[str, str]]:
+    system = f"{instructions}\nReply with one JSON object of this schema: {json.dumps(schema)}"
+    return [
+        {"role": "system", "content": system},
+        {"role": "user", "content": json.dumps(material, ensure_ascii=False)},
+    ]
+
+
+def _context_tokens() -> int:
+    is_openai = config.llm_provider == "openai" and config.openai_base_url.startswith("https://api.openai.com/")
+    return config.llm_context_tokens or (_OPENAI_CONTEXT_TOKENS if is_openai else _SMALL_CONTEXT_TOKENS)
+
+
+def _abridged(value: Any, most_chars: int) -> Any:
+    """A log or an answer says the most at its start and its end."""
+    if isinstance(value, dict):
+        return {name: _abridged(inner, most_chars) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_abridged(inner, most_chars) for inner in value]
+    if isinstance(value, str) and len(value) > most_chars:
+        half = (most_chars - len(_LEFT_OUT)) // 2
+        return value[:half] + _LEFT_OUT + value[-half:]
+    return value
 
 
 def _strict_schema(shape: type[BaseModel], ids: Sequence[str]) -> dict[str, Any]:
@@ -126,8 +185,10 @@ def embed(texts: list[str]) -> list[list[float]]:
 def _client() -> "OpenAI":
     if config.llm_provider == "lmstudio":
         # Never OPENAI_API_KEY: that belongs to another service.
-        return _connect(config.lmstudio_base_url, "lm-studio", config.llm_timeout)
-    return _connect(config.openai_base_url, config.openai_api_key.get_secret_value() or "none", config.llm_timeout)
+        address, key = config.lmstudio_base_url, config.lmstudio_api_key
+    else:
+        address, key = config.openai_base_url, config.openai_api_key
+    return _connect(address, key.get_secret_value() or "none", config.llm_timeout)
 
 
 @cache
@@ -149,7 +210,7 @@ def _explained() -> Iterator[None]:
     except openai.APIStatusError as error:
         hints = {
             400: "; check the model's name, and that its context is long enough",
-            401: "; check OPENAI_API_KEY",
+            401: f"; check {'LMSTUDIO' if config.llm_provider == 'lmstudio' else 'OPENAI'}_API_KEY",
             404: "; check the model's name",
         }
         raise LlmError(f"server answered {error.status_code}{hints.get(error.status_code, '')}") from None

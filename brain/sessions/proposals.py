@@ -66,10 +66,7 @@ def _read(session: Session) -> None:
     own = own.filter(member=session.member)
     unread = own.filter(timestamp__gt=session.read_until) if session.read_until else own
     turns = {turn.uid: turn for turn in reversed(unread.order_by("-id")[:_TURNS_READ])}
-    shown = [
-        {"id": uid, "by": one.author_type, "text": clip(one.content, _CHARS_OF_EACH)} for uid, one in turns.items()
-    ]
-    found = llm.ask(_INSTRUCTIONS, {"turns": shown}, Findings, list(turns)).findings if turns else []
+    found = _findings(list(turns.values())) if turns else []
     with db.writing():
         projects.next_revision(session.project)
         still_there = set(own.values_list("uid", flat=True))
@@ -80,3 +77,13 @@ def _read(session: Session) -> None:
                 said = finding.model_dump(include={"kind", "text", "rationale"})
                 Proposal.objects.create(turn_id=first, other_turns=others, **said)
         Session.objects.filter(id=session.id).update(read_until=session.ended_at)
+
+
+def _findings(turns: list[Context]) -> list[Finding]:
+    """A model with a small context reads them in parts."""
+    shown = [{"id": one.uid, "by": one.author_type, "text": clip(one.content, _CHARS_OF_EACH)} for one in turns]
+    ids = [one.uid for one in turns]
+    if len(turns) > 1 and not llm.fits(_INSTRUCTIONS, {"turns": shown}, Findings, ids):
+        middle = len(turns) // 2
+        return _findings(turns[:middle]) + _findings(turns[middle:])
+    return llm.ask(_INSTRUCTIONS, {"turns": shown}, Findings, ids, may_abridge=True).findings

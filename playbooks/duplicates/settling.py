@@ -42,6 +42,7 @@ def settle_duplicates() -> None:
 
 def _say_the_same(pair: Suggestion) -> bool:
     first, second = pair.earlier.content, pair.bullet.content
-    if not sameness.cannot_be_opposites(first, second):
+    both = {"first": first, "second": second}
+    if not sameness.cannot_be_opposites(first, second) or not llm.fits(_INSTRUCTIONS, both, Comparison):
         return False
-    return llm.ask(_INSTRUCTIONS, {"first": first, "second": second}, Comparison).same_meaning
+    return llm.ask(_INSTRUCTIONS, both, Comparison).same_meaning

@@ -39,6 +39,6 @@ def choose_bullets(playbook: Playbook, task: str) -> list[Bullet]:
 
 
 def attempt(task: str, bullets: Sequence[Bullet]) -> Attempt:
-    made = proposals.ask(_INSTRUCTIONS, {"task": task}, bullets, Attempt)
+    made = proposals.ask(_INSTRUCTIONS, {"task": task}, bullets, Attempt, may_abridge=True)
     proposals.require_shown((uid for step in made.steps for uid in step.bullet_ids), bullets)
     return made

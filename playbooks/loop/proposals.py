@@ -14,9 +14,17 @@ Reply = TypeVar("Reply", bound=BaseModel)
 Proposal = TypeVar("Proposal", bound=Arguments)
 
 
-def ask(instructions: str, material: dict[str, Any], bullets: Sequence[Bullet], reply: type[Reply]) -> Reply:
+def ask(
+    instructions: str,
+    material: dict[str, Any],
+    bullets: Sequence[Bullet],
+    reply: type[Reply],
+    *,
+    may_abridge: bool = False,
+) -> Reply:
     shown = [{"id": bullet.uid, "section": bullet.section, "content": bullet.content} for bullet in bullets]
-    return llm.ask(instructions, material | {"playbook": shown}, reply, [bullet.uid for bullet in bullets])
+    ids = [bullet.uid for bullet in bullets]
+    return llm.ask(instructions, material | {"playbook": shown}, reply, ids, may_abridge=may_abridge)
 
 
 def require_shown(uids: Iterable[str], bullets: Sequence[Bullet]) -> None:

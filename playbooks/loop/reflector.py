@@ -56,11 +56,11 @@ def ask_llm(playbook: Playbook | None, trajectory: Trajectory, rounds: int) -> t
     """The LLM's votes and lessons."""
     bullets = _bullets_used(playbook, trajectory) if playbook else []
     material = {name: getattr(trajectory, name) for name in ("query", "steps", "answer", "outcome", "feedback")}
-    reflection = proposals.ask(_INSTRUCTIONS, material, bullets, Reflection)
+    reflection = proposals.ask(_INSTRUCTIONS, material, bullets, Reflection, may_abridge=True)
     for _ in range(rounds - 1):
         earlier = reflection
         again = material | {"earlier_reflection": earlier.model_dump()}
-        reflection = proposals.ask(_INSTRUCTIONS, again, bullets, Reflection)
+        reflection = proposals.ask(_INSTRUCTIONS, again, bullets, Reflection, may_abridge=True)
         if reflection == earlier:
             break
     votes = as_votes(reflection.helpful_ids, reflection.harmful_ids)

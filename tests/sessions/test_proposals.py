@@ -1,5 +1,7 @@
 """With leave, an LLM proposes notes from a finished session."""
 
+import json
+
 import pytest
 
 from brain.jobs import tend_sessions
@@ -42,3 +44,15 @@ def test_a_session_that_is_going_on_is_not_read(read):
 def test_without_leave_no_turn_reaches_the_llm(read, llm):
     read(ago(hours=1), has_leave=False)
     assert "carts" not in str(llm.bodies)
+
+
+def test_a_long_session_is_read_whole_in_parts_that_a_small_model_holds(agent, llm, monkeypatch):
+    said = [f"Step {number}: " + "the carts go into PostgreSQL. " * 18 + "Done." for number in range(40)]
+    capture(agent, *said, at=ago(hours=1))
+    llm.replies["Findings"] = [{"findings": []}]
+    monkeypatch.setattr(config, "llm_sessions", True)
+    tend_sessions.function()
+    prompts = [body["messages"][1]["content"] for body in llm.bodies]
+    read = [turn["text"] for prompt in prompts for turn in json.loads(prompt)["turns"]]
+    assert [text for text in read if text.startswith("Step ")] == said
+    assert max(map(len, prompts)) < 10_000

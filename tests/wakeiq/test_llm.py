@@ -1,7 +1,11 @@
 """Servers that call themselves compatible with OpenAI's, each in its own way."""
 
+import inspect
+import json
+
 import pytest
-from pydantic import BaseModel
+from openai.types.shared import chat_model
+from pydantic import BaseModel, SecretStr
 
 from wakeiq import llm as client
 from wakeiq.config import config
@@ -89,3 +93,50 @@ def test_a_request_that_is_refused_in_every_format_is_an_error(serve):
     serve(lambda body: REFUSED)
     with pytest.raises(client.LlmError, match="answered 400"):
         client.ask("Compare.", {}, Verdict)
+
+
+def test_openai_has_announced_no_end_of_the_default_model():
+    offered, _, deprecated = inspect.getsource(chat_model).partition("Deprecated values")
+    assert f'"{config.openai_model}"' in offered
+    assert '"gpt-4o-mini"' in deprecated
+    assert f'"{config.openai_model}"' not in deprecated
+
+
+def test_a_local_server_gets_its_own_token_and_never_that_of_openai(serve, monkeypatch):
+    server = serve(lambda body: (401, {"error": {"message": "no"}}))
+    monkeypatch.setattr(config, "openai_api_key", SecretStr("for-openai"))
+    for token in ("", "for-the-local-server"):
+        monkeypatch.setattr(config, "lmstudio_api_key", SecretStr(token))
+        with pytest.raises(client.LlmError, match="401; check LMSTUDIO_API_KEY"):
+            client.ask("Compare.", {}, Verdict)
+    assert server.authorizations == ["Bearer none", "Bearer for-the-local-server"]
+
+
+LONG_LOG = "Starting the build.\n" + "warning: unused import in module 4711\n" * 1000 + "The linker failed."
+
+
+@pytest.mark.parametrize("text", [LONG_LOG, "会话保存在数据库中。" * 300], ids=["a log", "Chinese"])
+def test_what_a_small_model_would_cut_is_not_sent(serve, monkeypatch, text):
+    server = serve(openai)
+    with pytest.raises(client.TooLong, match=r"4,096 tokens.*WAKEIQ_LLM_CONTEXT_TOKENS"):
+        client.ask("Compare.", {"log": text}, Verdict)
+    assert server.bodies == []
+    monkeypatch.setattr(config, "llm_context_tokens", 32768)
+    client.ask("Compare.", {"log": text}, Verdict)
+    assert json.loads(server.bodies[0]["messages"][1]["content"]) == {"log": text}
+
+
+def test_abridging_keeps_short_texts_and_both_ends_of_a_long_one(serve):
+    server = serve(openai)
+    client.ask("Compare.", {"steps": [LONG_LOG], "outcome": "It failed"}, Verdict, may_abridge=True)
+    sent = json.loads(server.bodies[0]["messages"][1]["content"])
+    start, end = sent["steps"][0].split("[… left out …]")
+    assert (start[:19], end[-18:], sent["outcome"]) == ("Starting the build.", "The linker failed.", "It failed")
+    assert 4000 < len(start + end) < 9000
+
+
+def test_the_models_of_openai_get_a_long_prompt_whole(monkeypatch):
+    monkeypatch.setattr(config, "llm_provider", "openai")
+    assert client.fits("Compare.", {"log": LONG_LOG}, Verdict)
+    monkeypatch.setattr(config, "openai_base_url", "http://127.0.0.1:11434/v1")
+    assert not client.fits("Compare.", {"log": LONG_LOG}, Verdict)

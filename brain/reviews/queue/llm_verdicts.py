@@ -54,9 +54,10 @@ def settle_open_pairs() -> None:
 def _ask(pair: LaterNote) -> str:
     """A text that is too long to be read whole is left to a person."""
     ends = {"earlier": pair.earlier, "later": pair.later}
-    if any(len(one.content) > _LONGEST_READ for one in ends.values()):
-        return "unsure"
     shown = {name: {"date": f"{one.timestamp:%Y-%m-%d}", "text": one.content} for name, one in ends.items()}
+    is_long = any(len(one.content) > _LONGEST_READ for one in ends.values())
+    if is_long or not llm.fits(_INSTRUCTIONS, shown, PairVerdict):
+        return "unsure"
     return llm.ask(_INSTRUCTIONS, shown, PairVerdict).verdict
 
 
