@@ -14,7 +14,7 @@ from io import BytesIO
 
 from wakeiq_client import local, manifests, sketches
 from wakeiq_client.connection import Connection
-from wakeiq_client.git_settings import git_environment
+from wakeiq_client.git_output import fields, git
 from wakeiq_client.repository import Repository
 
 _FILES_A_CALL = 500
@@ -37,7 +37,7 @@ def report(connection: Connection, repository: Repository) -> None:
     root = repository.root
     if not (ref := manifests.default_branch(root)):
         return
-    head, committed_at = _git(root, "log", "-1", "--format=%H %ct", ref, "--").decode().split()
+    head, committed_at = git(root, "log", "-1", "--format=%H %ct", ref, "--").decode().split()
     which = repository.identity() | {"name": _name(repository, head)}
     known = connection.post("/default-branch/known", which)
     if not known["wanted"] or _is_ancestor(root, head, known["commit"]):
@@ -62,19 +62,19 @@ def _name(repository: Repository, head: str) -> str:
     """The same in every clone."""
     if remote := repository.setting("remote"):
         return remote.lower()
-    return _git(repository.root, "rev-list", "--max-parents=0", "--first-parent", head, "--").decode().strip()
+    return git(repository.root, "rev-list", "--max-parents=0", "--first-parent", head, "--").decode().strip()
 
 
 def _is_ancestor(root: str, earlier: str, later: str) -> bool:
     try:
-        return bool(earlier and later) and _git(root, "merge-base", "--is-ancestor", "--", earlier, later) == b""
+        return bool(earlier and later) and git(root, "merge-base", "--is-ancestor", "--", earlier, later) == b""
     except subprocess.CalledProcessError:
         return False
 
 
 def _blobs(root: str, commit: str) -> dict[str, str]:
     blobs = {}
-    for entry in _fields(_git(root, "ls-tree", "-r", "-z", commit)):
+    for entry in fields(git(root, "ls-tree", "-r", "-z", commit)):
         details, _, path = entry.partition("\t")
         _, kind, blob = details.split()
         if kind == "blob" and _is_sendable(path):
@@ -87,17 +87,17 @@ def _is_sendable(path: str) -> bool:
 
 
 def _changed(root: str, since: str, head: str, listed: dict[str, str]) -> list[str]:
-    paths = _fields(_git(root, "diff-tree", "-r", "-z", "--name-only", "--no-renames", since, head))
+    paths = fields(git(root, "diff-tree", "-r", "-z", "--name-only", "--no-renames", since, head))
     return [path for path in paths if path in listed]
 
 
 def _sketched(root: str, blobs: dict[str, str]) -> dict[str, list[int]]:
-    sizes = _git(root, "cat-file", "--batch-check=%(objectsize)", given="\n".join(blobs.values())).splitlines()
+    sizes = git(root, "cat-file", "--batch-check=%(objectsize)", given="\n".join(blobs.values())).splitlines()
     small = {}
     for path, size in zip(blobs, sizes, strict=True):
         if size.isdigit() and int(size) <= _SKETCHED_BYTES:
             small[path] = int(size)
-    output = BytesIO(_git(root, "cat-file", "--batch=", given="".join(f"{blobs[path]}\n" for path in small)))
+    output = BytesIO(git(root, "cat-file", "--batch=", given="".join(f"{blobs[path]}\n" for path in small)))
     # Each content has a line break before and after it.
     found = {path: sketches.of(output.read(size + 2)) for path, size in small.items()}
     return {path: found.get(path, []) for path in blobs}
@@ -107,10 +107,10 @@ def _removals(root: str, since: str, head: str) -> list[dict]:
     """The last deletion or renaming of each path. A merge counts as one step of the default branch."""
     commits = [f"{since}..{head}"] if since else [f"--max-count={_COMMITS_LOOKED_BACK}", head]
     options = ("--first-parent", "--diff-merges=first-parent", "--find-renames", "--name-status", "--no-show-signature")
-    log = _git(root, "log", *options, "-z", "--format=%x01%H %ct %s", *commits, "--")
+    log = git(root, "log", *options, "-z", "--format=%x01%H %ct %s", *commits, "--")
     removals: dict[str, dict] = {}
     for entry in log.split(b"\x01")[1:]:
-        heading, *changes = _fields(entry)
+        heading, *changes = fields(entry)
         commit, committed_at, subject = heading.split(" ", 2)
         for path, moved_to in _removed_in(changes):
             if path not in removals and _is_sendable(path):
@@ -121,12 +121,12 @@ def _removals(root: str, since: str, head: str) -> list[dict]:
 
 def _removed_in(changes: list[str]) -> Iterator[tuple[str, str]]:
     """Git misses a file that was moved and much edited, but its name gives it away."""
-    fields, deleted = iter(changes), []
+    rest, deleted = iter(changes), []
     added: dict[str, list[str]] = {}
-    for field in fields:
-        status, path = field.strip()[0], next(fields)
+    for field in rest:
+        status, path = field.strip()[0], next(rest)
         if status in "RC":
-            new_path = next(fields)
+            new_path = next(rest)
             if status == "R":
                 yield path, new_path
         elif status == "D":
@@ -143,16 +143,6 @@ def _masked(subject: str) -> str:
     from wakeiq_client.masking import mask  # a hook imports this module, and has no time for that one
 
     return mask(subject)[0][:_SUBJECT_CHARS]
-
-
-def _fields(output: bytes) -> list[str]:
-    return [field for field in output.decode(errors="replace").split("\0") if field.strip()]
-
-
-def _git(root: str, *arguments: str, given: str = "") -> bytes:
-    command = ["git", "-C", root, *arguments]
-    environment = git_environment() | {"GIT_NO_LAZY_FETCH": "1"}  # a partial clone must not download its history
-    return subprocess.run(command, input=given.encode(), capture_output=True, env=environment, check=True).stdout
 
 
 if __name__ == "__main__":
