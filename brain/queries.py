@@ -6,6 +6,8 @@ from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
+from pydantic_core import from_json
+
 from brain.models import Session, Task
 from contexts.models import open_to
 from wakeiq.storage import db, hot_rows
@@ -67,10 +69,21 @@ def anchored_by_earlier_paths(project_id: int, paths: Collection[str]) -> list[i
     return [row[0] for row in found]
 
 
-def branches(project_id: int, member_id: int, labels: Collection[str]) -> dict[str, str]:
+class WorkRow(NamedTuple):
+    branch: str
+    fate: str
+    fate_at: datetime | None
+    files_gone: list[str]
+
+
+def work_of(project_id: int, member_id: int, labels: Collection[str]) -> dict[str, WorkRow]:
+    """By the session's label."""
     among = ",".join(["%s"] * len(labels))
     where = f"project_id = %s AND label IN ({among}) AND {_readable(member_id)}"
-    return dict(db.rows(f"SELECT label, branch FROM brain_session WHERE {where}", [project_id, *labels]))
+    found = db.rows(
+        f"SELECT label, {', '.join(WorkRow._fields)} FROM brain_session WHERE {where}", [project_id, *labels]
+    )
+    return {label: WorkRow(branch, fate, db.aware(at), from_json(gone)) for label, branch, fate, at, gone in found}
 
 
 def latest_sessions(project_id: int, member_id: int, branch: str | None, since: datetime, most: int) -> list[Session]:

@@ -59,6 +59,7 @@ class Card(Record):
     reasons: list[str] | None = None
     predicted_next_access: datetime | None = None
     branch: str | None = Field(None, description="Of a turn that was said on a branch which may never be merged.")
+    fate: str | None = Field(None, description='Of a turn whose work did not last, such as "not merged".')
     later: list["Card"] | None = Field(None, description="Later contexts on the same subject. They may outdate it.")
     replaces: "Card | None" = Field(None, description="The superseded context whose words matched.")
     # For wording a reply.

@@ -15,6 +15,8 @@ def labels(card: Card) -> list[str]:
     found = ["pinned"] if card.pinned else []
     if card.rewound:
         found.append("REWOUND")
+    if card.fate:
+        found.append(one_line(card.fate))
     # That a turn has been idle for a month says nothing about it.
     if card.state != "current" and not (card.is_turn and card.state == "pruned"):
         found.append(card.state.upper())

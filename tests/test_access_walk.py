@@ -85,6 +85,7 @@ def victim(team, agent):
         "timestamp": "2026-01-01",
         "command": "df",
         "output": "1 passed in 1s",
+        "fates": [],
         "versions": {"node": "1.0"},
     }
 

@@ -1,6 +1,7 @@
-"""Tell the server how the default branch has moved, so that it can check the notes that name its files.
+"""Tell the server how the default branch has moved, so that it can check notes against it and say what became of work.
 
-Only paths, the subjects of commits that remove files, and sketches leave the machine. It runs in a process of its own.
+Only paths, verdicts, the subjects of commits that remove files, and sketches leave the machine. It runs in a process of
+its own.
 """
 
 import json
@@ -40,12 +41,29 @@ def report(connection: Connection, repository: Repository) -> None:
     head, committed_at = git(root, "log", "-1", "--format=%H %ct", ref, "--").decode().split()
     which = repository.identity() | {"name": _name(repository, head)}
     known = connection.post("/default-branch/known", which)
-    if not known["wanted"] or _is_ancestor(root, head, known["commit"]):
+    if not known["wanted"]:
         return
+    is_known = _is_ancestor(root, head, known["commit"])
+    if not is_known:
+        _report_files(connection, root, which, known, head, int(committed_at))
+    if not is_known or head == known["commit"]:  # else this clone is behind another's
+        _report_fates(connection, root, which, head)
+
+
+def _report_fates(connection: Connection, root: str, which: dict, head: str) -> None:
+    from wakeiq_client import fates
+
+    call = which | {"commit": head}
+    while works := connection.post("/default-branch/work", call)["work"]:
+        verdicts = fates.judge(root, head, [fates.Work(**work) for work in works])
+        connection.post("/default-branch/fates", call | {"fates": verdicts})
+
+
+def _report_files(connection: Connection, root: str, which: dict, known: dict, head: str, committed_at: int) -> None:
     since = known["commit"] if _is_ancestor(root, known["commit"], head) else ""
-    if not since and int(committed_at) < known["committed_at"]:  # this clone is behind another's
+    if not since and committed_at < known["committed_at"]:  # this clone is behind another's
         return
-    call = which | {"commit": head, "committed_at": int(committed_at), "known_commit": known["commit"]}
+    call = which | {"commit": head, "committed_at": committed_at, "known_commit": known["commit"]}
     listed = _blobs(root, head)
     changed = _changed(root, since, head, listed) if since else list(listed)
     for start in range(0, len(changed), _FILES_A_CALL):

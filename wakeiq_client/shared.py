@@ -1,10 +1,11 @@
 """All that the server may use of the client. `make lint` refuses any other way in."""
 
-from wakeiq_client import adapters, agent_status, local, processes, sketches, suite_runs
+from wakeiq_client import adapters, agent_status, fates, local, processes, sketches, suite_runs
 from wakeiq_client.agent_status import AgentStatus, HookStatus
 from wakeiq_client.branches import SHARED_BRANCHES, worked_on
 from wakeiq_client.commands import commands
 from wakeiq_client.connection import Connection
+from wakeiq_client.git_output import git
 from wakeiq_client.git_settings import git_environment
 from wakeiq_client.limits import NAME_CHARS, REPLY_CHARS
 from wakeiq_client.manifests import default_branch
@@ -34,7 +35,9 @@ __all__ = [
     "agent_status",
     "commands",
     "default_branch",
+    "fates",
     "formats",
+    "git",
     "git_environment",
     "is_labelled_secret",
     "known_transcripts",

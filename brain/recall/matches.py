@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from brain import queries
 from brain.reviews import past
+from brain.sessions import fates
 from contexts import cards, search
 from contexts.cards import Card
 from contexts.graph import pairing
@@ -59,23 +60,27 @@ def _complete(project: Project, given: list[Card], matches: Matches, question: Q
     known |= {card.pk: card for card in cards.by_ids(missing, filters.as_of, [project])}
     quoted = {card.pk: card for card in given} | {one: known[one] for one in wanted if one in known}
     search.quote(project, list(quoted.values()), matches.hits, question)
-    _name_branches(project, [card for card in quoted.values() if card.is_turn and not card.pinned], filters)
+    _tell_of_their_work(project, [card for card in quoted.values() if card.is_turn and not card.pinned], filters)
     if filters.as_of:
         for context_id, reason in past.reasons_at(list(quoted), filters.as_of).items():
             quoted[context_id].review_reason, quoted[context_id].needs_review = reason, bool(reason)
     for card in given:
         if (own := quoted[card.pk]) is not card:  # one context may be given on several cards
-            card.passage, card.quotes, card.branch = own.passage, own.quotes, own.branch
+            card.passage, card.quotes, card.branch, card.fate = own.passage, own.quotes, own.branch, own.fate
         card.later = [_nested(known[one]) for one in later_ids.get(card.pk, ()) if one in known]
         if card.pk in replaced:
             card.replaces = known.get(replaced[card.pk])
 
 
-def _name_branches(project: Project, turns: list[Card], filters: Filters) -> None:
-    branches = queries.branches(project.id, filters.member_id, {card.session for card in turns}) if turns else {}
+def _tell_of_their_work(project: Project, turns: list[Card], filters: Filters) -> None:
+    """On which branch each was said, and whether what was done there has lasted."""
+    sessions = queries.work_of(project.id, filters.member_id, {card.session for card in turns}) if turns else {}
     for card in turns:
-        if (branch := branches.get(card.session, "")) not in SHARED_BRANCHES:
-            card.branch = branch
+        if work := sessions.get(card.session):
+            card.branch = work.branch if work.branch not in SHARED_BRANCHES else None
+            if not filters.as_of:
+                said = " ".join(quote.text for quote in card.quotes)
+                card.fate = fates.warning(work.fate, work.fate_at, work.files_gone, said) or None
 
 
 def _later_ids(project: Project, given: list[Card], matches: Matches, filters: Filters) -> dict[int, list[int]]:

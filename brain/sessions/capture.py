@@ -233,6 +233,8 @@ def _update_record(session: Session, facts: SessionFacts, turns: list[Context], 
     session.files_changed = _joined(session.files_changed, facts.files_changed)
     commits = {commit["hash"]: commit for commit in session.commits + [one.model_dump() for one in facts.commits]}
     session.commits = list(commits.values())[-_MOST_LISTED:]
+    if facts.files_changed or facts.commits:
+        session.judged_with = ""
     if facts.failing_tests is not None:
         session.failing_tests = facts.failing_tests
     if transcript:

@@ -15,6 +15,12 @@ if TYPE_CHECKING:
     from wakeiq.accounts.access import Caller
 
 
+class Fate(models.TextChoices):
+    MERGED = "merged"
+    NOT_MERGED = "not_merged"
+    REVERTED = "reverted"
+
+
 class Session(ProjectRow):
     project = models.ForeignKey(Project, models.CASCADE, related_name="sessions", db_index=False)
     uid = models.CharField("id", max_length=40, default=new_session_id, db_index=True)
@@ -33,6 +39,12 @@ class Session(ProjectRow):
     files_changed = models.JSONField(default=list)
     commits = models.JSONField(default=list)
     failing_tests = models.JSONField(default=list)
+    # What git knows of its work, since when, and which of the files that it made are gone from the default branch.
+    fate = models.CharField(max_length=10, choices=Fate, blank=True)
+    fate_at = models.DateTimeField(null=True)
+    files_gone = models.JSONField(default=list)
+    # The default branch's commit at which that was last judged. Empty once there is more work to judge.
+    judged_with = models.CharField(max_length=64, blank=True)
     # A digest for each transcript file as it was imported, so that an unchanged one is not read again.
     transcripts = models.JSONField(default=list)
 

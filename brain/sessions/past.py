@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from brain.models import Session
-from brain.sessions import capture, use
+from brain.sessions import capture, fates, use
 from brain.sessions.schemas import SessionFacts, Turn
 from brain.transfer.items import Options, Report
 from contexts import saves
@@ -39,6 +39,8 @@ def take(caller: Caller, files: Iterable[Path], options: Options, report: Report
                 raise
             report.skip(file.name, error)
         report.on_progress(1)
+    for name, root in importer.repositories:
+        fates.judge_here(caller, projects.find(caller, name), root)
 
 
 class _Importer:
@@ -47,6 +49,7 @@ class _Importer:
         own = Session.objects.within(caller).filter(member_id=caller.member_id)
         self._imported = {digest for digests in own.values_list("transcripts", flat=True) for digest in digests}
         self._grown: set[str] = set()  # the sessions that have gained a turn; each subagent has a file of its own
+        self.repositories: set[tuple[str, str]] = set()  # the projects that were added to, with their roots
         self._repository, self._project = cache(Repository), cache(self._project_of)
 
     def take(self, file: Path) -> None:
@@ -104,6 +107,8 @@ class _Importer:
             )
             if taken.session:
                 use.note_from_work(self.caller, taken.session, facts.files_changed, taken.added)
+                if (repository := self._repository(stretch.folder)).is_git:
+                    self.repositories.add((taken.project, repository.root))
             counts.update(added=len(taken.added), known=taken.known, erased=taken.erased)
             self.report.add("turn", len(taken.added), taken.project)
         return counts

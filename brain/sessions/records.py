@@ -40,6 +40,9 @@ class SessionEntry(Record):
     files_changed: list[str]
     commits: list[dict[str, str]]
     failing_tests: list[str]
+    fate: str = Field(description="merged, not_merged or reverted. Empty where git cannot tell.")
+    fate_at: datetime | None
+    files_gone: list[str] = Field(description="Those that it made, and that the default branch no longer has.")
 
 
 def within(caller: Caller) -> QuerySet[Session]:
@@ -118,6 +121,9 @@ def _entry(session: Any) -> SessionEntry:
         "ended_at",
         "commits",
         "failing_tests",
+        "fate",
+        "fate_at",
+        "files_gone",
     )
     return SessionEntry(
         pk=session.id,

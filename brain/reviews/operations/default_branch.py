@@ -1,12 +1,14 @@
 """How a repository's default branch has moved, as the session-start hook reports it."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from brain.jobs import check_anchors
 from brain.reviews import branches
 from brain.reviews.branches import Commit, ListedFile, RemovedFile, UnixTime
+from brain.sessions import fates
+from brain.sessions.fates import MOST_AT_ONCE, Verdict
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Line
@@ -69,4 +71,31 @@ def report_default_branch(caller: Caller, args: ReportBranch) -> Result:
             branch.save(update_fields=["commit", "committed_at"])
     if args.done:
         check_anchors.enqueue()
+    return Result()
+
+
+class AtCommit(OfBranch):
+    commit: Commit
+
+
+class WorkToJudge(Result):
+    work: list[dict[str, Any]]
+
+
+@operation("POST /default-branch/work")
+def get_work_to_judge(caller: Caller, args: AtCommit) -> WorkToJudge:
+    """The caller's sessions whose work has not been looked for at this commit of the default branch."""
+    project = projects.find(caller, projects.for_repository(caller, args.project, args.repository).name)
+    return WorkToJudge(work=[work._asdict() for work in fates.to_judge(caller, project, args.commit)])
+
+
+class ReportFates(AtCommit):
+    fates: Annotated[list[Verdict], Field(max_length=MOST_AT_ONCE)]
+
+
+@operation("POST /default-branch/fates", effect="adds")
+def report_fates(caller: Caller, args: ReportFates) -> Result:
+    """Report whether the work of the caller's sessions was merged, reverted or never merged."""
+    project = projects.find(caller, projects.for_repository(caller, args.project, args.repository).name)
+    fates.record(caller, project, args.commit, args.fates)
     return Result()
