@@ -5,6 +5,7 @@ from collections import Counter
 
 from contexts.models import ActionType
 from wakeiq.api.replies import clip
+from wakeiq.language import sentences
 from wakeiq.language.terms import STOP_WORDS
 from wakeiq.text.markup import flowing
 
@@ -14,8 +15,7 @@ _MOST_TAGS = 4
 
 _FRONT_MATTER = re.compile(r"\A---\r?\n.*?\n---\r?\n", re.DOTALL)
 _MARKUP = re.compile(r"^[ \t]*(?:#{1,6} |[-*>] |```\w*$)|\*\*", re.MULTILINE)
-_SENTENCE_END = re.compile(r"[.!?](?= )|[。！？]")
-_SENTENCE_END_IN_A_TURN = re.compile(r"(?<! \d)[.!?](?= )|[。！？]")  # agents number their lists
+_NUMBER = re.compile(r" \d\.$")
 _WORD = re.compile(r"(?P<opens>(?:^|[.!?:\n])[\s#*>-]{0,8})?(?<!\w)(?P<word>[^\W\d_][\w+#]*(?:[./-]\w+)*)")
 _HASH = re.compile(r"(?=[a-f]*\d)[0-9a-f]{4,}")
 _TOO_COMMON = STOP_WORDS | frozenset(
@@ -58,8 +58,9 @@ def summary(content: str, *, is_turn: bool = False) -> str:
     text = " ".join(lines)
     if len(text) <= SUMMARY_CHARS:
         return text
-    sentence_end = _SENTENCE_END_IN_A_TURN if is_turn else _SENTENCE_END
-    ends = [end.end() for end in sentence_end.finditer(text, SUMMARY_CHARS // 3, SUMMARY_CHARS + 1)]
+    ends = [end for _, end in sentences.spans(text[: SUMMARY_CHARS + 1]) if SUMMARY_CHARS // 3 < end <= SUMMARY_CHARS]
+    # On one line, the number of a list's next item looks like the end of a sentence.
+    ends = [end for end in ends if text[end - 1] in sentences.STOPS and not (is_turn and _NUMBER.search(text[:end]))]
     return text[: ends[-1]] if ends else clip(text, SUMMARY_CHARS)
 
 

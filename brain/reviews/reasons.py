@@ -4,10 +4,10 @@ import re
 from typing import NamedTuple
 
 from timeline.extraction.found import usual_name
+from wakeiq.language import sentences
 
 _READ_CHARS = 20_000
 _CODE_BLOCK = re.compile(r"^```.*?(?:^```|\Z)", re.MULTILINE | re.DOTALL)
-_SENTENCE_END = re.compile(r"(?<=[.!?;])\s|\n(?=\n|[-*#] )")
 _REASON_FOLLOWS = re.compile(
     r"\b(?:because|since|due to|owing to|given|as long as|while|as (?:we|our|the|it)\b|(?:reason|rationale|why):)",
     re.IGNORECASE,
@@ -59,7 +59,8 @@ def versions_rested_on(content: str, rationale: str) -> list[Mention]:
 def _split(text: str) -> tuple[list[str], list[str]]:
     """The parts that say what was decided, and those that say why."""
     decided, reasons = [], []
-    for written in _SENTENCE_END.split(_CODE_BLOCK.sub("", text)):
+    whole = sentences.split(_CODE_BLOCK.sub("", text), is_wrapped=True)
+    for written in (clause for one in whole for clause in re.split(r";\s", one)):
         sentence = " ".join(written.split())
         if sentence.endswith("?"):
             continue

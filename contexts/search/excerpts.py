@@ -16,6 +16,7 @@ from contexts.search.query import Question
 from contexts.search.ranking import Hit
 from contexts.search.word_by_word import Words
 from wakeiq.index.corpus import NO_SLOT
+from wakeiq.language import sentences
 from wakeiq.language.passages import passage_ends
 from wakeiq.language.terms import STOP_WORDS, term_ids
 from wakeiq.models import Project
@@ -24,9 +25,8 @@ from wakeiq.text.routine import without_announcement
 
 _SAYS_NOTHING = 5.0  # taken from the worth of a run that only announces the next step
 _SHORTEST_RUN, _LONGEST_RUN = 100, 400
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=。)|\n+")
-# The number of a list's item, a heading, or a line that ends in a colon.
-_LEAD_IN = re.compile(r"\s*(?:\d{1,2}\.|#{1,6} .*|.*:\**|\*\*[^*]+\*\*|```\w*)")
+# A heading, or a line that ends in a colon.
+_LEAD_IN = re.compile(r"\s*(?:#{1,6} .*|.*:\**|\*\*[^*]+\*\*|```\w*)")
 _WORD = re.compile(r"[^\W_]+")
 _GIVES_A_REASON = re.compile(r"\b(?:because|since|so|reason|cause[sd]?|due to)\b")
 
@@ -100,10 +100,11 @@ def measure(
 def _runs(text: str, start: int, end: int) -> Iterator[tuple[int, int, str]]:
     """A lead-in stays with what it introduces."""
     cuts = [start]
-    for found in _SENTENCE_END.finditer(text, start, end):
-        is_long_enough = found.end() - cuts[-1] >= _SHORTEST_RUN and end - found.end() >= _SHORTEST_RUN // 2
-        if is_long_enough and not _ends_on_a_lead_in(text, start, found.start()):
-            cuts.append(found.end())
+    for (_, ends_at), (next_starts_at, _) in pairwise(sentences.spans(text[start:end])):
+        cut = start + next_starts_at
+        is_long_enough = cut - cuts[-1] >= _SHORTEST_RUN and end - cut >= _SHORTEST_RUN // 2
+        if is_long_enough and not _ends_on_a_lead_in(text, start, start + ends_at):
+            cuts.append(cut)
     for first, last in pairwise([*cuts, end]):
         middle = text.find(" ", (first + last) // 2, last) + 1 or (first + last) // 2
         for begin, stop in pairwise([first, middle, last] if last - first > _LONGEST_RUN else [first, last]):

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from timeline.extraction import vocabulary as words
 from timeline.extraction.claims import CUE, LEAD_IN, claims
 from timeline.extraction.found import Found
+from wakeiq.language import sentences
 
 _LONGEST_SENTENCE = 300
 
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|;\s|(?<=[。？！])")
 _URL = re.compile(r"(?<!\S)\S*?(?:://|www\.)\S*")
 _OWN_LINE = re.compile(
     r"^\s*- .{1,200}\((?:[+-][\d.]+% in \d+\w|stable for \d+\w|\d+\w ago|was .{1,90}, changed .{1,9})\)$"
@@ -41,7 +41,8 @@ def introduces_the_unreal(line: str) -> bool:
 def read(line: str) -> Iterator[Found]:
     if _OWN_LINE.match(line):
         return
-    for sentence in reversed(dict.fromkeys(reversed(_SENTENCE_BREAK.split(line)))):
+    statements = [part for whole in sentences.split(line) for part in whole.split("; ")]
+    for sentence in reversed(dict.fromkeys(reversed(statements))):
         if len(sentence) <= _LONGEST_SENTENCE and CUE.search(sentence):
             sentence = _URL.sub(" ", sentence).strip()
             is_qualified = any(map(_UNREAL.search, _ASIDE.findall(sentence)))

@@ -5,8 +5,8 @@ import re
 from django.utils.text import capfirst
 
 from wakeiq.api.operations import all_operations
+from wakeiq.language import sentences
 
-_SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 _FLAG_OR_ARGUMENT = re.compile(r"(?<![\w-])--[a-z]|\b[a-z_]+=(?:true|false|\[)")
 _FIELD_PATH = re.compile(r"^`([a-z_]+(?:\[\d+\]|\.[a-z_]+)*)`(?=:| is required)")
 _CODE = re.compile(r"`([^`]*)`")
@@ -14,9 +14,9 @@ _CODE = re.compile(r"`([^`]*)`")
 
 def for_people(message: object) -> str:
     """Without hints on what to call next, field paths or backticks."""
-    first, *rest = _SENTENCE_END.split(str(message))
-    sentences = [first, *(sentence for sentence in rest if not _is_for_agents(sentence))]
-    return _CODE.sub(r"“\1”", " ".join(_FIELD_PATH.sub(_label, sentence) for sentence in sentences))
+    first, *rest = sentences.split(str(message), is_wrapped=True) or [""]
+    kept = [first, *(sentence for sentence in rest if not _is_for_agents(sentence))]
+    return _CODE.sub(r"“\1”", " ".join(_FIELD_PATH.sub(_label, sentence) for sentence in kept))
 
 
 def _is_for_agents(sentence: str) -> bool:

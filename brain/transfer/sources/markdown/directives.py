@@ -5,11 +5,13 @@ The words are English. In other languages an item counts as a rule unless it onl
 
 import re
 
+from wakeiq.language import sentences
+
 _LEAD_IN_CHARS = 200
 _WORDS_OF_A_SENTENCE = 6
+_LINE_THAT_BEGINS_ANEW = re.compile(r"\n(?=[*_A-Z])")
 _MARKUP = re.compile(r"\*\*|__|(?<!\w)[*_]|[*_](?!\w)")
 _CODE_OR_LINK = re.compile(r"`[^`]*`|\[[^\[\]]*\]\([^()]*\)|https?://\S+")
-_LAST_SENTENCE = re.compile(r"(?<=[a-z)`][.!?])\s+(?=[A-Z*_])|\n(?=[*_A-Z])")
 _POINTS_AHEAD = re.compile(r"(?i)\b(?:following|these|below)\b")
 _CARRIES_ON = re.compile(r"(?i)(?:also|and|or|nor|plus|likewise)\W*")
 _GIVES_EXAMPLES = re.compile(r"(?i)for (?:example|instance)|examples?\b|e\.g|this includes|in particular|specifically")
@@ -62,7 +64,8 @@ _ABOUT_THINGS = _any_of(
 
 def lead_in_of(paragraph: str, earlier: str) -> str:
     """What of it leads into a list below it. `earlier` led into the list above, and "Also:" carries that on."""
-    *_, before, last = ["", *(_plain(" ".join(one.split())) for one in _LAST_SENTENCE.split(paragraph[-1000:]))]
+    ending = sentences.split(_LINE_THAT_BEGINS_ANEW.sub("\n\n", paragraph[-1000:]), is_wrapped=True)
+    *_, before, last = ["", "", *(_plain(" ".join(one.split())) for one in ending)]
     if earlier and _CARRIES_ON.fullmatch(last):
         return earlier
     is_label = len(last.split()) <= 6 and not last.endswith((".", "!", "?", ">", "。"))
