@@ -1,5 +1,6 @@
 """Where a source's files are, when they were written, and the keys by which the next import knows them again."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -59,7 +60,9 @@ class Checkout(Folder):
     def line_times(self, path: Path) -> Callable[[str], datetime]:
         @cache
         def committed() -> dict[str, datetime]:
-            return git.line_times(self.repository, self.revision, self.name_of(path))
+            # CLAUDE.md is often a link to AGENTS.md, whose lines it then has.
+            name = Path(os.path.relpath(path.resolve(), self.root.resolve())).as_posix()
+            return git.line_times(self.repository, self.revision, name)
 
         return lambda line: committed().get(line.strip()) or Folder.time_of(self, path)
 

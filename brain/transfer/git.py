@@ -60,17 +60,22 @@ def first_committed(repository: Path, revision: str, patterns: list[str]) -> dic
 
 
 def line_times(repository: Path, revision: str, name: str) -> dict[str, datetime]:
-    """When each line of a file was last changed, by its text. Nothing for a file that was never committed."""
+    """When each line of a file was last changed, by its text. Nothing for a file that was never committed.
+
+    A line that occurs twice, as a code fence does, has the earlier time.
+    """
     try:
-        blamed = run(repository, "blame", "--line-porcelain", revision, "--", name).decode(errors="replace")
+        blamed = run(repository, "blame", "-w", "--line-porcelain", revision, "--", name).decode(errors="replace")
     except Refused:
         return {}
-    found, seconds = {}, 0
+    found: dict[str, datetime] = {}
+    seconds = 0
     for line in blamed.split("\n"):
         if line.startswith("author-time "):
             seconds = int(line.split()[1])
         elif line.startswith("\t"):
-            found[line.strip()] = datetime.fromtimestamp(seconds, UTC)
+            at = datetime.fromtimestamp(seconds, UTC)
+            found[line.strip()] = min(at, found.get(line.strip(), at))
     return found
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.doors import commit, git
 from tests.transfer.reading import cards
 
 
@@ -136,3 +137,21 @@ def test_a_withdrawal_that_was_undone_stays_undone(agent, bring):
     agent.rest("POST", "/playbook/undo", context_id="shop", number=2)
     bring("CLAUDE.md", "Nothing")
     assert list(agent.bullets()) == ["Use npm"]
+
+
+def test_a_section_dates_from_when_its_own_lines_changed(agent, bring, tmp_path):
+    def commit_on(day, runner):
+        rules = f"## Style\n\nIndent with tabs:\n```\ntabs\n```\n\n## Tests\n\nRun them with:\n```\n{runner}\n```\n"
+        commit(tmp_path, "Tend the rules", {"AGENTS.md": rules})
+        git(tmp_path, "commit", "--amend", "--no-edit", f"--date={day}T12:00:00Z")
+
+    def days():
+        bring(tmp_path / "AGENTS.md")
+        return [(one["summary"][:5], one["timestamp"][:10]) for one in agent.load_context()["contexts"]]
+
+    commit_on("2025-01-10", "mocha")
+    commit_on("2025-06-10", "jest")
+    assert days() == [("Tests", "2025-06-10"), ("Style", "2025-01-10")]
+    commit_on("2025-11-10", "vitest")
+    assert days() == [("Tests", "2025-11-10"), ("Style", "2025-01-10")]
+    assert len(agent.search("run them", since="2025-10-01")) == 1

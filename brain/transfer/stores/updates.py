@@ -27,13 +27,22 @@ def follow_source(caller: Caller, context_id: int, incoming: Incoming, *, dry_ru
         if not (context := Context.objects.filter(id=context_id).first()):  # erased a moment ago
             return []
         changes, conflicts = _merge(context, incoming) if context.import_digest != incoming.import_digest else ({}, [])
-        columns = incoming.marks | {"files": incoming.new.files, "metadata": incoming.new.metadata}
+        columns: dict[str, Any] = {**incoming.marks}
+        columns |= {"files": incoming.new.files, "metadata": incoming.new.metadata}
         if conflicts:  # so that the next import says so again
             del columns["import_digest"]
+        if not dry_run and _is_a_rule_that_changed(context, incoming, changes):
+            columns["timestamp"] = incoming.new.timestamp
+            projects.next_epoch(context.project)  # an index reads a context's time only once
         if not dry_run:
             _change(caller, context, changes, columns)
     follow_up()
     return conflicts
+
+
+def _is_a_rule_that_changed(context: Context, incoming: Incoming, changes: dict[str, Any]) -> bool:
+    is_newer = incoming.new.timestamp is not None and incoming.new.timestamp > context.timestamp
+    return context.source == "rules" and is_newer and changes.get("content", context.content) != context.content
 
 
 def mark_deleted_at_source(caller: Caller, context_id: int) -> None:

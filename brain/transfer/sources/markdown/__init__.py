@@ -123,7 +123,9 @@ class _Reader:
         stated = _stated_time(document, self._options.zone, date_order)
         at = stated or self._folder.time_of(path)
         if folders.is_rule_file(path):
-            yield from rules.read(document, name, key, at)
+            yield from rules.read(
+                document, name, key, at, (lambda line: at) if stated else self._folder.line_times(path)
+            )
             return
         if not document.body and not any(document.properties()):
             raise ValueError("it is empty")

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from itertools import takewhile
 
@@ -11,17 +11,24 @@ from brain.transfer.sources.markdown import blocks, directives, scaffolding
 from brain.transfer.sources.markdown.blocks import Block
 from brain.transfer.sources.markdown.document import Document
 from wakeiq import limits
+from wakeiq.text.files import decoded
 
 _MARKER = re.compile(r"^[\s>]*+(?:[-*+]|\d+[.)])\s*")
 
 
-def read(document: Document, name: str, key: str, written_at: datetime) -> Iterator[Item]:
+def read(
+    document: Document, name: str, key: str, written_at: datetime, time_of: Callable[[str], datetime]
+) -> Iterator[Item]:
+    """Rule files are edited for years, so a section dates from when its own lines last changed."""
     seen: Counter[str] = Counter()
+    # A line that reading has altered would not be found in the history.
+    as_written = set(map(str.strip, decoded(document.path.read_bytes()).split("\n"))) - {""}
     for title, text in _sections(document):
         seen[title] += 1
         if text := scaffolding.without_preamble(text):
             content = f"{title}\n\n{text}".strip()
-            fields = {"content": content, "timestamp": written_at, "source": "rules", "action_type": "decision"}
+            changed_at = max(map(time_of, as_written & set(map(str.strip, text.split("\n")))), default=written_at)
+            fields = {"content": content, "timestamp": changed_at, "source": "rules", "action_type": "decision"}
             yield Note(f"{name}, {title}", f"{key}#{title}#{seen[title]}", fields, file=File(name, content))
     yield RuleFile(name, written_at, list(_rules(document)))
 
