@@ -162,7 +162,8 @@ def _hold(caller: Caller, task: Task, agent: str) -> None:
 
 
 def _release(task: Task) -> None:
-    task.claimed_by, task.claiming_token, task.claimed_at, task.renewed_at = "", "", None, None
+    """The token stays, so that its agent cannot end what was taken from it."""
+    task.claimed_by, task.claimed_at, task.renewed_at = "", None, None
 
 
 def _end(caller: Caller, task: Task, agent: str | None) -> None:
@@ -170,6 +171,7 @@ def _end(caller: Caller, task: Task, agent: str | None) -> None:
     _require_free_or_own(caller, task, agent)
     now = timezone.now()
     if task.status(now) == TaskStatus.QUEUED:  # whoever ends it did the work
+        _require_not_anothers(caller, task, agent)
         is_last_holder = task.claiming_token == renewal.token_of(caller)
         task.claimed_by = agent or (task.claimed_by if is_last_holder else caller.name)
     task.ended_at = now
@@ -188,6 +190,16 @@ def _require_free_or_own(caller: Caller, task: Task, agent: str | None) -> None:
         raise Conflict(f"`{task.uid}` is held by `{task.claimed_by}`, through another token. Leave it to them.")
     if agent and not _is_same_agent(task.claimed_by, agent):
         raise Conflict(f"`{task.uid}` is held by `{task.claimed_by}`, not by `{agent}`. Leave it to them.")
+
+
+def _require_not_anothers(caller: Caller, task: Task, agent: str | None) -> None:
+    """Of a task that nobody holds."""
+    if agent and task.assigned_to:
+        if not _is_same_agent(task.assigned_to, agent):
+            raise Conflict(f"`{task.uid}` is assigned to `{task.assigned_to}`, not to `{agent}`. Leave it to them.")
+    elif not task.claimed_by and task.claiming_token == renewal.token_of(caller):
+        whom = f"`{task.assigned_to}`" if task.assigned_to else "whoever claims it next"
+        raise Conflict(f"A person has taken `{task.uid}` back, so it was not ended. It waits for {whom}.")
 
 
 def _is_same_agent(one: str, other: str) -> bool:

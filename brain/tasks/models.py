@@ -46,7 +46,8 @@ class Task(ProjectRow):
     requested_by = models.CharField(max_length=limits.NAME_CHARS)
     assigned_to = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     source_context = models.ForeignKey(Context, models.SET_NULL, null=True, related_name="+")
-    # The agent that claimed it last, and the member and token through which it did.
+    # The agent that claimed it last, and the member and token through which it did. A token without an agent
+    # is one from which a person has taken it back.
     claimed_by = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     claiming_token = models.TextField(blank=True)
     claimed_at = models.DateTimeField(null=True)

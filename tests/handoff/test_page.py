@@ -66,3 +66,14 @@ def test_a_cancelled_task_can_be_reopened(agent, person):
 def test_a_viewer_is_shown_no_form(team, agent):
     create(agent)
     assert forms.texts(team.add_member(role="viewer").signed_in().get("/tasks"), "main form, .actions") == []
+
+
+def test_an_old_page_does_not_take_back_what_was_completed(agent, person):
+    task = create(agent)
+    agent.claim_task(agent="codex")
+    form = forms.values(person.get("/tasks"), "reopen")
+    agent.rest("POST", f"/tasks/{task}/complete", result_context_ids=[result := agent.save("The carts are moved")])
+    assert forms.texts(person.post("/tasks", form), ".error") == [
+        "This has changed meanwhile, so nothing was done. The task is now “completed by codex”."
+    ]
+    assert only_task(agent)["result_context_ids"] == [result]

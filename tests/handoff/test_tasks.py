@@ -168,6 +168,21 @@ def test_a_person_reassigns_cancels_and_reopens(agent, other):
     assert end(agent, "reopen", task).items() >= {"status": "queued", "reason": None}.items()
 
 
+@pytest.mark.parametrize("ending", [{"how": "complete"}, {"how": "fail", "reason": "No access"}])
+@pytest.mark.parametrize("name", ["builder", None])
+@pytest.mark.parametrize("taking", [{"how": "reassign", "assigned_to": "tester"}, {"how": "reopen"}])
+def test_a_former_holder_cannot_end_what_was_taken_from_it(agent, other, taking, name, ending):
+    def send(caller, status, how, **arguments):
+        return caller.rest("POST", f"/tasks/{task}/{how}", status, **arguments)
+
+    task = create(agent)
+    claim(other)
+    send(agent, 200, **taking)
+    send(other, 409, agent=name, **ending)
+    assert claim(other, "tester") == task
+    assert send(other, 200, **ending)["claimed_by"] == "tester"
+
+
 @pytest.mark.parametrize("how", ["reopen", "reassign", "cancel"])
 def test_an_agents_token_overrules_no_claim(agent, other, how):
     end(other, how, create(agent), 403)
