@@ -83,4 +83,5 @@ def _draft(caller: Caller, said: Context, **fields: Any) -> saves.Draft:
     """It dates from when the thing was said, so that what was said later counts as later."""
     draft = saves.draft(caller, NewContext.parse({"caused_by": said.uid, **fields}, caller.zone))
     draft.context.timestamp = said.timestamp
+    draft.context.last_accessed_at = draft.context.created_at  # or a note from an old turn would be pruned at once
     return draft

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.doors import ids
+from tests.doors import ago, ids
 from tests.review.conftest import proposed_decision, settle, settled, turns, waiting
 
 RULE = "No, always use pnpm in this repo."
@@ -77,3 +77,18 @@ def test_keeping_a_turn_twice_makes_one_note(agent):
 
 def test_only_a_turn_can_be_kept(agent):
     assert "a note already" in agent.rest("POST", f"/contexts/{agent.save('A note')}/keep", 422)["detail"]
+
+
+def test_a_note_that_was_just_kept_from_an_old_turn_is_not_pruned(agent):
+    (turn,) = turns(agent, "Zanzibar orders are billed in dollars.", at=ago(days=90))
+    kept = agent.rest("POST", f"/contexts/{turn}/keep")["id"]
+    agent.save_all([f"Tidied the module number {number}" for number in range(21)])
+    agent.prune_expired_contexts()
+    assert kept in agent.load()
+
+
+def test_what_replaced_a_note_about_a_file_comes_up_at_that_file(agent):
+    first = agent.save("We parse CSV with pandas.", files=["src/importer.py"])
+    agent.save("We parse CSV with polars.", supersedes=[agent.save("We parse CSV by hand.", supersedes=[first])])
+    given = agent.rest("POST", "/sessions/files", project="shop", files=["src/importer.py"])["text"]
+    assert [word in given for word in ("pandas", "by hand", "polars")] == [False, False, True]
