@@ -59,6 +59,10 @@ _LIGHT = {
 
 def main() -> None:
     command = sys.argv[1] if len(sys.argv) > 1 else "--help"
+    if command != "hook":  # a hook loads nothing before it must, and guards its own reply
+        from wakeiq_client.output import Output
+
+        sys.stdout = Output(sys.stdout, is_json="--json" in sys.argv)
     try:
         if command in ("--help", "-h", "help"):
             print(USAGE, end="")

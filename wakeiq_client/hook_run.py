@@ -9,6 +9,7 @@ from wakeiq_client.adapters.base import Adapter
 from wakeiq_client.connection import Connection, ServerError, profile_path
 from wakeiq_client.deadline import Deadline
 from wakeiq_client.handlers import Handler
+from wakeiq_client.wrappers import defused
 
 # A longer queue is left to the hooks that run in the background.
 _MOST_SENT_WHILE_THE_AGENT_WAITS = 3
@@ -31,7 +32,7 @@ class HookRun:
                 f"It gave up after {self.deadline.seconds:g} s. {self._about_the_start()}".strip()
             )
         if self.handler and (text := self.handler.text):
-            reply = self.adapter.reply(self.payload, text)
+            reply = self.adapter.reply(self.payload, defused(text))
             if self.handler.announcement:
                 reply |= self.adapter.announcement(self.handler.announcement)
             print(json.dumps(reply), flush=True)

@@ -7,6 +7,7 @@ import sys
 from wakeiq_client import manifests
 from wakeiq_client.connection import Connection
 from wakeiq_client.masking import mask
+from wakeiq_client.output import while_it_is_read
 from wakeiq_client.repository import Repository
 
 # A tool's summary comes last, and this much fits the server's limit in any script.
@@ -60,7 +61,8 @@ def _pass_through() -> str:
     """The output still reaches the terminal, or the next command in the pipe."""
     kept = b""
     while chunk := os.read(0, 2**16):
-        sys.stdout.buffer.write(chunk)
-        sys.stdout.buffer.flush()
+        with while_it_is_read(sys.stdout):
+            sys.stdout.buffer.write(chunk)
+            sys.stdout.buffer.flush()
         kept = (kept + chunk)[-_LAST_CHARS:]
     return kept.decode(errors="replace")

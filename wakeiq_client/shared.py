@@ -17,6 +17,7 @@ from wakeiq_client.transcripts import formats
 from wakeiq_client.transcripts.formats import known_transcripts
 from wakeiq_client.transcripts.reader import Reader
 from wakeiq_client.transcripts.stretch import Stretch
+from wakeiq_client.wrappers import defused, defused_json
 
 __all__ = [
     "COLOURS",
@@ -35,6 +36,8 @@ __all__ = [
     "agent_status",
     "commands",
     "default_branch",
+    "defused",
+    "defused_json",
     "fates",
     "formats",
     "git",

@@ -10,6 +10,7 @@ from wakeiq.api.mcp import tools
 from wakeiq.api.replies import Layout
 from wakeiq.errors import Refused
 from wakeiq.storage import db
+from wakeiq_client.shared import defused
 
 _PREFIX = "wakeiq://briefing/"
 _ABOUT = "What to know before working on a project: decisions to review, likely contexts, strategies and observations."
@@ -19,9 +20,10 @@ _MARKDOWN = "text/markdown"
 async def _text(context: Any, arguments: dict[str, str]) -> str:
     caller = context.request.scope["caller"]
     try:
-        return await db.in_thread(tools.tools()["prime_context"].answer, caller, arguments, Layout(caller.zone))
+        text = await db.in_thread(tools.tools()["prime_context"].answer, caller, arguments, Layout(caller.zone))
     except Refused as error:
-        raise MCPError(types.INVALID_PARAMS, str(error)) from None
+        raise MCPError(types.INVALID_PARAMS, defused(str(error))) from None
+    return defused(text)
 
 
 async def _list_prompts(context: Any, params: Any) -> types.ListPromptsResult:
@@ -46,7 +48,10 @@ async def _list_resources(context: Any, params: Any) -> types.ListResourcesResul
     return types.ListResourcesResult(
         resources=[
             types.Resource(
-                uri=_PREFIX + quote(name, safe=""), name=f"Briefing for {name}", description=_ABOUT, mime_type=_MARKDOWN
+                uri=_PREFIX + quote(name, safe=""),
+                name=defused(f"Briefing for {name}"),
+                description=_ABOUT,
+                mime_type=_MARKDOWN,
             )
             for name in names
         ]

@@ -12,6 +12,7 @@ from wakeiq.api.mcp import glossary
 from wakeiq.api.operations import UNLISTED, Operation, Toolset, all_operations, flat_schema
 from wakeiq.api.replies import SMALLEST_BUDGET, Layout, clip
 from wakeiq.errors import FAILED, Refused, nearest
+from wakeiq_client.shared import defused, defused_json
 
 logger = logging.getLogger(__name__)
 
@@ -84,11 +85,13 @@ def call(caller: Caller, name: str, arguments: Mapping[str, Any], options: Mappi
         layout = layout_for(caller, options)
         text = tools()[name].answer(caller, arguments, layout)
     except Refused as error:
-        return _result(str(error), isError=True)
+        return _result(defused(str(error)), isError=True)
     except Exception:
         logger.exception("%s failed", name)
         return _result(FAILED, isError=True)
-    return _result(text, isError=False) if layout else _result(text, isError=False, structuredContent=json.loads(text))
+    if layout:
+        return _result(defused(text), isError=False)
+    return _result(defused_json(text), isError=False, structuredContent=json.loads(text))
 
 
 def layout_for(caller: Caller, options: Mapping[str, str]) -> Layout | None:
