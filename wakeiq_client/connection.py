@@ -60,7 +60,7 @@ class Connection:
         profile = {} if url else own_profile
         url = url or profile.get("url")
         self.is_ours = not url  # and so ours to start
-        self.url: str = (url or local.last_url(self.folder)).rstrip("/")
+        self.url: str = transport.server_of(url or local.last_url(self.folder))
         self.token: str = os.environ.get("WAKEIQ_TOKEN") or profile.get("token", "")
         is_near = transport.is_loopback(self.url)
         self.captures: bool = profile.get("capture", is_near)
@@ -102,6 +102,7 @@ class Connection:
 
     def ensure_up(self) -> None:
         """Start the local server if it is down, and wait for it."""
+        transport.require_an_address(self.url)
         deadline = time.monotonic() + _START_SECONDS
         while not self.is_up():
             if not self.is_ours or time.monotonic() > deadline:

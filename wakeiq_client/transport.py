@@ -2,15 +2,28 @@
 
 import _socket  # `socket` adds a third to the time that a hook spends on imports
 import io
+import re
 from contextlib import closing
 
 Reply = tuple[int, bytes]
+_HOST = r"[\w-]{1,63}+(?:\.[\w-]{1,63}+)*+\.?|\[[\w:.%]++\]"
+
+
+def server_of(url: str) -> str:
+    """Without the path of the MCP route or the API, which people copy from an agent's settings."""
+    return url.strip().partition("?")[0].rstrip("/").removesuffix("/mcp").removesuffix("/api/v1")
+
+
+def require_an_address(url: str) -> None:
+    host, port = host_and_port(url)
+    if not url.startswith(("http://", "https://")) or port >= 2**16 or not re.fullmatch(_HOST, host):
+        raise OSError(f"{url} is no server's address. Give one such as https://memory.example.com, with no path")
 
 
 def host_and_port(url: str) -> tuple[str, int]:
     scheme, _, address = url.partition("://")
     host, _, port = address.rpartition(":")
-    return (host, int(port)) if port.isdigit() else (address, 443 if scheme == "https" else 80)
+    return (host, int(port)) if port.isdecimal() else (address, 443 if scheme == "https" else 80)
 
 
 def is_loopback(url: str) -> bool:
@@ -35,6 +48,7 @@ def open_loopback(url: str, timeout: float) -> _socket.socket:
 
 
 def request(url: str, method: str, path: str, headers: dict[str, str], body: bytes, timeout: float) -> Reply:
+    require_an_address(url)
     if url.startswith("http://") and is_loopback(url):
         return _to_this_machine(url, method, path, headers, body, timeout)
     return _to_any_machine(url, method, path, headers, body, timeout)

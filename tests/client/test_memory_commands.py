@@ -1,6 +1,10 @@
 """An agent's tools from a shell."""
 
 import json
+import os
+import subprocess
+
+import pytest
 
 NOTE = "Refunds go through the ledger, never straight to Stripe"
 
@@ -64,3 +68,29 @@ def test_forgetting_can_be_undone(connected, agent):
     assert agent.load() == []
     connected.run("forget", saved, "--undo")
     assert agent.load() == [saved]
+
+
+@pytest.mark.parametrize("path", ["/mcp", "/mcp/?toolsets=all", "/api/v1"])
+def test_the_address_may_be_copied_from_an_agents_settings(connected, agent, path):
+    agent.save(NOTE)
+    connected.environment["WAKEIQ_URL"] += path
+    assert NOTE in connected.run("search", "refunds", "--project", "shop")
+
+
+@pytest.mark.parametrize("url", ["127.0.0.1:{}", "http://127.0.0.1:{}/memory", "http://127.0.0.1:{}000", "http://"])
+def test_a_bad_address_is_named(connected, agent, url):
+    connected.environment["WAKEIQ_URL"] = url.format(agent.port)
+    assert "is no server's address" in connected.run("search", "refunds", succeeds=False)
+
+
+def test_a_reader_that_leaves_early_is_no_error(connected, agent):
+    gone, unread = os.pipe()
+    os.close(gone)
+    short, long = agent.save(NOTE), agent.save(f"{NOTE}. " * 3000)
+    for command in (["show", short], ["show", long], ["member", "list"], ["observe", "--project", "shop"]):
+        options = {"env": connected.environment, "cwd": connected.folder, "input": b"Python 3.11.9\n"}
+        done = subprocess.run([connected.program, *command], stdout=unread, stderr=subprocess.PIPE, **options)
+        assert done.returncode == 0
+        assert b"pipe" not in done.stderr
+    os.close(unread)
+    assert b"python: 3.11.9" in done.stderr

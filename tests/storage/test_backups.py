@@ -223,3 +223,9 @@ def test_backups_dated_in_the_future_do_not_push_out_new_ones(folder):
     (latest,) = copies(folder, "daily", [10])
     backups.rotate()
     assert (backups.existing()[0], len(backups.existing())) == (latest, 7)
+
+
+def test_a_backup_is_restored_by_the_name_that_the_page_lists(install):
+    wakeiq = install()
+    name = back_up(wakeiq).name
+    assert f"Restored {name}" in wakeiq.run("restore", name)

@@ -37,7 +37,8 @@ def _options(arguments: list[str]) -> argparse.Namespace:
     if options.url:
         if not options.url.startswith(("http://", "https://")) or not (options.token or options.print):
             parser.error("--url takes an address such as https://memory.example.com, and needs --token")
-        options.url = options.url.rstrip("/").removesuffix("/mcp")
+        options.url = transport.server_of(options.url)
+        transport.require_an_address(options.url)
     return options
 
 

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from wakeiq.management import base
-from wakeiq.storage import installation, restore
+from wakeiq.storage import backups, installation, restore
 
 
 class Command(base.Command):
@@ -13,10 +13,12 @@ class Command(base.Command):
     needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("backup", type=Path)
+        parser.add_argument("backup", type=Path, help="its path, or its name in the folder of backups")
         parser.add_argument("--with-erased", action="store_true", help="also bring back what was erased since")
 
     def handle(self, backup: Path, with_erased: bool, **options: Any) -> None:
+        if not backup.exists() and (backups.FOLDER / backup).exists():
+            backup = backups.FOLDER / backup
         with installation.only_server(), base.progress("Restoring"):
             outcome = restore.run(backup, with_erased=with_erased)
         self.stdout.write(f"Restored {backup.name}.")
