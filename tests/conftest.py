@@ -21,6 +21,7 @@ from contexts import backlog
 from contexts.models import Context
 from tests.doors import Agent, Installation, eventually, missing
 from tests.receivers import LlmServer, Receiver
+from tests.services import Postgres
 from wakeiq.accounts import members, sign_in_links, tokens
 from wakeiq.accounts.access import caller_for_user
 from wakeiq.config import config
@@ -144,6 +145,13 @@ def llm(monkeypatch):
         monkeypatch.setattr(config, name, value)
     yield server
     server.stop()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    server = Postgres().start() if Postgres.programs() else missing("PostgreSQL is not installed")
+    yield server
+    server.remove()
 
 
 @pytest.fixture(scope="session")

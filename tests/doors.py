@@ -8,6 +8,7 @@ import socket
 import sqlite3
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -15,6 +16,9 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
+
+from tests.forks import Fork
+from wakeiq import cli
 
 WAKEIQ = str(Path(sys.executable).with_name("wakeiq"))
 HF_HOME = os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))
@@ -202,19 +206,39 @@ class Installation:
             return database.execute(statement, parameters).fetchall()
 
     def run(self, *arguments, succeeds=True, **options):
-        command = [self.program, *map(str, arguments)]
-        options = {"cwd": self.folder, "env": self.environment, "timeout": 180} | options
-        done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+        arguments = list(map(str, arguments))
+        if options or not self._may_fork(arguments[0]):
+            options = {"cwd": self.folder, "env": self.environment, "timeout": 180} | options
+            done = subprocess.run([self.program, *arguments], capture_output=True, text=True, check=False, **options)
+        else:
+            done = self._run_in_a_fork(arguments)
         assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
         assert "Traceback" not in done.stderr, done.stderr
         return done.stdout if succeeds else done.stderr
 
+    def _may_fork(self, command):
+        """The client's commands start quickly anyway, and Python reads its own settings only as it starts."""
+        changed = [name for name, value in self.environment.items() if value != os.environ.get(name)]
+        return self.program == WAKEIQ and command not in cli.OF_THE_CLIENT and "PYTHON" not in " ".join(changed)
+
+    def _run_in_a_fork(self, arguments):
+        with tempfile.NamedTemporaryFile("r") as stdout, tempfile.NamedTemporaryFile("r") as stderr:
+            status = Fork(arguments, self.environment, self.folder, stdout.name, stderr.name).wait(180)
+            return subprocess.CompletedProcess(arguments, status, stdout.read(), stderr.read())
+
+    def spawn(self, *arguments):
+        """A command that goes on running, and writes to the log."""
+        with self.log.open("a") as log:
+            if self._may_fork(arguments[0]):
+                return Fork(arguments, self.environment, self.folder, self.log, self.log)
+            return subprocess.Popen(
+                [self.program, *arguments], env=self.environment, cwd=self.folder, stdout=log, stderr=log
+            )
+
     def start(self, **environment):
         self.environment |= environment
         self.token = self.token or self.run("token", "create", f"tests-{self.port}").strip()
-        with self.log.open("a") as log:
-            command = [self.program, "serve", "--port", str(self.port)]
-            self.process = subprocess.Popen(command, env=self.environment, cwd=self.folder, stdout=log, stderr=log)
+        self.process = self.spawn("serve", "--port", str(self.port))
         eventually(self.is_up, 60)
         return Agent(self.port, self.token)
 

@@ -7,11 +7,12 @@ import socket
 import subprocess
 import tempfile
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import psycopg
 
-from tests.doors import eventually, unused_port
+from tests.doors import Installation, eventually, unused_port
 
 
 class Postgres:
@@ -47,11 +48,24 @@ class Postgres:
             self.stop()
         shutil.rmtree(self.folder)
 
-    def new_database(self):
+    def new_database(self, template="template0"):
         server, name = f"postgres://tests@127.0.0.1:{self.port}", f"wakeiq_{next(self._numbers)}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return f"{server}/{name}"
+
+    def migrated_database(self):
+        with psycopg.connect(address := self.new_database(self._migrated_template)) as connection:
+            # Installations are told apart by when they were first migrated.
+            connection.execute("UPDATE django_migrations SET applied = now()")
+        return address
+
+    @cached_property
+    def _migrated_template(self):
+        address = self.new_database()
+        with tempfile.TemporaryDirectory() as folder:
+            Installation(folder, DATABASE_URL=address).run("token", "list")
+        return address.rpartition("/")[2]
 
 
 class Redis:

@@ -3,7 +3,9 @@
 import atexit
 import os
 import shutil
+import sys
 import tempfile
+from pathlib import Path
 
 from tests.services import Postgres
 
@@ -12,7 +14,10 @@ for _name in list(os.environ):
         del os.environ[_name]
 # Or each process that a test starts would compile the project again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-os.environ.update(WAKEIQ_DATA_DIR=tempfile.mkdtemp(prefix="wakeiq-test-"), OPENBLAS_NUM_THREADS="1")
+sys.dont_write_bytecode = False
+# No test cuts the power, and on a disk SQLite's commits take a third of the time.
+_IN_MEMORY = "/dev/shm" if Path("/dev/shm").is_dir() and shutil.disk_usage("/dev/shm").free > 2**30 else None
+os.environ.update(WAKEIQ_DATA_DIR=tempfile.mkdtemp(prefix="wakeiq-test-", dir=_IN_MEMORY), OPENBLAS_NUM_THREADS="1")
 atexit.register(shutil.rmtree, os.environ["WAKEIQ_DATA_DIR"], ignore_errors=True)
 if os.environ.get("TEST_POSTGRES") and Postgres.programs():
     _postgres = Postgres().start()

@@ -112,7 +112,7 @@ def command_sources():
     ours = {name: app for name, app in get_commands().items() if app in ("wakeiq", "brain")}
     sources = {name: Path(inspect.getfile(type(load_command_class(app, name)))) for name, app in ours.items()}
     return sources | {
-        name: ROOT / f"wakeiq_client/{module.replace('.', '/')}.py" for name, module in cli._LIGHT.items()
+        name: ROOT / f"wakeiq_client/{module.replace('.', '/')}.py" for name, module in cli.OF_THE_CLIENT.items()
     }
 
 

@@ -46,7 +46,7 @@ Teams
   beat      Put scheduled jobs on Redis
 """
 # These must start quickly, so they never load Django.
-_LIGHT = {
+OF_THE_CLIENT = {
     "hook": "hook",
     "mcp": "bridge",
     "connect": "setup.connect",
@@ -68,8 +68,9 @@ def main() -> None:
             print(USAGE, end="")
         elif command == "--version":
             print(__version__)
-        elif command in _LIGHT:
-            module = __import__(f"wakeiq_client.{_LIGHT[command]}", fromlist=[command])  # importlib is slower to load
+        elif command in OF_THE_CLIENT:
+            # Not importlib, which is slow to load.
+            module = __import__(f"wakeiq_client.{OF_THE_CLIENT[command]}", fromlist=[command])
             getattr(module, command)(sys.argv[2:])
         else:
             _run_in_django()

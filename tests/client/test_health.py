@@ -9,8 +9,7 @@ from django.template.loader import render_to_string
 
 from brain.hooks import health as hook_health
 from tests.client.hooks import Hooks
-from tests.doors import WAKEIQ, missing
-from tests.services import Postgres
+from tests.doors import WAKEIQ
 from wakeiq.config import config
 from wakeiq.errors import Refused
 from wakeiq.management.base import caller_named
@@ -109,15 +108,9 @@ def test_a_teams_dashboard_shows_each_member_their_own_hooks(claude, team, new_t
     assert page_text(new_team().caller) == ""
 
 
-def test_status_and_stop_see_a_server_on_postgresql(install):
-    if not Postgres.programs():
-        missing("PostgreSQL is not installed")
-    postgres = Postgres().start()
-    try:
-        wakeiq = install(DATABASE_URL=postgres.new_database())
-        wakeiq.start()
-        assert f":{wakeiq.port} as process {wakeiq.process.pid}" in wakeiq.run("status")
-        assert wakeiq.run("stop") == "Stopped.\n"
-        assert "not running" in wakeiq.run("status", succeeds=False)
-    finally:
-        postgres.remove()
+def test_status_and_stop_see_a_server_on_postgresql(install, postgres):
+    wakeiq = install(DATABASE_URL=postgres.migrated_database())
+    wakeiq.start()
+    assert f":{wakeiq.port} as process {wakeiq.process.pid}" in wakeiq.run("status")
+    assert wakeiq.run("stop") == "Stopped.\n"
+    assert "not running" in wakeiq.run("status", succeeds=False)

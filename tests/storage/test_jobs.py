@@ -95,7 +95,7 @@ cli.main()
 """
     redis = Redis().start() if shutil.which("redis-server") else missing("Redis is not installed")
     try:
-        wakeiq = install(DATABASE_URL=postgres.new_database(), REDIS_URL=redis.url)
+        wakeiq = install(DATABASE_URL=postgres.migrated_database(), REDIS_URL=redis.url)
         stops_in_spite_of_the_job(wakeiq, script, "worker")
     finally:
         redis.stop()

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import subprocess
 from pathlib import Path
 
 import httpx2
@@ -14,17 +13,14 @@ from tests.doors import eventually, missing
 from tests.services import Postgres, Redis
 
 
-@pytest.fixture
-def postgres():
-    server = Postgres().start() if Postgres.programs() else missing("PostgreSQL is not installed")
-    yield server
-    server.remove()
-
-
 class Cluster:
     def __init__(self, install, postgres, receiver):
         self.redis = Redis().start() if shutil.which("redis-server") else missing("Redis is not installed")
-        shared = {"DATABASE_URL": postgres.new_database(), "REDIS_URL": self.redis.url, "WAKEIQ_SECRET_KEY": "k" * 50}
+        shared = {
+            "DATABASE_URL": postgres.migrated_database(),
+            "REDIS_URL": self.redis.url,
+            "WAKEIQ_SECRET_KEY": "k" * 50,
+        }
         self.webs = [install(**shared, WAKEIQ_ALERT_URLS=f"json://127.0.0.1:{receiver.port}") for _ in range(2)]
         self.one = self.webs[0].start()
         self.webs[1].token = self.one.token
@@ -32,7 +28,7 @@ class Cluster:
         self.worker, self.beat = self.spawn("worker"), self.spawn("beat")
 
     def spawn(self, command):
-        return subprocess.Popen([self.webs[0].program, command], env=self.webs[0].environment)
+        return self.webs[0].spawn(command)
 
 
 @pytest.fixture
@@ -41,7 +37,7 @@ def cluster(postgres, install, receiver):
     yield made
     for process in (made.worker, made.beat):
         process.kill()
-        process.wait()
+        process.wait(60)
     made.redis.stop()
 
 
@@ -98,7 +94,7 @@ def test_work_goes_on_or_catches_up_when_parts_die(cluster, postgres):
         one.save_all([f"Note {number} of batch {batch}" for number in range(1000)])
     eventually(lambda: other.get_memory_stats()["pending_index"] < 3000)
     cluster.worker.kill()
-    cluster.worker.wait()
+    cluster.worker.wait(60)
     assert other.get_memory_stats()["pending_index"] > 0
     cluster.worker = cluster.spawn("worker")
     other.indexed()
@@ -106,7 +102,7 @@ def test_work_goes_on_or_catches_up_when_parts_die(cluster, postgres):
 
 
 def test_moving_from_a_laptop_then_backup_and_restore(postgres, install):
-    laptop, server = install(), install(DATABASE_URL=postgres.new_database())
+    laptop, server = install(), install(DATABASE_URL=postgres.migrated_database())
     server.environment["PATH"] = f"{Postgres.programs()}:{server.environment['PATH']}"
     laptop.run("demo")
     laptop.run("export", "all.jsonl")

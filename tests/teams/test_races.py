@@ -11,7 +11,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from tests.doors import Agent, Installation, ago, ids, missing
+from tests.doors import Agent, Installation, ago, ids
 from tests.services import Postgres
 
 ROUNDS = 15
@@ -20,9 +20,12 @@ _numbers = itertools.count()
 
 
 @pytest.fixture(scope="module")
-def webs(tmp_path_factory):
-    postgres = Postgres().start() if Postgres.programs() else missing("PostgreSQL is not installed")
-    shared = {"DATABASE_URL": postgres.new_database(), "WAKEIQ_SECRET_KEY": "k" * 50, "WAKEIQ_EMBEDDING_MODEL": "none"}
+def webs(tmp_path_factory, postgres):
+    shared = {
+        "DATABASE_URL": postgres.migrated_database(),
+        "WAKEIQ_SECRET_KEY": "k" * 50,
+        "WAKEIQ_EMBEDDING_MODEL": "none",
+    }
     made = [Installation(tmp_path_factory.mktemp("web"), **shared) for _ in range(2)]
     try:
         for web in made:
@@ -33,7 +36,6 @@ def webs(tmp_path_factory):
     finally:
         for web in made:
             web.stop(kill=True)
-        postgres.remove()
 
 
 @pytest.fixture
