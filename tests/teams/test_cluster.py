@@ -113,9 +113,9 @@ def test_moving_from_a_laptop_then_backup_and_restore(postgres, install):
     assert "Nothing was replaced" in server.run("restore", "cut.dump", succeeds=False)
     server.run("restore", backup)
     server.run("export", "all.jsonl")
-    assert (server.folder / "all.jsonl").read_text().split("\n") == (laptop.folder / "all.jsonl").read_text().split(
-        "\n"
-    )
+    # The first line says by which ids each installation has known the members.
+    rows = [(one.folder / "all.jsonl").read_text().split("\n")[1:] for one in (server, laptop)]
+    assert rows[0] == rows[1]
 
 
 def test_another_programs_database_is_left_alone(postgres, install):
