@@ -16,7 +16,8 @@ class BrainConfig(AppConfig):
     def ready(self) -> None:
         """The apps below cannot import this one, so they announce what it must act on."""
         from contexts.models import erasing, graph_changed, hints_wanted, indexed
-        from timeline.models import premises_wanted, values_changed
+        from playbooks.models import pair_settled, revision_undone
+        from timeline.models import marking_alerts, premises_wanted, values_changed
         from wakeiq.accounts.access import token_used
         from wakeiq.storage.carry_over import restored
 
@@ -29,6 +30,9 @@ class BrainConfig(AppConfig):
         erasing.connect(_lazily("brain.erasures.on_erasing"), weak=False)
         restored.connect(_lazily("brain.erasures.on_restored"), weak=False)
         token_used.connect(_lazily("brain.tasks.renewal.on_token_used"), weak=False)
+        marking_alerts.connect(_lazily("brain.reviews.queue.alerts.on_marking"), weak=False)
+        pair_settled.connect(_lazily("brain.reviews.queue.bullets.on_settled"), weak=False)
+        revision_undone.connect(_lazily("brain.reviews.queue.bullets.on_revision_undone"), weak=False)
         graph_changed.connect(_lazily("brain.reviews.flags.on_graph_changed"), weak=False)
 
     def private_things(self, workspace_id: int) -> dict[int, str]:

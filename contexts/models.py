@@ -229,6 +229,7 @@ class Link(ProjectRow):
 
 class Verdict(models.TextChoices):
     REPLACES = "replaces"
+    EARLIER_HOLDS = "earlier_holds"
     BOTH_HOLD = "both_hold"
     UNRELATED = "unrelated"
 
@@ -243,7 +244,7 @@ class LaterNote(ProjectRow):
     likeness = models.FloatField()
     # Why the two look like a contradiction, if they do. Such a pair awaits a verdict in the review queue.
     conflict = models.CharField(max_length=100, blank=True)
-    verdict = models.CharField(max_length=10, choices=Verdict, blank=True)
+    verdict = models.CharField(max_length=20, choices=Verdict, blank=True)
     settled_by = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     settled_at = models.DateTimeField(null=True)
     seen_by_llm = models.BooleanField(default=False)

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 
 from django.db import models
 from django.db.models import F, Q
+from django.dispatch import Signal
 from django.utils import timezone
 
 from wakeiq import limits
@@ -14,6 +15,10 @@ from wakeiq.models import Project
 DEFAULT_SECTION = "General"
 # From this many harmful votes, and this many for each helpful one, a bullet is no longer offered.
 _HARMFUL_VOTES, _HARMFUL_RATIO = 3, 2
+
+# For the review queue, inside the transaction. A `caller` has settled a `pair` by a `choice`, which made a `revision`
+# or none; and the `revision` of a `project` was undone.
+pair_settled, revision_undone = Signal(), Signal()
 
 
 def votes_show_harm(helpful: Any, harmful: Any) -> Any:

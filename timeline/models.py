@@ -17,6 +17,8 @@ DEFAULT_WINDOW_HOURS = 24
 
 # Sent inside the transaction with `project` and `entities`, for apps above this one that rest on their values.
 values_changed = Signal()
+# Sent inside the transaction, before a `caller` settles or reopens some `alerts`, as `seen` says.
+marking_alerts = Signal()
 # Sent with `entity`. Those apps answer with the `alerts.findings.Premise`s that rest on it.
 premises_wanted = Signal()
 

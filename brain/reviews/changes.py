@@ -38,7 +38,7 @@ def after_saving(project: Project, drafts: Sequence[Draft], assumes: Sequence[Se
     return _notes(new)
 
 
-def after_editing(context: Context, assumes: Sequence[str] | None = None, reviewed: bool | None = None) -> list[str]:
+def after_editing(context: Context, assumes: Sequence[str] | None = None) -> list[str]:
     """`assumes` replaces all premises, inferred ones too, and one that it leaves out is not inferred again."""
     before, now = list(context.premises.all()), timezone.now()
     if assumes is None:
@@ -59,8 +59,6 @@ def after_editing(context: Context, assumes: Sequence[str] | None = None, review
         premises.remove([premise for premise in before if premise not in kept])
         premises.add(context.project, new)
         flags.refresh([context.id])
-    if reviewed is not None:
-        flags.mark_reviewed(context, reviewed)
     return _notes(new)
 
 

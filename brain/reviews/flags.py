@@ -40,9 +40,8 @@ def on_graph_changed(context_ids: Collection[int], **signal: Any) -> None:
     refresh({*context_ids, *(older for _, older in links.reachable(context_ids, [LinkKind.SUPERSEDES]))})
 
 
-def mark_reviewed(context: Context, reviewed: bool) -> None:
-    changing = context.flags.filter(cleared_at=None, reviewed=not reviewed)
-    if changing.update(reviewed=reviewed, reviewed_at=timezone.now() if reviewed else None):
+def forget_reviews(context: Context) -> None:
+    if context.flags.filter(cleared_at=None, reviewed=True).update(reviewed=False, reviewed_at=None):
         refresh([context.id])
 
 

@@ -9,7 +9,7 @@ from playbooks import books, erasing, formats, imports
 from playbooks.duplicates import finder
 from playbooks.editor import Applied, Editor
 from playbooks.jobs import review_bullets
-from playbooks.models import Playbook, Revision, Suggestion
+from playbooks.models import Playbook, Revision, Suggestion, pair_settled, revision_undone
 from playbooks.operations.contents import SuggestionEntry, suggestion_entries
 from playbooks.schemas import AsList, Delta, InPlaybook
 from wakeiq import limits, llm, projects
@@ -100,6 +100,7 @@ def undo_revision(caller: Caller, args: Undo) -> Updated:
         overwritten = editor.undo(revision)
         editor.commit(caller.name, f"Undid revision {revision.number}", undoes=revision.number)
         _mark_undone(playbook, revision)
+        revision_undone.send(Revision, project=playbook.project, revision=revision.number)
     notes = [f"That also replaced later edits of {', '.join(overwritten[:5])}. Undo this revision to have them back."]
     return finish(editor, [], notes if overwritten else [])
 
@@ -145,6 +146,9 @@ def settle_suggestion(caller: Caller, args: SettleSuggestion) -> Updated:
         editor = Editor(playbook)
         applied = editor.apply([delta])
         editor.commit(caller.name)
+        pair_settled.send(
+            Suggestion, caller=caller, pair=pair, choice=(args.keep, args.other), revision=playbook.version
+        )
     return finish(editor, applied, [])
 
 
@@ -155,6 +159,7 @@ def dismiss_suggestion(caller: Caller, args: OfSuggestion) -> Result:
         pair = _open_suggestion(books.lock_existing(caller, args.context_id), args.suggestion_id)
         pair.dismissed = True
         pair.save(update_fields=["dismissed"])
+        pair_settled.send(Suggestion, caller=caller, pair=pair, choice=None, revision=None)
     return Result()
 
 

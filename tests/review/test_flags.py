@@ -1,4 +1,6 @@
-from tests.review.conftest import broken_premise, settle, turns, undo, waiting
+from tests import forms
+from tests.doors import ids
+from tests.review.conftest import broken_premise, settle, settled, turns, undo, waiting
 from timeline.jobs import perceive
 
 
@@ -107,3 +109,39 @@ def test_a_private_cause_stays_out_of_a_colleagues_item(team, agent):
     assert "Zanzibar" not in str(settle(colleague, item, "stands")) + str(item)
     assert flagged(colleague) == set()
     assert waiting(agent, kind="flag")[0]["context_id"] == turn
+
+
+def test_a_review_on_a_contexts_page_is_the_queues_own(agent, person):
+    item, cause, followers = broken_premise(agent)
+    perceive.function()
+    page = forms.send(person, f"/contexts/{cause}", "settle_item")
+    assert (waiting(agent), ids({"items": settled(agent)}, "items")) == ([], [item["id"]])
+    person.post(f"/contexts/{cause}", forms.values(page, "undo_item"))
+    assert (waiting(agent), flagged(agent)) == ([item], {cause, *followers})
+
+
+def test_an_old_page_does_not_clear_a_premise_that_broke_since(agent, person):
+    agent.observe("ci", "green", "state")
+    _, cause, _ = broken_premise(agent)
+    agent.update_context(snapshot_id=cause, assumes=["node < 20", "ci = green"])
+    form = forms.values(person.get(f"/contexts/{cause}"), "settle_item")
+    agent.observe("ci", "red", "state")
+    assert "ci became red" in forms.texts(person.post(f"/contexts/{cause}", form), ".error")[0]
+    assert cause in flagged(agent)
+
+
+def test_a_followers_page_settles_that_follower_alone(agent, person):
+    _, cause, (first, second) = broken_premise(agent)
+    forms.send(person, f"/contexts/{first}", "settle_item")
+    assert flagged(agent) == {cause, second}
+    undo(agent, settled(agent)[0])
+    assert flagged(agent) == {cause, first, second}
+
+
+def test_an_agents_review_is_a_settlement_too(agent):
+    item, cause, _ = broken_premise(agent)
+    agent.update_context(snapshot_id=cause, reviewed=True)
+    perceive.function()
+    assert (waiting(agent), ids({"items": settled(agent)}, "items")) == ([], [item["id"]])
+    agent.update_context(snapshot_id=cause, reviewed=False)
+    assert (waiting(agent), settled(agent)) == ([item], [])

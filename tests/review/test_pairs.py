@@ -28,6 +28,26 @@ def test_replaces_supersedes_the_earlier(agent):
     assert agent.search("sessions redis") == agent.load() == [later]
 
 
+def test_the_earlier_may_be_the_right_one(agent):
+    item, earlier, _ = contradiction(agent)
+    settle(agent, item, "earlier_holds")
+    assert agent.search("sessions postgres") == agent.load() == [earlier]
+
+
+def test_an_agent_says_that_the_earlier_is_right_by_superseding_the_later(agent):
+    item, earlier, later = contradiction(agent)
+    agent.update_context(snapshot_id=earlier, supersedes=[later])
+    assert [(one["id"], one["choice"]) for one in settled(agent)] == [(item["id"], "earlier_holds")]
+    agent.update_context(snapshot_id=earlier, supersedes=[])
+    assert ([one["id"] for one in waiting(agent)], settled(agent)) == ([item["id"]], [])
+
+
+def test_a_turn_that_was_wrong_stays_in_its_session(agent):
+    item, earlier, turn = correction(agent)
+    settle(agent, item, "earlier_holds")
+    assert (later_of(agent, earlier), ids(agent.rest("GET", "/sessions/monday"))) == ([], [turn])
+
+
 def test_both_hold_keeps_them_together(agent):
     item, earlier, later = contradiction(agent)
     settle(agent, item, "both_hold")

@@ -92,15 +92,31 @@ def test_a_stale_undo_spares_a_newer_verdict(agent):
     assert waiting(agent) == []
 
 
-def test_what_was_settled_elsewhere_is_refused(agent):
+def test_an_alert_that_was_settled_on_its_own_page_has_the_same_undo(agent):
     item = alert(agent)
     agent.rest("POST", "/alerts/seen")
-    assert "not waiting" in settle(agent, item, "settle", 404)["detail"]
+    assert [one["id"] for one in settled(agent)] == [item["id"]]
+    assert undo(agent, item)["item"] == item
+    settle(agent, item, "settle")
+    agent.rest("POST", "/alerts/seen", seen=False)
+    assert (waiting(agent), settled(agent)) == ([item], [])
+
+
+def test_bullets_that_were_settled_in_their_playbook_have_the_same_undo(agent):
+    item = lookalikes(agent)
+    which = {"context_id": "shop", "suggestion_id": int(item["id"].removeprefix("bullets-"))}
+    agent.rest("POST", "/playbook/suggestions/dismiss", **which)
+    assert undo(agent, item, choice="keep_both")["item"] == item
+    agent.rest("POST", "/playbook/suggestions/settle", keep="newer", other="drop", **which)
+    assert undo(agent, item, choice="drop_older")["item"] == item
+    revision = agent.rest("POST", "/playbook/suggestions/settle", keep="older", other="merge", **which)["version"]
+    agent.rest("POST", "/playbook/undo", context_id="shop", number=revision)
+    assert (waiting(agent), settled(agent)) == ([item], [])
 
 
 def test_a_wrong_choice_names_the_right_ones(agent):
     item, _, _ = contradiction(agent)
-    assert "`replaces`, `both_hold` or `unrelated`" in settle(agent, item, "keep", 422)["detail"]
+    assert "`replaces`, `both_hold`, `unrelated` or `earlier_holds`" in settle(agent, item, "keep", 422)["detail"]
 
 
 @pytest.mark.parametrize("item_id", ["pair", "pair-x", "task-1", "pair-" + "9" * 30, "pair-999999999"])

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from pydantic import BeforeValidator, Field
 
 from timeline import entities
-from timeline.models import Alert, Reason
+from timeline.models import Alert, Reason, marking_alerts
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments, Limit, Name, RowId, from_json
@@ -104,5 +104,6 @@ def mark_alerts_seen(caller: Caller, args: MarkAlerts) -> Result:
         changing = chosen.exclude(seen=args.seen)
         for project in caller.projects().filter(id__in=changing.values("entity__project_id")):
             projects.next_revision(project)
+        marking_alerts.send(Alert, caller=caller, alerts=changing, seen=args.seen)
         changing.update(seen=args.seen)
     return Result()

@@ -176,7 +176,9 @@ def update_context(caller: Caller, args: UpdateContext) -> Detail:
         edit = stated_verdicts.edit(caller, args) if args.supersedes is not None else edits.apply(caller, args)
         context = edit.context
         Context.objects.filter(id=context.id).update(edited_at=timezone.now())
-        notes = edit.notes + changes.after_editing(context, args.assumes, args.reviewed)
+        notes = edit.notes + changes.after_editing(context, args.assumes)
+        if args.reviewed is not None:
+            stated_verdicts.review(caller, context, stands=args.reviewed)
     usage.note_implied(caller, UseKind.CITED, edit.cited)
     follow_up()
     detail = _detail(caller, context)

@@ -13,6 +13,7 @@ from brain.notes.operations.context import Detail, get_context, update_context
 from brain.notes.operations.saves import keep_turn
 from brain.notes.views import context_links, context_pairs, context_versions
 from brain.notes.views.context_forms import PremisesForm, SupersedeForm, WordingForm
+from brain.reviews import queue
 from brain.reviews.views import review
 from brain.sessions import records
 from contexts.graph import layout
@@ -51,6 +52,8 @@ def context_page(request: PageRequest, snapshot_id: str) -> HttpResponse:
         candidates=context_links.candidates(request, context.id),
         followers=Link.objects.within(caller).filter(target_id=context.pk, kind__in=CAUSAL).count(),
         pairs=context_pairs.around(request, context),
+        doubts=queue.doubts_about(caller, context.pk) if context.needs_review else (),
+        last_review=next(iter(queue.described(queue.reviews_of(caller, context.pk)[:1])), None),
         session_id=session_id,
         drawing=layout.lay_out(graph) if graph.edges else None,
         graph_is_cut=bool(graph.notes),
@@ -89,7 +92,6 @@ def _buttons(request: PageRequest, context: Detail) -> Actions:
         return get_context(request.caller, snapshot_id=context.id).seen
 
     presses: dict[str, Callable[[], str | HttpResponse]] = {
-        "review": lambda: update("Marked as reviewed.", reviewed=True),
         "pin": lambda: update("Pinned.", pinned=True),
         "unpin": lambda: update("Unpinned.", pinned=False),
         "trash": lambda: update("Moved to the trash.", forget=True),

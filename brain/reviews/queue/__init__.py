@@ -4,8 +4,8 @@ Each kind of item has a module. `listing` puts them in order, and `settling` kee
 """
 
 from brain.reviews.queue.entries import Entry, KindName
-from brain.reviews.queue.listing import LABELS, count, counts, entry, first, page
-from brain.reviews.queue.settling import Settled, described, settle, settlements, undo
+from brain.reviews.queue.listing import LABELS, count, counts, doubts_about, entry, first, page
+from brain.reviews.queue.settling import Settled, described, reviews_of, settle, settlements, undo
 
 __all__ = [
     "LABELS",
@@ -15,9 +15,11 @@ __all__ = [
     "count",
     "counts",
     "described",
+    "doubts_about",
     "entry",
     "first",
     "page",
+    "reviews_of",
     "settle",
     "settlements",
     "undo",

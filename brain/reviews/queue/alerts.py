@@ -1,6 +1,7 @@
 """Alerts that nobody has settled. One that only tells of a broken premise is left to that premise's flag."""
 
 from collections.abc import Collection
+from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -11,11 +12,17 @@ from timeline.models import Alert, Reason
 from timeline.operations.alerts import mark_alerts_seen
 from wakeiq.accounts.access import Caller
 from wakeiq.models import Project
+from wakeiq.storage import db
 
 _SETTLE = Choice(name="settle", label="Settle", outcome="Settled.")
 _ONLY_OF_A_PREMISE = Q(reason=Reason.PREMISE, rule="")
-_OPEN_FLAGS = Flag.objects.filter(among(Context.objects.current().filter(private=False), "context"), reviewed=False)
-_TOLD_BY_A_FLAG = _ONLY_OF_A_PREMISE & Q(Exists(_OPEN_FLAGS.filter(premise__entity=OuterRef("entity"))))
+_ITS_FLAGS = Flag.objects.filter(
+    among(Context.objects.current().filter(private=False), "context"),
+    premise__entity=OuterRef("entity"),
+    cleared_at=None,
+)
+# A reviewed flag counts too, since a job may raise the alert after the review.
+_TOLD_BY_A_FLAG = _ONLY_OF_A_PREMISE & Q(Exists(_ITS_FLAGS))
 
 
 class Alerts(Kind):
@@ -31,7 +38,7 @@ class Alerts(Kind):
 
     def settle(self, caller: Caller, key: int, choice: str, text: str) -> Settlement:
         mark_alerts_seen(caller, alert_ids=[key])
-        return Settlement(project_id=Alert.objects.get(id=key).entity.project_id)
+        return Settlement.objects.get(item=f"alert-{key}")
 
     def undo(self, caller: Caller, key: int, settlement: Settlement) -> None:
         mark_alerts_seen(caller, alert_ids=[key], seen=False)
@@ -40,10 +47,21 @@ class Alerts(Kind):
         return dict(Alert.objects.filter(id__in=settled).values_list("id", "text"))
 
 
+def on_marking(caller: Caller, alerts: QuerySet[Alert], seen: bool, **signal: Any) -> None:
+    """Wherever an alert is settled or reopened, the queue has the record of it."""
+    projects_by_item = {f"alert-{key}": project for key, project in alerts.values_list("id", "entity__project_id")}
+    for items in db.batches(projects_by_item):
+        Settlement.objects.filter(item__in=items).delete()
+    if seen:
+        how = {"choice": _SETTLE.name, "outcome": _SETTLE.outcome, "settled_by": caller.name}
+        made = (Settlement(project_id=project, item=item, **how) for item, project in projects_by_item.items())
+        Settlement.objects.bulk_create(made, db.BATCH_ROWS)
+
+
 def settle_with_flags(entity_ids: Collection[int]) -> list[int]:
     """Once the last flag that rests on an entity is settled, its alerts are no news. Returns their ids."""
-    told = Alert.objects.filter(_ONLY_OF_A_PREMISE, entity__in=entity_ids, seen=False).exclude(_TOLD_BY_A_FLAG)
-    alert_ids = list(told.values_list("id", flat=True))
+    told = Alert.objects.filter(_ONLY_OF_A_PREMISE, entity__in=entity_ids, seen=False)
+    alert_ids = list(told.exclude(Exists(_ITS_FLAGS.filter(reviewed=False))).values_list("id", flat=True))
     Alert.objects.filter(id__in=alert_ids).update(seen=True)
     return alert_ids
 

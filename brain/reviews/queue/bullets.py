@@ -1,12 +1,13 @@
 """Bullets of a playbook that repeat or contradict each other. The playbook's own operations settle them."""
 
 from collections.abc import Collection
+from typing import Any
 
 from django.db.models import QuerySet
 from django.utils.text import capfirst
 
 from brain.models import Settlement
-from brain.reviews.queue.entries import Choice, Entry, Excerpt, Kind
+from brain.reviews.queue.entries import Choice, Entry, Excerpt, Kind, record
 from playbooks.models import Bullet, Revision, Suggestion
 from playbooks.operations import changes
 from wakeiq.accounts.access import Caller
@@ -21,11 +22,12 @@ _DROPS = [
     Choice(name="drop_newer", label="Drop the newer", outcome="Dropped the newer, with its votes."),
 ]
 _KEEP_BOTH = Choice(name="keep_both", label="Keep both", outcome="Kept both.")
-_ARGUMENTS = {
-    "merge_into_older": {"keep": "older", "other": "merge"},
-    "merge_into_newer": {"keep": "newer", "other": "merge"},
-    "drop_older": {"keep": "newer", "other": "drop"},
-    "drop_newer": {"keep": "older", "other": "drop"},
+# Which bullet is kept, and what becomes of the other.
+_KEPT_AND_OTHER = {
+    "merge_into_older": ("older", "merge"),
+    "merge_into_newer": ("newer", "merge"),
+    "drop_older": ("newer", "drop"),
+    "drop_newer": ("older", "drop"),
 }
 
 
@@ -45,9 +47,10 @@ class Bullets(Kind):
         which = {"context_id": project.name, "suggestion_id": key}
         if choice == _KEEP_BOTH.name:
             changes.dismiss_suggestion(caller, **which)
-            return Settlement(project=project)
-        version = changes.settle_suggestion(caller, **which, **_ARGUMENTS[choice]).version
-        return Settlement(project=project, undo={"revision": version})
+        else:
+            keep, other = _KEPT_AND_OTHER[choice]
+            changes.settle_suggestion(caller, **which, keep=keep, other=other)
+        return Settlement.objects.get(item=f"bullets-{key}")
 
     def undo(self, caller: Caller, key: int, settlement: Settlement) -> None:
         if settlement.choice == _KEEP_BOTH.name:
@@ -60,6 +63,19 @@ class Bullets(Kind):
 
     def titles(self, settled: dict[int, Settlement]) -> dict[int, str]:
         return dict(Suggestion.objects.filter(id__in=settled).values_list("id", "earlier__content"))
+
+
+def on_settled(
+    caller: Caller, pair: Suggestion, choice: tuple[str, str] | None, revision: int | None, **signal: Any
+) -> None:
+    """Wherever a pair is settled, the queue has the record of it."""
+    made = next((one for one in (*_MERGES, *_DROPS) if _KEPT_AND_OTHER[one.name] == choice), _KEEP_BOTH)
+    settlement = Settlement(project_id=pair.bullet.playbook.project_id, undo={"revision": revision})
+    record(settlement, f"bullets-{pair.id}", made, caller)
+
+
+def on_revision_undone(project: Project, revision: int, **signal: Any) -> None:
+    project.settlements.filter(item__startswith="bullets-", undo__revision=revision).delete()
 
 
 def _entry(pair: Suggestion) -> Entry:

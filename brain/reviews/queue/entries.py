@@ -18,7 +18,7 @@ from wakeiq.errors import NotFound
 from wakeiq.models import Project
 
 KindName = Literal["flag", "pair", "proposal", "bullets", "alert"]
-_ITEM_ID = re.compile(r"(flag|pair|proposal|bullets|alert)-([0-9]{1,18})(?:-[0-9a-f]{6})?")
+_ITEM_ID = re.compile(r"(flag|follower|pair|proposal|bullets|alert)-([0-9]{1,18})(?:-[0-9a-f]{6})?")
 
 
 class Choice(Record):
@@ -81,7 +81,7 @@ class Entry(Record):
 class Kind(ABC):
     """An item is known by its kind and a key, which is the id of a row. Changes run with the workspace locked."""
 
-    name: ClassVar[KindName]
+    name: ClassVar[str]
     plural: ClassVar[str]
     # Of the rows that `waiting` gives: the key, and the order in which they are listed.
     key: ClassVar[str] = "id"
@@ -96,7 +96,7 @@ class Kind(ABC):
 
     @abstractmethod
     def settle(self, caller: Caller, key: int, choice: str, text: str) -> Settlement:
-        """Unsaved, with what it is about and what `undo` needs."""
+        """With what it is about and what `undo` needs. It need not be saved."""
 
     @abstractmethod
     def undo(self, caller: Caller, key: int, settlement: Settlement) -> None: ...
@@ -104,6 +104,15 @@ class Kind(ABC):
     def titles(self, settled: dict[int, Settlement]) -> dict[int, str]:
         """By key."""
         return {key: one.context.summary for key, one in settled.items() if one.context}
+
+
+def record(settlement: Settlement, item_id: str, choice: Choice, caller: Caller) -> Settlement:
+    """An item has one record at most: an earlier one is from before it was reopened in some other way."""
+    Settlement.objects.within(caller).filter(item=item_id).exclude(id=settlement.id or 0).delete()
+    settlement.item, settlement.choice, settlement.outcome = item_id, choice.name, choice.outcome
+    settlement.settled_by = caller.name
+    settlement.save()
+    return settlement
 
 
 def parts_of(item_id: str) -> tuple[str, int]:

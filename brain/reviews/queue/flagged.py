@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from django.db.models import Count, F, Max, Min, QuerySet, Window
+from django.db.models import Count, F, Max, Min, Q, QuerySet, Window
 from django.db.models.functions import DenseRank
 from django.utils import timezone
 from django.utils.text import capfirst
@@ -14,6 +14,7 @@ from brain.reviews import flags
 from brain.reviews.models import Flag, FlagKind, Settlement
 from brain.reviews.queue import alerts
 from brain.reviews.queue.entries import Choice, Entry, Excerpt, Kind, among
+from brain.reviews.spread import wording
 from brain.sessions import kept_notes
 from contexts import edits, saves
 from contexts.models import STATED, Context
@@ -25,6 +26,9 @@ from wakeiq.models import Project
 _FOLLOWERS_SHOWN = 5
 _STANDS = Choice(name="stands", label="It still stands", outcome="It still stands.")
 _ALL_STAND = Choice(name="stands", label="They all still stand", outcome="They all still stand.")
+_STANDS_WITH_FOLLOWERS = Choice(
+    name="stands", label="It still stands", outcome="It still stands, and so does what followed."
+)
 _FOLLOWERS_STAND = Choice(name="stands", label="What followed still stands", outcome="What followed still stands.")
 _TRASH = Choice(name="trash", label="Trash it", outcome="Moved to the trash.")
 _REPLACE = Choice(
@@ -60,12 +64,17 @@ class Flags(Kind):
             if (shown := [flag for flag in by_origin[group["origin_id"]] if flag.context_id in contexts])
         }
 
+    def about(self, key: int) -> Q:
+        """The flags that an item stands for."""
+        return Q(origin_id=key)
+
     def settle(self, caller: Caller, key: int, choice: str, text: str) -> Settlement:
-        waiting = self.waiting(caller).filter(origin_id=key)
-        origin = Context.objects.within(caller).filter(id=key).first()
-        subject = origin or waiting.earliest("context_id").context
+        waiting = self.waiting(caller).filter(self.about(key))
+        subject = Context.objects.within(caller).filter(id=key).first() or waiting.earliest("context_id").context
         entity_ids = set(waiting.exclude(premise__entity=None).values_list("premise__entity", flat=True))
-        undo: dict[str, Any] = {}
+        # Earlier reviews lapse when their cause is settled, and must come back with it.
+        earlier = Flag.objects.filter(self.about(key), reviewed=True, cleared_at=None)
+        undo: dict[str, Any] = {"earlier": list(earlier.values_list("id", "episode"))}
         if choice == "stands":
             undo["reviewed_at"] = _mark_reviewed(waiting)
         elif choice == "trash":
@@ -81,15 +90,38 @@ class Flags(Kind):
     def undo(self, caller: Caller, key: int, settlement: Settlement) -> None:
         assert settlement.context
         alerts.reopen(settlement.undo["alerts"])
+        changed = {settlement.context.id}
         if settlement.choice == "stands":
-            reviewed = Flag.objects.filter(origin_id=key, reviewed_at=settlement.undo["reviewed_at"], cleared_at=None)
-            context_ids = set(reviewed.values_list("context_id", flat=True))
+            # Also those that have lapsed, so that undoing their cause's settlement does not bring them back.
+            reviewed = Flag.objects.filter(self.about(key), reviewed_at=settlement.undo["reviewed_at"])
+            changed |= set(reviewed.values_list("context_id", flat=True))
+            reviewed.exclude(cleared_at=None).delete()
             reviewed.update(reviewed=False, reviewed_at=None)
-            flags.refresh(context_ids)
         elif settlement.choice == "trash":
             edits.apply(caller, ContextChanges(snapshot_id=settlement.context.uid, forget=False))
         else:
             _trash_replacement(caller, settlement.undo["note"])
+        # Where a context has the same flag twice, the reviewed one is kept.
+        for flag_id, episode in settlement.undo.get("earlier", ()):
+            Flag.objects.filter(id=flag_id).update(cleared_at=None, episode=episode)
+        flags.refresh(changed)
+
+
+class Followers(Flags):
+    """What one context has inherited, from whichever causes."""
+
+    name = "follower"
+
+    def about(self, key: int) -> Q:
+        return Q(context_id=key) & ~Q(origin_id=key)
+
+    def entries(self, caller: Caller, keys: Collection[int]) -> dict[int, Entry]:
+        found = {}
+        for key in keys:
+            inherited = self.waiting(caller).filter(self.about(key)).select_related("context__project")
+            if shown := list(inherited.order_by("origin_id", "episode")):
+                found[key] = _followers_entry(shown)
+        return found
 
 
 def _trash_replacement(caller: Caller, note_id: int) -> None:
@@ -119,16 +151,14 @@ def _entry(group: Mapping[str, Any], shown: list[Flag], contexts: dict[int, Cont
     reasons = own or [flag for flag in shown if flag.context_id == follower_ids[0]]
     reason = " ".join(dict.fromkeys(flag.reason for flag in reasons))
     if own:
-        choices = [_STANDS if count == 1 else _ALL_STAND, _REPLACE, _TRASH]
+        choices = [_STANDS if count == 1 else _STANDS_WITH_FOLLOWERS, _REPLACE, _TRASH]
     elif subject.id == origin_id:
         choices, reason = [_FOLLOWERS_STAND], _said_of_the_cause(reason, subject)
     else:
         choices = [_STANDS if count == 1 else _ALL_STAND]
     followers = [contexts[one] for one in follower_ids if one != subject.id]
-    # A click on a page that has gone stale must not settle news that nobody has seen.
-    state = hashlib.blake2b(repr(sorted(group.items())).encode(), digest_size=3).hexdigest()
     return Entry(
-        id=f"flag-{origin_id}-{state}",
+        id=_id_with_news("flag", origin_id, sorted(group.items())),
         kind="flag",
         label=capfirst(FlagKind(reasons[0].kind).label),
         project=contexts[reasons[0].context_id].project.name,
@@ -139,6 +169,25 @@ def _entry(group: Mapping[str, Any], shown: list[Flag], contexts: dict[int, Cont
         more_excerpts=count - len({flag.context_id for flag in shown}),
         choices=choices,
     )
+
+
+def _followers_entry(inherited: list[Flag]) -> Entry:
+    context = inherited[0].context
+    return Entry(
+        id=_id_with_news("follower", context.id, [(flag.origin_id, flag.episode) for flag in inherited]),
+        kind="flag",
+        label=capfirst(FlagKind(inherited[0].kind).label),
+        project=context.project.name,
+        title=context.summary,
+        reason=wording(flag.reason for flag in inherited),
+        context_id=context.uid,
+        choices=[_STANDS],
+    )
+
+
+def _id_with_news(name: str, key: int, news: object) -> str:
+    """Each piece of news is an item of its own, so that an id from an old list settles nothing that nobody has seen."""
+    return f"{name}-{key}-{hashlib.blake2b(repr(news).encode(), digest_size=3).hexdigest()}"
 
 
 def _said_of_the_cause(reason: str, cause: Context) -> str:

@@ -6,9 +6,11 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from brain.models import Flag
 from brain.reviews.queue import alerts, bullets, flagged, pairs, proposed
 from brain.reviews.queue.entries import Entry, Kind, parts_of
 from wakeiq.accounts.access import Caller
+from wakeiq.errors import Refused
 from wakeiq.models import Project, Workspace
 from wakeiq.storage import db
 
@@ -16,6 +18,8 @@ KINDS: dict[str, Kind] = {
     kind.name: kind
     for kind in (flagged.Flags(), pairs.Pairs(), proposed.Proposals(), bullets.Bullets(), alerts.Alerts())
 }
+# A follower is listed under its cause, and is an item by itself only on its own page.
+ALL_KINDS = KINDS | {"follower": flagged.Followers()}
 LABELS = {name: kind.plural for name, kind in KINDS.items()}
 
 
@@ -46,6 +50,8 @@ def page(
     """The entries that follow the item `after`, which may have been settled, and whether there are more."""
     last_kind, last_key = parts_of(after) if after else (next(iter(KINDS)), None)
     names = list(KINDS)
+    if last_kind not in names:
+        raise Refused("`cursor` is not from an earlier list.")
     found: list[Entry] = []
     for kind in (KINDS[name] for name in names[names.index(last_kind) :] if name in kinds):
         rest = _keys(kind, caller, project).order_by(f"-{kind.key}" if kind.newest_first else kind.key)
@@ -64,7 +70,14 @@ def page(
 def entry(caller: Caller, item_id: str) -> Entry | None:
     """As the item is now, which may be under another id."""
     name, key = parts_of(item_id)
-    return KINDS[name].entries(caller, [key]).get(key)
+    return ALL_KINDS[name].entries(caller, [key]).get(key)
+
+
+def doubts_about(caller: Caller, context_id: int) -> list[Entry]:
+    """The items that put a context in need of review: for what is wrong with it, and for what it follows from."""
+    flagged_by = Flag.objects.filter(context_id=context_id, reviewed=False).values_list("origin_id", flat=True)
+    names = sorted({"flag" if origin_id == context_id else "follower" for origin_id in flagged_by})
+    return [entry for name in names for entry in ALL_KINDS[name].entries(caller, [context_id]).values()]
 
 
 def _keys(kind: Kind, caller: Caller, project: Project | None) -> QuerySet:

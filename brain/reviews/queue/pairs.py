@@ -15,15 +15,7 @@ from contexts.models import Context, LaterNote, Verdict
 from wakeiq.accounts.access import Caller
 from wakeiq.models import Project
 
-_REPLACES = Choice(name="replaces", label="Later replaces earlier", outcome="The later one replaces the earlier.")
-_AS_A_NOTE = Choice(
-    name="replaces", label="Later replaces earlier", outcome="The later one is now a note, and replaces the earlier."
-)
-_AS_A_SHARED_NOTE = Choice(
-    name="replaces",
-    label="Share the later, and replace the earlier",
-    outcome="The later one is now a note that colleagues can read, and replaces the earlier.",
-)
+_ONE_IS_RIGHT = (Verdict.REPLACES, Verdict.EARLIER_HOLDS)
 _BOTH_HOLD = Choice(name="both_hold", label="Both hold", outcome="Both hold, and agents get them together.")
 _UNRELATED = Choice(name="unrelated", label="Unrelated", outcome="Unrelated: agents no longer get them together.")
 
@@ -37,20 +29,20 @@ class Pairs(Kind):
     def entries(self, caller: Caller, keys: Collection[int]) -> dict[int, Entry]:
         """Any pair can be settled, also one that looks like no contradiction."""
         pairs = list(unsettled(caller).filter(id__in=keys).select_related("earlier__project", "later"))
-        private = next((pair.later for pair in pairs if pair.later.private), None)
+        private = next((end for pair in pairs for end in (pair.earlier, pair.later) if end.private), None)
         has_colleagues = private is not None and links.is_hidden_from_colleagues(private)
         return {pair.id: _entry(pair, has_colleagues) for pair in pairs}
 
     def settle(self, caller: Caller, key: int, choice: str, text: str) -> Settlement:
-        pair = LaterNote.objects.select_related("earlier", "later__project").get(id=key)
-        undo = replacements.replace(caller, pair.earlier, pair.later) if choice == Verdict.REPLACES else {}
+        pair = LaterNote.objects.select_related("earlier__project", "later__project").get(id=key)
+        undo = replacements.replace(caller, *_wrong_and_right(pair, choice)) if choice in _ONE_IS_RIGHT else {}
         _give_verdict(pair, verdict=choice, settled_by=caller.name, settled_at=timezone.now())
         return Settlement(project_id=pair.earlier.project_id, context=pair.earlier, other=pair.later, undo=undo)
 
     def undo(self, caller: Caller, key: int, settlement: Settlement) -> None:
         pair = LaterNote.objects.get(id=key)
-        if settlement.choice == Verdict.REPLACES:
-            replacements.take_back(pair.earlier, settlement.undo)
+        if settlement.choice in _ONE_IS_RIGHT:
+            replacements.take_back(_wrong_and_right(pair, settlement.choice)[0], settlement.undo)
         reopen(pair)
 
 
@@ -69,12 +61,27 @@ def _give_verdict(pair: LaterNote, **fields: object) -> None:
     revisions.revise([pair.earlier_id])
 
 
+def _wrong_and_right(pair: LaterNote, verdict: str) -> tuple[Context, Context]:
+    return (pair.earlier, pair.later) if verdict == Verdict.REPLACES else (pair.later, pair.earlier)
+
+
+def _one_is_right(pair: LaterNote, verdict: Verdict, has_colleagues: bool) -> Choice:
+    wrong, right = _wrong_and_right(pair, verdict)
+    if verdict == Verdict.REPLACES:
+        label, this, other = "Later replaces earlier", "later", "earlier"
+    else:
+        label, this, other = "The earlier is right", "earlier", "later"
+    becomes = ""
+    if right.private and has_colleagues and not wrong.private:
+        label, becomes = f"Share the {this}, and replace the {other}", " is now a note that colleagues can read, and"
+    elif replacements.takes_a_note(wrong, right):
+        becomes = " is now a note, and"
+    return Choice(name=verdict.value, label=label, outcome=f"The {this} one{becomes} replaces the {other}.")
+
+
 def _entry(pair: LaterNote, has_colleagues: bool) -> Entry:
     earlier, later = pair.earlier, pair.later
-    if later.private and has_colleagues and not earlier.private:
-        replaces = _AS_A_SHARED_NOTE
-    else:
-        replaces = _AS_A_NOTE if replacements.takes_a_note(earlier, later) else _REPLACES
+    replaces, earlier_holds = (_one_is_right(pair, verdict, has_colleagues) for verdict in _ONE_IS_RIGHT)
     return Entry(
         id=f"pair-{pair.id}",
         kind="pair",
@@ -84,5 +91,5 @@ def _entry(pair: LaterNote, has_colleagues: bool) -> Entry:
         reason=f"{capfirst(pair.conflict)}." if pair.conflict else "",
         context_id=earlier.uid,
         excerpts=[Excerpt.of(earlier, "Earlier"), Excerpt.of(later, "Later")],
-        choices=[replaces, _BOTH_HOLD, _UNRELATED],
+        choices=[replaces, _BOTH_HOLD, _UNRELATED, earlier_holds],
     )

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.text import get_text_list
 from pydantic import Field
 
 from brain.models import Settlement
 from brain.reviews.queue import listing
-from brain.reviews.queue.entries import Entry, parts_of
-from brain.reviews.queue.listing import KINDS
+from brain.reviews.queue.entries import Entry, parts_of, record
+from brain.reviews.queue.listing import ALL_KINDS
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Record
@@ -53,11 +53,9 @@ def settle(caller: Caller, item_id: str, choice: str, text: str = "", *, by_llm:
             raise Refused(f"This item is settled with {names}.")
         if offered[choice].needs_text and not text.strip():
             raise Refused("Say what holds now, in `text`.", fields={"text": "Must not be empty."})
-        settlement = KINDS[name].settle(caller, key, choice, text)
-        settlement.item, settlement.choice, settlement.outcome = item_id, choice, offered[choice].outcome
-        settlement.settled_by, settlement.by_llm = caller.name, by_llm
-        settlements(caller).filter(item=item_id).delete()  # it was reopened in some other way
-        settlement.save()
+        settlement = ALL_KINDS[name].settle(caller, key, choice, text)
+        settlement.by_llm = by_llm
+        record(settlement, item_id, offered[choice], caller)
         projects.next_revision(settlement.project)
     return settlement
 
@@ -73,7 +71,7 @@ def undo(caller: Caller, item_id: str, choice: str | None = None) -> Entry | Non
             raise NotFound("There is nothing to undo: the review queue has no record of settling that item.")
         if choice and choice != settlement.choice:
             raise Conflict(f"Nothing was undone. {_since_then(settlement)}")
-        KINDS[name].undo(caller, key, settlement)
+        ALL_KINDS[name].undo(caller, key, settlement)
         projects.next_revision(settlement.project)
         settlement.delete()
         return listing.entry(caller, item_id)
@@ -85,12 +83,17 @@ def settlements(caller: Caller, project: Project | None = None) -> QuerySet[Sett
     return found.filter(project=project) if project else found
 
 
+def reviews_of(caller: Caller, context_id: int) -> QuerySet[Settlement]:
+    """How doubts about a context were settled, the latest first."""
+    return settlements(caller).filter(Q(item__startswith="flag-") | Q(item__startswith="follower-"), context=context_id)
+
+
 def described(rows: Iterable[Settlement]) -> list[Settled]:
     keyed = [(parts_of(one.item), one) for one in rows]
     by_kind: dict[str, dict[int, Settlement]] = defaultdict(dict)
     for (name, key), one in keyed:
         by_kind[name][key] = one
-    titles = {name: KINDS[name].titles(settled) for name, settled in by_kind.items()}
+    titles = {name: ALL_KINDS[name].titles(settled) for name, settled in by_kind.items()}
     return [
         Settled(
             pk=one.id,
