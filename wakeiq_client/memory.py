@@ -104,7 +104,8 @@ def _saved_text(saved: dict) -> str:
 
 def _change(options: argparse.Namespace, done: str, **changes: bool) -> None:
     result = _call(_connected(), "update_context", {"id": options.id, **changes}, as_json=True)
-    print(result if options.json else f"{done}: {_one_line(json.loads(result)['summary'])}")
+    changed = json.loads(result)
+    print(result if options.json else "\n".join([f"{done}: {_one_line(changed['summary'])}", *changed["notes"]]))
 
 
 def _connected() -> Connection:

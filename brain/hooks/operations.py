@@ -8,7 +8,8 @@ from pydantic import AwareDatetime, Field
 
 from brain.hooks import health as hook_health
 from brain.models import Occasion
-from brain.recall import items, unasked
+from brain.recall import items, standing_notes, unasked
+from brain.recall.brief import Brief
 from brain.recall.operations.briefing import note_given, prime_context
 from brain.recall.unasked import Listener, Message
 from brain.sessions import capture, standing
@@ -25,7 +26,7 @@ from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments, Content, Line, Lines, Name, Past, Query
 from wakeiq.api.operations import Result, operation
-from wakeiq.api.replies import Layout, one_line
+from wakeiq.api.replies import Layout, joined, one_line
 from wakeiq.errors import Refused
 from wakeiq.models import Project
 from wakeiq.projects.operations import InRepository
@@ -33,6 +34,8 @@ from wakeiq.storage import db
 from wakeiq_client.shared import HookStatus, without_private
 
 BRIEFING_CHARS, BRIEFING_NOTES = 4000, 6
+# Standing notes have this much room besides. Claude Code takes 10,000 characters in all.
+_STANDING_CHARS = 5000
 _LONGEST_SESSION = timedelta(days=90)
 
 
@@ -93,10 +96,18 @@ def _briefing(caller: Caller, name: str, args: StartSession) -> HookReply:
     brief = prime_context.run(caller, asked)
     if not brief.project_id:  # a hook's project is no misspelling
         brief.notes.clear()
-    reply = prime_context.describe(brief, Layout(caller.zone, BRIEFING_CHARS))
+    reply = prime_context.describe(brief, layout_at_start(caller, brief))
     if prime_context.delivered:
         prime_context.delivered(caller, asked, brief, reply)
-    return HookReply(project=name, text=reply.text, given=list(reply.ids))
+    left_out = [card for card in (*brief.pinned, *brief.crowded_out) if card.id not in reply.ids]
+    return HookReply(
+        project=name, text=reply.text, given=list(reply.ids), announcement=standing_notes.warning(left_out)
+    )
+
+
+def layout_at_start(caller: Caller, brief: Brief) -> Layout:
+    standing_chars = len(joined(items.whole(brief.pinned, Layout(caller.zone), set())))
+    return Layout(caller.zone, BRIEFING_CHARS + min(standing_chars, _STANDING_CHARS))
 
 
 class Recall(AtWork):
@@ -129,6 +140,9 @@ def _keep_standing(caller: Caller, project_name: str, args: Recall, prompt: str,
         reply.announcement = (
             f"{done}: “{one_line(kept.content)}” To undo that, tell the agent, or run `wakeiq unpin {kept.uid}`."
         )
+        for warning in standing_notes.after_pinning(caller, kept.project):
+            reply.text += f" {warning}"
+            reply.announcement += f" {warning}"
         reply.given.append(kept.uid)
 
 

@@ -9,12 +9,12 @@ from pydantic import Field
 
 from brain.models import Flag
 from brain.prediction import predictor
-from brain.recall import at_files, items, left_off, matches, noise, prompts, reasons
+from brain.recall import at_files, items, left_off, matches, noise, prompts, reasons, standing_notes
 from brain.recall.left_off import LeftOff
 from brain.recall.matches import Matches
 from brain.tasks import entries as task_entries
 from brain.tasks.entries import TaskEntry
-from contexts import cards, lists, lookup, search
+from contexts import cards, lookup, search
 from contexts.cards import Card
 from contexts.models import Context
 from contexts.search import Filters, Question
@@ -29,7 +29,12 @@ from wakeiq.models import Project
 from wakeiq.projects.operations import InProject
 from wakeiq_client.shared import SHARED_BRANCHES
 
-_MOST_STANDING, _MOST_FLAGGED, _MOST_TASKS, _MOST_BULLETS, _MOST_AT_FILES, _MOST_TURNS = 10, 10, 3, 5, 3, 2
+_ABOUT_THE_REST = "Tell the user so. load_context with state=pinned lists a project's standing notes."
+_MOST_FLAGGED = 10
+_MOST_TASKS = 3
+_MOST_BULLETS = 5
+_MOST_AT_FILES = 3
+_MOST_TURNS = 2
 _MOST_NEAREST, _NEAR = 2, -5.0
 # With no task to go by.
 _LATEST_NOTES, _FIRST_FLAGGED, _LATELY, _JUST_BEFORE = 4, 2, timedelta(days=30), timedelta(hours=1)
@@ -56,6 +61,7 @@ class Brief(Result):
     observations: list[str] = Field(default_factory=list)
     # For the text: what bears on the work, each with its reason in words, and how much else there is.
     relevant: list[Card] = Field(default_factory=list, exclude=True)
+    crowded_out: list[Card] = Field(default_factory=list, exclude=True)  # standing notes
     more_tasks: int = Field(0, exclude=True)
     flagged: int = Field(0, exclude=True)
     is_empty: bool = Field(True, exclude=True)
@@ -143,12 +149,9 @@ def _branch_in_words(branch: str) -> str:
 
 
 def _add_standing(brief: Brief, caller: Caller, project: Project) -> None:
-    own = lists.newest(project, Filters(caller.member_id, state="pinned"), 3 * _MOST_STANDING)
-    own.sort(key=lambda card: card.is_turn)  # what was pinned on purpose is not pushed out by what was only said
-    everywhere = [card for card in lists.standing_everywhere(caller) if card.project != project.name]
-    brief.pinned = everywhere[:_MOST_STANDING] + own[:_MOST_STANDING]
-    if len(own) > _MOST_STANDING:
-        brief.notes.append("There are more standing notes: load_context with state=pinned lists them all.")
+    brief.pinned, brief.crowded_out = standing_notes.of(caller, project)
+    if brief.crowded_out:
+        brief.notes.append(f"{standing_notes.warning(brief.crowded_out)} {_ABOUT_THE_REST}")
 
 
 def _add_flagged(brief: Brief, caller: Caller, project: Project) -> None:

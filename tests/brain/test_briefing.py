@@ -217,7 +217,7 @@ def test_a_task_in_a_few_words_gets_the_notes_that_share_them(agent, needs_model
 
 def test_a_note_pinned_on_purpose_outlasts_what_was_only_said(agent):
     pinned = agent.save("Deploys need a second reviewer", pinned=True, timestamp=ago(days=9))
-    capture(agent, *(f"The service number {number} keeps its own ledger" for number in range(12)))
+    capture(agent, *(f"The service number {number} keeps its own ledger" for number in range(22)))
     for turn in agent.load(turns=True):
         agent.update_context(snapshot_id=turn, pinned=True)
     assert pinned in ids(agent.prime_context(), "pinned")

@@ -9,6 +9,7 @@ from pydantic import Field
 from brain.models import UseKind
 from brain.notes.schemas import Premises
 from brain.prediction import usage
+from brain.recall import standing_notes
 from brain.reviews import changes
 from brain.reviews.queue import stated_verdicts
 from contexts import cards, edits, lookup, replies
@@ -183,6 +184,8 @@ def update_context(caller: Caller, args: UpdateContext) -> Detail:
     follow_up()
     detail = _detail(caller, context)
     detail.notes += notes
+    if detail.pinned and (args.pinned or args.forget is False):
+        detail.notes += standing_notes.after_pinning(caller, context.project)
     if args.content and args.summary is None and "summary" not in context.derived:
         detail.notes.append("The written summary was kept. If it no longer fits, give a new one or clear it.")
     return detail

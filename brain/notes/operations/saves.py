@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field
 from brain.models import UseKind
 from brain.notes.schemas import AssumingContext
 from brain.prediction import usage
+from brain.recall import standing_notes
 from brain.reviews import changes
 from brain.sessions import kept_notes
 from contexts import lookup, revisions, saves
@@ -102,7 +103,9 @@ def keep_turn(caller: Caller, args: KeepTurn) -> Saved:
         if args.pinned and not note.pinned:
             revisions.change([note.id], pinned=True, pruned_at=None)
     follow_up()
-    return Saved(**dict(_stored(Draft(note, [], is_repeat=not is_new))), project=note.project.name, related=[])
+    notes = standing_notes.after_pinning(caller, note.project) if args.pinned else []
+    stored = _stored(Draft(note, [], is_repeat=not is_new))
+    return Saved(**dict(stored), project=note.project.name, related=[], notes=notes)
 
 
 def _save(caller: Caller, project_name: str, contexts: Sequence[AssumingContext]) -> tuple[list[Draft], list[str]]:
@@ -120,6 +123,8 @@ def _save(caller: Caller, project_name: str, contexts: Sequence[AssumingContext]
     for draft in drafts:
         if draft.cited:
             usage.note_implied(caller, UseKind.CITED, draft.cited, draft.context.timestamp)
+    if any(draft.context.pinned for draft in drafts):
+        notes += standing_notes.after_pinning(caller, project)
     follow_up()
     return drafts, notes
 

@@ -88,7 +88,7 @@ def session_start(caller: Caller, project: Project, branch: str, files: list[str
     brief = prime_context(
         caller, project=project.name, limit=hooks.BRIEFING_NOTES, branch=branch, files=files, client=client
     )
-    reply = prime_context.describe(brief, Layout(caller.zone, hooks.BRIEFING_CHARS))
+    reply = prime_context.describe(brief, hooks.layout_at_start(caller, brief))
     return _briefed(brief, reply, "matches the branch's name")
 
 
