@@ -77,3 +77,51 @@ def test_an_arrow_key_alone_does_not_switch_the_project(page, agent):
     expect(page.get_by_role("link", name="In c")).to_be_visible()
     page.go_back()
     expect(page.get_by_role("link", name="In a")).to_be_visible()
+
+
+def drafts_shown(page):
+    return page.get_by_role("button", name="Discard it", include_hidden=True)
+
+
+def test_a_draft_stays_with_its_entity(page, agent):
+    for entity in ("latency", "errors"):
+        agent.observe(entity, "200")
+    bound = page.locator("[name=alert_above]")
+    page.goto("/world-model?project=shop&entity=latency")
+    page.locator("details:has([name=alert_above]) > summary").click()
+    bound.fill("250")
+    page.goto("/world-model?project=shop&entity=errors")
+    expect(bound).to_have_value("")
+    page.goto("/world-model?entity=latency&range=7d")
+    expect(bound).to_have_value("250")
+
+
+def test_a_draft_outlasts_a_form_that_never_arrived(page, editing):
+    address = page.url
+    of_a_proxy = "<link rel=icon href=/static/icon.svg>A proxy's own page"
+    page.route(address, lambda route: route.fulfill(body=of_a_proxy, content_type="text/html"), times=1)
+    page.get_by_role("button", name="Save changes").click()
+    expect(page.get_by_text("A proxy's own page")).to_be_visible()
+    page.goto(address)
+    expect(content(page)).to_have_value("My long rewrite")
+    page.get_by_role("button", name="Save changes").click()
+    expect(page.get_by_text("Saved.", exact=True)).to_be_visible()
+    expect(drafts_shown(page)).to_have_count(0)
+
+
+def test_a_draft_does_not_hide_the_error_of_another_form(page, agent):
+    agent.observe("latency", "200 ms")
+    page.goto("/world-model?project=shop&entity=latency")
+    page.locator("details:has([name=value]) > summary").first.click()
+    page.locator("details [name=value]:visible").fill("210 ms")
+    page.locator("details:has([name=alert_above]) > summary").click()
+    page.locator("[name=alert_above]").fill("plenty")
+    page.get_by_role("button", name="Save rules").click()
+    expect(page.get_by_role("alert")).to_be_visible()
+    expect(drafts_shown(page)).to_have_count(1)
+
+    page.locator("[name=alert_above]").fill("250 ms")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Save rules").click()
+    expect(drafts_shown(page)).to_have_count(1)
+    expect(page.locator("details [name=value]:visible")).to_have_value("210 ms")

@@ -4,8 +4,10 @@ from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
+import httpx2
 import pytest
 
+from tests import forms
 from tests.doors import Agent, eventually
 from tests.sessions.conftest import capture
 from wakeiq.storage import backups
@@ -229,3 +231,15 @@ def test_a_backup_is_restored_by_the_name_that_the_page_lists(install):
     wakeiq = install()
     name = back_up(wakeiq).name
     assert f"Restored {name}" in wakeiq.run("restore", name)
+
+
+def test_a_backup_that_fails_on_the_page_says_why(install):
+    wakeiq = install()
+    (wakeiq.data_dir / "backups").write_text("a file where the folder should be")
+    wakeiq.start()
+    with httpx2.Client(base_url=f"http://127.0.0.1:{wakeiq.port}", trust_env=False, timeout=60) as browser:
+        browser.get(wakeiq.run("login").strip())
+        page = browser.post("/settings/data", data=forms.values(browser.get("/settings/data"), "back_up"))
+    assert page.status_code == 503
+    assert "could not read or write a file (File exists)" in page.text
+    assert "Back up now" in page.text

@@ -1,5 +1,6 @@
 """What every page shares: the caller, the chosen project, and how forms are handled."""
 
+import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -18,11 +19,13 @@ from wakeiq import __version__, limits, live, projects
 from wakeiq.accounts.access import Caller, caller_for_user
 from wakeiq.api import seen
 from wakeiq.config import config
-from wakeiq.errors import BODY_TOO_LARGE, Refused
+from wakeiq.errors import BODY_TOO_LARGE, Refused, Unavailable
 from wakeiq.index import embedding
 from wakeiq.models import Project
 from wakeiq.pages.forms import ActionForm
 from wakeiq.storage import db
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -74,15 +77,36 @@ class CallerMiddleware:
             auth.logout(request)
         with timezone.override(caller.zone if caller else None):
             response = self.get_response(request)
+        if caller and response.status_code < 400 and not request.failure:
+            _confirm_draft(request, response)
         response.setdefault("Cache-Control", "no-store")
         return response
 
     def process_exception(self, request: PageRequest, error: Exception) -> HttpResponse:
         try:
-            with db.explained_errors():
+            with _explained_errors():
                 raise error
         except Refused as refusal:
             return _problem(str(refusal), refusal.status)
+
+
+def _confirm_draft(request: HttpRequest, response: HttpResponse) -> None:
+    """static/forms.js keeps what was typed until this cookie names it."""
+    draft = request.POST.get("draft", "")
+    if draft.isascii() and draft.isalnum():
+        response.set_cookie("draft_taken", draft[:40], samesite="Lax", secure=request.is_secure())
+
+
+@contextmanager
+def _explained_errors() -> Iterator[None]:
+    """A full disk or a folder that cannot be written is for the reader to know, as a database that is down is."""
+    try:
+        with db.explained_errors():
+            yield
+    except OSError as error:
+        logger.exception("A page could not read or write a file")
+        cause = error.strerror or type(error).__name__
+        raise Unavailable(f"The server could not read or write a file ({cause}). Its log names the file.") from error
 
 
 def named_project(request: PageRequest) -> Project | None:
@@ -128,7 +152,7 @@ def submit(request: PageRequest, buttons: Actions, *forms: ActionForm) -> HttpRe
     try:
         if not form and name not in buttons:
             raise Refused("This page has no such action.")
-        with db.explained_errors():
+        with _explained_errors():
             outcome = _save(request, form) if form else press(request, buttons[name])
     except Refused as error:
         if form:
