@@ -22,7 +22,7 @@ def test_an_upload_reports_each_row_it_left(agent, person):
     for part in (
         "added 1 observation",
         "line 3: cpu has no value",
-        "line 4: `46023` is not a whole date",
+        "line 4: “46023” is not a whole date",
         "line 5: it has more cells",
     ):
         assert part in page
@@ -31,7 +31,7 @@ def test_an_upload_reports_each_row_it_left(agent, person):
 def test_a_bad_file_does_not_hide_what_the_others_gave(person):
     response = upload(person, ("a.csv", "date,cpu\n2026-03-09,5"), ("b.json", "[1,]"), ("c.txt", "Be brief"))
     first, second, third = banners(response)
-    assert first == "a.csv: Observations: added 1 observation to `shop`."
+    assert first == "a.csv: Observations: added 1 observation to “shop”."
     assert second.startswith("b.json is not valid JSON")
     assert "added 1 bullet" in third
 
@@ -49,7 +49,7 @@ def test_uploaded_decision_records_supersede(agent, person):
 
 def test_many_files_are_taken(person):
     response = upload(person, *((f"{number}.md", f"Note {number}") for number in range(120)))
-    assert banners(response) == ["Markdown: added 120 contexts to `shop`."]
+    assert banners(response) == ["Markdown: added 120 contexts to “shop”."]
 
 
 def test_too_many_files_are_refused_with_the_limit(person):
@@ -102,3 +102,17 @@ def test_a_replaced_upload_stays_replaced_when_its_first_file_comes_again(agent,
     upload(person, april, replacing="on")
     assert "has been replaced since" in upload(person, march).text
     assert ["April" in agent.get_context(snapshot_id=one)["content"] for one in agent.load()] == [True]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "advice"),
+    [
+        ("cpu.csv", "date,cpu\n03/04/2026,5", "Choose under “Dates”, or write dates like 2026-03-09."),
+        ("cpu.csv", "date;cpu\n2026-03-04;1,5\n2026-03-05;2.5", "Choose under “Decimals”."),
+        ("cpu.xyz", "\x01\x02", "They are listed below."),
+    ],
+)
+def test_a_refusal_names_the_pages_fields_and_no_option_of_the_command(person, name, text, advice):
+    (banner,) = banners(upload(person, (name, text)))
+    assert banner.endswith(advice)
+    assert "`" not in banner
