@@ -182,3 +182,20 @@ def test_a_token_needs_this_resource_and_a_member(wakeiq, owner, column, wrong):
         table = "oauth2_provider_accesstoken"
         database.execute(f"UPDATE {table} SET {column} = ? WHERE id = (SELECT MAX(id) FROM {table})", [wrong])
     assert agent.http("POST", "/mcp", PING)[0] == 401
+
+
+@pytest.mark.parametrize("way", ["link", "password", "password after a used link"])
+def test_signing_in_leads_back_to_the_consent_page(wakeiq, viewer, way):
+    with httpx2.Client(base_url=wakeiq.origin, trust_env=False, timeout=60, follow_redirects=True) as browser:
+        page = Application(browser, "An editor").ask()
+        assert page.url.path == "/login"
+        if way == "password after a used link":
+            page = browser.get("/login/used")
+        if way == "link":
+            page = browser.get(wakeiq.run("login", "--user", "Vera").strip())
+        else:
+            page = browser.post(
+                "/login", data=forms.values(page, "form") | {"username": "Vera", "password": "a long way home"}
+            )
+        assert (page.url.path, "An editor" in page.text) == ("/oauth/authorize/", True)
+        assert browser.get(wakeiq.run("login").strip()).url.path == "/"

@@ -34,8 +34,7 @@ def add(workspace: Workspace, name: str, role: str, password: str | None = None)
     _validate(user, password)
     with db.writing():
         db.lock_until_commit("member names", 0)
-        # Folded here, since SQLite knows the case of ASCII only.
-        if user.username.casefold() in map(str.casefold, User.objects.values_list("username", flat=True)):
+        if stored_name(user.username):
             why = f"The name `{user.username}` is taken."
             raise Conflict(why, fields={"username": why})
         user.save()
@@ -45,6 +44,12 @@ def add(workspace: Workspace, name: str, role: str, password: str | None = None)
             member.delete()
             member.save()
         return member
+
+
+def stored_name(typed: str) -> str | None:
+    """A name is the same in any case. It is folded here, since SQLite knows the case of ASCII only."""
+    names = User.objects.values_list("username", flat=True)
+    return next((name for name in names if name.casefold() == typed.casefold()), None)
 
 
 def set_password(user: User, password: str) -> None:

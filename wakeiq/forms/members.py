@@ -25,6 +25,11 @@ class SignInForm(AuthenticationForm):
         super().__init__(*arguments, **options)
         self.fields["username"].label = "Name"
 
+    def clean_username(self) -> str:
+        """Before the attempt is counted, so that another case gives no further tries."""
+        typed = self.cleaned_data["username"]
+        return members.stored_name(typed) or typed.casefold()
+
 
 class JoinForm(SchemaForm):
     username = Text("Choose a name", autocomplete="username", autocapitalize="off", required=True)

@@ -8,6 +8,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from wakeiq.accounts.access import Caller, caller_for_member
+from wakeiq.accounts.members import stored_name
 from wakeiq.errors import NotFound, Refused, nearest
 from wakeiq.jobs import background
 from wakeiq.models import Member, Role
@@ -68,7 +69,9 @@ def add_user_option(parser: CommandParser) -> None:
 
 def member_named(name: str | None) -> Member:
     members = Member.objects.filter(user__is_active=True).select_related("user", "workspace").order_by("id")
-    if member := (members.filter(user__username=name) if name else members.filter(role=Role.OWNER)).first():
+    if member := (
+        members.filter(user__username=stored_name(name)) if name else members.filter(role=Role.OWNER)
+    ).first():
         return member
     raise NotFound(
         f"No active member is named `{name}`.{nearest(name or '', (member.user.username for member in members))}"

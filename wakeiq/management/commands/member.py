@@ -36,7 +36,7 @@ class Command(base.Command):
             # A deactivated member can be removed too. For an unknown name, `member_named` says what is near.
             member = Member.objects.filter(user__username=options["name"]).first() or base.member_named(options["name"])
             owner = member.workspace.members.filter(role=Role.OWNER)[0]
-            members.change(caller_for_member(owner), options["name"], None)
+            members.change(caller_for_member(owner), member.user.username, None)
             undo = f"`wakeiq member bring-back {options['name']}`"
             self.stdout.write(
                 f"Removed {options['name']}. What they kept private is erased in 30 days, unless you run {undo}."
