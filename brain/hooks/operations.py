@@ -99,10 +99,10 @@ def _briefing(caller: Caller, name: str, args: StartSession) -> HookReply:
     reply = prime_context.describe(brief, layout_at_start(caller, brief))
     if prime_context.delivered:
         prime_context.delivered(caller, asked, brief, reply)
-    left_out = [card for card in (*brief.pinned, *brief.crowded_out) if card.id not in reply.ids]
-    return HookReply(
-        project=name, text=reply.text, given=list(reply.ids), announcement=standing_notes.warning(left_out)
-    )
+    too_long = [card for card in brief.pinned if card.id not in reply.ids]
+    text = f"{reply.text}\n\n{standing_notes.for_the_agent(too_long)}" if too_long else reply.text
+    announcement = standing_notes.warning(too_long + brief.crowded_out)
+    return HookReply(project=name, text=text, given=list(reply.ids), announcement=announcement)
 
 
 def layout_at_start(caller: Caller, brief: Brief) -> Layout:

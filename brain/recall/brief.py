@@ -29,7 +29,6 @@ from wakeiq.models import Project
 from wakeiq.projects.operations import InProject
 from wakeiq_client.shared import SHARED_BRANCHES
 
-_ABOUT_THE_REST = "Tell the user so. load_context with state=pinned lists a project's standing notes."
 _MOST_FLAGGED = 10
 _MOST_TASKS = 3
 _MOST_BULLETS = 5
@@ -151,7 +150,7 @@ def _branch_in_words(branch: str) -> str:
 def _add_standing(brief: Brief, caller: Caller, project: Project) -> None:
     brief.pinned, brief.crowded_out = standing_notes.of(caller, project)
     if brief.crowded_out:
-        brief.notes.append(f"{standing_notes.warning(brief.crowded_out)} {_ABOUT_THE_REST}")
+        brief.notes.append(standing_notes.for_the_agent(brief.crowded_out))
 
 
 def _add_flagged(brief: Brief, caller: Caller, project: Project) -> None:

@@ -42,6 +42,11 @@ def warning(left_out: Sequence[Card], briefings: str = "WakeIQ's briefing") -> s
     return f"{lacking} Unpin or combine some to make room."
 
 
+def for_the_agent(left_out: Sequence[Card]) -> str:
+    """Not every client shows a hook's message to the person."""
+    return f"{warning(left_out)} Tell the user so. load_context with state=pinned lists a project's standing notes."
+
+
 def after_pinning(caller: Caller, project: Project) -> list[str]:
     """For whoever has just pinned a note, since that may have pushed another out."""
     here = of(caller, project).left_out

@@ -53,8 +53,9 @@ def test_it_is_named_to_whoever_pins_on_a_page(agent, person, full):
 def test_notes_that_are_too_long_to_fit_are_named_too(agent):
     saved = agent.save_all(rules(20, " and checks it against the bank" * 12, rationale="Auditors ask for it. " * 9))
     reply = start(agent)
-    missing = [one for one in saved if one not in reply["text"]]
+    missing = [one for one in saved if f"id: {one}" not in reply["text"]]
     assert f"has no room for {len(missing)} standing notes" in reply["announcement"]
+    assert f"{reply['announcement']} Tell the user so." in reply["text"]
     assert len(reply["text"]) < 10_000
 
 
