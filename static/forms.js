@@ -81,7 +81,7 @@ function arrive() {
     if (form.querySelector(".error")) keepRefused(form);
     else restoreDraft(form);
   }
-  const news = document.querySelector("main .error[role=alert], main [data-copy]");
+  const news = document.querySelector("main .error[role=alert], main .banner[role], main [data-copy]");
   if (sent?.path === location.pathname && !location.hash) scrollTo(0, sent.scroll);
   if (sent) news?.scrollIntoView({ block: "nearest" });
 }
