@@ -28,7 +28,8 @@ class _SignInPage(LoginView):
 
     def render_to_response(self, context: dict[str, Any], **options: Any) -> HttpResponse:
         response = super().render_to_response(context, **options)
-        if wanted := self.get_redirect_url():
+        wanted = self.get_redirect_url()
+        if wanted and "HX-Request" not in self.request.headers:  # not what another open page fetches by itself
             secure = self.request.is_secure()
             response.set_signed_cookie(
                 _RETURN_COOKIE, wanted, max_age=_RETURN_SECONDS, httponly=True, samesite="Lax", secure=secure
