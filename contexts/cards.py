@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple
 
 from django.db.models import QuerySet
 from django.utils import timezone
-from pydantic import Field, SkipValidation
+from pydantic import Field, SkipValidation, field_serializer
 from pydantic_core import from_json
 
 from contexts import queries
 from contexts.lifecycle import accesses, decay
-from contexts.models import Context, Origin, Version
+from contexts.models import IMPORTS, Context, Cue, Origin, Version
 from contexts.queries import CardRow
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
@@ -49,6 +49,7 @@ class Card(Record):
     access_count: int
     origin: str = Field(description="saved, imported, or captured: a turn of a conversation, said by `source`.")
     session: str
+    cue: str = Field("", exclude=True)
     rewound: bool = Field(False, description="A turn that the person took back, with the work that it tells of.")
     needs_review: bool
     review_reason: str
@@ -65,6 +66,14 @@ class Card(Record):
     # For wording a reply.
     short_content: str | None = Field(None, exclude=True)  # None if it is longer than an excerpt
     quotes: SkipValidation[Sequence[Quote]] = Field((), exclude=True)
+
+    @field_serializer("origin")
+    def _every_import_alike(self, origin: str) -> str:
+        return Origin.IMPORTED.value if origin in IMPORTS else origin
+
+    @property
+    def is_summary(self) -> bool:
+        return self.cue == Cue.SUMMARY
 
     @property
     def is_turn(self) -> bool:
@@ -107,6 +116,7 @@ def _card(row: CardRow, project: str, unwritten: accesses.Tally | None, now: dat
         access_count=access_count,
         origin=row.origin,
         session=row.session,
+        cue=row.cue,
         rewound=row.rewound,
         caveat=row.caveat,
         short_content=row.short_content,

@@ -3,13 +3,12 @@
 from pydantic import BaseModel, Field
 
 from contexts import revisions, search
-from contexts.models import ActionType, Context
+from contexts.models import ActionType, Context, Enrichment
 from wakeiq import llm
 from wakeiq.api.replies import clip
 from wakeiq.jobs import background
 from wakeiq.storage import db
 
-PENDING, DONE = "pending", "done"
 _READ_CHARS = 6000
 _INSTRUCTIONS = (
     "Describe this note for a memory that AI agents search. The summary is one sentence that keeps every name, number "
@@ -24,14 +23,14 @@ class Description(BaseModel):
 
 
 def work_through_pending() -> None:
-    queue = Context.objects.filter(enrichment=PENDING, project__deleted=False).order_by("id")
+    queue = Context.objects.filter(enrichment=Enrichment.PENDING, project__deleted=False).order_by("id")
     failure = None
     while llm.is_configured() and not background.stopping.is_set() and (context := queue.first()):
         try:
             material = {"note": context.content[:_READ_CHARS]}
             changes = _changes(context, llm.ask(_INSTRUCTIONS, material, Description, may_abridge=True))
         except llm.LlmError as error:
-            changes, failure = {"enrichment": f"failed: {error}"[:200]}, error
+            changes, failure = {"enrichment": Enrichment.FAILED, "enrichment_error": str(error)[:200]}, error
         with db.writing():
             for revision, _ in revisions.revise([context.id]):
                 # A new text revision brings the tags into the index. The vectors stay, as the text is the same.
@@ -54,4 +53,4 @@ def _changes(context: Context, described: Description) -> dict[str, object]:
     if "tags" in changes:
         context.tags = tags
         changes["terms"] = search.packed_terms(context)
-    return changes | {"enrichment": DONE}
+    return changes | {"enrichment": Enrichment.DONE, "enrichment_error": ""}

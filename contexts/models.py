@@ -49,24 +49,34 @@ class ActionType(models.TextChoices):
     RESEARCH = "research"
 
 
-# The source of a session's summary, which its agent wrote when it compacted its context.
-SUMMARY_SOURCE = "compaction"
-# The source of a prompt that a program gave, and no person.
-SCRIPT_SOURCE = "a script"
-
-
 class Origin(models.TextChoices):
+    """How a context came here. Only WakeIQ sets this, so rules go by it. `source` is a label that anyone may give."""
+
     SAVED = "saved"
-    IMPORTED = "imported"
     CAPTURED = "captured"
+    COMMIT = "commit"
+    CHANGELOG = "changelog"  # one release of it
+    RULES = "rules"  # one section of a rule file
+    DOCUMENT = "document"  # a whole Markdown file: a note or a decision record
+    IMPORTED = "imported"  # from another tool's memories, or a person's own records
+
+
+IMPORTS = (Origin.COMMIT, Origin.CHANGELOG, Origin.RULES, Origin.DOCUMENT, Origin.IMPORTED)
+
+
+class Enrichment(models.TextChoices):
+    PENDING = "pending"
+    DONE = "done"
+    FAILED = "failed"
 
 
 class Cue(models.TextChoices):
-    """What a transcript shows about a person's turn, beside its words."""
+    """What a transcript shows about a turn, beside its words."""
 
     REJECTION = "rejection"  # it follows a call or a plan that they rejected
     INTERRUPTION = "interruption"
     PASTED = "pasted"
+    SUMMARY = "summary"  # its agent wrote it when it compacted its context
 
 
 class ContextQuerySet(ProjectRows["Context"]):
@@ -142,11 +152,12 @@ class Context(ProjectRow):
     # Awaits vectors or inferred links.
     pending = models.BooleanField(default=True)
     embedded_with = models.CharField(max_length=100, blank=True)
-    # With an LLM configured: "pending", "done", or "failed: " and the cause.
-    enrichment = models.CharField(max_length=200, blank=True)
+    # Empty unless an LLM is configured.
+    enrichment = models.CharField(max_length=200, choices=Enrichment, blank=True)
+    enrichment_error = models.CharField(max_length=200, blank=True)
     # Recognises a repeated call or a repeated import.
     fingerprint = models.CharField(max_length=32, blank=True)
-    # Of what was imported, to tell a changed source from an edit made here.
+    # Of its text as it arrived. That tells a changed source from an edit made here, and finds a turn again.
     import_digest = models.CharField(max_length=32, blank=True)
     # Of all that its file said, by which the file is known again once it has moved.
     file_digest = models.CharField(max_length=32, blank=True)

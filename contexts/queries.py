@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
-from contexts.models import CAUSAL, SUMMARY_SOURCE, Context, LinkKind, open_to
+from contexts.models import CAUSAL, Context, Cue, LinkKind, open_to
 from wakeiq.storage import db
 
 EXCERPT_CHARS = 450  # a note this short is quoted whole, since its end may take back its start
@@ -36,6 +36,7 @@ class CardRow(NamedTuple):
     origin: str
     session: str
     rewound: bool
+    cue: str
     short_content: str | None
 
 
@@ -131,8 +132,8 @@ def turns_at_an_end(
     found = db.rows(
         f"""SELECT {", ".join(TurnRow._fields)} FROM contexts_context
         WHERE session = %s AND project_id = %s AND NOT session = '' AND member_id = %s AND {_turns_for(reader_id)}
-        AND source != %s ORDER BY id {"DESC" if last else ""} LIMIT {most:d}""",
-        [session, project_id, member_id, SUMMARY_SOURCE],
+        AND cue != %s ORDER BY id {"DESC" if last else ""} LIMIT {most:d}""",
+        [session, project_id, member_id, Cue.SUMMARY.value],
     )
     return list(map(TurnRow._make, found))
 

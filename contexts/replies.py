@@ -3,7 +3,6 @@
 import re
 
 from contexts.cards import Card
-from contexts.models import SUMMARY_SOURCE
 from wakeiq.api.replies import Layout, clip, one_line
 
 _RATIONALE_CHARS, _TITLE_CHARS, _REPLACED_CHARS, _BRANCH_CHARS = 300, 120, 140, 28
@@ -27,7 +26,7 @@ def speaker(card: Card) -> list[str]:
     """A turn may be a guess, so it always says whose it is."""
     if not card.is_turn:
         return []
-    if card.source == SUMMARY_SOURCE:
+    if card.is_summary:
         return ["a session's summary"]
     who = f"user {card.source}" if card.is_persons_turn else card.source
     branch = clip(one_line(card.branch or "").rpartition("/")[2], _BRANCH_CHARS)

@@ -7,10 +7,10 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from contexts import descriptions, enrichment, lookup, queries, search
+from contexts import descriptions, lookup, queries, search
 from contexts.graph import links, successors
 from contexts.lifecycle import accesses
-from contexts.models import CAUSAL, Context, Link, LinkKind, Origin
+from contexts.models import CAUSAL, Context, Enrichment, Link, LinkKind, Origin
 from contexts.schemas import NewContext
 from wakeiq import llm, projects
 from wakeiq.accounts.access import Caller
@@ -79,7 +79,7 @@ def describe(context: Context) -> None:
     if "action_type" in context.derived:
         context.action_type = descriptions.action_type(context.content, has_files=bool(context.files))
     may_enrich = context.derived and llm.is_configured() and context.origin != Origin.CAPTURED
-    context.enrichment = enrichment.PENDING if may_enrich else ""
+    context.enrichment = Enrichment.PENDING if may_enrich else ""
     context.terms = search.packed_terms(context)
 
 

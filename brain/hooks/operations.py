@@ -16,7 +16,7 @@ from brain.sessions import capture, standing
 from brain.sessions.schemas import SessionFacts
 from contexts import saves
 from contexts.jobs import follow_up
-from contexts.models import SUMMARY_SOURCE, Context
+from contexts.models import Context, Cue
 from contexts.schemas import NewContext
 from timeline import entities
 from timeline.extraction import workspaces
@@ -203,7 +203,7 @@ def save_session_summary(caller: Caller, args: SessionSummary) -> HookReply:
         summary = NewContext(
             content=content,
             timestamp=args.timestamp,
-            source=SUMMARY_SOURCE,
+            source="compaction",
             session=args.session,
             action_type="conversation",
             author_type="ai-agent",
@@ -217,7 +217,7 @@ def save_session_summary(caller: Caller, args: SessionSummary) -> HookReply:
 
 
 def _summaries(caller: Caller, project: Project, args: SessionSummary) -> dict[str, datetime]:
-    own = Context.objects.within(caller).current().in_session(project.id, args.session).filter(source=SUMMARY_SOURCE)
+    own = Context.objects.within(caller).current().in_session(project.id, args.session).filter(cue=Cue.SUMMARY)
     # With the time in the query, SQLite would go by the project's index and not the session's.
     since = args.timestamp - _LONGEST_SESSION
     return {uid: at for uid, at in own.values_list("uid", "timestamp") if at > since}

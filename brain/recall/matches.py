@@ -11,6 +11,7 @@ from contexts import cards, search
 from contexts.cards import Card
 from contexts.graph import pairing
 from contexts.graph.later import LaterNotes
+from contexts.models import Origin
 from contexts.search import Filters, Hit, Question
 from wakeiq.api.replies import clip
 from wakeiq.models import Project
@@ -117,7 +118,7 @@ def _may_correct(card: Card) -> bool:
     """A request, a commit, or what an agent said in passing, is no reason to doubt a note."""
     if card.is_turn:
         return card.is_persons_turn and states_something(card.summary)
-    return card.source != "git"
+    return card.origin != Origin.COMMIT
 
 
 def _nested(card: Card) -> Card:

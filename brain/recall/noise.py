@@ -24,7 +24,7 @@ _LOADED_BY = {
 
 
 def without_noise(found: Sequence[Card], client: str) -> list[Card]:
-    sections = [card.pk for card in found if card.origin == Origin.IMPORTED and card.source == "rules"]
+    sections = [card.pk for card in found if card.origin == Origin.RULES]
     texts = queries.texts(sections) if sections and client in _LOADED_BY else {}
     loaded = {context_id for context_id, row in texts.items() if any(_loads(client, path) for path in row.files)}
     return [card for card in found if card.pk not in loaded and not _says_nothing(card)]
@@ -44,5 +44,5 @@ def _loads(client: str, path: str) -> bool:
 
 def _says_nothing(card: Card) -> bool:
     """Such as the commit "WIP", or the prompt "yes, do that"."""
-    is_history = card.is_turn or (card.origin == Origin.IMPORTED and card.source == "git")
+    is_history = card.is_turn or card.origin == Origin.COMMIT
     return is_history and not card.pinned and telling_terms(term_ids(card.summary)) < 2

@@ -14,7 +14,7 @@ from brain import queries
 from brain.reviews import causes, flags, named_files
 from brain.reviews.anchor_models import Anchor, BranchFile, DefaultBranch
 from contexts import revisions
-from contexts.models import ActionType, Context, Origin
+from contexts.models import Context, Origin
 from wakeiq import projects
 from wakeiq.api.replies import counted, one_line
 from wakeiq.jobs import background
@@ -26,7 +26,7 @@ _NOTES_AT_ONCE = 100
 _MOST_MOVES, _MOVES_TOLD = 20, 2
 _REWRITTEN = 0.4  # of its lines are left, or fewer
 # Commits and changelog entries, like turns, tell what happened, which stays true.
-_HISTORY = Q(origin=Origin.CAPTURED) | Q(origin=Origin.IMPORTED, action_type=ActionType.FILE_EDIT)
+_HISTORY = Q(origin__in=(Origin.CAPTURED, Origin.COMMIT, Origin.CHANGELOG))
 
 
 def check_all() -> None:

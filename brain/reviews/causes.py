@@ -13,7 +13,7 @@ from django.utils.text import get_text_list
 from brain.reviews.anchor_models import Anchor, BranchFile
 from brain.reviews.models import FlagKind, Premise
 from contexts.graph import links
-from contexts.models import ActionType, Context, ContextQuerySet, LinkKind, Origin
+from contexts.models import IMPORTS, ActionType, Context, ContextQuerySet, LinkKind, Origin
 from wakeiq.api.replies import clip, one_line
 from wakeiq.storage import db
 
@@ -106,7 +106,7 @@ def of_replacements(superseded: ContextQuerySet) -> Iterator[Cause]:
 
 def _deleted_at_source(contexts: ContextQuerySet) -> Iterator[Cause]:
     """The importer notes the day on which it missed a note's file."""
-    missed = contexts.filter(origin=Origin.IMPORTED, metadata__has_key="deleted_at_source")
+    missed = contexts.filter(origin__in=IMPORTS, metadata__has_key="deleted_at_source")
     for note in missed.annotate(day=KT("metadata__deleted_at_source"), file=KT("files__0")):
         day, path = note.day, note.file  # type: ignore[attr-defined]
         try:

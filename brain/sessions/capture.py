@@ -12,7 +12,7 @@ from brain.sessions.identity import Speaker
 from brain.sessions.schemas import SessionFacts, Turn
 from contexts import revisions, saves
 from contexts.jobs import follow_up
-from contexts.models import SCRIPT_SOURCE, ActionType, Context, Cue, Origin
+from contexts.models import ActionType, Context, Cue, Origin
 from wakeiq import limits, projects
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import Forbidden
@@ -112,7 +112,7 @@ def adopt_summary(caller: Caller, project_name: str, summary: Context) -> None:
     session.client, session.ended_at = session.client or caller.name, max(session.ended_at, summary.timestamp)
     session.save()
     own = {"origin": Origin.CAPTURED, "member_id": caller.member_id, "private": session.private, "enrichment": ""}
-    revisions.change([summary.id], import_digest=identity.text_digest("agent", summary.content), **own)
+    revisions.change([summary.id], cue=Cue.SUMMARY, import_digest=identity.text_digest("agent", summary.content), **own)
 
 
 def _draft(caller: Caller, speaker: Speaker, person: str, facts: SessionFacts, turn: Turn) -> _Draft:
@@ -122,7 +122,7 @@ def _draft(caller: Caller, speaker: Speaker, person: str, facts: SessionFacts, t
     source, author_type = {
         "person": (person, "human"),
         "agent": (facts.client, "ai-agent"),
-        "script": (SCRIPT_SOURCE, ""),
+        "script": ("a script", ""),
     }[turn.role]
     context = Context(
         content=turn.text,
@@ -189,9 +189,7 @@ def _stored_anywhere(caller: Caller, project: Project, label: str, drafts: list[
 def _bring_up_to_date(better_known: dict[int, Context]) -> None:
     """A transcript knows more of a turn than the hook did that sent it first."""
     for turn_id, turn in better_known.items():
-        told = {name: getattr(turn, name) for name in ("fingerprint", "turn_key", "cue", "author_type")}
-        if turn.source == SCRIPT_SOURCE:
-            told["source"] = SCRIPT_SOURCE
+        told = {name: getattr(turn, name) for name in ("fingerprint", "turn_key", "cue", "author_type", "source")}
         revisions.change([turn_id], **told)
 
 

@@ -11,7 +11,7 @@ from django.db.models.functions import Left
 from pydantic import Field
 
 from brain.models import Session
-from contexts.models import SUMMARY_SOURCE, Context, Origin
+from contexts.models import Context, Cue, Origin
 from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Record
 from wakeiq.errors import NotFound
@@ -69,7 +69,7 @@ def entries(caller: Caller, sessions: QuerySet[Session]) -> list[SessionEntry]:
     """`sessions` may be sliced."""
     ids = list(sessions.values_list("id", flat=True))
     own = Context.objects.within(caller).kept().exclude(session="")
-    own = own.filter(project=OuterRef("project"), session=OuterRef("label")).exclude(source=SUMMARY_SOURCE)
+    own = own.filter(project=OuterRef("project"), session=OuterRef("label")).exclude(cue=Cue.SUMMARY)
     requests = own.turns().filter(_SEVERAL_WORDS).exclude(author_type="ai-agent")
     described = (
         Session.objects.filter(id__in=ids)

@@ -14,6 +14,7 @@ from brain.transfer.folder import Checkout
 from brain.transfer.items import Item, Note, Options, Report
 from brain.transfer.sources import Source, commits, markdown
 from brain.transfer.sources.markdown import folders
+from contexts.models import Origin
 from wakeiq.accounts.access import Caller, caller_for_member
 from wakeiq.errors import Refused
 from wakeiq.jobs import background
@@ -71,7 +72,7 @@ def _catch_up(followed: FollowedRepository) -> None:
 
 def _is_same_repository(followed: FollowedRepository) -> bool:
     """Its last commit is gone: history was rewritten, or another repository has taken its folder."""
-    imported = followed.project.contexts.filter(source="git").order_by("timestamp")
+    imported = followed.project.contexts.filter(origin=Origin.COMMIT).order_by("timestamp")
     first = imported.values_list("metadata", flat=True).first() or {}
     return bool(git.commit_of(Path(followed.path), str(first.get("commit"))))
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from typing import Any, Literal
 
+from contexts.models import Origin
 from playbooks.formats import Entry
 from wakeiq.api.replies import counted
 
@@ -29,6 +30,7 @@ class Note:
     project: str = ""
     usage: dict[str, Any] = field(default_factory=dict)
     file: File | None = None
+    origin: Origin = Origin.IMPORTED
 
 
 @dataclass(frozen=True, slots=True)

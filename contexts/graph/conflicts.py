@@ -33,7 +33,7 @@ def may_outdate(earlier: Context, later: Context, likeness: float) -> bool:
 
 def between(earlier: Context, later: Context, likeness: float) -> str:
     """Why, or nothing. Commits and turns are history, so only a person's own words can put a note in doubt."""
-    is_history = is_mere_turn(earlier) or earlier.source in ("git", "changelog")
+    is_history = is_mere_turn(earlier) or earlier.origin in (Origin.COMMIT, Origin.CHANGELOG)
     is_history = is_history or earlier.action_type in ("file_edit", "tool_use")
     if likeness < _CLOSE or is_history or _is_a_report(later):
         return ""
@@ -53,14 +53,14 @@ def _makes_a_claim(turn: Context) -> bool:
 def _is_said_on_purpose(earlier: Context, later: Context) -> bool:
     """Otherwise it shares a subject in passing, as a commit or a pasted log does."""
     if not is_mere_turn(later):
-        return later.source != "git"
+        return later.origin != Origin.COMMIT
     is_typed = not _is_agents_turn(later) and len(later.content) <= _LONGEST_COMPARED
     return is_typed and (not _is_agents_turn(earlier) or bool(_OBJECTS.search(later.content)))
 
 
 def _is_a_report(context: Context) -> bool:
     """Of work that was done. A project has thousands, and each resembles many others."""
-    return _is_agents_turn(context) or context.source == "git"
+    return _is_agents_turn(context) or context.origin == Origin.COMMIT
 
 
 def _is_agents_turn(context: Context) -> bool:

@@ -51,7 +51,7 @@ def pairs(context: Context, surroundings: Surroundings) -> list[LaterNote]:
 def replace(contexts: Collection[Context], found: list[LaterNote]) -> None:
     """Inside a transaction: make these the contexts' pairs. What someone has settled stays."""
     involved = Context.objects.filter(id__in={end for pair in found for end in (pair.earlier_id, pair.later_id)})
-    alive = involved.only("content", "origin", "source", "author_type", "action_type", "pinned").in_bulk()
+    alive = involved.only("content", "origin", "author_type", "action_type", "pinned").in_bulk()
     edited = [one for one in contexts if one.edited_at]
     of_these = LaterNote.objects.filter(Q(later__in=contexts) | Q(earlier__in=edited))
     # What the LLM has seen stays too, or it would settle again what a person undid.

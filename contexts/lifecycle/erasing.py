@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.db.models import QuerySet
 
 from contexts.graph import links
-from contexts.models import CAUSAL, Context, Link, LinkKind, Origin, erasing, graph_changed
+from contexts.models import CAUSAL, IMPORTS, Context, Link, LinkKind, erasing, graph_changed
 from wakeiq import projects
 from wakeiq.models import Project
 from wakeiq.storage import db, erasures, write_behind
@@ -34,7 +34,7 @@ def erase_in_transaction(project: Project, contexts: list[Context]) -> None:
     if not project.deleted:
         projects.next_epoch(project)
     erasures.remember(project.workspace_id, "context", [context.uid for context in contexts])
-    imported = [one for one in contexts if one.origin == Origin.IMPORTED and not project.deleted]
+    imported = [one for one in contexts if one.origin in IMPORTS and not project.deleted]
     erasures.remember_in(project, "import", [one.fingerprint for one in imported if one.fingerprint])
     erasures.remember_in(project, "file", [one.file_digest for one in imported if one.file_digest])
     erasing.send(Context, context_ids=context_ids)

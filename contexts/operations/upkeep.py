@@ -3,10 +3,11 @@
 import numpy as np
 from django.utils import timezone
 
-from contexts import backlog, cards, enrichment, lists, replies, search
+from contexts import backlog, cards, lists, replies, search
 from contexts.cards import Card
 from contexts.jobs import follow_up
 from contexts.lifecycle import accesses, decay, pruning
+from contexts.models import Enrichment
 from contexts.search import Filters
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
@@ -146,6 +147,6 @@ def reindex_project(caller: Caller, args: InProject) -> MemoryStats:
     project = projects.find(caller, args.project)
     backlog.queue(list(project.contexts.values_list("id", flat=True)))
     with db.writing():
-        project.contexts.filter(enrichment__startswith="failed").update(enrichment=enrichment.PENDING)
+        project.contexts.filter(enrichment=Enrichment.FAILED).update(enrichment=Enrichment.PENDING, enrichment_error="")
     follow_up()
     return memory_stats(project, caller)

@@ -168,7 +168,7 @@ def test_the_first_report_finds_deletions_since_a_note_was_written(agent, unrepo
     assert (bool(reason(agent, earlier)), reason(agent, later)) == (True, "")
 
 
-@pytest.mark.parametrize(("origin", "action_type"), [(Origin.CAPTURED, "decision"), (Origin.IMPORTED, "file_edit")])
+@pytest.mark.parametrize(("origin", "action_type"), [(Origin.CAPTURED, "decision"), (Origin.COMMIT, "file_edit")])
 def test_turns_and_commits_are_never_flagged(agent, unreported, origin, action_type):
     saved = agent.save("Capped the retries in src/retry.py", action_type=action_type)
     with db.writing():

@@ -30,7 +30,7 @@ def test_emptying_the_trash_takes_only_the_ids_given(team, agent):
     shown, hidden = trashed(agent, "Shown"), trashed(agent, "Filtered out")
     elsewhere, live = trashed(agent, "Shown too", project="blog"), agent.save("Restored since")
     result = agent.rest("DELETE", "/trash", snapshot_ids=[shown, elsewhere, live])
-    assert (result["erased"], result["notes"]) == (2, ["Left 1 context alone: not in the trash."])
+    assert (result["erased"], result["notes"]) == (2, ["Left 1 context alone: not in the trash, or a colleague's."])
     assert left(team) == {hidden, live}
 
 

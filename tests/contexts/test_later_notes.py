@@ -2,6 +2,7 @@
 
 import pytest
 
+from contexts.models import Context, Origin
 from tests.doors import ago, ids
 from tests.sessions.conftest import capture
 
@@ -197,7 +198,14 @@ def test_an_agents_report_is_followed_only_by_an_objection(agent, old, found, sa
     [("Test the retries of the payment webhook", False), ("Removed the retries of the payment webhook", True)],
 )
 def test_a_commit_follows_another_only_if_it_tells_of_a_change(agent, old, subject, is_paired):
-    first = agent.save("Add retries to the payment webhook", source="git", timestamp=ago(days=9))
-    agent.save(subject, source="git")
+    first = agent.save("Add retries to the payment webhook", timestamp=ago(days=9))
+    Context.objects.filter(uid__in=[first, agent.save(subject)]).update(origin=Origin.COMMIT)
     agent.indexed()
     assert bool(later(agent, first)) == is_paired
+
+
+def test_a_note_is_no_commit_whatever_its_source_says(agent, old):
+    first = agent.save("Add retries to the payment webhook", source="git", timestamp=ago(days=9))
+    agent.save("Test the retries of the payment webhook", source="git")
+    agent.indexed()
+    assert later(agent, first)

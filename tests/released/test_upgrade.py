@@ -41,7 +41,8 @@ def test_what_a_release_stored_opens_whole(install, release, way):
     assert record.read(wakeiq.start(), ids) == expected["read"]
 
     origins = dict(wakeiq.sql("SELECT uid, origin FROM contexts_context"))
-    assert [origins[ids[name]] for name in ("edited", "captured", "imported")] == ["saved", "captured", "imported"]
+    assert [origins[ids[name]] for name in ("edited", "captured", "imported")] == ["saved", "captured", "document"]
+    assert wakeiq.sql("SELECT cue FROM contexts_context WHERE uid = ?", ids["captured"]) == [("summary",)]
     expiring = "SELECT count(*) FROM timeline_observation WHERE value IN ('41', '38') AND expires_at IS NOT NULL"
     assert wakeiq.sql(expiring) == [(0,)]
     # The notes are known again, in another folder, and the edit to one of them stands.

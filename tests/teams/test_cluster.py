@@ -111,7 +111,7 @@ def test_moving_from_a_laptop_then_backup_and_restore(postgres, install):
     server.run("demo", "--remove")
     (server.folder / "cut.dump").write_bytes(backup.read_bytes()[:-5000])
     assert "Nothing was replaced" in server.run("restore", "cut.dump", succeeds=False)
-    server.run("restore", backup)
+    server.run("restore", backup, "--with-erased")
     server.run("export", "all.jsonl")
     # The first line says by which ids each installation has known the members.
     rows = [(one.folder / "all.jsonl").read_text().split("\n")[1:] for one in (server, laptop)]

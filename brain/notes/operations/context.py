@@ -67,7 +67,8 @@ class Detail(Reasoning):
     metadata: dict[str, Any]
     created_at: datetime
     saved_by: str
-    enrichment: str
+    enrichment: str = Field(description="By the LLM: pending, done, or failed with the cause.")
+    enrichment_error: str = Field(exclude=True)
     premises: list[PremiseEntry]
     versions: list[VersionEntry]
     before: list[Card] = Field(description="For a turn: the turns just before it.")
@@ -96,7 +97,9 @@ def _detail(caller: Caller, context: Context, offset: int = 0) -> Detail:
         **dict(reasoning(caller, context.id)) | {"later": cards.by_ids(later_ids)},
         before=before,
         after=after,
-        **{name: getattr(context, name) for name in ("files", "metadata", "created_at", "saved_by", "enrichment")},
+        **{name: getattr(context, name) for name in ("files", "metadata", "created_at", "saved_by")},
+        enrichment=f"failed: {context.enrichment_error}" if context.enrichment_error else context.enrichment,
+        enrichment_error=context.enrichment_error,
         content=context.content[offset:],
         offset=offset,
         premises=list(map(PremiseEntry.model_validate, context.premises.order_by("id"))),
@@ -128,7 +131,7 @@ def _facts(result: Detail, layout: Layout) -> str:
         *(one_line(f"Premise “{premise.stated}” {premise.verdict}.") for premise in result.premises),
         replies.tags(result),
         f"Files: {clip(one_line(', '.join(result.files)), limits.LINE_CHARS)}" if result.files else "",
-        f"Enrichment {result.enrichment}" if result.enrichment.startswith("failed") else "",
+        f"Enrichment {result.enrichment}" if result.enrichment_error else "",
         f"Edited {counted(len(result.versions), 'time')}." if result.versions else "",
     )
 

@@ -18,7 +18,7 @@ from brain.recall.views.recalled import Recalled
 from brain.sessions import erasing, records
 from brain.sessions.operations import erase_session, in_order_of_time
 from brain.sessions.views.session_list import sharing_actions, sharing_state
-from contexts.models import SCRIPT_SOURCE, SUMMARY_SOURCE, Context, Link, LinkKind, Origin
+from contexts.models import Context, Cue, Link, LinkKind, Origin
 from wakeiq.accounts.access import Caller
 from wakeiq.api.replies import counted
 from wakeiq.api.seen import State
@@ -26,7 +26,7 @@ from wakeiq.pages import prose
 from wakeiq.pages.shell import Actions, Button, PageRequest, page, posted, submit
 
 _PAGE, _QUERY_CHARS = 40, 200
-_SHOWN_FIELDS = ("uid", "timestamp", "origin", "source", "author_type", "pinned", "content")
+_SHOWN_FIELDS = ("uid", "timestamp", "origin", "cue", "source", "author_type", "pinned", "content")
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,9 @@ class Said:
     def kind(self) -> str:
         if self.context.origin != Origin.CAPTURED:
             return "note"
-        if self.context.source == SUMMARY_SOURCE:
+        if self.context.cue == Cue.SUMMARY:
             return "summary"
-        if self.context.source == SCRIPT_SOURCE:
+        if not self.context.author_type:
             return "script"
         return "person" if self.context.author_type == "human" else "agent"
 

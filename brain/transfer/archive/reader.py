@@ -12,7 +12,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import Field
 
 from brain.transfer.archive.tables import BY_NAME, END, ERASURE, FORMAT, VERSION, Table
-from contexts.models import Context, Origin
+from contexts.models import Context, Cue, Enrichment, Origin
 from wakeiq.api.arguments import storable
 from wakeiq.errors import Refused
 from wakeiq.models import Erasure, Member, Project
@@ -119,6 +119,8 @@ class Export:
     def _values(self, line: Record) -> Record:
         if self.version == 1 and line["table"] == "context":
             line = _context_of_version_1(line)
+        if self.version in (1, 2) and line["table"] == "context":
+            line = _context_of_version_2(line)
         values = {}
         for field in _ERASURE_FIELDS if line["table"] == ERASURE else BY_NAME[line["table"]].fields:
             if field.name in line:
@@ -158,3 +160,16 @@ def _context_of_version_1(line: Record) -> Record:
         origin = Origin.CAPTURED
     digests = str(line.get("import_digest", ""))
     return line | {"origin": origin.value, "file_digest": digests[:16], "import_digest": digests[16:]}
+
+
+def _context_of_version_2(line: Record) -> Record:
+    """It told the kinds of import and a summary by their source, and kept an LLM's error in `enrichment`."""
+    source, line = str(line.get("source")), dict(line)
+    if line.get("origin") == Origin.IMPORTED:
+        origins = {"git": "commit", "changelog": "changelog", "rules": "rules", "notes": "document", "adr": "document"}
+        line["origin"] = origins.get(source, line["origin"])
+    elif line.get("origin") == Origin.CAPTURED and source == "compaction":
+        line["cue"] = Cue.SUMMARY.value
+    if error := str(line.get("enrichment")).partition(": ")[2]:
+        line |= {"enrichment": Enrichment.FAILED.value, "enrichment_error": error}
+    return line

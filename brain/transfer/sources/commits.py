@@ -7,7 +7,7 @@ from pathlib import Path
 
 from brain.transfer import git
 from brain.transfer.items import Item, Note, Relation
-from contexts.models import LinkKind
+from contexts.models import LinkKind, Origin
 from wakeiq import limits
 from wakeiq.errors import Refused
 
@@ -34,7 +34,7 @@ def read(repository: Path, head: str, since: str = "") -> Iterator[Item]:
             "files": [path for path in paths.splitlines() if path][: limits.LIST_ITEMS],
             "metadata": {"commit": commit, "author": author},
         }
-        yield Note(f"commit {commit[:12]}", history.add(commit, at, author, message), fields)
+        yield Note(f"commit {commit[:12]}", history.add(commit, at, author, message), fields, origin=Origin.COMMIT)
     yield from history.reverts()
 
 

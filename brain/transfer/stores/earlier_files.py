@@ -17,8 +17,7 @@ from contexts.models import Context, Origin
 from wakeiq.models import Project
 from wakeiq.storage import db
 
-_FROM_FILES = ("notes", "adr", "rules", "changelog")
-_WHOLE_FILES = ("notes", "adr")
+_FROM_FILES = (Origin.DOCUMENT, Origin.RULES, Origin.CHANGELOG)
 # Git takes half for a rename. A file that has kept its name in another folder needs less.
 _ALIKE, _ALIKE_WITH_ONE_NAME = 0.5, 0.3
 
@@ -27,7 +26,7 @@ _ALIKE, _ALIKE_WITH_ONE_NAME = 0.5, 0.3
 class EarlierNote:
     id: int
     files: list[str]
-    source: str
+    origin: str
     timestamp: datetime
     fingerprint: str
     file_digest: str
@@ -42,13 +41,13 @@ class EarlierNote:
 
 
 def read_notes(contexts: QuerySet[Context]) -> list[EarlierNote]:
-    columns = ("id", "files", "source", "timestamp", "fingerprint", "file_digest", "import_digest", "trashed_at")
+    columns = ("id", "files", "origin", "timestamp", "fingerprint", "file_digest", "import_digest", "trashed_at")
     in_metadata = (KT("metadata__rule_file"), KT(f"metadata__{DELETED_AT_SOURCE}"))
     return [EarlierNote(*row) for row in contexts.values_list(*columns, *in_metadata)]
 
 
 def from_files(project: Project) -> QuerySet[Context]:
-    return project.contexts.filter(origin=Origin.IMPORTED, source__in=_FROM_FILES).exclude(fingerprint="")
+    return project.contexts.filter(origin__in=_FROM_FILES).exclude(fingerprint="")
 
 
 class EarlierFiles:
@@ -72,7 +71,7 @@ class EarlierFiles:
         return [earlier for earlier in unfound if self.is_ours(earlier) and self._folder.has_lost(earlier.name)]
 
     def whole_notes_of(self, names: set[str]) -> list[EarlierNote]:
-        return [one for one in self.notes if one.name in names and one.source in _WHOLE_FILES and self.is_ours(one)]
+        return [one for one in self.notes if one.name in names and one.origin == Origin.DOCUMENT and self.is_ours(one)]
 
     def moved_unchanged(self, incoming: Incoming) -> EarlierNote | None:
         unfound = [one for one in self._by_text.get(incoming.file_digest, []) if one.id not in self._found]
@@ -81,7 +80,7 @@ class EarlierFiles:
             if self.is_ours(earlier) and was_read:
                 return earlier
             if self._folder.follows_moves and (was_read or self._folder.has_lost(earlier.name)):
-                self._folder_has_moved |= was_read and earlier.source in _WHOLE_FILES
+                self._folder_has_moved |= was_read and earlier.origin == Origin.DOCUMENT
                 return earlier
         return None
 
@@ -95,7 +94,7 @@ class EarlierFiles:
     def moved_and_edited(self, incoming: Incoming) -> EarlierNote | None:
         """Call once every file that has moved unchanged is found."""
         file = incoming.note.file
-        if not file or incoming.new.source not in _WHOLE_FILES or not self._left:
+        if not file or incoming.note.origin != Origin.DOCUMENT or not self._left:
             return None
         pairs = word_pairs(incoming.new.content)
         best, best_margin = None, 0.0
@@ -116,7 +115,7 @@ class EarlierFiles:
         left = self.missing()
         if self._folder_has_moved:  # so that none of its notes has kept its key
             left += [one for one in self.notes if one.name in self._names_read and one.id not in self._found]
-        return {earlier.id: earlier for earlier in left if earlier.source in _WHOLE_FILES}
+        return {earlier.id: earlier for earlier in left if earlier.origin == Origin.DOCUMENT}
 
     @cached_property
     def _index(self) -> LikenessIndex:

@@ -7,6 +7,7 @@ from typing import Self
 from brain.transfer.folder import Folder
 from brain.transfer.items import Note
 from contexts import saves
+from contexts.models import Origin
 from contexts.schemas import NewContext
 from wakeiq.accounts.access import Caller
 
@@ -36,7 +37,7 @@ class Incoming:
         fields = note.fields
         if note.file and folder:
             metadata = fields.get("metadata", {}) | folder.metadata_of(note.file.name)
-            if fields["source"] == "rules":
+            if note.origin == Origin.RULES:
                 metadata["rule_file"] = fingerprint_of(folder.key_of(note.file.name))
             fields = fields | {"metadata": metadata, "files": [note.file.name]}
         new = NewContext.parse(fields, caller.zone)

@@ -11,7 +11,6 @@ from brain.transfer.stores.earlier_files import EarlierFiles, EarlierNote
 from brain.transfer.stores.incoming import Incoming
 from contexts import saves
 from contexts.jobs import follow_up
-from contexts.models import Origin
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import Refused
@@ -171,7 +170,7 @@ class NoteStore:
         draft = saves.draft(self.caller, incoming.new)
         for name, value in (incoming.note.usage | incoming.marks).items():
             setattr(draft.context, name, value)
-        draft.context.origin = Origin.IMPORTED
+        draft.context.origin = incoming.note.origin
         draft.context.enrichment = ""  # thousands of old notes are not worth as many LLM calls
         return draft
 

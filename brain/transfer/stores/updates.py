@@ -9,7 +9,7 @@ from django.utils import timezone
 from brain.transfer.stores.incoming import FOLLOWED_FIELDS, Incoming
 from contexts import edits
 from contexts.jobs import follow_up
-from contexts.models import Context
+from contexts.models import Context, Origin
 from contexts.schemas import ContextChanges
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
@@ -42,7 +42,7 @@ def follow_source(caller: Caller, context_id: int, incoming: Incoming, *, dry_ru
 
 def _is_a_rule_that_changed(context: Context, incoming: Incoming, changes: dict[str, Any]) -> bool:
     is_newer = incoming.new.timestamp is not None and incoming.new.timestamp > context.timestamp
-    return context.source == "rules" and is_newer and changes.get("content", context.content) != context.content
+    return context.origin == Origin.RULES and is_newer and changes.get("content", context.content) != context.content
 
 
 def mark_deleted_at_source(caller: Caller, context_id: int) -> None:

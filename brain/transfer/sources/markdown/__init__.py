@@ -12,6 +12,7 @@ from brain.transfer.sources.markdown import changelog, folders, rules, scaffoldi
 from brain.transfer.sources.markdown.document import Document
 from brain.transfer.sources.markdown.relations import Relations
 from brain.transfer.spool import Spool
+from contexts.models import Origin
 from wakeiq.api.replies import counted
 from wakeiq.errors import Refused
 from wakeiq.text import times
@@ -133,7 +134,7 @@ class _Reader:
             yield Notice(name, f"`{str(document.written)[:40]}` is no date, so it has the file's own")
         self._relations.add(document)
         file = File(name, f"{document.front}{document.body}", is_dated=stated is not None)
-        yield Note(name, key, document.fields() | {"timestamp": at}, file=file)
+        yield Note(name, key, document.fields() | {"timestamp": at}, file=file, origin=Origin.DOCUMENT)
 
 
 def _stated_time(document: Document, zone: tzinfo, date_order: str | None) -> datetime | None:

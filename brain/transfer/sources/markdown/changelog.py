@@ -8,6 +8,7 @@ from datetime import datetime
 
 from brain.transfer.items import File, Item, Note, Notice, Options, Skipped
 from brain.transfer.sources.markdown.document import Document
+from contexts.models import Origin
 from wakeiq.text import times
 
 _DATE = re.compile(
@@ -74,7 +75,7 @@ def read(
         content = f"{name.rpartition('.')[0] or name} {release.title}\n\n{release.text}"
         fields = {"content": content, "timestamp": at, "source": "changelog", "action_type": "file_edit"}
         file = File(name, f"{release.title}\n{release.text}", is_dated=True)
-        yield Note(place, f"{key}#{identity}#{seen[identity]}", fields, file=file)
+        yield Note(place, f"{key}#{identity}#{seen[identity]}", fields, file=file, origin=Origin.CHANGELOG)
 
 
 def _plain(title: str) -> str:

@@ -10,6 +10,7 @@ from brain.transfer.items import File, Item, Note, Rule, RuleFile
 from brain.transfer.sources.markdown import blocks, directives, scaffolding
 from brain.transfer.sources.markdown.blocks import Block
 from brain.transfer.sources.markdown.document import Document
+from contexts.models import Origin
 from wakeiq import limits
 from wakeiq.text.files import decoded
 
@@ -29,7 +30,13 @@ def read(
             content = f"{title}\n\n{text}".strip()
             changed_at = max(map(time_of, as_written & set(map(str.strip, text.split("\n")))), default=written_at)
             fields = {"content": content, "timestamp": changed_at, "source": "rules", "action_type": "decision"}
-            yield Note(f"{name}, {title}", f"{key}#{title}#{seen[title]}", fields, file=File(name, content))
+            yield Note(
+                f"{name}, {title}",
+                f"{key}#{title}#{seen[title]}",
+                fields,
+                file=File(name, content),
+                origin=Origin.RULES,
+            )
     yield RuleFile(name, written_at, list(_rules(document)))
 
 
