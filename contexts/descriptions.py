@@ -5,7 +5,8 @@ from collections import Counter
 
 from contexts.models import ActionType
 from wakeiq.api.replies import clip
-from wakeiq.language import sentences
+from wakeiq.language import reader, sentences
+from wakeiq.language.reader import Kind, Speaker
 from wakeiq.language.terms import STOP_WORDS
 from wakeiq.text.markup import flowing
 
@@ -25,27 +26,12 @@ _TOO_COMMON = STOP_WORDS | frozenset(
     said same see something still sure take thank thanks thing things think time try two under up use used uses using
     want way well went without work works yeah yes yet""".split()
 )
-_ACTION_CUES = [
-    (
-        ActionType.DECISION,
-        r"(?<!not )(?<!n't )(?<!not yet )decid(?:ed|e to)"
-        r"|decision|chose|chosen|opted|settled on|agreed (?:to|on|that)|(?:go|going|went) with"
-        r"|we(?:'ll| will| should| must) (?:use|keep|not|stay|drop)|stay(?:ing)? on|stick(?:ing)? with|from now on"
-        r"|switch(?:ed|ing)? (?:to|from)|adopt(?:ed)?|rejected|use \S+ instead of|^(?:use|keep|prefer) [^.]* because",
-    ),
-    (
-        ActionType.RESEARCH,
-        r"research(?:ed)?|investigat(?:ed|ing|ion)|compared|comparison|evaluat(?:ed|ing|ion)|benchmarked|explored"
-        r"|looked into|turns out|found that|root cause|spike",
-    ),
-    (
-        ActionType.FILE_EDIT,
-        r"edited|refactor(?:ed)?|implemented|renamed|rewrote|patched|fixed|wired|^(?:added|removed|updated|moved)"
-        r"|(?:added|removed|updated|changed|created) \S+\.\w{1,4}",
-    ),
-    (ActionType.TOOL_USE, r"^ran|executed|deployed|installed|exit code|tests? (?:passed|failed)|\d+ passed|traceback"),
-]
-_ACTIONS = re.compile(rf"\b(?:{'|'.join(f'(?P<{action}>{cues})' for action, cues in _ACTION_CUES)})\b")
+_ACTIONS = {
+    Kind.DECISION: ActionType.DECISION,
+    Kind.RESEARCH: ActionType.RESEARCH,
+    Kind.EDIT: ActionType.FILE_EDIT,
+    Kind.COMMAND: ActionType.TOOL_USE,
+}
 
 
 def summary(content: str, *, is_turn: bool = False) -> str:
@@ -82,6 +68,7 @@ def tags(content: str) -> list[str]:
 
 
 def action_type(content: str, *, has_files: bool) -> str:
-    found = {cue.lastgroup for cue in _ACTIONS.finditer(content[:600].lower())}
-    fallback = ActionType.FILE_EDIT if has_files else ActionType.CONVERSATION
-    return next((action for action, _ in _ACTION_CUES if action in found), fallback).value
+    reading = reader.read(content, Speaker.NOTE)
+    if reading.says(likeliest := max(_ACTIONS, key=reading.chance)):
+        return _ACTIONS[likeliest].value
+    return (ActionType.FILE_EDIT if has_files else ActionType.CONVERSATION).value

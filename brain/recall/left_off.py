@@ -1,6 +1,5 @@
 """Where a branch was left: what the last session on it was asked, how it ended, and what it touched."""
 
-import re
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -12,23 +11,24 @@ from contexts.queries import TurnRow, turns_at_an_end
 from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Record
 from wakeiq.api.replies import Block, Blocks, Layout, clip, giving, one_line
-from wakeiq.language.terms import term_ids
+from wakeiq.language import reader, substance
+from wakeiq.language.reader import Kind, Speaker
 from wakeiq.models import Project
 from wakeiq.text.markup import flowing
-from wakeiq.text.routine import states_something, telling_terms
 from wakeiq_client.shared import SHARED_BRANCHES
 
 # One thing after another is done on a shared branch, so there only the last few hours say what comes next.
-_FRESH_ON_A_SHARED_BRANCH, _FRESH_ON_ITS_OWN = timedelta(hours=12), timedelta(days=90)
-_SESSIONS_TRIED, _TURNS_READ = 10, 12
-_ASKED_CHARS, _ENDED_CHARS, _FILES_NAMED, _TESTS_NAMED = 200, 450, 6, 5
-_REMARK_CHARS = 200
-_ASKS_TO_GO_ON = re.compile(
-    r"\b(?:pick(?:ing)? (?:it |things |this )?up(?: again)?\W*$|where (?:\w+ ){1,3}(?:left off|stopped)"
-    r"|where (?:were we|was i)\b"
-    r"|(?:continue|resume|finish|carry on with) (?:\w+ ){0,3}"
-    r"(?:last|previous|earlier|yesterday's) (?:session|work|task))"
-)
+_FRESH_ON_A_SHARED_BRANCH = timedelta(hours=12)
+_FRESH_ON_ITS_OWN = timedelta(days=90)
+_SESSIONS_TRIED = 10
+_TURNS_READ = 24  # at each end of a session
+_ASKED_CHARS = 200
+_ENDED_CHARS = 450
+_FILES_NAMED = 6
+_TESTS_NAMED = 5
+_REMARK_CHARS = 200  # a longer answer is a report
+_GREETING_CHARS = 40
+_LONGEST_WISH_TO_GO_ON = 200  # a longer prompt has a subject of its own
 
 
 class Said(Record):
@@ -54,7 +54,7 @@ class LeftOff(Record):
 
 
 def asks_to_go_on(prompt: str) -> bool:
-    return len(prompt) < 200 and bool(_ASKS_TO_GO_ON.search(prompt.lower()))
+    return 0 < len(prompt) < _LONGEST_WISH_TO_GO_ON and reader.read_prompt(prompt).says(Kind.RESUME)
 
 
 def find(
@@ -105,7 +105,7 @@ def _described(caller: Caller, session: Session) -> LeftOff | None:
     first_turns = last_turns[::-1] if len(last_turns) < _TURNS_READ else turns(last=False)
     if not (answers := [turn for turn in last_turns if turn.author_type == "ai-agent"]):
         return None
-    answers = [turn for turn in answers if states_something(turn.content)] or answers  # not "See you tomorrow!"
+    answers = list(filter(_tells_something, answers)) or answers
     last_turns = [turn for turn in last_turns if turn.id <= answers[0].id]
     report = next((turn for turn in answers if len(turn.content) > _REMARK_CHARS), answers[0])
     requests = [next(filter(_is_a_request, some), None) for some in (first_turns, last_turns)]
@@ -119,7 +119,14 @@ def _described(caller: Caller, session: Session) -> LeftOff | None:
 
 
 def _is_a_request(turn: TurnRow) -> bool:
-    return turn.author_type == "human" and telling_terms(term_ids(turn.summary)) > 1
+    return turn.author_type == "human" and not reader.read(turn.summary, Speaker.PERSON).says(Kind.ROUTINE)
+
+
+def _tells_something(answer: TurnRow) -> bool:
+    """Unlike "See you tomorrow!" or "Let me look."."""
+    if len(answer.content) < _GREETING_CHARS:
+        return substance.states_something(answer.content, Speaker.AGENT)
+    return not substance.only_announces(answer.content)
 
 
 def _said(turn: TurnRow, most: int) -> Said:

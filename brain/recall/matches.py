@@ -14,8 +14,9 @@ from contexts.graph.later import LaterNotes
 from contexts.models import Origin
 from contexts.search import Filters, Hit, Question
 from wakeiq.api.replies import clip
+from wakeiq.language import substance
+from wakeiq.language.reader import Speaker
 from wakeiq.models import Project
-from wakeiq.text.routine import states_something
 from wakeiq_client.shared import SHARED_BRANCHES
 
 # The question is more evidence than a stored pair has: a newer note that also answers it need be less alike.
@@ -117,7 +118,7 @@ def _newer_rivals(project: Project, notes: list[Card], matches: Matches, stored:
 def _may_correct(card: Card) -> bool:
     """A request, a commit, or what an agent said in passing, is no reason to doubt a note."""
     if card.is_turn:
-        return card.is_persons_turn and states_something(card.summary)
+        return card.is_persons_turn and substance.states_something(card.summary, Speaker.PERSON)
     return card.origin != Origin.COMMIT
 
 

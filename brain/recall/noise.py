@@ -7,8 +7,8 @@ from contexts import queries
 from contexts.cards import Card
 from contexts.models import Origin
 from playbooks.models import Bullet
-from wakeiq.language.terms import term_ids
-from wakeiq.text.routine import telling_terms
+from wakeiq.language import reader, substance
+from wakeiq.language.reader import Kind, Speaker
 
 _AGENTS, _CLAUDE, _GEMINI = r"agents\.md", r"claude(?:\.local)?\.md|\.claude/rules/.+", r"gemini\.md"
 _COPILOT = r"copilot-instructions\.md|[^/]+\.instructions\.md"
@@ -43,6 +43,11 @@ def _loads(client: str, path: str) -> bool:
 
 
 def _says_nothing(card: Card) -> bool:
-    """Such as the commit "WIP", or the prompt "yes, do that"."""
-    is_history = card.is_turn or card.origin == Origin.COMMIT
-    return is_history and not card.pinned and telling_terms(term_ids(card.summary)) < 2
+    """Such as the commit "WIP", the prompt "yes, do that", or an agent's "Let me look."."""
+    if card.pinned:
+        return False
+    if card.is_agents_turn:
+        return substance.only_announces(card.short_content or "")
+    if card.is_turn:
+        return reader.read(card.summary, Speaker.PERSON).says(Kind.ROUTINE)
+    return card.origin == Origin.COMMIT and reader.read(card.summary, Speaker.NOTE).says(Kind.ROUTINE)

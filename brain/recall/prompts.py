@@ -10,9 +10,10 @@ from contexts.cards import Card
 from contexts.search import Filters, Question
 from playbooks import selection
 from playbooks.models import Bullet
+from wakeiq.language import reader
+from wakeiq.language.reader import Kind, Speaker
 from wakeiq.language.terms import term_ids
 from wakeiq.models import Project
-from wakeiq.text.routine import telling_terms
 
 LONGEST_PROMPT = 1500
 _MOST_BULLETS, _LOOKED_AT, _LEADERS = 2, 12, 3
@@ -62,7 +63,8 @@ def recall(project: Project, question: Question, filters: Filters, client: str, 
 
 def asks_something(question: Question) -> bool:
     """ "Continue" and "commit this" match many earlier prompts, and need none of them."""
-    return len(question.terms) >= _FEWEST_TERMS and telling_terms(question.terms) > 0
+    reading = reader.read(question.text, Speaker.PERSON, question.embedding)
+    return len(question.terms) >= _FEWEST_TERMS and not reading.says(Kind.ROUTINE)
 
 
 def clear_cards(found: Matches, question: Question, client: str, for_notes: Bar = UNASKED) -> list[Card]:
@@ -89,7 +91,7 @@ def clear_bullets(project: Project, question: Question) -> list[Bullet]:
 
 
 def _bar_for_turns(question: Question, crowded: float) -> Bar | None:
-    if telling_terms(question.terms) < _TELLING_TERMS_FOR_TURNS * crowded:
+    if len(question.terms) < _TELLING_TERMS_FOR_TURNS * crowded:
         return None
     stands_alone = question.text.rstrip().endswith("?") and not _POINTS_AT_THE_CONVERSATION.search(question.lowered)
     bar = _TURNS_FOR_A_QUESTION if stands_alone else _TURNS_OTHERWISE
@@ -107,4 +109,4 @@ def only_asks(card: Card, question: Question) -> bool:
         return False
     if len(card.summary) < _SHORT_TURN and card.summary.endswith("?"):
         return True
-    return telling_terms(set(term_ids(card.summary)).difference(question.terms)) < 2
+    return len(set(term_ids(card.summary)).difference(question.terms)) < 2

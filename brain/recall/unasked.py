@@ -14,6 +14,8 @@ from contexts.search import Filters, Question
 from playbooks.operations.contents import entries
 from wakeiq.accounts.access import Caller
 from wakeiq.api.replies import Block, Blocks, Layout, joined
+from wakeiq.language import reader
+from wakeiq.language.reader import Kind
 from wakeiq.models import Project
 
 _PROMPT_CHARS, _FILE_CHARS, _MOST_AT_FILES, _MOST_OF_A_PERIOD = 2000, 1200, 3, 3
@@ -43,11 +45,12 @@ class Message:
 def on_prompt(listener: Listener, project: Project, prompt: str, *, is_error: bool = False) -> Message:
     caller, now = listener.caller, timezone.now().astimezone(listener.caller.zone)
     layout = Layout(caller.zone, _PROMPT_CHARS)
-    if not is_error and left_off.asks_to_go_on(prompt) and (message := _where_it_was_left(listener, project, layout)):
-        return message
     prompt = prompt[: prompts.LONGEST_PROMPT]
     question = Question.read(prompt, now) if backlog.embeds_turns() else Question.of_words(prompt)
-    if question.is_only_about_time and "?" in prompt and (message := _period(listener, project, question, layout)):
+    asks_about_a_time = question.is_only_about_time and not reader.read_prompt(prompt).says(Kind.ROUTINE)
+    if asks_about_a_time and (message := _period(listener, project, question, layout)):
+        return message
+    if not is_error and left_off.asks_to_go_on(prompt) and (message := _where_it_was_left(listener, project, layout)):
         return message
     found = prompts.recall(project, question, listener.filters, listener.client, listener.given)
     if found.why_silent:

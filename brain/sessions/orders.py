@@ -1,115 +1,76 @@
-"""Whether a prompt tells the agent to remember something, or corrects its habits. Plain rules: no database."""
+"""Whether a prompt tells the agent to remember something, or gives it a lasting rule.
+
+Only a literal phrase makes a standing note. The reader may hold one back, and never pins by itself.
+"""
 
 import re
-from collections.abc import Iterator
 
+from wakeiq.language import reader, sentences, substance
+from wakeiq.language.reader import Kind, Speaker
 from wakeiq_client.shared import MASK
 
-_LONGEST_ORDER, _MOST_LINES = 300, 2
+_LONGEST_ORDER = 300
+_MOST_LINES = 2
+# Few prompts are rules, and each one that is proposed takes a person's time.
+_SURE_OF_A_RULE = 0.75
+
+_HENCEFORTH = r"from now on|from here on(?: out)?|going forward|in (?:the )?future|for future reference"
+_IN_OTHER_LANGUAGES = (
+    "merke? dir|ab jetzt|ab sofort|von nun an",
+    "recuerda que|a partir de ahora|de ahora en adelante",
+    "retiens que|souviens-toi que|désormais|dorénavant|à partir de maintenant",
+    "lembre-se de que|a partir de agora|de agora em diante",
+    "ricorda che|d'ora in poi",
+    "запомни|отныне|с этого момента",
+    "请?记住|从现在(?:起|开始)|覚えておいて|今後は|これからは|기억해|앞으로",
+)
+_OPENS_AN_ORDER = re.compile(
+    r"(?:(?:no|yes|ok|okay|and|also|but|so|oh|actually|please|btw|always)\b[,:!]? ?)*"
+    r"(?:(?:remember|keep in mind|don't forget|never forget)(?:[:,]| (?:that|this|we|i|our|my)\b)"
+    r"|always remember to\b|remember to (?:always|never)\b"
+    rf"|(?:{_HENCEFORTH})\b(?! (?:with|on|to|for|until)\b)|{'|'.join(_IN_OTHER_LANGUAGES)})"
+)
+_CLOSES_AN_ORDER = re.compile(rf"(?: (?:{_HENCEFORTH})|[,.] (?:please )?remember (?:that|this)(?: for [\w ]+)?)\W*$")
 _QUOTED = re.compile(r"""`[^`]*`|"[^"]*"|“[^”]*”|(?<!\w)['‘][^'’]*['’](?!\w)""")
-_PASTED = re.compile(r"""```|^[ \t]*(?:[>#$|]|//|\[?\d\d:\d\d)|</?\w+>|\[Pasted""", re.MULTILINE)
-_SENTENCE = re.compile(r"[^.!?\n]+(?:\.(?=\S)[^.!?\n]*)*[.!?]*")
-_OPENERS = re.compile(r"^(?:(?:no|yes|ok|okay|and|also|but|so|oh|actually|please|btw|note|important)\b[,:!]? ?)+")
-_HENCEFORTH = (
-    r"(?-x:from now on|from here on(?: out)?|going forward(?! (?:with|on|to)\b)"
-    r"|in (?:the )?future|for future reference)"
-)
-_OUTRIGHT = re.compile(
-    rf"""
-    ^(?:always\ )?(?:remember|keep\ in\ mind|don't\ forget)
-        (?:\ (?:that|this|it)\b|[:,]|\ (?:we|i|our|my)\b|\ (?:not\ )?to\ (?:always|never)\b)
-    |^(?:always\ remember|never\ forget)\b
-    |^{_HENCEFORTH}\b
-    |^(?:always|never|use|don't|do\ not|prefer|stop|keep|only|we|you|i\ want\ you)\b.*\ {_HENCEFORTH}\W*$
-    |,\ (?:so\ |and\ )?(?:please\ )?remember\ (?:that|this|it)\W*$
-    """,
-    re.VERBOSE,
-)
-_HABIT = re.compile(
-    r"""
-    ^(?:always|never)\ (?!mind)\w
-    |^(?:we|you)\ (?:should\ |must\ )?(?:always|never)\b
-    |^(?:(?:i|we)\ )?prefer\b
-    |^we\ (?:don't\ |do\ not\ )?use\b.*\b(?:here|not|in\ this\ (?:repo|project|codebase))\b
-    """,
-    re.VERBOSE,
-)
-_FOR_NOW = re.compile(
-    r"""\b(?:for\ now|this\ time|today|tonight|yesterday|earlier|last\ time|just\ once|for\ the\ rest\ of|until
-    |(?:for|in|on|during)\ this\ (?!repo|project|codebase|team)\w+|(?:when|once)\ you(?:'re|\ are)\ done)\b""",
-    re.VERBOSE,
-)
-# What follows such a sentence is somebody else's words, or a text to work on.
-_INTRODUCES = re.compile(r"\b(?:says?|said|wrote|writes|reads|translate|summari[sz]e|proofread|reword|rewrite)\b|:$")
-# It has no content of its own: "Remember that for later."
-_POINTS_BACK = re.compile(
-    rf"""^(?:(?:always\ )?(?:remember|keep\ in\ mind|don't\ forget|never\ forget)|{_HENCEFORTH})
-    (?:[\s,:]+(?:that|this|it|please|too|for\ (?:later|me|next\ time|the\ future)|{_HENCEFORTH}))*[\s.,:!]*$""",
-    re.VERBOSE,
-)
-# "Remember that bug we had" asks the agent to think back.
-_REMINISCES = re.compile(
-    r"""^remember\ (?:that|this)\ (?:
-        (?:\w+\ ){1,3}(?:we|i|you)\ (?:had|saw|hit|found|fixed|discussed)
-        |(?:\w+\ ){0,2}(?:bug|issue|error|problem|crash|test|thing|time)\ (?:with|in|from|about|where|when)
-    )\b""",
-    re.VERBOSE,
-)
-# "In the future we might…" foresees, and orders nothing.
-_SPECULATES = re.compile(r"^in (?:the )?future\b.*\b(?:might|may|could|maybe|perhaps|probably|hope|plan to|will|'ll)\b")
-# "Remember that…" also reminds the agent of how the work at hand stands.
-_ABOUT_THE_WORK_AT_HAND = re.compile(
-    r"""\b(?:we|you|i)\ (?:still\ |also\ )?(?:need|have)\ to\b
-    |\b(?:the|this|a|my)\ (?:pr|pull\ request|branch|diff|ticket)\b
-    |\b(?:tell|show)\ me\b|\blet\ me\ know\b|\blet's\b
-    |\b(?:i|you)\ (?:\w+[^e\W]ed|said|told|was|were|left|wrote|had|did|made)\b
-    |\b(?:it's|i'm)\ (?:still\ )?\w+ing\b
-    |\b(?:currently|right\ now|at\ the\ moment|just|already|yet|ago|this\ one)\b""",
-    re.VERBOSE,
-)
-_FOR_EVERY_TIME = re.compile(rf"\b(?:always|never|every|each|whenever|before|after|{_HENCEFORTH})\b")
-_ASKS_FOR_WORK = re.compile(
-    r"""(?:^|[,;]\ |\b(?:and|then|now|just)\ )
-    (?:fix|add|remove|delete|update|change|make|write|create|implement|build|run|rerun|refactor|rename|move|check|look
-    |find|show|explain|review|test|deploy|commit|push|merge|revert|undo|redo|finish|continue|try|go|open|read|install
-    |investigate|debug|clean|bump|upgrade|replace|convert|translate|summari[sz]e|proofread|reword|rewrite)\b
-    |\b(?:please|let's|(?:can|could|would)\ you)\b|\?""",
-    re.VERBOSE,
-)
+_NOT_THEIR_OWN_WORDS = re.compile(r"""```|^[ \t]*(?:[>#$|]|//|\[?\d\d:\d\d)|</?\w+>|\[Pasted""", re.MULTILINE)
 
 
 def is_outright(prompt: str) -> bool:
-    """As in "Remember that…" or "From now on…". The whole prompt would stand, so it must ask for nothing else."""
-    sentences = list(_own_sentences(prompt))
-    others = [one for one in sentences if not _is_lasting(one)]
-    is_ordered = any(_OUTRIGHT.search(one) for one in sentences if _is_lasting(one))
-    return is_ordered and not any(map(_ASKS_FOR_WORK.search, others))
+    """As in "Remember that…" or "From now on…". The whole prompt would stand, so it must be nothing but that order."""
+    text = _own_words(prompt)
+    if not text or "?" in text or "？" in text:
+        return False
+    first, *others = sentences.split(text)
+    if _OPENS_AN_ORDER.match(first):
+        is_alone = all(substance.states_something(one, Speaker.PERSON) for one in others)
+    elif _CLOSES_AN_ORDER.search(text):
+        # "Use tabs. Remember that." is one order. Anything else before an order may be telling whose words it is.
+        is_alone = ": " not in text and (not others or (len(others) == 1 and "remember" in others[0]))
+    else:
+        return False
+    reading = reader.read_prompt(prompt)
+    return is_alone and (reading.chance(Kind.ORDER) + reading.chance(Kind.RULE)) / 2 >= 0.5
 
 
 def is_about_habits(prompt: str) -> bool:
-    return any(map(_is_lasting, _own_sentences(prompt)))
-
-
-def _is_lasting(sentence: str) -> bool:
-    if "?" in sentence or _REMINISCES.search(sentence) or _SPECULATES.search(sentence):
+    """By the words alone, so it may be asked inside a transaction."""
+    text = _own_words(prompt)
+    if not text or "?" in text:
         return False
-    if _ABOUT_THE_WORK_AT_HAND.search(sentence) and not _FOR_EVERY_TIME.search(sentence):
-        return False
-    return bool(_OUTRIGHT.search(sentence) or _HABIT.search(sentence))
+    return _is_a_rule(text) or any(map(_has_a_phrase, sentences.split(text)))
 
 
-def _own_sentences(prompt: str) -> Iterator[str]:
-    """The sentences of a short prompt that the person says in their own voice, unless it holds only for now."""
+def _has_a_phrase(sentence: str) -> bool:
+    return bool(_OPENS_AN_ORDER.match(sentence) or _CLOSES_AN_ORDER.search(sentence))
+
+
+def _is_a_rule(text: str) -> bool:
+    return reader.read(text, Speaker.PERSON).chance(Kind.RULE) >= _SURE_OF_A_RULE
+
+
+def _own_words(prompt: str) -> str:
+    """A short prompt in lower case, without what it quotes. Nothing, if it is pasted or its content was masked."""
     text = prompt.strip().replace("’", "'")
-    if len(text) > _LONGEST_ORDER or len(text.splitlines()) > _MOST_LINES or _PASTED.search(text):
-        return
-    text = _QUOTED.sub("…", text).lower()
-    if _FOR_NOW.search(text) or MASK in prompt:  # what was to be remembered is gone
-        return
-    statements = [_OPENERS.sub("", sentence.strip()) for sentence in _SENTENCE.findall(text)]
-    if all(_POINTS_BACK.search(one) for one in statements if one.strip(" .!")):
-        return
-    for statement in statements:
-        yield statement
-        if _INTRODUCES.search(statement) and not _OUTRIGHT.search(statement):
-            return
+    if len(text) > _LONGEST_ORDER or len(text.splitlines()) > _MOST_LINES:
+        return ""
+    return "" if _NOT_THEIR_OWN_WORDS.search(text) or MASK in text else _QUOTED.sub("…", text).lower()

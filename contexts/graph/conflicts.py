@@ -1,19 +1,11 @@
 """Whether a later note looks as if it contradicts an earlier one. It is a reason to ask a person, never a verdict."""
 
-import re
-
 from contexts.models import Context, Origin
-from wakeiq.language import sameness
-from wakeiq.text.routine import ends_on_a_next_step, states_something
+from wakeiq.language import sameness, substance
+from wakeiq.language.reader import Kind, Speaker
 
 _CLOSE = 0.65
 _LONGEST_COMPARED = 600
-_TELLS_OF_A_CHANGE = re.compile(
-    r"\b(?:no longer|any ?more|instead of|(?<=[a-z`] )now(?= )|switched|moved|migrated|replaced|renamed|removed"
-    r"|dropped|raised|lowered|reverted|deprecated|retired|from now on)\b",
-    re.IGNORECASE,
-)
-_OBJECTS = re.compile(r"\b(?:no|not|never|wrong|actually|instead|rather)\b|n't\b", re.IGNORECASE)
 _TOO_WEAK = ("one word differs", "the names differ")
 
 
@@ -46,8 +38,8 @@ def between(earlier: Context, later: Context, likeness: float) -> str:
 
 
 def _makes_a_claim(turn: Context) -> bool:
-    is_on_the_way = _is_agents_turn(turn) and ends_on_a_next_step(turn.content)
-    return states_something(turn.content) and not is_on_the_way
+    is_on_the_way = _is_agents_turn(turn) and substance.ends_on_an_announcement(turn.content)
+    return not is_on_the_way and substance.states_something(turn.content, _speaker(turn))
 
 
 def _is_said_on_purpose(earlier: Context, later: Context) -> bool:
@@ -55,7 +47,7 @@ def _is_said_on_purpose(earlier: Context, later: Context) -> bool:
     if not is_mere_turn(later):
         return later.origin != Origin.COMMIT
     is_typed = not _is_agents_turn(later) and len(later.content) <= _LONGEST_COMPARED
-    return is_typed and (not _is_agents_turn(earlier) or bool(_OBJECTS.search(later.content)))
+    return is_typed and (not _is_agents_turn(earlier) or substance.has(Kind.CORRECTION, later.content, Speaker.PERSON))
 
 
 def _is_a_report(context: Context) -> bool:
@@ -68,4 +60,10 @@ def _is_agents_turn(context: Context) -> bool:
 
 
 def _tells_of_a_change(context: Context) -> bool:
-    return bool(_TELLS_OF_A_CHANGE.search(context.content[:_LONGEST_COMPARED]))
+    return substance.has(Kind.CHANGE, context.content, _speaker(context))
+
+
+def _speaker(context: Context) -> Speaker:
+    if not is_mere_turn(context):
+        return Speaker.NOTE
+    return Speaker.AGENT if _is_agents_turn(context) else Speaker.PERSON
