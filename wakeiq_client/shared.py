@@ -5,6 +5,7 @@ from wakeiq_client.agent_status import AgentStatus, HookStatus
 from wakeiq_client.branches import SHARED_BRANCHES, worked_on
 from wakeiq_client.commands import commands
 from wakeiq_client.connection import Connection
+from wakeiq_client.failures import attempts, causes, guards, steps
 from wakeiq_client.git_output import git
 from wakeiq_client.git_settings import git_environment
 from wakeiq_client.limits import NAME_CHARS, REPLY_CHARS
@@ -34,6 +35,8 @@ __all__ = [
     "SuiteRun",
     "adapters",
     "agent_status",
+    "attempts",
+    "causes",
     "commands",
     "default_branch",
     "defused",
@@ -42,6 +45,7 @@ __all__ = [
     "formats",
     "git",
     "git_environment",
+    "guards",
     "is_labelled_secret",
     "known_transcripts",
     "local",
@@ -49,6 +53,7 @@ __all__ = [
     "processes",
     "remote_path",
     "sketches",
+    "steps",
     "suite_runs",
     "without_private",
     "worked_on",
