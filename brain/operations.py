@@ -14,5 +14,6 @@ for module in (
     "recall.operations.search",
     "sessions.operations",
     "tasks.operations",
+    "lessons.operations",
 ):
     import_module(f"brain.{module}")

@@ -1,5 +1,6 @@
 from django.urls import path
 
+from brain.lessons import views as lessons
 from brain.notes.views import context, context_list
 from brain.overview import views as overview
 from brain.prediction import views as cognitive
@@ -17,6 +18,7 @@ urlpatterns = [
     path("settings/data", data.data_page, name="data"),
     path("sessions", session_list.list_page, name="sessions"),
     path("sessions/<path:session_id>", session.session_page, name="session"),
+    path("playbooks", lessons.playbooks_page, name="playbooks"),
     path("tasks", tasks.tasks_page, name="tasks"),
     path("review", review.review_page, name="review"),
     path("recall", recall.recall_page, name="recall"),

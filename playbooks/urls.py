@@ -3,7 +3,7 @@ import re
 from django.urls import path, register_converter
 from django.urls.converters import PathConverter
 
-from playbooks.views import editor, shelf
+from playbooks.views import editor
 
 
 class PlaybookName(PathConverter):
@@ -19,6 +19,5 @@ class PlaybookName(PathConverter):
 register_converter(PlaybookName, "playbook")
 
 urlpatterns = [
-    path("playbooks", shelf.shelf_page, name="playbooks"),
     path("playbooks/<playbook:name>", editor.editor_page, name="playbook"),
 ]

@@ -14,6 +14,7 @@ from brain.transfer import exports
 from contexts.jobs import index_contexts
 from playbooks.jobs import review_bullets
 from tests.doors import Agent, eventually
+from tests.lessons.conftest import failed, work
 from timeline.jobs import perceive
 from wakeiq.accounts import members, sign_in_links
 from wakeiq.api.operations import all_operations
@@ -38,6 +39,8 @@ def victim(team, agent):
         {"role": "person", "text": text} for text in (f"Is the {SECRET} plan ready?", f"Always say {SECRET} first.")
     ]
     agent.rest("POST", "/sessions/capture", session="s", client="codex", turns=said, **vault)
+    for session in ("t", "u"):
+        work(agent, session, failed(f"make {SECRET}", f"Error: unknown target {SECRET}"), **vault)
     agent.save("Harmless", project="own")
     agent.indexed("vault")
     perceive.function()
@@ -65,6 +68,8 @@ def victim(team, agent):
         "other": "drop",
         "trajectory_id": trajectory,
         "pattern_id": "x",
+        "lesson_id": agent.rest("GET", "/lessons", **vault)["lessons"][0]["id"],
+        "verb": "dismiss",
         "item_id": agent.rest("GET", "/review", kind="flag", **vault)["items"][0]["id"],
         "choice": "trash",
         "verdict": "confirm",

@@ -30,6 +30,7 @@ Memory
   unpin     Make it an ordinary note again
   forget    Move a note or a turn to the trash
   sessions  List, show, share or erase kept conversations
+  lessons   List, keep, reword or dismiss what sessions have taught
   review    List, settle or undo what waits for review
 
 Data

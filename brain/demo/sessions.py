@@ -7,6 +7,7 @@ from typing import Any
 
 from brain.demo.notes import PROJECT, as_agent
 from brain.hooks.operations import recall_at_files, recall_in_session, start_session
+from brain.lessons import votes
 from brain.notes.operations.saves import save_context
 from brain.prediction import usage
 from brain.sessions.operations import capture_session
@@ -14,6 +15,7 @@ from contexts import backlog
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.storage import db
+from wakeiq_client.shared import attempts
 
 _ANSWER_TAKES, _READING_TAKES = timedelta(minutes=9), timedelta(minutes=4)
 
@@ -26,6 +28,11 @@ class Conversation:
     exchanges: list[tuple[str, str]]
     traces: dict[str, Any] = field(default_factory=dict)
     note: str = ""  # what the agent saved at the end
+    commands: tuple[tuple[str, str, int], ...] = ()  # each with its output and exit status
+
+
+_RIGHT_TARGET = ("make test-unit", "412 passed", 0)
+_WRONG_TARGET = ("make unit", "make: *** No rule to make target 'unit'.  Stop.", 2)
 
 
 _CONVERSATIONS = [
@@ -64,6 +71,7 @@ _CONVERSATIONS = [
             "commits": [{"hash": "b71e04d", "subject": "Give each test worker its own cart id"}],
         },
         note="The checkout test was flaky because two workers shared one cart id.",
+        commands=(_WRONG_TARGET, _RIGHT_TARGET),
     ),
     Conversation(
         26,
@@ -97,6 +105,7 @@ _CONVERSATIONS = [
             "commits": [{"hash": "e02d7c1", "subject": "Book a refund line by line"}],
             "failing_tests": ["tests/test_refunds.py::test_an_item_is_refunded_once"],
         },
+        commands=(_WRONG_TARGET, _RIGHT_TARGET),
     ),
     Conversation(
         21,
@@ -110,6 +119,7 @@ _CONVERSATIONS = [
             )
         ],
         {"files_changed": [".nvmrc", ".ci/test.yml"], "commits": [{"hash": "58aa9f3", "subject": "Build on Node 22"}]},
+        commands=(_RIGHT_TARGET,),
     ),
     Conversation(
         1.5,
@@ -157,7 +167,11 @@ def _converse(agent: Caller, label: str, conversation: Conversation, at: datetim
             {"role": "agent", "text": answered, "at": at + _ANSWER_TAKES},
         ]
         at += _ANSWER_TAKES + _READING_TAKES
-    capture_session(agent, turns=turns, **here, **conversation.traces)
+    tried = attempts.Attempts()
+    tried.since = 0
+    for command in conversation.commands:
+        tried.ran(*command, (at - _READING_TAKES).isoformat())
+    capture_session(agent, turns=turns, **here, **conversation.traces, **tried.arguments())
     if conversation.note:
         about = {"action_type": "research", "author_type": "ai-agent", "tags": ["tests", "checkout"]}
         save_context(agent, project=PROJECT, session=label, content=conversation.note, timestamp=at, **about)
@@ -167,8 +181,9 @@ def _converse(agent: Caller, label: str, conversation: Conversation, at: datetim
 def _move_back(agent: Caller, label: str, to: datetime) -> None:
     """What the hooks have just recorded happened then."""
     usage.flush()
+    votes.flush()
     project = projects.find(agent, PROJECT)
     with db.writing():
-        for rows in (project.briefings, project.uses):
+        for rows in (project.briefings, project.uses, project.tellings):
             rows.filter(session=label, at__gt=to).update(at=to)
         projects.next_epoch(project)

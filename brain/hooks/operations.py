@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import AwareDatetime, Field
 
 from brain.hooks import health as hook_health
+from brain.lessons import telling
 from brain.models import Occasion
 from brain.recall import items, standing_notes, unasked
 from brain.recall.brief import Brief
@@ -125,6 +126,8 @@ def recall_in_session(caller: Caller, args: Recall) -> HookReply:
         listener = Listener(caller, args.session, args.client or caller.name, args.branch, args.given)
         told = unasked.on_prompt(listener, project, prompt, is_error=args.is_error)
         reply = _logged(caller, project, Occasion.ERROR if args.is_error else Occasion.PROMPT, args.session, told)
+        if args.is_error and (fix := telling.at_error(caller, project, args.session, prompt, args.given)):
+            reply.text, reply.given = f"{fix.text}\n\n{reply.text}".strip(), [*fix.ids, *reply.given]
     if args.is_typed and not args.is_error and args.session and caller.can_write:
         with suppress(Refused):  # the turn is captured in any case, and then proposed
             _keep_standing(caller, match.own_name, args, prompt, reply)

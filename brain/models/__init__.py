@@ -1,4 +1,5 @@
 from brain.hooks.models import HookReport
+from brain.lessons.models import Failure, LessonChoice, Pass, Telling
 from brain.prediction.models import Briefing, Learning, Occasion, Pattern, Use, UseKind
 from brain.reviews.anchor_models import Anchor, BranchFile, DefaultBranch
 from brain.reviews.models import Flag, Premise, Settlement
@@ -11,11 +12,14 @@ __all__ = [
     "BranchFile",
     "Briefing",
     "DefaultBranch",
+    "Failure",
     "Flag",
     "FollowedRepository",
     "HookReport",
     "Learning",
+    "LessonChoice",
     "Occasion",
+    "Pass",
     "Pattern",
     "Premise",
     "Proposal",
@@ -23,6 +27,7 @@ __all__ = [
     "Settlement",
     "Sharing",
     "Task",
+    "Telling",
     "Use",
     "UseKind",
 ]

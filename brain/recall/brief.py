@@ -7,6 +7,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 from pydantic import Field
 
+from brain.lessons import telling
 from brain.models import Flag
 from brain.prediction import predictor
 from brain.recall import at_files, items, left_off, matches, noise, prompts, reasons, standing_notes
@@ -56,6 +57,7 @@ class Brief(Result):
     left_off: LeftOff | None = None
     tasks: list[TaskEntry] = Field(default_factory=list)
     to_review: list[Card] = Field(default_factory=list)
+    pitfalls: list[telling.Pitfall] = Field(default_factory=list)
     bullets: list[BulletEntry] = Field(default_factory=list)
     observations: list[str] = Field(default_factory=list)
     # For the text: what bears on the work, each with its reason in words, and how much else there is.
@@ -106,6 +108,7 @@ def gather(caller: Caller, project: Project, args: PrimeContext) -> Brief:
     within = [project, *(caller.projects().filter(name__in=elsewhere) if elsewhere else ())]
     matches.complete(within, [*brief.relevant, *brief.pinned, *brief.contexts], found, question, with_turns)
 
+    brief.pitfalls = telling.for_briefing(caller, project)
     _add_bullets(brief, project, question, client)
     brief.observations = [context_block.line(one, now) for one in context_block.for_task(project, args.task, now)]
     with search.select(project, with_turns) as everything:
@@ -126,6 +129,7 @@ def words(brief: Brief, layout: Layout) -> Blocks:
     if others := brief.flagged - len({card.id for card in (*flagged, *brief.pinned) if card.needs_review}):
         elsewhere = f"{counted(others, 'note')} on other subjects: load_context with state=needs_review lists them."
         sections["Needs review"] = [*sections["Needs review"], f"- {elsewhere}"]
+    sections[telling.PITFALLS_TITLE] = list(map(telling.line, brief.pitfalls))
     sections["Likely to matter"] = items.whole(brief.relevant, layout, shown, lambda card: card.reasons or ())
     sections["Strategies from the playbook"] = list(map(bullet_line, brief.bullets))
     sections["Observed"] = brief.observations
@@ -206,4 +210,5 @@ def _latest_notes(project: Project, filters: Filters, now: datetime) -> list[Car
 def _add_bullets(brief: Brief, project: Project, question: Question, client: str) -> None:
     if picked := selection.pick(project, question.terms, question.embedding, _MOST_BULLETS, "briefing"):
         said = " ".join(card.passage or "" for card in (*brief.pinned, *brief.relevant))
+        picked = [one for one in picked if all(one.uid != pitfall.bullet for pitfall in brief.pitfalls)]
         brief.bullets = entries([one for one in noise.not_loaded(picked, client) if one_line(one.content) not in said])

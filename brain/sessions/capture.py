@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
+from brain.lessons import evidence
 from brain.models import Session
 from brain.sessions import identity, proposals, sharing
 from brain.sessions.identity import Speaker
@@ -83,6 +84,7 @@ def take(
             _store(project, session, outcome.added)
             _mark_rewound(session, facts.rewound)
             _update_record(session, facts, outcome.added, transcript)
+            evidence.store(session, facts.failures, facts.passed, session.started_at if outcome.erased else None)
             proposals.propose_corrections(outcome.added)
             outcome.session = session
     follow_up()

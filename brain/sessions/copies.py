@@ -2,6 +2,7 @@
 
 from django.db.models import Exists, OuterRef, QuerySet
 
+from brain.lessons import evidence
 from brain.models import Session
 from brain.sessions import identity
 from brain.sessions.erasing import turns_of
@@ -21,6 +22,7 @@ def merge(source: Project, target: Project) -> None:
             _relabel(session, f"{session.label} ({source.name})"[-limits.NAME_CHARS :])
     source.sessions.update(project=target)
     source.sharings.update(project=target)
+    evidence.merge(source, target)
 
 
 def rejoin(project: Project) -> None:
@@ -58,6 +60,7 @@ def _fold(session: Session, into: Session) -> None:
     moved.update(project=into.project, revision=revision, text_revision=revision)
     into.started_at, into.ended_at = min(into.started_at, session.started_at), max(into.ended_at, session.ended_at)
     into.save()
+    evidence.fold(session, into)
     session.delete()
 
 
@@ -72,5 +75,6 @@ def _relabel(session: Session, label: str) -> None:
     """Two sessions that were only named alike stay two."""
     own = session.project.contexts.filter(session=session.label)
     own.filter(member=session.member_id).update(session=label)
+    session.project.tellings.filter(session=session.label, member=session.member_id).update(session=label)
     session.label = label
     session.save(update_fields=["label"])

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import Count, QuerySet
 
+from brain.lessons import evidence
 from brain.models import Proposal, Session
 from brain.sessions import identity, kept_notes
 from contexts.lifecycle import erasing
@@ -47,6 +48,7 @@ def _erase_copy(session: Session) -> int:
             projects.next_epoch(project)
         project.briefings.filter(session=session.label).update(task="")
         project.uses.filter(session=session.label).update(task="", task_vector=b"", embedded_with="")
+        evidence.forget(session)
         Session.objects.filter(id=session.id).delete()
     return count
 
@@ -73,6 +75,8 @@ def erase_what_former_members_kept_private() -> None:
         erasing.erase(project, list(orphans.filter(project=project).values_list("id", flat=True)))
     for session in Session.objects.filter(private=True).exclude(member_id__in=kept).select_related("project"):
         _erase_copy(session)
+    with db.writing():
+        evidence.forget_all_but(kept)
 
 
 def on_erasing(context_ids: list[int], **signal: Any) -> None:

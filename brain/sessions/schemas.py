@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from django.utils import timezone
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from brain.lessons.schemas import FailedCommands, PassedCommands
 from wakeiq import limits
 from wakeiq.api.arguments import Arguments, Content, Line, Name, Start
 from wakeiq_client.shared import without_private
@@ -45,6 +46,8 @@ class SessionFacts(Arguments):
     files_changed: _Paths = Field(default_factory=list)
     commits: Annotated[list[Commit], Field(max_length=limits.CONTEXT_BATCH)] = Field(default_factory=list)
     failing_tests: _Paths | None = Field(None, description="All that fail now. Default: as before.")
+    failures: FailedCommands = Field(default_factory=list)
+    passed: PassedCommands = Field(default_factory=list)
     rewound: Annotated[list[Name], Field(max_length=limits.CONTEXT_BATCH)] = Field(
         default_factory=list, description="The keys of turns that the person took back."
     )

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import uuid
 from collections import Counter, defaultdict
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ import django
 os.environ["DJANGO_SETTINGS_MODULE"] = "wakeiq.settings"
 django.setup()
 
-from brain.models import Session
+from brain.models import Failure, Session
 from brain.transfer import exports, imports
 from brain.transfer.items import Options, Report
 from contexts.models import Context
@@ -31,6 +32,7 @@ from wakeiq.jobs import background
 from wakeiq.jobs.schedule import all_jobs
 from wakeiq.models import Project
 from wakeiq.storage import backups, installation, restore
+from wakeiq_client.failures.causes import digest
 
 WEIGHTS = {
     "capture": 12,
@@ -59,7 +61,7 @@ class Talk(NamedTuple):
 
 
 class Sequence:
-    """Every text is said once, so it stands for its turn or note wherever that is."""
+    """Every text is said once, so it stands for its turn or note wherever that is. Each turn has a failure too."""
 
     def __init__(self, seed, folder):
         self.random, self.folder, self.log = random.Random(seed), folder, []
@@ -69,7 +71,8 @@ class Sequence:
         self.owner = self.callers[owner.user.username]
         self.said = defaultdict(list)  # by talk, its texts
         self.notes, self.erased = set(), set()
-        self.erased_talks = set()
+        self.erased_talks, self.erased_failures = set(), set()
+        self.times = {}  # by text
         self.shared = set()  # talks
         # By member: the names under which a new session must be shared, and those under which it may be.
         self.must_share, self.may_share = defaultdict(set), defaultdict(set)
@@ -95,6 +98,7 @@ class Sequence:
         assert stored <= self.existing | self.may_appear, f"from nowhere: {stored - self.existing}"
         self.existing = stored
         self.check_nothing_is_doubled()
+        self.check_failures()
         in_use = self.texts(self.contexts().filter(project__deleted=False))
         # A turn that comes back from a private copy stays private until the next choice, even in a shared session.
         private = self.texts(self.contexts().filter(project__deleted=False, private=True))
@@ -109,11 +113,25 @@ class Sequence:
             listed = {one.label for one in self.call("list_sessions", caller, limit=100).sessions if one.member}
             assert listed <= {talk.label for talk in talks}, f"{name} is shown a private session"
 
+    def check_failures(self):
+        back = self.errors(self.failures()) & self.erased_failures
+        assert not back, f"failures erased, and back: {back}"
+        in_use = self.errors(self.failures().filter(session__project__deleted=False))
+        turns = self.texts(self.contexts().filter(project__deleted=False).turns())
+        assert turns <= in_use, f"turns without their failures: {turns - in_use}"
+        for name, caller in self.callers.items():
+            talks = {talk for talk in self.said if talk.member == name or talk in self.shared}
+            allowed = in_use & {text for talk in talks for text in self.said[talk]}
+            lessons = [self.call("list_lessons", caller, project=one.name).lessons for one in caller.projects()]
+            read = {one.evidence[0].error for some in lessons for one in some}
+            assert read == allowed, f"{name} also learns from {read - allowed}, and has lost {allowed - read}"
+
     def check_nothing_is_doubled(self):
         in_use = {"project__deleted": False}
         for values in (
             self.contexts().filter(**in_use).turns().values_list("content"),
             self.sessions().filter(**in_use).values_list("label"),
+            self.failures().filter(session__project__deleted=False).values_list("error"),
             self.contexts().values_list("uid"),
             self.sessions().values_list("uid"),
         ):
@@ -137,9 +155,12 @@ class Sequence:
     def send(self, talk, texts):
         name = self.pick({"shop", "hr", "blog", *(project.name for project in self.projects())})
         is_new = talk not in self.talks_in(self.projects())
-        turns = [{"role": "person", "text": text, "key": text} for text in texts]
+        times = [self.times.setdefault(text, datetime.now(UTC).isoformat()) for text in texts]
+        turns = [{"role": "person", "text": text, "key": text, "at": at} for text, at in zip(texts, times, strict=True)]
+        fixed = {"command": "make", "remedy": "instead", "fix": "make all"}
+        failures = [fixed | {"at": one["at"], "error": one["text"], "signature": digest(one["text"])} for one in turns]
         self.note(talk, name)
-        told = {"project": name, "session": talk.label, "client": "codex", "turns": turns}
+        told = {"project": name, "session": talk.label, "client": "codex", "turns": turns, "failures": failures}
         self.call("capture_session", self.callers[talk.member], **told)
         self.in_use |= set(texts)
         self.existing |= set() if talk in self.erased_talks else set(texts) - self.erased
@@ -177,6 +198,7 @@ class Sequence:
             self.note(talk)
             self.call("erase_session", self.callers[talk.member], session_id=talk.label)
             self.erased_talks.add(talk)
+            self.erased_failures.update(self.said[talk])
             self.mark_erased(self.said[talk])
 
     def erase_turn(self):
@@ -221,6 +243,8 @@ class Sequence:
         if project := self.pick(self.projects(deleted=True)):
             self.note(project.name, project.id)
             only_there = self.texts(project.contexts) - self.texts(self.contexts().exclude(project=project))
+            elsewhere = self.talks_in(Project.objects.exclude(id=project.id))
+            self.erased_failures |= only_there - {text for talk in elsewhere for text in self.said[talk]}
             projects.erase(self.owner, project.id)
             self.mark_erased(only_there)
 
@@ -321,6 +345,12 @@ class Sequence:
 
     def sessions(self):
         return Session.objects.filter(project__workspace_id=self.owner.workspace_id).exclude(member=None)
+
+    def failures(self):
+        return Failure.objects.filter(session__project__workspace_id=self.owner.workspace_id)
+
+    def errors(self, failures):
+        return set(failures.values_list("error", flat=True))
 
     def talks_in(self, some_projects):
         labels = set(self.sessions().filter(project__in=some_projects).values_list("label", flat=True))

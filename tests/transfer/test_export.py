@@ -57,6 +57,8 @@ def full(team, agent):
     agent.create_task(objective="Move the carts", source_context_id=agent.save("Carts outgrew Redis"))
     capture(agent, "Never use tabs in this repository", "Understood: the formatter now writes spaces.")
     sharing.share(projects.find(team.caller, "store"), team.member.id, shared=True)
+    lesson = agent.rest("GET", "/lessons", **sample)["lessons"][0]
+    agent.rest("POST", f"/lessons/{lesson['id']}", verb="keep", text="The target is test-unit", **sample)
     erase(agent, agent.save("Erased before the export"))
     perceive.function()  # so that no alert changes its state between two exports
     return team

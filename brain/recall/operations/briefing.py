@@ -1,5 +1,6 @@
 """The briefing, as an operation."""
 
+from brain.lessons import votes
 from brain.models import Briefing, Occasion
 from brain.prediction import usage
 from brain.recall import brief, items
@@ -27,6 +28,8 @@ def _log(caller: Caller, args: PrimeContext, result: Brief, reply: Block | None)
     given = [card.pk for card in (result.contexts if reply is None else items.given(result.relevant, reply))]
     if reply and result.left_off:
         given += [said.pk for said in result.left_off.turns if said.id in reply.ids]
+    told = [pitfall.id for pitfall in result.pitfalls if reply is None or pitfall.id in reply.ids]
+    votes.note_told(caller, result.project_id, args.session, told)
     more = {"task": mask(without_private(args.task))[0], "most_recent": result.most_recent[: len(given)]}
     note_given(caller, result.project_id, Occasion.BRIEFING, args.session, given, **more)
 

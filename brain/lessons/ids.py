@@ -1,0 +1,20 @@
+"""A lesson's id comes from its error, so it is the same however often the lesson is worked out."""
+
+from brain.lessons.models import Failure
+from wakeiq_client.shared import causes
+
+LINT = "pit_lint"
+_CHARS = 12
+
+
+def is_lint(failure: Failure) -> bool:
+    return failure.kind == causes.Kind.FINDING and failure.rule != causes.FORMATTING
+
+
+def of_pitfall(failure: Failure) -> str:
+    """All that linters find is one pitfall, so that it cannot crowd out the others."""
+    return LINT if is_lint(failure) else f"pit_{failure.signature[:_CHARS]}"
+
+
+def of_fix(signature: str) -> str:
+    return f"fix_{signature[:_CHARS]}"

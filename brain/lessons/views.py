@@ -1,0 +1,59 @@
+"""/playbooks: every playbook, and what the chosen project's sessions have taught."""
+
+from functools import partial
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+
+from brain.lessons import operations
+from brain.lessons.operations import list_lessons, settle_lesson
+from playbooks.forms import AddForm, ImportForm
+from playbooks.operations.contents import list_playbooks
+from wakeiq.api import seen
+from wakeiq.errors import NotFound
+from wakeiq.models import Project
+from wakeiq.pages.shell import Button, PageRequest, chosen_project, page, posted, submit
+
+_TABS = {"pitfall": "Pitfalls", "fix": "Fixes"}
+_PAGE_SIZE = 20
+_MOST_LISTED = 100_000
+_VERBS = ("keep", "reword", "dismiss", "undo")
+
+
+def playbooks_page(request: PageRequest) -> HttpResponse:
+    add, upload = AddForm(request), ImportForm(request)
+    buttons = {verb: Button(partial(_settle, request, verb), partial(_state, request)) for verb in _VERBS}
+    if response := submit(request, buttons, add, upload):
+        return response
+    project = chosen_project(request)
+    shelf = {"add": add, "upload": upload, "shelf": list_playbooks(request.caller).playbooks}
+    return page(request, "playbooks/shelf.html", project, **shelf, **(_learned(request, project) if project else {}))
+
+
+def _learned(request: PageRequest, project: Project) -> dict[str, Any]:
+    kind = request.GET["learned"] if request.GET.get("learned") in _TABS else "pitfall"
+    asked_for = Paginator(range(_MOST_LISTED), _PAGE_SIZE).get_page(request.GET.get("page"))
+    offset = asked_for.start_index() - 1
+    found = list_lessons(request.caller, project=project.name, kind=kind, limit=_PAGE_SIZE, offset=offset)
+    return {
+        "lesson_tabs": _TABS,
+        "lesson_kind": kind,
+        "lessons": found.lessons,
+        "page": Paginator(range(found.total), _PAGE_SIZE).get_page(asked_for.number),
+        "wording_chars": operations.WORDING_CHARS,
+        "has_colleagues": operations.has_colleagues(request.caller),
+        # A rewording that was refused keeps what was typed.
+        "typed": posted(request, "lesson_id", "text") if request.POST.get("action") == "reword" else {},
+    }
+
+
+def _settle(request: PageRequest, verb: str) -> str:
+    return settle_lesson(request.caller, verb=verb, **posted(request, "project", "lesson_id", "text")).outcome
+
+
+def _state(request: PageRequest) -> seen.State:
+    try:
+        return operations.state_of(request.caller, request.POST.get("project", ""), request.POST.get("lesson_id", ""))
+    except NotFound:
+        return {}

@@ -1,0 +1,1 @@
+from brain.lessons.command import Command as Command
