@@ -6,7 +6,7 @@ from django.db.models import F, Min
 from django.db.models.functions import TruncDay
 
 from timeline import buckets, entities, quantities, recorder
-from timeline.alerts import rules
+from timeline.alerts import upkeep
 from timeline.alerts.novelty import MEMORY, Detector
 from timeline.models import DEFAULT_THRESHOLD_PCT, Entity, Observation, values_changed
 from wakeiq import projects
@@ -40,7 +40,7 @@ def merge(source: Entity, target: Entity, project: Project) -> None:
     source.alerts.update(entity=target, number=F("number") * scale, baseline=F("baseline") * scale)
     source.aliases.update(merged_into=target)
     Entity.objects.filter(id=source.id).update(merged_into=target, unexamined=False)
-    _rework(target, project, first and max(first, rules.earliest_replayed(target)))
+    _rework(target, project, first and max(first, upkeep.earliest_replayed(target)))
 
 
 def _scale_for_merging(source: Entity, target: Entity) -> float:
@@ -132,7 +132,7 @@ def _rework(entity: Entity, project: Project, changed_from: datetime | None) -> 
     entity.save()
     values_changed.send(Entity, project=project, entities=[entity])
     if changed_from:
-        rules.replay(entity, changed_from)
+        upkeep.replay(entity, changed_from)
 
 
 def _judge_again(entity: Entity, changed_from: datetime | None) -> dict:

@@ -3,7 +3,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from timeline import expiry
-from timeline.alerts import llm_filter, outbox, rules
+from timeline.alerts import llm_filter, outbox, upkeep
 from wakeiq.jobs.schedule import job
 from wakeiq.models import Workspace
 
@@ -13,7 +13,7 @@ PERCEPTION_DELAY_SECONDS = 1.0
 @job(every=timedelta(minutes=5))
 def perceive() -> None:
     """Looks at new observations, raises alerts, and sends those that are due."""
-    if rules.examine_all(timezone.now()):
+    if upkeep.examine_all(timezone.now()):
         perceive.enqueue()
     llm_filter.judge_waiting()
     outbox.queue_alerts(timezone.now())

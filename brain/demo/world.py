@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from brain.demo.notes import PROJECT
-from timeline.alerts import rules
+from timeline.alerts import upkeep
 from timeline.models import Alert, Delivery
 from timeline.operations.observations import add_observations
 from wakeiq import projects
@@ -34,7 +34,7 @@ def observe(caller: Caller, now: datetime) -> None:
 def upgrade_node(caller: Caller, now: datetime) -> None:
     upgrade = _row("node", "state", "22.11.0", now - timedelta(hours=20))
     add_observations(caller, project=PROJECT, observations=[upgrade])
-    while rules.examine_all(now):
+    while upkeep.examine_all(now):
         pass
     with db.writing():  # sample alerts are for the dashboard, never for a real channel
         Alert.objects.filter(entity__project=projects.find(caller, PROJECT)).update(delivery=Delivery.SHOWN)

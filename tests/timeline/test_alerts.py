@@ -8,7 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from tests.doors import ago
-from timeline.alerts import rules
+from timeline.alerts import upkeep
 from timeline.jobs import perceive
 from timeline.models import Entity
 from timeline.operations.observations import add_observations
@@ -199,13 +199,13 @@ def test_alerts_are_what_the_corrected_history_would_have_raised(new_team, seed,
 
 def test_the_job_takes_short_turns_and_stops_when_told(team, agent, monkeypatch):
     rows = [{"entity": f"e{n}", "observation_type": "state", "value": v} for v in ("up", "down") for n in range(30)]
-    monkeypatch.setattr(rules, "background", SimpleNamespace(stopping=(stopping := threading.Event())))
+    monkeypatch.setattr(upkeep, "background", SimpleNamespace(stopping=(stopping := threading.Event())))
     stopping.set()
     agent.rest("POST", "/observations", project="shop", observations=rows)
-    rules.examine_all(datetime.now(UTC))
+    upkeep.examine_all(datetime.now(UTC))
     assert agent.rest("GET", "/alerts")["total"] == 0
     stopping.clear()
-    rules.examine_all(datetime.now(UTC))
+    upkeep.examine_all(datetime.now(UTC))
     assert agent.rest("GET", "/alerts")["total"] == 30
 
 
@@ -213,6 +213,6 @@ def test_many_new_entities_take_few_queries(team):
     rows = [{"entity": f"e{number}", "observation_type": "metric", "value": number} for number in range(2000)]
     with CaptureQueriesContext(connection) as queries:
         add_observations(team.caller, project="shop", observations=rows)
-        rules.examine_all(datetime.now(UTC))
+        upkeep.examine_all(datetime.now(UTC))
     assert len(queries) < 150
     assert not Entity.objects.within(team.caller).filter(unexamined=True).exists()
