@@ -7,6 +7,14 @@ function colour(name) {
   return color;
 }
 
+// A click on a point opens the same page with that point's id in the address.
+function pick(parameter, id) {
+  if (!id) return;
+  const address = new URL(location);
+  address.searchParams.set(parameter, id);
+  location.assign(address);
+}
+
 function drawCharts() {
   const axis = { gridcolor: colour("line"), linecolor: colour("line"), zeroline: false, automargin: true };
   const template = {
@@ -26,6 +34,8 @@ function drawCharts() {
     const themed = (key, value) => (key.endsWith("color") && value[0] === "@" ? colour(value.slice(1)) : value);
     const { data, layout } = JSON.parse(chart.spec, themed);
     Plotly.react(chart, data, { ...layout, template }, { responsive: true, displayModeBar: false, showSendToCloud: false });
+    chart.removeAllListeners("plotly_click");
+    if (layout.meta?.pick) chart.on("plotly_click", ({ points }) => pick(layout.meta.pick, points[0].customdata));
   }
 }
 

@@ -26,7 +26,7 @@ STATELESS = {
 BY_ID = {"/contexts": {"empty_trash"}, "/cognitive": {"dismiss"}, "/settings": {"withdraw", "bring_back"}}
 # Taking back what was shared is never refused.
 ALWAYS = {"/sessions": {"unshare"}}
-NOT_YET = ("/world-model", "/playbooks", "/settings/alerts")
+NOT_YET = ("/playbooks",)
 
 
 def needs_no_state(path, action):
@@ -50,9 +50,15 @@ def paths(team, agent):
     settle(agent, waiting(agent, kind="proposal")[0], "dismiss")
     task = agent.create_task(objective="Move the carts", **here)["id"]
     session = agent.rest("GET", "/sessions", **here)["sessions"][0]["id"]
+    node = agent.get_entity_history(entity="node", **here)["observations"][0]["id"]
     in_project = [
         *("/contexts?", "/contexts?state=trashed&", "/sessions?", "/cognitive?"),
-        *("/world-model?", "/world-model?entity=node&", "/world-model/alerts?"),
+        *(
+            "/world-model?",
+            "/world-model?entity=node&",
+            f"/world-model?entity=node&correct={node}&",
+            "/world-model/alerts?",
+        ),
     ]
     return [
         *(f"{path}project={demo.PROJECT}" for path in in_project),
@@ -75,6 +81,8 @@ def offered(person, path):
 def filled_in(sent):
     """With each fact marked as another than it is, and with what must be typed."""
     typed = {name: f"{sent[name]}x" for name in ("content", "assumes", "text") if name in sent}
+    if sent.get("action") == "merge" and "entity" in sent:
+        typed["into"] = "vite"
     if "project" in sent and not sent["project"]:
         typed |= {"project": demo.PROJECT, "into": "third", "name": "renamed", "confirm": demo.PROJECT}
     return sent | typed | {"seen": json.dumps(dict.fromkeys(json.loads(sent["seen"]), "other"))}

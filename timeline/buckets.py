@@ -100,6 +100,13 @@ def take_out(observation: Observation) -> None:
     day.filter(thinned=True, high=observation.number).update(high=F("total") / F("count"))
 
 
+def put_in(observation: Observation) -> None:
+    """Inside a transaction."""
+    assert observation.number is not None
+    reading = (observation.number, observation.observed_at)
+    queries.add_to_buckets(list(rows_for(observation.entity_id, of_numbers([reading]))))
+
+
 def move(source: Entity, target: Entity, scale: float) -> None:
     """Inside a transaction: add one entity's buckets to another's, in that one's unit."""
     source.buckets.update(total=F("total") * scale, low=F("low") * scale, high=F("high") * scale)

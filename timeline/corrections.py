@@ -1,14 +1,18 @@
-"""What a person can do to a timeline: retract an observation, and merge or delete entities."""
+"""What a person can do to a timeline: retract or correct an observation, and merge or delete entities."""
 
-from datetime import UTC, datetime
+from copy import copy
+from datetime import UTC
 
+from django.db import transaction
 from django.db.models import F, Min
 from django.db.models.functions import TruncDay
+from django.utils import timezone
 
 from timeline import buckets, entities, quantities, recorder
 from timeline.alerts import upkeep
-from timeline.alerts.novelty import MEMORY, Detector
-from timeline.models import DEFAULT_THRESHOLD_PCT, Entity, Observation, values_changed
+from timeline.jobs import perceive
+from timeline.models import BEGINNING, Alert, Entity, Observation, values_changed
+from timeline.schemas import NewObservation
 from wakeiq import projects
 from wakeiq.errors import Refused
 from wakeiq.models import Project
@@ -18,29 +22,53 @@ _DELETE_BATCH = 5000
 _LIKE_SIZES = 10  # times, at most, between two means that are taken to share a unit
 
 
-def retract(observation: Observation) -> None:
-    with db.writing():
-        projects.next_revision(project := observation.entity.project)
-        row = Observation.objects.filter(id=observation.id)
-        if not row.filter(retracted=False).update(retracted=True, unusual=False):
-            return
-        observation = row.select_related("entity").get()  # a merge may have moved it meanwhile
-        if observation.number is not None:
-            buckets.take_out(observation)
-        _rework(observation.entity, project, observation.observed_at)
+def retract(observation: Observation, project: Project) -> None:
+    """Inside a transaction."""
+    if observation.retracted:
+        return
+    Observation.objects.filter(id=observation.id).update(retracted=True, unusual=False)
+    if observation.number is not None:
+        buckets.take_out(observation)
+    observation.entity.note_change(observation.observed_at, of_its_past=True)
+    _rework(observation.entity, project, after_a_mistake=True)
+
+
+def correct(observation: Observation, right: NewObservation, project: Project) -> None:
+    """Inside a transaction. It keeps its id, and so its place among the values of one moment."""
+    entity, wrong = observation.entity, copy(observation)
+    # An import knows by the retracted copy that it has brought the wrong value before.
+    wrong.pk, wrong.retracted, wrong.unusual = None, True, False
+    wrong.save()
+    Observation.objects.filter(id=observation.id).update(retracted=True)
+    if wrong.number is not None:
+        buckets.take_out(wrong)
+        recorder.reread_current(entity)
+        _forget_a_lone_unit(entity)
+    # A bare number is meant in the unit that the page showed it in.
+    right.unit = right.unit or observation.unit
+    observation.number = recorder.fit(entity, right)
+    observation.value, observation.unit = right.value, right.unit
+    observation.save()
+    if observation.number is not None:
+        buckets.put_in(observation)
+    entity.note_change(observation.observed_at, of_its_past=True)
+    _rework(entity, project, after_a_mistake=True)
 
 
 def merge(source: Entity, target: Entity, project: Project) -> None:
     """Inside a transaction. The old name leads to the merged entity."""
     scale = _scale_for_merging(source, target)
     _take_settings(source, target, scale)
-    first = source.observations.aggregate(first=Min("observed_at"))["first"]
+    if first := source.observations.aggregate(first=Min("observed_at"))["first"]:
+        target.note_change(first, of_its_past=True)
+    target.note_change(BEGINNING)  # it may have taken rules
     source.observations.update(entity=target, number=F("number") * scale)
     buckets.move(source, target, scale)
-    source.alerts.update(entity=target, number=F("number") * scale, baseline=F("baseline") * scale)
+    alerts = Alert.with_withdrawn.filter(entity=source)
+    alerts.update(entity=target, number=F("number") * scale, baseline=F("baseline") * scale)
     source.aliases.update(merged_into=target)
-    Entity.objects.filter(id=source.id).update(merged_into=target, unexamined=False)
-    _rework(target, project, first and max(first, upkeep.earliest_replayed(target)))
+    Entity.objects.filter(id=source.id).update(merged_into=target, examine_from=None, judge_from=None)
+    _rework(target, project)
 
 
 def _scale_for_merging(source: Entity, target: Entity) -> float:
@@ -68,8 +96,8 @@ def _take_settings(source: Entity, target: Entity, scale: float) -> None:
     """The target's own settings win. A bound that would contradict them is left behind."""
     target.examined_id = max(source.examined_id, target.examined_id)
     target.unit, target.has_premise = target.unit or source.unit, target.has_premise or source.has_premise
-    if target.threshold_pct == DEFAULT_THRESHOLD_PCT:
-        target.threshold_pct = source.threshold_pct
+    if not target.alerts_on_every_move:
+        target.threshold_pct, target.threshold_is_set = source.threshold_pct, source.threshold_is_set
     above, below = target.alert_above, target.alert_below
     if above is None and source.alert_above is not None:
         above = source.alert_above * scale
@@ -106,13 +134,14 @@ def move_all(source: Project, target: Project) -> None:
 
 def reconcile(entity: Entity) -> None:
     """Inside a transaction, after observations were copied in beside its own: mend its summaries and its value."""
-    kept = entity.observations.filter(retracted=False, observation_type__in=entity.value_types)
+    kept = entity.values().order_by()
     days = kept.exclude(number=None).annotate(day=TruncDay("observed_at", tzinfo=UTC)).values_list("day", flat=True)
     for day in days.distinct():
         buckets.rebuild_day(entity, buckets.day_of(day))
-    newer = kept.filter(observed_at__gt=entity.observed_at) if entity.observed_at else kept
-    if newer.exists():
-        _rework(entity, entity.project, None)
+    if first := kept.filter(id__gt=entity.examined_id).aggregate(first=Min("observed_at"))["first"]:
+        entity.note_change(first, of_its_past=True)
+        upkeep.take_as_history(entity)
+        _rework(entity, entity.project)
 
 
 def _merges(entity: Entity, namesake: Entity, project: Project) -> bool:
@@ -123,29 +152,24 @@ def _merges(entity: Entity, namesake: Entity, project: Project) -> bool:
     return True
 
 
-def _rework(entity: Entity, project: Project, changed_from: datetime | None) -> None:
-    """From `changed_from` on, verdicts and alerts become what the corrected history would have given."""
+def follow(entity: Entity, *, after_a_mistake: bool = False) -> None:
+    """Inside a transaction: bring its alerts up to date, for the page that is drawn next. The job does a long rest."""
+    if entity.examine_from:
+        upkeep.examine(entity, timezone.now(), after_a_mistake=after_a_mistake)
+        transaction.on_commit(perceive.enqueue)
+
+
+def _rework(entity: Entity, project: Project, *, after_a_mistake: bool = False) -> None:
     recorder.reread_current(entity)
-    if entity.number is None and not entity.buckets.exists():  # a mistaken unit goes with its last value
-        entity.unit = ""
-    entity.detector, entity.revision = _judge_again(entity, changed_from), project.revision
+    _forget_a_lone_unit(entity)
+    entity.revision = project.revision
     entity.save()
     values_changed.send(Entity, project=project, entities=[entity])
-    if changed_from:
-        upkeep.replay(entity, changed_from)
+    follow(entity, after_a_mistake=after_a_mistake)
 
 
-def _judge_again(entity: Entity, changed_from: datetime | None) -> dict:
-    """Returns the detector's state. A point gets a new verdict only if all that it would be held against was read."""
-    numbers = entity.observations.filter(retracted=False).exclude(number=None).order_by("-observed_at", "-id")
-    newest = list(numbers.values_list("id", "number", "observed_at", "unusual")[: 2 * MEMORY])
-    first_judged = MEMORY if len(newest) == 2 * MEMORY else 0
-    detector = Detector({})
-    turned: dict[bool, list[int]] = {True: [], False: []}
-    for place, (row_id, number, at, was_unusual) in enumerate(reversed(newest)):
-        is_unusual = detector.is_unusual(number or 0, at.timestamp())
-        if is_unusual != was_unusual and place >= first_judged and changed_from and at >= changed_from:
-            turned[is_unusual].append(row_id)
-    for is_unusual, row_ids in turned.items():
-        Observation.objects.filter(id__in=row_ids).update(unusual=is_unusual)
-    return detector.state() if newest else {}
+def _forget_a_lone_unit(entity: Entity) -> None:
+    """A mistaken unit goes with its last value, unless a bound is written in it."""
+    has_bound = entity.alert_above is not None or entity.alert_below is not None
+    if entity.number is None and not has_bound and not entity.buckets.exists():
+        entity.unit = ""

@@ -37,7 +37,7 @@ def _expired(now: datetime, retention_days: int | None) -> Q:
 
 
 def _thin(entity: Entity, expired: Q) -> None:
-    values = entity.observations.filter(retracted=False, observation_type__in=entity.value_types)
+    values = entity.values()
     changes = _changes_of_state(entity) if entity.type == "state" else []
     latest = values.order_by("-observed_at", "-id").values_list("id", flat=True).first()
     spared, by_day = {latest, *changes}, defaultdict(list)

@@ -1,6 +1,8 @@
 """Entities, their observations and summaries of those, and alerts with their outbox."""
 
-from datetime import time, timedelta
+import hashlib
+from datetime import UTC, datetime, time, timedelta
+from typing import ClassVar
 
 from django.db import models
 from django.db.models import F, Q
@@ -8,12 +10,15 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from wakeiq import limits
-from wakeiq.accounts.reach import ProjectRow
+from wakeiq.accounts.reach import ProjectRow, ProjectRows
+from wakeiq.api.seen import State, Told
 from wakeiq.models import Project, Workspace
 
 NUMERIC_TYPES = ("price", "metric")
 DEFAULT_THRESHOLD_PCT = 4.0
 DEFAULT_WINDOW_HOURS = 24
+# Before any time that can be observed.
+BEGINNING = datetime(1800, 1, 1, tzinfo=UTC)
 
 # Sent inside the transaction with `project` and `entities`, for apps above this one that rest on their values.
 values_changed = Signal()
@@ -57,12 +62,17 @@ class Entity(ProjectRow):
     revision = models.BigIntegerField(default=0)
 
     muted = models.BooleanField(default=False)
+    # When `muted` was switched, in seconds, oldest first.
+    mute_switches = models.JSONField(default=list)
     has_premise = models.BooleanField(default=False)
     threshold_pct = models.FloatField(default=DEFAULT_THRESHOLD_PCT)
+    threshold_is_set = models.BooleanField(default=False)
     alert_above = models.FloatField(null=True, blank=True)
     alert_below = models.FloatField(null=True, blank=True)
-    # The perception job's place: whether there is news, and the last observation that it saw.
-    unexamined = models.BooleanField(default=False)
+    # From when its alerts, and its verdicts of unusual, have yet to be worked out. Null when they are up to date.
+    examine_from = models.DateTimeField(null=True)
+    judge_from = models.DateTimeField(null=True)
+    # The last observation that was examined.
     examined_id = models.BigIntegerField(default=0)
     detector = models.JSONField(default=dict)
 
@@ -71,7 +81,7 @@ class Entity(ProjectRow):
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="entity_once")]
         indexes = [
             models.Index(fields=["project", "first_keyword", "last_keyword"], name="entity_keywords"),
-            models.Index(fields=["id"], condition=Q(unexamined=True), name="entity_unexamined"),
+            models.Index(fields=["id"], condition=Q(examine_from__isnull=False), name="entity_unexamined"),
         ]
 
     def __str__(self) -> str:
@@ -82,17 +92,40 @@ class Entity(ProjectRow):
         return self.type in NUMERIC_TYPES
 
     @property
-    def is_watched(self) -> bool:
-        return not self.muted and (self.has_premise if self.is_version else self.is_numeric or self.type == "state")
+    def alerts_on_every_move(self) -> bool:
+        """A threshold that a person set is a rule. Earlier releases kept only its value."""
+        return self.threshold_is_set or self.threshold_pct != DEFAULT_THRESHOLD_PCT
 
     @property
     def value_types(self) -> tuple[str, ...]:
         """The types of observation that set its value. A mention of a price is not a price."""
         return NUMERIC_TYPES if self.is_numeric else (self.type,)
 
+    @property
+    def seen(self) -> State:
+        """Its values come and go by themselves. What a page's action rests on is which history this is."""
+        merged = sorted(self.aliases.values_list("name", flat=True))
+        words = f"{self.name}, with {', '.join(merged)} merged into it" if merged else f"a new one named {self.name}"
+        return {"the entity": Told((self.id, merged), words)}
+
+    def values(self) -> models.QuerySet["Observation"]:
+        """The observations that set its value, oldest first."""
+        standing = self.observations.filter(retracted=False, observation_type__in=self.value_types)
+        return standing.order_by("observed_at", "id")
+
+    def was_muted_at(self, moment: datetime) -> bool:
+        switches_since = sum(at > moment.timestamp() for at in self.mute_switches)
+        return self.muted != (switches_since % 2 == 1)
+
+    def note_change(self, since: datetime, *, of_its_past: bool = False) -> None:
+        """Its alerts from that time on must be worked out again. With `of_its_past`, so must what is unusual."""
+        self.examine_from = min(self.examine_from or since, since)
+        if of_its_past and self.is_numeric:
+            self.judge_from = min(self.judge_from or since, since)
+
 
 class Observation(ProjectRow):
-    """Only ever added, retracted, or thinned out once expired."""
+    """Added, retracted, or thinned out once expired. A corrected one leaves a retracted copy of what it said."""
 
     belongs_to = "entity"
 
@@ -152,6 +185,10 @@ class Delivery(models.TextChoices):
     HELD = "held", "held for the digest"
     QUEUED = "queued", "passed to the outbox"
     SHOWN = "shown", "shown here only"
+    PAST = "past", "found afterwards"
+
+
+UNSENT = (Delivery.WAITING, Delivery.HELD)
 
 
 class Reason(models.TextChoices):
@@ -160,6 +197,11 @@ class Reason(models.TextChoices):
     RULE = "rule", "rule"
     STATE = "state", "change of state"
     PREMISE = "premise", "broken premise"
+
+
+class StandingAlerts(models.Manager.from_queryset(ProjectRows)):  # type: ignore[misc]
+    def get_queryset(self) -> ProjectRows["Alert"]:
+        return super().get_queryset().filter(withdrawn=False)
 
 
 class Alert(ProjectRow):
@@ -173,6 +215,7 @@ class Alert(ProjectRow):
     reason = models.CharField(max_length=20, choices=Reason)
     text = models.TextField()
     change_pct = models.FloatField(null=True)
+    value = models.TextField(blank=True)
     # The number observed, the one that it moved from, and the rule that it broke, as in "above 250 ms".
     number = models.FloatField(null=True)
     baseline = models.FloatField(null=True)
@@ -181,6 +224,24 @@ class Alert(ProjectRow):
     delivery = models.CharField(max_length=10, choices=Delivery, default=Delivery.WAITING, db_index=True)
     judgement = models.TextField(blank=True)
     seen = models.BooleanField(default=False)
+    # The history no longer gives it. Its row remembers whether it was sent or settled.
+    withdrawn = models.BooleanField(default=False)
+
+    objects: ClassVar = StandingAlerts()
+    with_withdrawn: ClassVar = models.Manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["entity", "observed_at"], name="alert_time"),
+            models.Index(fields=["entity", "ended_at"], name="alert_end"),
+        ]
+
+    @property
+    def side(self) -> str:
+        """Which way the number went: "above" or "below" its bound, or where it was."""
+        if self.number is None or self.baseline is None:
+            return self.rule.partition(" ")[0]
+        return "above" if self.number > self.baseline else "below"
 
 
 class AlertSettings(models.Model):
@@ -209,3 +270,10 @@ class Message(models.Model):
     # Null once it was sent or given up.
     due_at = models.DateTimeField(null=True, db_index=True)
     sent_at = models.DateTimeField(null=True)
+    # The channel never said whether it had taken the message.
+    unanswered = models.BooleanField(default=False)
+
+    @property
+    def public_id(self) -> str:
+        """The same for every attempt, and for the copies that go to other channels."""
+        return hashlib.sha256(f"{self.workspace_id} {self.created_at.timestamp()}".encode()).hexdigest()[:8]

@@ -56,7 +56,7 @@ def record(
             known[key] = _new_entity(project, key, new)
         entity = known[key]
         try:
-            number = _fit(entity, new)
+            number = fit(entity, new)
         except Misfit as misfit:
             if skipped is None:
                 raise Misfit(f"`observations[{row}]`: {misfit}" if len(news) > 1 else str(misfit)) from None
@@ -89,7 +89,7 @@ def _expiry(new: NewObservation, source: str, now: datetime) -> datetime | None:
     return None if new.observation_type == "event" or source == FROM_IMPORT else now + LIFE
 
 
-def _fit(entity: Entity, new: NewObservation) -> float | None:
+def fit(entity: Entity, new: NewObservation) -> float | None:
     """The observation's number in the entity's unit, if it has one."""
     kind = new.observation_type
     if kind not in entity.value_types:
@@ -130,11 +130,14 @@ def _advance(entity: Entity, history: list[Point], source: str) -> None:
     value_types = entity.value_types
     for point in history:
         point.late = entity.observed_at is not None and point.at < entity.observed_at
-        if point.new.observation_type in value_types and not point.late:
+        if point.new.observation_type not in value_types:
+            continue
+        entity.note_change(point.at, of_its_past=point.late)
+        if not point.late:
             if detector and point.number is not None:
                 point.unusual = detector.is_unusual(point.number, point.at.timestamp())
             _take_value(entity, point, point.new.source or source)
-    entity.detector, entity.unexamined = detector.state() if detector else {}, True
+    entity.detector = detector.state() if detector else {}
     _tidy_value(entity)
 
 
@@ -155,9 +158,15 @@ def _store(histories: list[list[Point]], source: str, now: datetime) -> None:
         queries.add_to_buckets(bucket_rows)
     for history in existing:
         entity = history[0].entity
-        if history[0].late and not entity.is_numeric:
+        if any(map(_may_alter_the_last_change, history)):
             reread_current(entity)
         hot_rows.update(entity)
+
+
+def _may_alter_the_last_change(point: Point) -> bool:
+    entity = point.entity
+    is_late_value = point.late and point.new.observation_type in entity.value_types
+    return is_late_value and (not entity.previous_at or point.at >= entity.previous_at)
 
 
 def _row(point: Point, source: str, recorded_at: object) -> tuple:
@@ -196,7 +205,7 @@ def _bare(state: str) -> str:
 
 def reread_current(entity: Entity, until: datetime | None = None) -> None:
     """Work the entity's value out again from its observations, or from those up to a time. Nothing is saved."""
-    newest = entity.observations.filter(retracted=False, observation_type__in=entity.value_types)
+    newest = entity.values()
     if until:
         newest = newest.filter(observed_at__lte=until)
     entity.value = entity.previous_value = entity.source = ""

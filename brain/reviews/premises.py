@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from django.db.models import Exists, Min, OuterRef, Q
+from django.db.models import Exists, F, Min, OuterRef, Q
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -13,7 +13,7 @@ from brain.reviews import conditions, flags
 from brain.reviews.conditions import Condition
 from brain.reviews.models import Premise
 from contexts.models import Context
-from timeline import context_block, entities
+from timeline import context_block, entities, quantities
 from timeline.alerts import findings
 from timeline.extraction.found import other_names, usual_name
 from timeline.models import Alert, Entity, Observation, Reason
@@ -23,7 +23,7 @@ from wakeiq.projects import key_of
 from wakeiq.storage import db, hot_rows
 
 # Alerts are for everyone in the project, so a private context's premises raise none.
-_OF_SHARED = Exists(Context.objects.current().filter(id=OuterRef("context_id"), private=False))
+_OF_SHARED = Exists(Context.objects.kept().filter(id=OuterRef("context_id"), private=False))
 
 
 def build(context: Context, text: str, *, inferred: bool = False) -> Premise:
@@ -85,13 +85,14 @@ def rejudge(project: Project, premises: list[Premise]) -> None:
 
 def on_premises_wanted(entity: Entity, **signal: Any) -> list[findings.Premise]:
     """For the entity's alerts. A premise that was stated after a value was recorded has not been broken by it."""
-    current = entity.premises.filter(_OF_SHARED)
-    distinct = current.values("text", "operator", "expected").order_by("text")
+    stated = entity.premises.filter(_OF_SHARED).annotate(replaced_at=F("context__superseded_at"))
+    distinct = stated.values("text", "operator", "expected", "replaced_at").order_by("text")
     return [
         findings.Premise(
             row["text"],
             row["stated_at"],
             partial(_is_broken_by, Condition("", row["operator"], row["expected"]), entity),
+            row["replaced_at"],
         )
         for row in distinct.annotate(stated_at=Min(Coalesce("since", "context__created_at")))
     ]
@@ -162,9 +163,11 @@ def _seen(entity: Entity | None) -> tuple[str, datetime | None]:
 
 
 def _was_retracted(entity: Entity, premise: Premise) -> bool:
-    """Whether the value that broke it has been taken back, leaving none at that time."""
+    """Whether the value that broke it has been taken back, or corrected to another."""
     at_the_time = entity.observations.filter(observed_at=premise.seen_at or timezone.now())
-    return set(at_the_time.values_list("retracted", flat=True)) == {True}
+    rows = list(at_the_time.exclude(number=None).values_list("retracted", "number"))
+    standing = {quantities.show(number or 0, entity.unit) for retracted, number in rows if not retracted}
+    return any(retracted for retracted, _ in rows) and premise.seen not in standing
 
 
 def _mark_entities(entity_ids: Iterable[int | None]) -> None:

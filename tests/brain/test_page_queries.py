@@ -27,7 +27,7 @@ CAPS = {
     "/recall?text=checkout": 20,
     "/cognitive": 37,
     "/world-model": 36,
-    "/world-model?entity=node": 25,
+    "/world-model?entity=node": 28,
     "/world-model/alerts": 9,
     "/playbooks": 24,
     "/playbooks/{project}": 16,

@@ -70,3 +70,14 @@ def test_an_uploaded_csv_becomes_an_entity_whose_values_can_be_retracted(page):
     page.goto("/world-model?entity=coverage")
     page.get_by_role("button", name="Retract").click()
     expect(page.get_by_text("Retracted.")).to_be_visible()
+
+
+def test_a_value_is_corrected_from_its_point_on_the_chart(page, agent):
+    agent.observe_all("latency", ["200 ms", "21 ms", "205 ms"], minutes_apart=60)
+    page.goto("/world-model?entity=latency")
+    page.locator(".chart .trace").first.locator(".point").nth(1).click(force=True)
+    expect(page.get_by_label("The right value")).to_have_value("21 ms")
+    page.get_by_label("The right value").fill("201")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Corrected 21 ms to 201 ms.")).to_be_visible()
+    expect(page.get_by_text("large move")).to_have_count(0)

@@ -1,17 +1,22 @@
 import random
 import threading
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from types import SimpleNamespace
 
-import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from tests.doors import ago
+from timeline import expiry, recorder
 from timeline.alerts import upkeep
 from timeline.jobs import perceive
 from timeline.models import Entity
 from timeline.operations.observations import add_observations
+from timeline.schemas import NewObservation
+from wakeiq import projects
+from wakeiq.storage import db
+
+CPU = {"entity": "cpu", "observation_type": "metric", "value": "51"}
 
 
 def alerts(agent):
@@ -73,7 +78,7 @@ def test_only_the_crossing_of_a_rule_alerts(agent):
     assert alerts(agent) == ["disk reached 80.5%, above 80%"]
 
 
-def test_a_rule_that_is_set_late_alerts_on_the_next_value(agent):
+def test_a_rule_that_is_set_late_alerts_once(agent):
     agent.observe("disk", "90%")
     assert alerts(agent) == []
     agent.rest("PATCH", "/entities", project="shop", entity="disk", alert_above="80%")
@@ -92,10 +97,12 @@ def test_a_version_with_no_premise_raises_nothing(agent):
     assert alerts(agent) == []
 
 
-def test_a_late_point_raises_nothing(agent):
+def test_a_late_point_adds_only_to_the_history(agent):
     agent.observe("api", "up", "state")
-    agent.observe("api", "down", "state", observed_at=ago(minutes=30))
     assert alerts(agent) == []
+    agent.observe("api", "down", "state", observed_at=ago(minutes=30))
+    assert alerts(agent) == ["api: down → up"]
+    assert [(one["delivery"], one["seen"]) for one in agent.rest("GET", "/alerts")["alerts"]] == [("past", True)]
 
 
 def test_a_point_older_than_the_window_raises_nothing(agent):
@@ -171,30 +178,99 @@ def test_a_retracted_spike_no_longer_hides_a_real_one(agent):
     assert "→ 90 " in alert
 
 
-@pytest.mark.parametrize("correction", ["retraction", "merge", "none"])
-@pytest.mark.parametrize(("kind", "choices"), [("metric", [100, 103, 130, 200, 20]), ("state", ["up", "down", "slow"])])
-@pytest.mark.parametrize("seed", range(2))
-def test_alerts_are_what_the_corrected_history_would_have_raised(new_team, seed, kind, choices, correction):
-    chance = random.Random(seed)
-    history = [(chance.choice(choices), ago(minutes=60 - place)) for place in range(12)]
-    clean, corrected = new_team().agent, new_team().agent
-    for agent in (clean, corrected):
-        agent.observe("x", choices[0], kind, observed_at=ago(days=2))
-        agent.rest("PATCH", "/entities", project="shop", entity="x", **{"alert_above": 150} if kind == "metric" else {})
-    rows = [{"entity": "x", "observation_type": kind, "value": value, "observed_at": at} for value, at in history]
-    clean.rest("POST", "/observations", project="shop", observations=rows)
-    wrong = []
-    for place, (value, at) in enumerate(history):
-        corrected.observe("y" if correction == "merge" and place % 3 == 1 else "x", value, kind, observed_at=at)
-        if correction == "retraction" and place % 5 == 2:
-            later = datetime.fromisoformat(at) + timedelta(seconds=9)
-            wrong.append(corrected.observe("x", 999, kind, observed_at=later.isoformat()))
-        perceive.function()
-    for observation in wrong:
-        retract(corrected, observation)
-    if correction == "merge":
-        corrected.rest("POST", "/entities/merge", project="shop", entity="y", into="x")
-    assert outcome(corrected) == outcome(clean) != []
+def correct(agent, observation, value, status=200):
+    return agent.rest("POST", f"/observations/{observation['id']}/correct", status, value=value)
+
+
+def waiting(agent):
+    perceive.function()
+    return [alert["text"] for alert in agent.rest("GET", "/alerts", unseen_only=True)["alerts"]][::-1]
+
+
+def test_the_crossing_that_a_typo_hid_needs_attention_once_that_is_corrected(agent):
+    watch(agent, "p95", "200 ms", alert_above=250, threshold_pct=5000)
+    _, typo, _ = [agent.observe("p95", value) for value in (300, 2100, 320)]
+    alerts(agent)
+    agent.rest("POST", "/alerts/seen")
+    correct(agent, typo, 210)
+    assert outcome(agent) == [("p95 reached 300 ms, above 250 ms", True), ("p95 reached 320 ms, above 250 ms", False)]
+    assert waiting(agent) == ["p95 reached 320 ms, above 250 ms"]
+
+
+def test_an_incident_that_began_earlier_than_was_known_stays_settled(agent):
+    watch(agent, "p95", "200 ms", alert_above=250)
+    agent.observe("p95", 320)
+    alerts(agent)
+    agent.rest("POST", "/alerts/seen")
+    agent.observe("p95", 310, observed_at=ago(minutes=2))
+    assert (alerts(agent), waiting(agent)) == (["p95 reached 310 ms, above 250 ms"], [])
+    agent.observe("p95", 200, observed_at=ago(minutes=1))
+    assert (len(alerts(agent)), waiting(agent)) == (2, [])
+
+
+def test_raising_a_bound_leaves_an_alert_that_still_holds(agent):
+    watch(agent, "p95", "200 ms", alert_above=250)
+    agent.observe("p95", 400)
+    alerts(agent)
+    (before,) = agent.rest("GET", "/alerts")["alerts"]
+    agent.rest("PATCH", "/entities", project="shop", entity="p95", alert_above=300)
+    agent.observe("p95", 410)
+    assert outcome(agent) == [("p95 reached 400 ms, above 300 ms", False)]
+    assert agent.rest("GET", "/alerts")["alerts"][0]["id"] == before["id"]
+
+
+def test_a_value_on_the_bound_is_not_above_it_in_any_unit(agent):
+    watch(agent, "p95", "1099 ms", alert_above=1100)
+    agent.observe("p95", "1.1 s")
+    assert alerts(agent) == []
+
+
+def test_a_threshold_that_a_person_set_alerts_on_every_such_move(agent):
+    chance = random.Random(3)
+    usual = [chance.choice([100, 115]) for _ in range(300)] + [100] * 30
+    agent.observe_all("cpu", usual, minutes_apart=60)
+    assert alerts(agent) == []
+    agent.rest("PATCH", "/entities", project="shop", entity="cpu", threshold_pct=10)
+    assert not agent.observe("cpu", 115)["unusual"]
+    agent.observe("cpu", 116)
+    assert waiting(agent) == ["cpu: 100 → 115 (+15.0%)"]
+    cleared = agent.rest("PATCH", "/entities", project="shop", entity="cpu", threshold_pct="")
+    assert (cleared["threshold_pct"], cleared["alerts_on_every_move"]) == (4, False)
+
+
+def test_a_bound_keeps_its_unit_when_the_only_value_is_retracted(agent):
+    only = agent.observe("p95", "200 ms")
+    agent.rest("PATCH", "/entities", project="shop", entity="p95", alert_above=250)
+    retract(agent, only)
+    agent.observe("p95", "0.3 s")
+    assert alerts(agent) == ["p95 reached 300 ms, above 250 ms"]
+
+
+def test_fixing_a_failing_test_raises_nothing_and_breaking_it_again_does(agent):
+    agent.observe_all("tests failed", [5, 0])
+    assert alerts(agent) == []
+    agent.observe("tests failed", 1)
+    assert alerts(agent) == ["tests failed: 0 → 1"]
+
+
+def test_an_alert_outlasts_its_value_through_a_change_of_rules(team, agent):
+    watch(agent, "p95", "200 ms", alert_above=250)
+    agent.observe("p95", 300, expires_at=ago(seconds=1))
+    agent.observe("p95", 310)
+    before = outcome(agent)
+    expiry.thin(team.member.workspace, datetime.now(UTC))
+    assert len(agent.get_entity_history(entity="p95")["observations"]) == 2
+    agent.rest("PATCH", "/entities", project="shop", entity="p95", alert_below=10)
+    assert outcome(agent) == before == [("p95 reached 300 ms, above 250 ms", False)]
+
+
+def test_a_value_at_the_end_of_a_long_series_is_examined_alone(team, agent):
+    agent.observe_all("cpu", [50 + place % 7 for place in range(3000)])
+    upkeep.examine_all(datetime.now(UTC))
+    upkeep.examine_all(datetime.now(UTC))
+    with db.writing():  # so that the job does not get there first
+        (point,) = recorder.record(projects.find(team.caller, "shop"), [NewObservation(**CPU)], "test")
+        assert (point.entity.examine_from, point.entity.judge_from) == (point.at, None)
 
 
 def test_the_job_takes_short_turns_and_stops_when_told(team, agent, monkeypatch):
@@ -215,4 +291,4 @@ def test_many_new_entities_take_few_queries(team):
         add_observations(team.caller, project="shop", observations=rows)
         upkeep.examine_all(datetime.now(UTC))
     assert len(queries) < 150
-    assert not Entity.objects.within(team.caller).filter(unexamined=True).exists()
+    assert not Entity.objects.within(team.caller).filter(examine_from__isnull=False).exists()

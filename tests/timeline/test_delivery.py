@@ -1,3 +1,4 @@
+import threading
 from datetime import UTC, datetime, time, timedelta
 from email import message_from_bytes, policy
 from types import SimpleNamespace
@@ -8,6 +9,7 @@ import time_machine
 from aiosmtpd.controller import Controller
 
 from tests.doors import eventually, unused_port
+from timeline.alerts import outbox
 from timeline.jobs import perceive
 from timeline.models import AlertSettings, Message
 from wakeiq.config import config
@@ -32,7 +34,7 @@ def test_the_daily_cap_holds_the_rest_for_a_digest(agent, channel, new_team):
     with time_machine.travel(datetime.now(UTC) + timedelta(1)):
         perceive.function()
         eventually(lambda: len(channel.bodies) == 4)
-    assert channel.bodies[3]["title"] == "WakeIQ digest: 2 alerts"
+    assert channel.bodies[3]["title"].startswith("WakeIQ digest: 2 alerts [")
     assert channel.bodies[3]["message"].splitlines() == ["[shop] d: up → down", "[shop] e: up → down"]
 
 
@@ -46,7 +48,7 @@ def test_quiet_hours_span_midnight_and_a_clock_change(team, agent, channel):
         with time_machine.travel(datetime(2026, 3, day, hour, minute, tzinfo=berlin).astimezone(UTC)):
             break_down(agent, *([f"service {hour}"] if hour != 8 else []))
             eventually(lambda hour=hour: hour != 8 or channel.bodies)
-    assert [body["title"] for body in channel.bodies] == ["WakeIQ digest: 3 alerts"]
+    assert [body["title"].partition(" [")[0] for body in channel.bodies] == ["WakeIQ digest: 3 alerts"]
 
 
 def test_a_name_stays_text_in_a_notification(agent, channel):
@@ -70,6 +72,29 @@ def test_an_alert_outlasts_a_dead_receiver_and_a_killed_server(install, receiver
     receiver.start()
     wakeiq.start()
     assert eventually(lambda: receiver.bodies, 60)[0]["message"] == "[shop] api: up → down"
+
+
+def test_each_attempt_carries_the_id_that_the_outbox_shows(team, agent, person, channel):
+    channel.respond = lambda path, body: (500 if len(channel.bodies) == 1 else 200, {})
+    break_down(agent, "api")
+    message = Message.objects.filter(workspace=team.member.workspace)
+    eventually(lambda: channel.bodies and message.filter(due_at__lt=datetime.now(UTC) + timedelta(seconds=6)))
+    message.update(due_at=datetime.now(UTC))
+    perceive.function()
+    eventually(lambda: len(channel.bodies) == 2)
+    (title,) = {body["title"] for body in channel.bodies}
+    assert title.removeprefix("WakeIQ alert [").removesuffix("]") in person.get("/settings/alerts").text
+
+
+def test_a_channel_that_does_not_answer_gets_the_message_once(team, agent, person, channel, monkeypatch):
+    monkeypatch.setattr(outbox, "ANSWER_SECONDS", 1)
+    released = threading.Event()
+    channel.respond = lambda path, body: released.wait(30) and (200, {})
+    break_down(agent, "api")
+    eventually(lambda: channel.bodies and Message.objects.filter(workspace=team.member.workspace, due_at=None))
+    released.set()
+    assert len(channel.bodies) == 1
+    assert "with no answer" in person.get("/settings/alerts").text
 
 
 def withdraw(agent, how):
@@ -134,7 +159,7 @@ def inbox(team, monkeypatch):
 def test_an_alert_arrives_by_mail(agent, inbox):
     break_down(agent, "api")
     (mail,) = eventually(lambda: inbox)
-    assert (mail["To"], mail["Subject"]) == ("ops@example.test", "WakeIQ alert")
+    assert (mail["To"], mail["Subject"].partition(" [")[0]) == ("ops@example.test", "WakeIQ alert")
     assert mail.get_body().get_content().strip() == "[shop] api: up → down"
 
 

@@ -49,7 +49,7 @@ def test_a_page_opened_before_a_merge_cannot_delete_the_whole(agent, person):
     agent.observe("p95", "210 ms")
     shown = forms.values(person.get(LATENCY), "delete")
     send(person, LATENCY, "merge", into="p95")
-    assert person.post(LATENCY, shown).status_code == 404
+    assert person.post(LATENCY, shown).status_code == 409
     assert len(agent.get_entity_history(entity="p95")["observations"]) == 2
 
 

@@ -1,12 +1,13 @@
 """Send alerts to the operator's channels: within a daily cap, outside quiet hours, and until they arrive."""
 
 from datetime import datetime, time, timedelta
+from enum import Enum, auto
 from zoneinfo import ZoneInfo
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from timeline.models import Alert, AlertSettings, Delivery, Message
+from timeline.models import UNSENT, Alert, AlertSettings, Delivery, Message
 from wakeiq import projects
 from wakeiq.accounts.access import digest
 from wakeiq.api.replies import one_line
@@ -17,12 +18,22 @@ from wakeiq.storage import db
 from wakeiq.storage.installation import FIRST_WORKSPACE
 
 _DIGEST_LINES = 25
-_FIRST_RETRY, _LONGEST_RETRY = timedelta(seconds=5), timedelta(hours=1)
-# A sender that died is overtaken after this long. It outlasts Apprise's own time-outs.
-_LEASE = timedelta(seconds=20)
-_GIVE_UP, _KEEP = timedelta(days=7), timedelta(days=8)
+_FIRST_RETRY = timedelta(seconds=5)
+_LONGEST_RETRY = timedelta(hours=1)
+# Longer than Apprise takes to give up on connecting, so a channel that is silent this long was most likely reached.
+ANSWER_SECONDS = 25.0
+# A sender that died is overtaken after this long.
+_LEASE = timedelta(seconds=ANSWER_SECONDS + 10)
+_GIVE_UP = timedelta(days=7)
+_KEEP = timedelta(days=8)
 # Much can happen between an alert and its sending.
 _WORTH_SENDING = Q(seen=False, entity__muted=False, entity__project__deleted=False)
+
+
+class Outcome(Enum):
+    TAKEN = auto()
+    FAILED = auto()
+    UNANSWERED = auto()
 
 
 def channels(workspace: Workspace) -> dict[str, str]:
@@ -42,7 +53,7 @@ def settings_of(workspace: Workspace) -> AlertSettings:
 
 
 def queue_alerts(now: datetime) -> None:
-    unsent = Alert.objects.filter(delivery__in=[Delivery.WAITING, Delivery.HELD])
+    unsent = Alert.objects.filter(delivery__in=UNSENT)
     for workspace in list(Workspace.objects.filter(id__in=unsent.values("entity__project__workspace_id"))):
         with db.writing():
             projects.lock_workspace(workspace.id)
@@ -81,7 +92,8 @@ def _room(workspace: Workspace, now: datetime) -> int:
     return max(0, settings.daily_cap - today.values("created_at").distinct().count())
 
 
-def _wording(alerts: QuerySet[Alert], zone: ZoneInfo) -> tuple[str, str]:
+def _wording(message: Message, zone: ZoneInfo) -> tuple[str, str]:
+    alerts = message.alerts.all()
     count, lines = alerts.count(), []
     newest = alerts.select_related("entity__project").defer("entity__detector").order_by("-id")[:_DIGEST_LINES]
     for alert in reversed(newest):
@@ -89,7 +101,8 @@ def _wording(alerts: QuerySet[Alert], zone: ZoneInfo) -> tuple[str, str]:
         lines.append(one_line(f"[{alert.entity.project.name}] {alert.text}{over}"))
     if count > _DIGEST_LINES:
         lines.append(f"And {count - _DIGEST_LINES} earlier ones, in the dashboard.")
-    return "WakeIQ alert" if count == 1 else f"WakeIQ digest: {count} alerts", "\n".join(lines)
+    title = "WakeIQ alert" if count == 1 else f"WakeIQ digest: {count} alerts"
+    return f"{title} [{message.public_id}]", "\n".join(lines)
 
 
 def deliver_due() -> datetime | None:
@@ -103,7 +116,7 @@ def deliver_due() -> datetime | None:
 
 
 def _deliver(message: Message, now: datetime) -> None:
-    """A message counts as sent only once its channel has taken it."""
+    """A message that failed is tried again. One that got no answer is not, since it may have arrived."""
     zone, row = ZoneInfo(message.workspace.time_zone), Message.objects.filter(id=message.id)
     if settings_of(message.workspace).is_quiet(now.astimezone(zone).time()):
         return
@@ -116,13 +129,18 @@ def _deliver(message: Message, now: datetime) -> None:
         if not message.alerts.exists():
             row.delete()
             return
-        title, body = _wording(message.alerts.all(), zone)
+        title, body = _wording(message, zone)
     address = channels(message.workspace).get(message.channel)
-    sent = address is not None and send(address, title, body)
+    outcome = send(address, title, body) if address else Outcome.FAILED
+    sent = outcome != Outcome.FAILED
     retry_at = now + min(_FIRST_RETRY * 2 ** min(message.attempts, 20), _LONGEST_RETRY)
     is_over = sent or not address or now - message.created_at > _GIVE_UP
     with db.writing():
-        row.update(sent_at=now if sent else None, due_at=None if is_over else retry_at)
+        row.update(
+            sent_at=now if sent else None,
+            unanswered=outcome == Outcome.UNANSWERED,
+            due_at=None if is_over else retry_at,
+        )
 
 
 def forget_old(now: datetime) -> None:
@@ -130,9 +148,15 @@ def forget_old(now: datetime) -> None:
         Message.objects.filter(created_at__lt=now - _KEEP, due_at=None).delete()
 
 
-def send(address: str, title: str, body: str) -> bool:
+def send(address: str, title: str, body: str) -> Outcome:
     import apprise
 
     # Chat services would act on <!channel>, @everyone and <link|label> in an entity's name.
     inert = body.replace("<", "‹").replace(">", "›").replace("@", "@\u200b").replace("](", "] (")
-    return bool(apprise.Apprise(address).notify(inert, title, body_format=apprise.NotifyFormat.TEXT))
+    sender = apprise.Apprise(address)
+    for service in sender:  # its own four seconds would make a slow answer look like a failure
+        service.socket_read_timeout = 2 * ANSWER_SECONDS
+    result = sender.notify(inert, title, body_format=apprise.NotifyFormat.TEXT, timeout=ANSWER_SECONDS)
+    if result.timeout_count:
+        return Outcome.UNANSWERED
+    return Outcome.TAKEN if result else Outcome.FAILED

@@ -7,12 +7,13 @@ from django.db.models import QuerySet
 from pydantic import BeforeValidator, Field
 
 from timeline import entities
-from timeline.models import Alert, Reason, marking_alerts
+from timeline.models import Alert, Delivery, Reason, marking_alerts
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments, Limit, Name, RowId, from_json
 from wakeiq.api.cursors import Cursor, cursor_at
 from wakeiq.api.operations import Record, Result, operation
+from wakeiq.api.seen import State
 from wakeiq.errors import NotFound, Refused
 from wakeiq.storage import db
 
@@ -45,6 +46,10 @@ class AlertEntry(Record):
     def reason_in_words(self) -> str:
         return dict(Reason.choices).get(self.reason, self.reason)
 
+    @property
+    def state(self) -> State:
+        return {"the alert": self.text, "its state": "settled" if self.seen else "not settled"}
+
 
 class Alerts(Result):
     alerts: list[AlertEntry]
@@ -73,13 +78,13 @@ def list_alerts(caller: Caller, args: ListAlerts) -> Alerts:
     newest = list(rest[: args.limit + 1])
     shown, is_cut = newest[: args.limit], len(newest) > args.limit
     return Alerts(
-        alerts=[_entry(alert) for alert in shown],
+        alerts=[entry(alert) for alert in shown],
         total=found.count() if is_cut or args.cursor else len(shown),
         next_cursor=cursor_at(shown[-1].observed_at, shown[-1].id) if is_cut else None,
     )
 
 
-def _entry(alert: Alert) -> AlertEntry:
+def entry(alert: Alert) -> AlertEntry:
     names = {"project": alert.entity.project.name, "entity": alert.entity.name}
     return AlertEntry(**{name: getattr(alert, name) for name in AlertEntry.model_fields if name not in names}, **names)
 
@@ -106,4 +111,5 @@ def mark_alerts_seen(caller: Caller, args: MarkAlerts) -> Result:
             projects.next_revision(project)
         marking_alerts.send(Alert, caller=caller, alerts=changing, seen=args.seen)
         changing.update(seen=args.seen)
+        chosen.filter(delivery=Delivery.PAST).update(delivery=Delivery.SHOWN)  # now it is a person's choice
     return Result()

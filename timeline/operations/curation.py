@@ -1,31 +1,78 @@
-"""Retract observations, set what alerts, and merge or delete entities."""
+"""Retract or correct observations, set what alerts, and merge or delete entities."""
 
-from pydantic import Field
+from typing import Annotated
+
+from django.utils import timezone
+from pydantic import BeforeValidator, Field
 
 from timeline import corrections, entities, quantities
-from timeline.models import Entity, Observation
-from timeline.schemas import OfEntity, Percent
+from timeline.context_block import HEADING
+from timeline.models import BEGINNING, DEFAULT_THRESHOLD_PCT, Entity, Observation
+from timeline.operations.observations import Observed, observed
+from timeline.schemas import NewObservation, OfEntity, Percent, Value
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments, Line, Name, RowId
 from wakeiq.api.operations import Result, operation
-from wakeiq.errors import NotFound, Refused
+from wakeiq.api.replies import Layout, clip, one_line
+from wakeiq.errors import Conflict, NotFound, Refused
 from wakeiq.models import Project
 from wakeiq.storage import db, erasures
 
+BOUNDS = ("alert_above", "alert_below")
 
-class Retract(Arguments):
+
+class OfObservation(Arguments):
     observation_id: RowId
 
 
-@operation("POST /observations/{observation_id}/retract", effect="destroys")
-def retract_observation(caller: Caller, args: Retract) -> Result:
-    """Take a wrong observation out of the history, the summaries and the current value."""
-    own = Observation.objects.within(caller).filter(id=args.observation_id)
+def _locked_observation(caller: Caller, observation_id: int) -> tuple[Observation, Project]:
+    projects.lock_workspace(caller.workspace_id)
+    own = Observation.objects.within(caller).filter(id=observation_id)
     if not (observation := own.select_related("entity__project").first()):
-        raise NotFound(f"No observation has the id {args.observation_id}.")
-    corrections.retract(observation)
+        raise NotFound(f"No observation has the id {observation_id}.")
+    projects.next_revision(observation.entity.project)
+    return observation, observation.entity.project
+
+
+@operation("POST /observations/{observation_id}/retract", effect="destroys")
+def retract_observation(caller: Caller, args: OfObservation) -> Result:
+    """Take a wrong observation out of the history, the summaries and the current value."""
+    with db.writing():
+        corrections.retract(*_locked_observation(caller, args.observation_id))
     return Result()
+
+
+class Correct(OfObservation):
+    value: Value
+
+
+class Corrected(Observed, Result):
+    was: str
+
+
+def _corrected_text(result: Corrected, layout: Layout) -> list[str]:
+    change = f"{result.entity} at {layout.time(result.observed_at)}: {result.reading()}, not {result.was}"
+    return [f"{HEADING} Corrected:\n- {one_line(change)}"]
+
+
+@operation("POST /observations/{observation_id}/correct", effect="destroys", toolset="timeline", text=_corrected_text)
+def correct_observation(caller: Caller, args: Correct) -> Corrected:
+    """Put the right value in place of a wrong one. get_entity_history gives its id."""
+    with db.writing():
+        observation, project = _locked_observation(caller, args.observation_id)
+        if observation.retracted:
+            raise Conflict("That observation has been retracted. Add the right value as a new one.")
+        name, was = observation.entity.name, clip(f"{observation.value} {observation.unit}".strip(), 200)
+        given = {"entity": name, "observation_type": observation.observation_type, "value": args.value}
+        try:
+            right = NewObservation.parse(given, masking=False)
+            if (right.value, right.unit or observation.unit) != (observation.value, observation.unit):
+                corrections.correct(observation, right, project)
+        except Refused as error:
+            raise Refused(str(error), fields={"value": str(error)}) from None
+        observation.refresh_from_db()
+    return Corrected(**dict(observed(observation)), was=was)
 
 
 def _locked(caller: Caller, name: str) -> Project:
@@ -37,18 +84,21 @@ def _locked(caller: Caller, name: str) -> Project:
 
 class Watch(OfEntity):
     muted: bool | None = None
-    threshold_pct: Percent | None = None
+    threshold_pct: Annotated[Percent | None, BeforeValidator(lambda given: None if given == "" else given)] = Field(
+        None, description="Every move of this size alerts. An empty string goes back to unusual moves only."
+    )
     alert_above: Line | None = Field(None, description="A value such as 250 ms. An empty string clears the rule.")
     alert_below: Line | None = None
 
     @classmethod
     def clearable(cls) -> tuple[str, ...]:
-        return "alert_above", "alert_below"
+        return "threshold_pct", *BOUNDS
 
 
 class Watched(Result):
     muted: bool
     threshold_pct: float
+    alerts_on_every_move: bool
     alert_above: float | None
     alert_below: float | None
     unit: str
@@ -60,13 +110,26 @@ def watch_entity(caller: Caller, args: Watch) -> Watched:
     with db.writing():
         project = _locked(caller, args.project)
         entity = entities.find(project, args.entity)
-        changes = args.model_dump(exclude={"project", "entity"}, exclude_none=True)
-        for name, value in changes.items():
-            setattr(entity, name, _bound(entity, name, value) if name in args.clearable() else value)
-        if changes.keys() & args.clearable():
+        rules_before = _rules(entity)
+        if args.muted is not None and args.muted != entity.muted:
+            entity.muted = args.muted
+            entity.mute_switches.append(timezone.now().timestamp())
+            entity.note_change(timezone.now())
+        if "threshold_pct" in args.model_fields_set:
+            entity.threshold_is_set = args.threshold_pct is not None
+            entity.threshold_pct = DEFAULT_THRESHOLD_PCT if args.threshold_pct is None else args.threshold_pct
+        for name in args.model_fields_set.intersection(BOUNDS):
+            setattr(entity, name, _bound(entity, name, getattr(args, name)))
+        if _rules(entity) != rules_before:
             _require_room_between_bounds(entity)
-        entity.save(update_fields=list(changes))
+            entity.note_change(BEGINNING)
+        entity.save()
+        corrections.follow(entity)
     return Watched.model_validate(entity)
+
+
+def _rules(entity: Entity) -> tuple:
+    return entity.threshold_pct, entity.alerts_on_every_move, entity.alert_above, entity.alert_below
 
 
 def _bound(entity: Entity, name: str, text: str) -> float | None:

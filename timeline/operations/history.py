@@ -78,7 +78,9 @@ def _history_text(result: History, layout: Layout) -> list[str]:
         lines = [one_line(f"- {one.name} ({one.type}): {one.value[:80]} {one.unit}") for one in result.matches]
         return ["\n".join([f"{HEADING} Entities in `{result.project}`:", *(lines or ["- none yet"])])]
     heading = f"{HEADING} {result.entity}, newest first{f': {_figures(result.summary)}' if result.summary else ''}"
-    lines = [f"- {layout.time(one.observed_at)} {one.reading()} [{one.source}]" for one in result.observations]
+    lines = [
+        f"- {layout.time(one.observed_at)} {one.reading()} [{one.source}] #{one.id}" for one in result.observations
+    ]
     lines += [f"- {day.start:%Y-%m-%d} (UTC) {_figures(day)}" for day in result.days]
     return ["\n".join(map(one_line, [heading, *(lines or ["- nothing in that time"])]))]
 

@@ -13,6 +13,7 @@ from timeline.context_block import HEADING
 from timeline.extraction import continuity, extract, suites
 from timeline.extraction.found import Found
 from timeline.jobs import PERCEPTION_DELAY_SECONDS, perceive
+from timeline.models import Observation
 from timeline.recorder import FROM_COMMAND, Point
 from timeline.schemas import NewObservation
 from wakeiq import limits, projects
@@ -20,6 +21,7 @@ from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Content, Line, Name, from_json
 from wakeiq.api.operations import UNLISTED, Record, Result, operation
 from wakeiq.api.replies import Layout, clip
+from wakeiq.api.seen import State
 from wakeiq.errors import Conflict
 from wakeiq.projects.operations import InProject
 from wakeiq.storage import db
@@ -42,9 +44,18 @@ class Observed(Record):
     expires_at: datetime | None
     unusual: bool
 
+    @property
+    def seen(self) -> State:
+        return {"the value": f"{self.value} {self.unit}".strip()}
+
     def reading(self) -> str:
         reading = f"{clip(' '.join(self.value.split()), 200)} {self.unit}".strip()
         return f"{reading} (unusual)" if self.unusual else reading
+
+
+def observed(observation: Observation) -> Observed:
+    fields = {name: getattr(observation, name) for name in Observed.model_fields}
+    return Observed(**fields | {"entity": observation.entity.name})
 
 
 def _store(
@@ -77,7 +88,7 @@ class Added(Observed, Result):
 
 
 def _added_text(result: Added, layout: Layout) -> list[str]:
-    return [f"{HEADING} Recorded in `{result.project}`:\n- {result.entity}: {result.reading()}"]
+    return [f"{HEADING} Recorded in `{result.project}`:\n- {result.entity}: {result.reading()} #{result.id}"]
 
 
 @operation("POST /observations/single", effect="adds", toolset="timeline", text=_added_text)

@@ -20,7 +20,8 @@ def alerts_page(request: PageRequest) -> HttpResponse:
         request.caller.require_manage()
         if not addresses:
             raise Refused("No channel is set.")
-        failed = [address for address in addresses if not outbox.send(address, "WakeIQ test", "Alerts reach you here.")]
+        outcomes = {address: outbox.send(address, "WakeIQ test", "Alerts reach you here.") for address in addresses}
+        failed = [address for address, outcome in outcomes.items() if outcome != outbox.Outcome.TAKEN]
         if failed:
             raise Unavailable(f"Not delivered to: {', '.join(map(_service, failed))}. The server's log has the cause.")
         return "The test was delivered."

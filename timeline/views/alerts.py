@@ -7,19 +7,30 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from timeline.operations.alerts import list_alerts, mark_alerts_seen
-from wakeiq.pages.shell import PageRequest, asked, chosen_project, page, submit
+from timeline.models import Alert
+from timeline.operations.alerts import MarkAlerts, entry, list_alerts, mark_alerts_seen
+from wakeiq.api.seen import State
+from wakeiq.pages.shell import Button, PageRequest, asked, chosen_project, page, submit
 
 _PAGE = 50
 
 
 def list_page(request: PageRequest) -> HttpResponse:
-    buttons = {"settle": partial(_mark, request, seen=True), "reopen": partial(_mark, request, seen=False)}
+    buttons = {
+        "settle": Button(partial(_mark, request, seen=True), partial(_state, request)),
+        "reopen": Button(partial(_mark, request, seen=False), partial(_state, request)),
+    }
     if response := submit(request, buttons):
         return response
     found = list_alerts(request.caller, limit=_PAGE, **asked(request, "project", "entity", "unseen_only", "cursor"))
     project = chosen_project(request) if request.GET.get("project") else None
     return page(request, "timeline/alert_list.html", project, found=found)
+
+
+def _state(request: PageRequest) -> State:
+    named = MarkAlerts.parse({"alert_ids": request.POST.getlist("alert_id")}).alert_ids or []
+    alert = Alert.objects.within(request.caller).filter(id__in=named).first()
+    return entry(alert).state if alert else {}
 
 
 def _mark(request: PageRequest, seen: bool) -> HttpResponse:

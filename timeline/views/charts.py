@@ -8,10 +8,13 @@ from django.db.models import QuerySet
 
 from timeline import buckets, series
 from timeline.models import Alert, Entity
+from wakeiq.accounts.access import Caller
 from wakeiq.pages.charts import Figure, plain
 
 _CHART_POINTS = 1000
-_SPARK_POINTS, _SPARK_WIDTH, _SPARK_HEIGHT = 160, 120, 26
+_SPARK_POINTS = 160
+_SPARK_WIDTH = 120
+_SPARK_HEIGHT = 26
 _MOST_MARKS = 200
 _STEPS = {"shape": "hv", "width": 1.5}
 _TONES = {
@@ -61,8 +64,9 @@ def lane(entity: Entity, start: datetime, end: datetime) -> list[dict[str, Any]]
     ]
 
 
-def chart(entity: Entity, start: datetime, end: datetime, zone: tzinfo) -> Figure | None:
+def chart(entity: Entity, start: datetime, end: datetime, caller: Caller) -> Figure | None:
     """Every marker is an observation or an alert, or is labelled as a summary. None if there is nothing to draw."""
+    zone = caller.zone
     layout: dict[str, Any] = {"showlegend": True, "xaxis": {"type": "date", "title": {"text": f"Times in {zone}"}}}
     if entity.is_numeric:
         traces, height = _numbers(entity, start, end), 340
@@ -76,11 +80,27 @@ def chart(entity: Entity, start: datetime, end: datetime, zone: tzinfo) -> Figur
         return None
     if max(times) - min(times) < buckets.MINUTE:
         layout["xaxis"]["range"] = [_local(times[0] - buckets.HOUR, zone), _local(times[0] + buckets.HOUR, zone)]
+    if caller.can_destroy:
+        layout |= {"meta": {"pick": "correct"}, "hovermode": "closest"}
+        _name_the_observations(entity, [trace for trace in traces if "customdata" in trace])
     alerts = entity.alerts.filter(observed_at__range=(start, end))
     traces += _alerts(alerts)
     layout["yaxis2"] = {"overlaying": "y", "range": [0, 1], "visible": False}
     shown = [trace | {"x": [_local(at, zone) for at in trace["x"]]} for trace in traces if trace["x"]]
     return Figure(f"{entity.name} over time", shown, layout, height)
+
+
+def _name_the_observations(entity: Entity, traces: list[Trace]) -> None:
+    """Give each point its observation's id, by which a click opens it for correcting."""
+    moments = {buckets.moment(at) for trace in traces for at in trace["x"]}
+    rows = entity.values().filter(observed_at__in=moments).values_list("id", "observed_at", "value", "number")
+    ids = {(at, _label(value) if number is None else number): row_id for row_id, at, value, number in rows.reverse()}
+    for trace in traces:
+        trace["customdata"] = [ids.get((buckets.moment(at), y)) for at, y in zip(trace["x"], trace["y"], strict=True)]
+
+
+def _label(state: str) -> str:
+    return plain(state[:40])
 
 
 def _local(seconds: float, zone: tzinfo) -> str:
@@ -98,7 +118,9 @@ def _numbers(entity: Entity, start: datetime, end: datetime) -> list[Trace]:
     odd = entity.observations.filter(unusual=True, observed_at__range=(start, end))
     unusual = odd.order_by("-observed_at").values_list("observed_at", "number")[:_MOST_MARKS]
     return [
-        _trace(plain(entity.name), observed, "lines" if len(observed) > 40 else "lines+markers", line=_STEPS),
+        _trace(
+            plain(entity.name), observed, "lines" if len(observed) > 40 else "lines+markers", line=_STEPS, customdata=[]
+        ),
         _trace(
             "thinned days: low, mean and high",
             [(day.start, day.mean) for day in days],
@@ -111,6 +133,7 @@ def _numbers(entity: Entity, start: datetime, end: datetime) -> list[Trace]:
             [(at.timestamp(), number) for at, number in unusual],
             "markers",
             marker={"color": "@warn", "symbol": "circle-open", "size": 11, "line": {"width": 2}},
+            customdata=[],
         ),
     ]
 
@@ -129,14 +152,14 @@ def _states(entity: Entity, start: datetime, end: datetime) -> list[Trace]:
     bands = series.bands(entity, start, end)
     if not bands:
         return []
-    held = [(band.start.timestamp(), plain(band.value[:40])) for band in bands]
+    held = [(band.start.timestamp(), _label(band.value)) for band in bands]
     seen = [point for point, band in zip(held, bands, strict=True) if band.observed_at >= start]
     states = entity.observations.filter(retracted=False, observation_type="state")
     left_out = states.filter(observed_at__gte=start, observed_at__lt=bands[0].start).count()
     name = f"held ({left_out:,} earlier observations are not drawn)" if left_out else "held"
     return [
         _trace(name, [*held, (end.timestamp(), held[-1][1])], "lines", line=_STEPS, hoverinfo="skip"),
-        _trace(plain(entity.name), seen, "markers", marker={"color": "@accent"}),
+        _trace(plain(entity.name), seen, "markers", marker={"color": "@accent"}, customdata=[]),
     ]
 
 

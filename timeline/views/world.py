@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -13,18 +14,32 @@ from django.utils import timezone
 
 from timeline import buckets, change, context_block, entities, quantities
 from timeline.change import Change
-from timeline.forms import AddForm, MergeForm, RulesForm, ValueForm, world_url
+from timeline.forms import (
+    AddForm,
+    CorrectForm,
+    MergeForm,
+    RulesForm,
+    ValueForm,
+    state_of_entity,
+    state_of_observation,
+    without_the_correction,
+    world_url,
+)
 from timeline.models import DEFAULT_WINDOW_HOURS, Bucket, Entity, Observation
 from timeline.operations.alerts import list_alerts
-from timeline.operations.curation import delete_entity, retract_observation
+from timeline.operations.curation import OfObservation, delete_entity, retract_observation
 from timeline.operations.history import get_entity_history
 from timeline.views import charts
 from wakeiq import projects
+from wakeiq.api.seen import State
 from wakeiq.models import Project
-from wakeiq.pages.shell import Actions, PageRequest, asked, chosen_project, page, posted, submit
+from wakeiq.pages.forms import ActionForm
+from wakeiq.pages.shell import Actions, Button, PageRequest, asked, chosen_project, page, posted, submit
 
 RANGES = {"24h": 1, "7d": 7, "30d": 30, "1y": 365, "all": 50_000}  # days
-_PAGE, _ALERTS, _OBSERVATIONS = 30, 5, 15
+_PAGE = 30
+_ALERTS = 5
+_OBSERVATIONS = 15
 _MEASURED_FOR_MOVERS = 60
 
 
@@ -101,6 +116,17 @@ def _row(entity: Entity, start: datetime, end: datetime) -> dict[str, Any]:
     }
 
 
+def _correction_form(request: PageRequest, entity: Entity) -> CorrectForm | None:
+    """For the observation that was picked on the chart or in the list."""
+    is_posted = request.POST.get("action") == CorrectForm.action
+    picked = request.POST.get("observation_id", "") if is_posted else request.GET.get("correct", "")
+    if not picked.isdecimal() or not request.caller.can_destroy:
+        return None
+    observations = entity.observations.all() if is_posted else entity.observations.filter(retracted=False)
+    observation = observations.filter(id=int(picked[:18])).first()
+    return CorrectForm(request, observation) if observation else None
+
+
 def _entity_page(
     request: PageRequest, project: Project, entity: Entity, start: datetime, shared: dict[str, Any]
 ) -> HttpResponse:
@@ -113,11 +139,23 @@ def _entity_page(
         messages.success(request, f"Erased {entity.name}.")
         return redirect(world_url(project.name))
 
+    def retract() -> HttpResponse:
+        retract_observation(caller, **posted(request, "observation_id"))
+        messages.success(request, "Retracted.")
+        return redirect(without_the_correction(request))
+
+    def observation_state() -> State:
+        return state_of_observation(caller, OfObservation.parse(posted(request, "observation_id")).observation_id)
+
     buttons: Actions = {
-        "retract": lambda: retract_observation(caller, **posted(request, "observation_id")).saying("Retracted."),
-        "delete": delete,
+        "retract": Button(retract, observation_state),
+        "delete": Button(delete, partial(state_of_entity, project, entity.name), atomic=False),
     }
-    forms = {form.action: form(request, project, entity) for form in (ValueForm, RulesForm, MergeForm)}
+    forms: dict[str, ActionForm] = {
+        form.action: form(request, project, entity) for form in (ValueForm, RulesForm, MergeForm)
+    }
+    if correction := _correction_form(request, entity):
+        forms[correction.action] = correction
     if response := submit(request, buttons, *forms.values()):
         return response
     history = get_entity_history(
@@ -132,7 +170,7 @@ def _entity_page(
         entity=entity,
         value=context_block.shown_value(entity),
         change=change.measure(entity, end, DEFAULT_WINDOW_HOURS),
-        chart=None if entity.type in ("event", "mention") else charts.chart(entity, start, end, caller.zone),
+        chart=None if entity.type in ("event", "mention") else charts.chart(entity, start, end, caller),
         alerts=list_alerts(caller, **which, limit=_ALERTS),
         history=history,
         count=history.summary.count if history.summary else in_range.count(),

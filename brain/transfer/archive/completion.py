@@ -128,7 +128,7 @@ def settle(caller: Caller, loaded: list[Project], shared_entity_ids: set[int]) -
         with db.writing():
             projects.next_epoch(project)
             _settle_contexts(project)
-            project.entities.filter(examined_id=0, unexamined=False).update(examined_id=last_id(Observation))
+            project.entities.filter(examined_id=0, examine_from=None).update(examined_id=last_id(Observation))
             if latest := Revision.objects.filter(playbook__project=project).aggregate(last=Max("number"))["last"]:
                 Playbook.objects.filter(project=project, version__lt=latest).update(version=latest)
         patterns.refresh(project, caller.zone)

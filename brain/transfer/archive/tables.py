@@ -75,7 +75,7 @@ class Table:
 
 
 _CONTEXT_CACHES = ("revision", "text_revision", "pending", "embedded_with", "terms", "caveat")
-_ENTITY_CACHES = ("revision", "first_keyword", "last_keyword", "unexamined", "examined_id")
+_ENTITY_CACHES = ("revision", "first_keyword", "last_keyword", "examine_from", "judge_from", "examined_id")
 
 # Each comes after those that it refers to.
 TABLES = [
