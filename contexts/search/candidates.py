@@ -8,6 +8,7 @@ from contexts.search import copies
 from contexts.search.index import ProjectIndex
 from contexts.search.near_words import with_near_words
 from contexts.search.query import Question
+from contexts.search.terms import ANNOUNCES
 from wakeiq.index.columns import top
 from wakeiq.index.corpus import NO_SLOT
 
@@ -15,6 +16,7 @@ _SHORTLIST = 70
 _LEADERS = 12  # whose neighbouring turns join the shortlist
 _NOTES_BESIDE_TURNS = 10
 _ROUNDS_OF_FOLDING = 3
+_ONLY_ANNOUNCES = 0.6  # taken from the quick score of a turn such as "Let me check the cart."
 _DAY = 86_400
 
 
@@ -41,6 +43,7 @@ def shortlist(index: ProjectIndex, question: Question, allowed: np.ndarray, limi
         scores += np.float32(0.5) * named
     if dated is not None:
         scores += dated
+    scores[index.passages.slot[index.postings.marked(ANNOUNCES)]] -= _ONLY_ANNOUNCES
     scores[~allowed] = -np.inf
     best = _best(index, scores, allowed, max(_SHORTLIST, limit + 20))
     listed = _with_neighbours(index, best, np.isfinite(scores))

@@ -65,6 +65,7 @@ def measure(index: ProjectIndex, question: Question, shortlist: Shortlist) -> Ca
         "session": turns.best_in_session(fit),
         "answers": turns.of_previous(fit * asks),
         "asks": (asks & turns.in_dialogue).astype(np.float32),
+        "announces": index.postings.has_mark(terms.ANNOUNCES, slots.first_passage[listed]),
         "source": shortlist.named,
         # People tell of things days later, but a note is written at the time.
         "date": np.where(turns.in_dialogue, shortlist.dated, shortlist.dated >= 1),

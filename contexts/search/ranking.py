@@ -15,6 +15,7 @@ _RANKING, _CLARITY = np.array(list(weights.RANKING.values())), np.array(list(wei
 _RELATIVE_TO = {"words": "words", "session": "session", "answers": "session"}
 # By judgement, since no data set has both: a turn may be a guess, and has its conversation to lift it.
 _SAVED_ON_PURPOSE = 1.5
+_ONLY_ANNOUNCES = 4.0  # "Let me check the cart" has the words of a question, and never its answer
 # Asked for the latest, the newest of the matches that are this near the best comes first.
 _NEAR_THE_BEST, _MOST_REORDERED = 2.5, 5
 # Without word vectors, the bars for a clear match: of the cosine plus half the words, and of the words alone.
@@ -34,6 +35,11 @@ class Hit:
     in_dialogue: bool = False
     replaces: int | None = None  # the superseded context whose words matched
     project: Project = field(default=None, repr=False)  # type: ignore[assignment]
+    among: Candidates = field(default=None, repr=False)  # type: ignore[assignment]
+    place: int = 0  # in `among`
+
+    def feature(self, name: str) -> float:
+        return float(self.among.features[name][self.place])
 
 
 def rank(found: Candidates, question: Question, limit: int) -> list[Hit]:
@@ -42,6 +48,7 @@ def rank(found: Candidates, question: Question, limit: int) -> list[Hit]:
     extra = {}
     if found.is_turn.any():
         extra["saved"] = _SAVED_ON_PURPOSE * ~found.is_turn
+        extra["announces"] = -_ONLY_ANNOUNCES * found.features["announces"]
     if question.asks_latest:
         extra["newer"] = _newer(parts.sum(axis=1) + extra.get("saved", 0), found.at)
     parts, names = np.column_stack((parts, *extra.values())), [*weights.RANKING, *extra]
@@ -56,12 +63,15 @@ def rank(found: Candidates, question: Question, limit: int) -> list[Hit]:
         found.features["crowded"],
         found.kind > 0,
     )
-    return [
+    hits = [
         Hit(context_id, score, tuple(dict.fromkeys(passages)), dict(zip(names, own_parts, strict=True)), *sureness)
         for context_id, score, passages, own_parts, *sureness in zip(
             *(one[best].tolist() for one in columns), strict=True
         )
     ]
+    for hit, place in zip(hits, best.tolist(), strict=True):
+        hit.among, hit.place = found, place
+    return hits
 
 
 def scaled(found: Candidates) -> dict[str, np.ndarray]:

@@ -9,6 +9,7 @@ from contexts.queries import TextRow
 from wakeiq.index import postings
 from wakeiq.language import paths
 from wakeiq.language.passages import passages
+from wakeiq.language.substance import only_announces
 from wakeiq.language.terms import term_ids
 
 _PATHS_READ_CHARS = 20_000
@@ -46,6 +47,7 @@ def is_about_any(context: Context, files: Iterable[str]) -> bool:
 
 
 ASKS = mark("asks")
+ANNOUNCES = mark("announces")
 TELLS_TIME = mark("tells time")
 
 
@@ -66,6 +68,8 @@ def packed_terms(context: Context) -> bytes:
     marks = {mark("tag", tag) for tag in context.tags} | set(map(file_mark, files_of(context)))
     if "?" in context.content[-200:]:
         marks.add(ASKS)
+    if context.origin == Origin.CAPTURED and context.author_type == "ai-agent" and only_announces(context.content):
+        marks.add(ANNOUNCES)
     if _TELLS_TIME.search(context.content[:2000].lower()):
         marks.add(TELLS_TIME)
     return postings.pack(map(term_ids, passages(text_of(context))), [copy_mark(context), *sorted(marks)])

@@ -60,3 +60,11 @@ def test_a_reason_for_review_is_not_repeated_beneath_its_note(agent, needs_model
     agent.indexed()
     reply = agent.text("search_context", query="Stay on Vite 5 for the storefront", limit=1)
     assert (reply.count("NEEDS REVIEW"), reply.count("node became 22.11.0")) == (2, 1)
+
+
+def test_an_announcement_is_found_after_the_finding(agent):
+    announced = "Let me check why the ledger export is slow."
+    capture(agent, "Have a look", announced)
+    capture(agent, "And?", FOUND, session="wednesday")
+    found = [one["summary"] for one in agent.search_context(query="why is the ledger export slow")["contexts"]]
+    assert found.index(FOUND) < found.index(announced)
