@@ -5,12 +5,12 @@ from collections.abc import Collection
 from contexts.models import Context
 from contexts.queries import project_ids as project_ids
 from wakeiq.accounts.access import Caller
-from wakeiq.errors import NotFound
+from wakeiq.errors import NotFound, with_hint
 from wakeiq.storage import db
 
 
 def _unknown(uid: str) -> NotFound:
-    return NotFound(f"No context has the id `{uid}`. Use a whole id from search_context or load_context.")
+    return NotFound(with_hint(f"No context has the id `{uid}`.", "Use a whole id from search_context or load_context."))
 
 
 def ids_of(caller: Caller, uids: Collection[str]) -> dict[str, int]:

@@ -4,7 +4,7 @@ from playbooks import queries
 from playbooks.models import Playbook
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
-from wakeiq.errors import NotFound, nearest
+from wakeiq.errors import NotFound, nearest, with_hint
 from wakeiq.models import Project
 
 
@@ -22,7 +22,7 @@ def find(caller: Caller, name: str) -> Playbook:
     if playbook:
         return playbook
     hint = nearest(name, caller.projects().exclude(playbook=None).values_list("name", flat=True)[:2000])
-    raise NotFound(f"No playbook is named `{name}`.{hint} ace_update_playbook starts one.")
+    raise NotFound(with_hint(f"No playbook is named `{name}`.{hint}", "ace_update_playbook starts one."))
 
 
 def lock(caller: Caller, name: str) -> tuple[Playbook, list[str]]:

@@ -11,7 +11,7 @@ from playbooks.models import DEFAULT_SECTION, Bullet, Playbook, Revision
 from playbooks.schemas import Delta, NewBullet
 from wakeiq.api import seen
 from wakeiq.api.operations import Record
-from wakeiq.errors import Conflict, NotFound, Refused
+from wakeiq.errors import Conflict, NotFound, Refused, Worded, on_a_page, with_hint
 from wakeiq.language.sameness import meaning_key
 from wakeiq.storage import db, hot_rows
 
@@ -55,7 +55,8 @@ class Editor:
             try:
                 applied.append(self._apply(delta, merging))
             except Refused as error:
-                raise type(error)(f"`delta_operations[{row}]`: {error}" if len(deltas) > 1 else str(error)) from None
+                place = f"`delta_operations[{row}]`: " if len(deltas) > 1 else ""
+                raise type(error)(Worded(f"{place}{error}", on_a_page(error))) from None
         return applied
 
     def resolve(self, uid: str) -> Bullet:
@@ -206,7 +207,7 @@ class Editor:
             if uid not in self._bullets:
                 self._load("uid", [uid])
             if uid not in self._bullets:
-                raise NotFound(f"No bullet has the id `{uid}`. ace_get_playbook lists them.")
+                raise NotFound(with_hint(f"No bullet has the id `{uid}`.", "ace_get_playbook lists them."))
             line.append(self._bullets[uid])
             uid = line[-1].merged_into
         return line

@@ -28,7 +28,9 @@ def cognitive_page(request: PageRequest) -> HttpResponse:
     def refit() -> str:
         outcome = update_predictions(caller, project=project.name)
         verdict = "Adopted new weights" if outcome.adopted else "Kept the current weights"
-        return " ".join(outcome.notes) or f"{verdict}: new {outcome.new_score:.3f}, current {outcome.old_score:.3f}."
+        if outcome.notes:
+            return outcome.saying("").strip()
+        return f"{verdict}: new {outcome.new_score:.3f}, current {outcome.old_score:.3f}."
 
     if response := submit(request, {"dismiss": dismiss, "refit": refit}):
         return response

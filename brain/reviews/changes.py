@@ -13,6 +13,7 @@ from contexts.saves import Draft
 from timeline import change, entities
 from timeline.models import Entity
 from wakeiq.api.replies import one_line
+from wakeiq.errors import with_hint
 from wakeiq.models import Project
 from wakeiq.storage import erasures
 
@@ -109,14 +110,13 @@ def _removal(premise: Premise) -> str:
 
 
 def _notes(new: list[Premise]) -> list[str]:
-    notes = []
+    notes: list[str] = []
     for premise in list({premise.text: premise for premise in new}.values())[:_MOST_NOTES]:
+        verdict = one_line(f"The premise “{premise.text}” {premise.verdict}.")
         if premise.inferred:
-            notes.append(
-                f"The premise “{premise.text}” {premise.verdict}. "
-                "If the decision does not rest on it, call update_context with an `assumes` that leaves it out."
-            )
+            way_out = "If the decision does not rest on it, call update_context with an `assumes` that leaves it out."
+            notes.append(with_hint(verdict, way_out))
         elif premise.status != "holds":
             hint = "" if premise.entity else entities.hint(premise.project, premise.entity_key)
-            notes.append(f"The premise “{premise.text}” {premise.verdict}.{hint}")
-    return list(map(one_line, notes))
+            notes.append(one_line(verdict + hint))
+    return notes

@@ -62,7 +62,9 @@ def _settle(caller: Caller, options: dict[str, Any]) -> tuple[Result, list[str]]
     try:
         done = settle_review_item(caller, **{name: options[name] for name in ("item_id", "choice", "text")})
     except Refused as error:
-        raise Refused(str(error).replace("`text`", "--text")) from None
+        if "text" in error.fields and not options["text"]:
+            raise Refused("Say what holds now, in --text.") from None
+        raise
     return done, [f"{done.outcome} To take that back: wakeiq review undo {done.id}"]
 
 

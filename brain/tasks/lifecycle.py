@@ -16,7 +16,7 @@ from contexts.graph import links
 from contexts.models import CAUSAL, STATED, Context, LinkKind, graph_changed
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
-from wakeiq.errors import Conflict, NotFound
+from wakeiq.errors import Conflict, NotFound, with_hint
 from wakeiq.storage import db, erasures
 
 ERASED_TASK = "task"
@@ -147,7 +147,7 @@ def _queued(caller: Caller, project_name: str | None) -> QuerySet[Task]:
 def _find(caller: Caller, uid: str) -> Task:
     if task := Task.objects.within(caller).select_related("project").filter(uid=uid).first():
         return task
-    raise NotFound(f"No task has the id `{uid}`. Use a whole id from get_tasks.")
+    raise NotFound(with_hint(f"No task has the id `{uid}`.", "Use a whole id from get_tasks."))
 
 
 def _store(task: Task) -> None:

@@ -14,7 +14,7 @@ from timeline.models import NUMERIC_TYPES, Observation
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.replies import Layout, counted
-from wakeiq.errors import Refused
+from wakeiq.errors import Refused, with_hint
 from wakeiq.models import Project
 from wakeiq.storage import write_behind
 
@@ -35,11 +35,14 @@ _CSV_COLUMNS = [
 
 def left_out(caller: Caller, project_name: str = "", *, all_members: bool = False) -> list[str]:
     """What a JSON Lines export will lack, in sentences for whoever asks for one."""
-    project, notes = projects.find(caller, project_name) if project_name else None, []
+    project = projects.find(caller, project_name) if project_name else None
+    notes: list[str] = []
     if not all_members and (withheld := dump.withheld_sessions(caller, project).count()):
         notes.append(
-            f"Withheld {counted(withheld, 'session')} that other members keep private. "
-            "The server's operator can export them with `wakeiq export --all-members`."
+            with_hint(
+                f"Withheld {counted(withheld, 'session')} that other members keep private.",
+                "The server's operator can export them with `wakeiq export --all-members`.",
+            )
         )
     crossing = Q(context__project=project) ^ Q(target__project=project)
     if project and (lost := Link.objects.within(caller).filter(crossing, kind__in=STATED).count()):

@@ -146,7 +146,7 @@ class Report:
         taken = self.added.total() + self.updated + self.known + self.deleted_here + self.erased
         return self.skipped > 0 and not taken
 
-    def summary(self, dry_run: bool) -> str:
+    def summary(self, dry_run: bool, erased_option: str = "--with-erased") -> str:
         added = ", ".join(counted(count, noun) for noun, count in sorted(self.added.items(), key=_rank) if count)
         others = {
             "updated": self.updated,
@@ -154,7 +154,7 @@ class Report:
             "marked as deleted at the source": self.deleted_at_source,
             "there already": self.known,
             "left out as deleted here": self.deleted_here,
-            "left out as erased here (--with-erased takes them)": self.erased,
+            f"left out as erased here ({erased_option} takes them)": self.erased,
             "not taken": self.skipped,
         }
         rest = "".join(f"; {count:,} {what}" for what, count in others.items() if count)

@@ -18,7 +18,7 @@ from brain.transfer.items import Options, Report
 from brain.transfer.sources import Source, markdown
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
-from wakeiq.errors import Refused
+from wakeiq.errors import Refused, on_a_page
 
 _NAME_BYTES = 200
 
@@ -74,12 +74,13 @@ def _outcome(task: Callable[[Report], None], name: str, options: Options, on_rem
     report = Report(
         on_skip=lambda why: on_remark(f"Not taken: {named(why)}"), on_notice=lambda what: on_remark(named(what))
     )
+    summary = partial(report.summary, options.dry_run, "`Bring back what was erased`")
     try:
         task(report)
     except Refused as error:
-        so_far = f" So far, {report.summary(options.dry_run)}" if report.added.total() else ""
-        return Outcome(named(f"{error}{so_far}"), has_failed=True)
-    return Outcome(named(report.summary(options.dry_run)), report.has_failed)
+        so_far = f" So far, {summary()}" if report.added.total() else ""
+        return Outcome(named(on_a_page(error) + so_far), has_failed=True)
+    return Outcome(named(summary()), report.has_failed)
 
 
 def _saved(files: Sequence[File], root: Path) -> Iterator[Path]:

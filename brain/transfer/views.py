@@ -22,14 +22,6 @@ from wakeiq.pages.wording import for_people
 from wakeiq.storage import backups
 
 _REMARKS_SHOWN = 200
-# The readers name the command's options. These are the same on this page.
-_OPTIONS_ON_THE_PAGE = {
-    "Give --date-order dmy or mdy, or": "Choose under `Dates`, or write",
-    "Give --decimal . or ,": "Choose under `Decimals`",
-    "--with-erased": "`Bring back what was erased`",
-    "--project": "`Into the project`",
-    "`wakeiq import --help` lists them": "They are listed below",
-}
 
 
 class _FilesInput(forms.FileInput):
@@ -75,20 +67,14 @@ class ImportForm(ActionForm):
 
         def remark(line: str) -> None:
             if len(remarks) <= _REMARKS_SHOWN:
-                remarks.append(_for_the_page(line))
+                remarks.append(for_people(line))
 
         outcomes = uploads.run(self.caller, files, options, remark, replacing=replacing)
-        outcomes = [replace(outcome, text=_for_the_page(outcome.text)) for outcome in outcomes]
+        outcomes = [replace(outcome, text=for_people(outcome.text)) for outcome in outcomes]
         if not options.dry_run:  # the next file is another, and must not replace or revive anything by oversight
             self.data = {name: value for name, value in self.data.items() if name not in ("replacing", "with_erased")}
         shown = {"remarks": remarks[:_REMARKS_SHOWN], "has_more_remarks": len(remarks) > _REMARKS_SHOWN}
         return _draw(self.request, self, ExportForm(self.request), outcomes=outcomes, **shown)
-
-
-def _for_the_page(message: str) -> str:
-    for of_the_command, on_the_page in _OPTIONS_ON_THE_PAGE.items():
-        message = message.replace(of_the_command, on_the_page)
-    return for_people(message)
 
 
 class ExportArguments(Arguments):

@@ -14,7 +14,7 @@ from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments, Listed, Name
 from wakeiq.api.operations import Result, operation
 from wakeiq.api.replies import counted
-from wakeiq.errors import Conflict, Forbidden
+from wakeiq.errors import Conflict, Forbidden, with_hint
 
 
 class Erased(Result):
@@ -50,7 +50,7 @@ def erase_context(caller: Caller, args: OfContext) -> Erased:
     if not Context.objects.erasable_by(caller).filter(id=context.id).exists():
         raise Forbidden(f"`{context.uid}` comes from a colleague's conversation. Only they or an owner can erase it.")
     if not erasing.erase(context.project, [context.id], still_among=_trash(caller)):
-        raise Conflict("Only a context in the trash can be erased. Update it with forget=true first.")
+        raise Conflict(with_hint("Only a context in the trash can be erased.", "Update it with forget=true first."))
     return Erased(erased=1)
 
 

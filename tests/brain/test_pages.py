@@ -3,6 +3,8 @@ from django.test import Client
 
 from contexts.models import Context
 from tests import forms
+from wakeiq.api.operations import all_operations
+from wakeiq.errors import Refused
 from wakeiq.jobs.schedule import Job
 from wakeiq.pages.wording import for_people
 
@@ -90,15 +92,21 @@ def test_the_admin_says_what_it_moved_to_the_trash(agent, person):
 
 
 @pytest.mark.parametrize(
-    ("message", "shown"),
+    ("operation", "arguments", "shown"),
     [
-        ("No bullet has the id `b-1`. ace_get_playbook lists them.", "No bullet has the id “b-1”."),
-        ("`delta_operations[0].bullet_id`: too long. `vote` is required.", "Bullet id: too long. Vote is required."),
-        ("It is not in the trash. Update it with forget=true first.", "It is not in the trash."),
-        ("It names no project. Give one with --project.", "It names no project."),
+        ("get_context", {"snapshot_id": "b-1"}, "No context has the id “b-1”."),
+        ("ace_get_playbook", {"context_id": "none"}, "No playbook is named “none”."),
+        ("save_context", {"project": "shop"}, "Content is required."),
     ],
 )
-def test_a_message_is_reworded_for_people(message, shown):
+def test_a_refusal_is_worded_for_people(team, operation, arguments, shown):
+    with pytest.raises(Refused) as refusal:
+        all_operations()[operation](team.caller, **arguments)
+    assert for_people(refusal.value) == shown
+
+
+def test_a_message_that_names_a_tool_by_chance_is_shown_whole():
+    message = shown = "Deleted the project. It was named save_context --all."
     assert for_people(message) == shown
 
 

@@ -6,7 +6,7 @@ from wakeiq import projects
 from wakeiq.accounts import audit, form_secrets
 from wakeiq.accounts.access import Caller, digest
 from wakeiq.api.arguments import Arguments, Name
-from wakeiq.errors import Conflict, NotFound, nearest
+from wakeiq.errors import Conflict, NotFound, nearest, with_hint
 from wakeiq.models import Token
 from wakeiq.storage import db
 
@@ -63,6 +63,8 @@ def revoke_token(caller: Caller, name: str, member_name: str = "") -> None:
     with db.writing():
         if not tokens(caller).filter(name=name, **whose).delete()[0]:
             if other := tokens(caller).filter(name=name).first():
-                raise NotFound(f"The token `{name}` is {other.member.user}'s. Add --user {other.member.user}.")
+                raise NotFound(
+                    with_hint(f"The token `{name}` is {other.member.user}'s.", f"Add --user {other.member.user}.")
+                )
             raise NotFound(f"No token is named `{name}`.{nearest(name, (token.name for token in tokens(caller)))}")
         audit.record(caller, "revoke token", name)

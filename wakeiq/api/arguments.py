@@ -24,7 +24,7 @@ from pydantic.alias_generators import to_snake
 
 from wakeiq import limits
 from wakeiq.api.replies import one_line
-from wakeiq.errors import TOO_DEEP, Refused, nearest
+from wakeiq.errors import TOO_DEEP, Refused, Worded, nearest
 from wakeiq.text import times
 from wakeiq_client.shared import MASK, is_labelled_secret, mask
 
@@ -86,7 +86,9 @@ class Arguments(BaseModel):
         except ValidationError as error:
             problems = error.errors(include_url=False)
             more = f" And {len(problems) - 5} more." if len(problems) > 5 else ""
-            raise Refused(" ".join(map(_explain, problems[:5])) + more, fields=_by_field(problems)) from None
+            explained = list(map(_explain, problems[:5]))
+            message = Worded(" ".join(explained) + more, " ".join(one.on_a_page for one in explained) + more)
+            raise Refused(message, fields=_by_field(problems)) from None
         if kinds:
             parsed._masked = frozenset(kinds)
         return parsed
@@ -122,12 +124,14 @@ def storable(value: Any, kinds: set[str] | None, depth: int = 0) -> Any:
     return value
 
 
-def _explain(problem: Mapping[str, Any]) -> str:
-    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"]).lstrip(".")
-    if problem["type"] == "missing":
-        return f"`{place}` is required."
-    why = _why(problem)
-    return f"`{place}`: {why}." if place else f"{capfirst(why)}."
+def _explain(problem: Mapping[str, Any]) -> Worded:
+    """Agents are given the path to the argument, and people its name."""
+    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"]).lstrip(".")
+    names = [part for part in problem["loc"] if isinstance(part, str)]
+    if not names:
+        return Worded(f"{capfirst(_why(problem))}.", f"{capfirst(_why(problem))}.")
+    wrong = " is required." if problem["type"] == "missing" else f": {_why(problem)}."
+    return Worded(f"`{path}`{wrong}", capfirst(names[-1].replace("_", " ") + wrong))
 
 
 def _by_field(problems: Sequence[Mapping[str, Any]]) -> dict[str, str]:

@@ -17,13 +17,14 @@ from importlib import import_module
 from typing import Any, Generic, Literal, TypeVar, get_type_hints
 
 from django.utils.module_loading import autodiscover_modules
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 
 from wakeiq import metrics
 from wakeiq.accounts import audit
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments
 from wakeiq.api.replies import Block, Blocks, Layout
+from wakeiq.errors import on_a_page
 from wakeiq.storage import db
 
 # The last two go into the record of who changed what. The last is refused to the tokens that agents get.
@@ -52,11 +53,12 @@ class Record(BaseModel):
 
 
 class Result(Record):
-    notes: list[str] = Field(default_factory=list, description="What else the caller should know.")
+    # Validation would turn a `Worded` note into plain text.
+    notes: list[SkipValidation[str]] = Field(default_factory=list, description="What else the caller should know.")
 
     def saying(self, done: str) -> str:
         """For a page to show."""
-        return " ".join([done, *self.notes])
+        return " ".join([done, *map(on_a_page, self.notes)])
 
 
 A = TypeVar("A", bound=Arguments)

@@ -19,7 +19,7 @@ from wakeiq import __version__, limits, live, projects
 from wakeiq.accounts.access import Caller, caller_for_user
 from wakeiq.api import seen
 from wakeiq.config import config
-from wakeiq.errors import BODY_TOO_LARGE, Refused, Unavailable
+from wakeiq.errors import BODY_TOO_LARGE, Refused, Unavailable, on_a_page
 from wakeiq.index import embedding
 from wakeiq.models import Project
 from wakeiq.pages.forms import ActionForm
@@ -87,7 +87,7 @@ class CallerMiddleware:
             with _explained_errors():
                 raise error
         except Refused as refusal:
-            return _problem(str(refusal), refusal.status)
+            return _problem(on_a_page(refusal), refusal.status)
 
 
 def _confirm_draft(request: HttpRequest, response: HttpResponse) -> None:
@@ -157,7 +157,7 @@ def submit(request: PageRequest, buttons: Actions, *forms: ActionForm) -> HttpRe
     except Refused as error:
         if form:
             form.refuse(error)
-        request.failure = Failure(name, str(error), error.status, shown=form is not None)
+        request.failure = Failure(name, on_a_page(error), error.status, shown=form is not None)
         return None
     if form and outcome is None:
         request.failure = Failure(name, " ".join(map(str, form.non_field_errors())), Refused.status, shown=True)

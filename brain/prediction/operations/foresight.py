@@ -14,7 +14,7 @@ from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Line, Name, Names, Query
 from wakeiq.api.operations import Record, Result, operation
 from wakeiq.api.replies import Layout, counted
-from wakeiq.errors import NotFound
+from wakeiq.errors import NotFound, with_hint
 from wakeiq.projects.operations import InProject
 
 
@@ -64,10 +64,10 @@ def update_predictions(caller: Caller, args: InProject) -> Refit:
     patterns.refresh(project, caller.zone)
     result = Refit(project=project.name, **asdict(outcome))
     if outcome.new_score is None:
-        result.notes.append(
-            f"Learning starts at {learning.FEWEST_EPISODES} tasks with a use; the default weights serve until then. "
-            "Call record_use, or open and cite contexts."
+        too_few = (
+            f"Learning starts at {learning.FEWEST_EPISODES} tasks with a use; the default weights serve until then."
         )
+        result.notes.append(with_hint(too_few, "Call record_use, or open and cite contexts."))
     return result
 
 
@@ -128,6 +128,6 @@ def dismiss_pattern(caller: Caller, args: DismissPattern) -> Result:
     project = projects.find(caller, args.project)
     known = [*project.patterns.all(), *patterns.detect(project, caller.zone)]
     if not (pattern := next((one for one in known if patterns.public_id(one) == args.pattern_id), None)):
-        raise NotFound("No such pattern. detect_patterns lists them with their ids.")
+        raise NotFound(with_hint("No such pattern.", "detect_patterns lists them with their ids."))
     patterns.dismiss(pattern)
     return Result()

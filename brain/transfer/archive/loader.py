@@ -43,7 +43,7 @@ def load(caller: Caller, path: Path, options: Options, report: Report) -> None:
     export = Export(path)
     if options.project and export.project_count > 1:
         raise Refused(
-            f"{path.name} holds {export.project_count} projects, so --project cannot apply. Merge them afterwards."
+            f"{path.name} holds {export.project_count} projects, so it cannot go into one. Merge them afterwards."
         )
     report.source = "WakeIQ export"
     _Loader(caller, export, options, report).run()

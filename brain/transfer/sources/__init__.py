@@ -11,7 +11,7 @@ from brain.transfer.items import Bullets, Item, Options
 from brain.transfer.sources import commits, markdown, memories, table, wake
 from brain.transfer.sources.markdown import folders
 from playbooks import formats
-from wakeiq.errors import Refused
+from wakeiq.errors import Refused, Worded
 from wakeiq.text.files import open_text
 
 _HEAD_CHARS = 100_000
@@ -47,7 +47,8 @@ def recognise(path: Path, folder: Folder, options: Options) -> Source:
         return Source(*memories.recognise(path, options))
     if suffix == ".txt":
         return Source("Rules, one a line", lambda: iter([Bullets(path.name, formats.read_lines(_whole(path)))]))
-    raise Refused(f"{path.name} is not in a format that WakeIQ reads. `wakeiq import --help` lists them.")
+    unknown = f"{path.name} is not in a format that WakeIQ reads."
+    raise Refused(Worded(f"{unknown} `wakeiq import --help` lists them.", f"{unknown} They are listed below."))
 
 
 def is_markdown(path: Path) -> bool:

@@ -16,9 +16,13 @@ from brain.transfer.sources.table import layout as layouts
 from brain.transfer.sources.table import numbers, series
 from brain.transfer.sources.table.layout import MEASURE, OTHER, REMARK, Layout
 from timeline import quantities
-from wakeiq.errors import Refused
+from wakeiq.errors import Refused, Worded
 from wakeiq.text import times
 
+_GIVE_DATE_ORDER = Worded(
+    "Give --date-order dmy or mdy, or dates like 2026-03-09.", "Choose under `Dates`, or write dates like 2026-03-09."
+)
+_GIVE_DECIMAL = Worded("Give --decimal . or ,.", "Choose under `Decimals`.")
 _NUMERIC = ("", "metric", "price")
 _NAMES_A_VERSION = re.compile(r"(?i)(?:\b|_)version$")
 _NAME_AND_UNIT = re.compile(r"([^(\[（]++)[(\[（]([^()\[\]（）]{1,30})[)\]）]")
@@ -115,16 +119,15 @@ def _conventions(layout: Layout, options: Options) -> _Conventions:
     seen_marks = {
         mark: at for entity, own in reversed(marks.items()) if entity not in states for mark, at in own.items()
     }
-    order = options.date_order or _only(
-        orders, ("dmy", "mdy"), "day or the month comes first", "--date-order dmy or mdy, or dates like 2026-03-09"
-    )
-    decimal = options.decimal or _only(seen_marks, (".", ","), "decimal mark is a point or a comma", "--decimal . or ,")
+    order = options.date_order or _only(orders, ("dmy", "mdy"), "day or the month comes first", _GIVE_DATE_ORDER)
+    decimal = options.decimal or _only(seen_marks, (".", ","), "decimal mark is a point or a comma", _GIVE_DECIMAL)
     return _Conventions(order, decimal or ".", states)
 
 
-def _only(seen: dict[str | None, str], choices: tuple[str, str], question: str, option: str) -> str | None:
+def _only(seen: dict[str | None, str], choices: tuple[str, str], question: str, remedy: Worded) -> str | None:
     shown = [choice for choice in choices if choice in seen]
     if len(shown) > 1 or (not shown and "either" in seen):
         examples = " and ".join(seen[one] for one in shown or ["either"])
-        raise Refused(f"It cannot be told whether the {question} ({examples}). Nothing was imported. Give {option}.")
+        doubt = f"It cannot be told whether the {question} ({examples}). Nothing was imported."
+        raise Refused(Worded(f"{doubt} {remedy}", f"{doubt} {remedy.on_a_page}"))
     return shown[0] if shown else None
