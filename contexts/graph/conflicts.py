@@ -1,12 +1,12 @@
 """Whether a later note looks as if it contradicts an earlier one. It is a reason to ask a person, never a verdict."""
 
 from contexts.models import Context, Origin
-from wakeiq.language import sameness, substance
+from wakeiq.language import contrasts, sameness, substance
 from wakeiq.language.reader import Kind, Speaker
 
 _CLOSE = 0.65
 _LONGEST_COMPARED = 600
-_TOO_WEAK = ("one word differs", "the names differ")
+_TOO_WEAK = (contrasts.ONE_WORD_DIFFERS, contrasts.NAMES_DIFFER)
 
 
 def is_mere_turn(context: Context) -> bool:

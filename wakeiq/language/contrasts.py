@@ -167,12 +167,14 @@ def unmatched_words(one: Wording, other: Wording) -> tuple[int, int]:
     return len(own), len(others)
 
 
+NAMES_DIFFER = "the names differ"
+ONE_WORD_DIFFERS = "one word differs"
 CHECKS: dict[str, Callable[[Wording, Wording], bool]] = {
     "the same words in another order": _order_differs,
     "one is negated": _one_is_negated,
     "the numbers differ": _numbers_differ,
     "opposite words": _have_opposite_words,
     "a sign or flag differs": _signs_differ,
-    "the names differ": _names_differ,
-    "one word differs": lambda one, other: unmatched_words(one, other) == (1, 1),  # no list of opposites is complete
+    NAMES_DIFFER: _names_differ,
+    ONE_WORD_DIFFERS: lambda one, other: unmatched_words(one, other) == (1, 1),  # no list of opposites is complete
 }
