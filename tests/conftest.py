@@ -8,6 +8,7 @@ import copy
 import gc
 import itertools
 import os
+import shutil
 import socket
 import threading
 from dataclasses import replace
@@ -19,6 +20,7 @@ from hypothesis import HealthCheck, settings
 
 from contexts import backlog
 from contexts.models import Context
+from tests import migrated
 from tests.doors import Agent, Installation, eventually, missing
 from tests.receivers import LlmServer, Receiver
 from tests.services import Postgres
@@ -46,10 +48,17 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session")
-def port(django_db_blocker):
+def migrated_database(pytestconfig):
+    return migrated.database(pytestconfig.cache.mkdir("migrated"))
+
+
+@pytest.fixture(scope="session")
+def port(django_db_blocker, migrated_database):
     if os.environ.get("TEST_POSTGRES") and not config.database_url:
         missing("PostgreSQL is not installed")
     django_db_blocker.unblock()
+    if not config.database_url:
+        shutil.copy(migrated_database, config.data_dir / "wakeiq.sqlite3")
     installation.prepare()
     embedding.load()
     from wakeiq.asgi import application
@@ -155,15 +164,16 @@ def postgres():
 
 
 @pytest.fixture(scope="session")
-def migrated_database(tmp_path_factory):
-    """Made once, since migrating takes longer than most tests."""
+def first_database(tmp_path_factory, migrated_database):
+    """As the first command leaves it, with a workspace and its owner."""
     wakeiq = Installation(tmp_path_factory.mktemp("template"))
+    wakeiq.begin_with(migrated_database)
     wakeiq.run("token", "list")
     return wakeiq.database
 
 
 @pytest.fixture
-def install(tmp_path, migrated_database):
+def install(tmp_path, first_database):
     """Makes installations that run in their own processes, with no embedding model unless one is named.
 
     Each starts with an empty, migrated SQLite database, unless `first_run` is set or its data is elsewhere.
@@ -173,7 +183,7 @@ def install(tmp_path, migrated_database):
     def make(first_run=False, **environment):
         wakeiq = Installation(tmp_path / f"install-{len(made)}", **{"WAKEIQ_EMBEDDING_MODEL": "none"} | environment)
         if not first_run and environment.keys().isdisjoint({"DATABASE_URL", "WAKEIQ_DATA_DIR", "TZ"}):
-            wakeiq.begin_with(migrated_database)
+            wakeiq.begin_with(first_database)
         made.append(wakeiq)
         return wakeiq
 

@@ -17,8 +17,9 @@ PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
 
 
 @pytest.fixture(scope="module")
-def wakeiq(tmp_path_factory):
+def wakeiq(tmp_path_factory, migrated_database):
     made = Installation(tmp_path_factory.mktemp("oauth"), WAKEIQ_EMBEDDING_MODEL="none")
+    made.begin_with(migrated_database)
     made.origin = f"http://127.0.0.1:{made.port}"
     made.start(WAKEIQ_PUBLIC_URL=made.origin)
     yield made

@@ -53,8 +53,9 @@ class Proxy:
 
 
 @pytest.fixture(scope="module")
-def wakeiq(tmp_path_factory):
+def wakeiq(tmp_path_factory, migrated_database):
     made = Installation(tmp_path_factory.mktemp("proxied"), WAKEIQ_EMBEDDING_MODEL="none")
+    made.begin_with(migrated_database)
     made.proxy = Proxy(made.folder, made.port)
     try:
         made.agent = made.start(
