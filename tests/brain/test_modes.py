@@ -7,7 +7,7 @@ def test_each_mode_has_its_order_and_layout(agent):
         {"content": "Cache in Valkey", "timestamp": ago(days=2), "rationale": "no licence fee", "author_type": "human"},
         {"content": "Cache warmed", "timestamp": ago(hours=2)},
     ]
-    spike, choice, warmed = agent.save_all(rows)
+    spike, choice, warmed = agent.save_all([row | {"action_type": "conversation"} for row in rows])
     assert agent.load(personality_mode="prophet") == [warmed, choice, spike]
     agent.get_context(snapshot_id=spike)
     assert agent.load(personality_mode="Archaeologist") == [choice, warmed, spike]
