@@ -2,7 +2,8 @@
 
 import re
 
-_TAG = re.compile(r"<(/?)private\s?>", re.IGNORECASE)
+# A tag that stands alone in backticks is only mentioned.
+_TAG = re.compile(r"(?!(?<=`)</?private>`)<(/?)private\s?>", re.IGNORECASE)
 
 
 def without_private(text: str) -> str:
