@@ -87,9 +87,10 @@ def on_this_machine(data_folder: str) -> list[AgentStatus]:
             HookStatus(hook, _time(stored.get("worked_at")), _time(stored.get("failed_at")), stored.get("problem", ""))
             for hook, stored in health.records(data_folder, client).items()
         ]
-        if recorded or (client in connected and client in adapters.BY_NAME):
-            profile = connected.get(client, {})
-            agents.append(AgentStatus.of(client, recorded, profile.get("url", ""), _setup_problem(client, profile)))
+        profile = connected.get(client, {})
+        problem = _disk_problem(data_folder, client) or _setup_problem(client, profile)
+        if recorded or problem or (client in connected and client in adapters.BY_NAME):
+            agents.append(AgentStatus.of(client, recorded, profile.get("url", ""), problem))
     return agents
 
 
@@ -99,6 +100,15 @@ def shown(moment: datetime) -> str:
 
 def _time(seconds: float | None) -> datetime | None:
     return datetime.fromtimestamp(seconds, UTC) if seconds else None
+
+
+def _disk_problem(data_folder: str, client: str) -> str:
+    if not (since := _time(health.unwritable_since(data_folder, client))):
+        return ""
+    return (
+        f"Its hooks FAILED to write to {data_folder} from {shown(since)} on. The disk may be full. "
+        "Once there is room, its next session brings in the transcripts that were missed."
+    )
 
 
 def _setup_problem(client: str, profile: dict) -> str:

@@ -9,18 +9,19 @@ import os
 import sys
 import time
 from contextlib import suppress
-from datetime import datetime
 
-from wakeiq_client import events, followed, health, local, spool
+from wakeiq_client import adapters, events, followed, health, local, spool
 from wakeiq_client.branches import worked_on
+from wakeiq_client.checkouts import Checkout
 from wakeiq_client.connection import Connection
+from wakeiq_client.consent import Consent
 from wakeiq_client.place import GIT_SECONDS
 from wakeiq_client.repository import Repository
 from wakeiq_client.transcripts import formats
 from wakeiq_client.transcripts.stretch import Stretch
 
 # Small enough that a piece's turns fit one request, in any script.
-_PIECE_BYTES, _MOST_TURNS = 2**19, 500
+PIECE_BYTES = 2**19
 # An agent may tell us that it has answered before it has written the answer down.
 _PAUSES_FOR_THE_WRITER = (0.3, 2.0)
 
@@ -33,26 +34,34 @@ def read_new_rows(connection: Connection, record_path: str) -> None:
     if since is None:  # consent has been withdrawn
         followed.forget(record_path)
         return
-    size = os.path.getsize(record["transcript"])
-    if size < record["reader"].get("offset", 0):  # it was written anew
-        record["reader"] = {}
-    repository = Repository(record["folder"], cache_dir=connection.folder)
-    reader_class, has_ended = formats.reader_for(record["transcript"]), False
-    while reader_class and not has_ended:
-        reader = reader_class(record["reader"])
-        has_ended = reader.read(record["transcript"], _PIECE_BYTES)
+    stamp = followed.stamp(record["transcript"])
+    _read_to_the_end(connection, record_path, record, since)
+    local.write_private(record_path, json.dumps(record | stamp))
+
+
+def _read_to_the_end(connection: Connection, record_path: str, record: dict, since: float) -> None:
+    path, session = record["transcript"], record["session"]
+    if not (reader_class := formats.reader_for(path)):
+        return
+    if (earlier := reader_class(record["reader"])).was_rewritten(path):
+        record |= {"reader": earlier.state_for_a_new_start(), "since": record.get("passed_over_at", 0)}
+    consent = Consent(connection.folder)
+    consent.begin(session, record["folder"])
+    home, has_ended = consent.checkouts.at(record["folder"]), False
+    while not has_ended:
+        reader = reader_class(record["reader"], consent, max(since, record.get("since", 0)))
         stretch = reader.stretch
-        stretch.session, stretch.client = record["session"], record["agent"]
+        stretch.refused_by, stretch.seems_headless = consent.refused_by(session), record["is_headless"]
+        has_ended = reader.read(path, PIECE_BYTES)
+        stretch.session, stretch.client = session, record["agent"]
         stretch.branch = worked_on(stretch.branch, record["branch"])
-        stretch.is_headless |= record["is_headless"]
-        stretch.turns = [turn for turn in stretch.turns if datetime.fromisoformat(turn["at"]).timestamp() >= since]
-        # With capture off the rows are passed over, so that turning it on later does not send them.
-        if repository.captures(by_default=True):
-            keep(connection, repository, stretch)
-        _report_lost_rows(connection, record, stretch.problems if not has_ended else _but_the_open_row(stretch))
+        if stretch.refused_by:  # such rows are passed over, so that turning capture on later does not send them
+            consent.refuse(session, stretch.refused_by)
+            record["passed_over_at"] = time.time()
+        keep(connection, home, stretch)
+        _report_lost_rows(connection, record, stretch.problems)
         record["reader"] = reader.state()
         local.write_private(record_path, json.dumps(record))
-    local.write_private(record_path, json.dumps(record | {"size": size}))
 
 
 def wait_for_last_rows(connection: Connection, record_path: str) -> None:
@@ -62,18 +71,31 @@ def wait_for_last_rows(connection: Connection, record_path: str) -> None:
         send_all(connection)
 
 
-def keep(connection: Connection, repository: Repository, stretch: Stretch) -> None:
-    arguments = repository.identity(GIT_SECONDS) | stretch.arguments(repository.root)
-    turns = arguments.pop("turns")
-    if stretch.has_news:
-        for first in range(0, len(turns) or 1, _MOST_TURNS):
-            batch = {"turns": turns[first : first + _MOST_TURNS]}
-            spool.add(connection, events.STOP, "/sessions/capture", arguments | batch)
+def keep(connection: Connection, home: Checkout, stretch: Stretch) -> None:
+    for arguments in stretch.requests(home.root):
+        project = Repository(home.home, connection.folder).identity(GIT_SECONDS)
+        spool.add(connection, events.STOP, "/sessions/capture", project | arguments)
 
 
 def catch_up(connection: Connection) -> None:
+    _follow_those_missed(connection)
     for record_path in followed.unfinished(connection):
         read_new_rows(connection, record_path)
+
+
+def _follow_those_missed(connection: Connection) -> None:
+    """While the disk was full, no hook could write down which transcript to follow."""
+    client = connection.client or "claude-code"
+    if (full_since := health.unwritable_since(connection.folder, client)) is None:
+        return
+    if connection.conversations_since is not None and client in adapters.BY_NAME:
+        for path in map(str, formats.transcripts_of(adapters.BY_NAME[client])):
+            if os.path.getmtime(path) >= full_since and (reader_class := formats.reader_for(path)):
+                (reader := reader_class()).read(path, PIECE_BYTES)
+                if (found := reader.stretch).session and found.folder and not followed.first_folder(connection, path):
+                    facts = {"agent": client, "session": found.session, "folder": found.folder}
+                    followed.follow(connection, path, facts | {"branch": "", "is_headless": False})
+    health.note_caught_up(connection.folder, client)
 
 
 def send_all(connection: Connection) -> None:
@@ -82,10 +104,6 @@ def send_all(connection: Connection) -> None:
         for entry in spool.waiting(connection):
             if spool.send(connection, entry):
                 health.record(connection.folder, connection.client or "claude-code", spool.hook_of(entry), None)
-
-
-def _but_the_open_row(stretch: Stretch) -> list[tuple[str, str]]:
-    return [(place, why) for place, why in stretch.problems if "still being written" not in why]
 
 
 def _report_lost_rows(connection: Connection, record: dict, problems: list[tuple[str, str]]) -> None:

@@ -1,5 +1,6 @@
 """Which command lines have output worth reading, which tool they run through any wrapper, and on which tests."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterator
@@ -7,6 +8,8 @@ from itertools import pairwise
 
 from wakeiq_client.shell import Words, pipelines
 
+SHOWS_FILES = ("cat", "bat", "nl", "sed", "head", "tail", "less")
+_LOOKS_INTO_FOLDERS = ("ls", "find", "grep", "rg", "tree", "git")
 _LONGEST_REPORT = 1000
 _SHELLS = ("sh", "bash", "zsh", "dash")
 _SILENT = ("cd", "pushd", "export", "source", ".", "set", "unset", "sleep")
@@ -136,6 +139,18 @@ class Command:
 def commands(line: str) -> list[Command]:
     """The commands of a line that print something."""
     return [command for command in _commands(line) if command.tool and command.tool not in _SILENT]
+
+
+def places(line: str, folder: str) -> list[str]:
+    """The folders that a line changes to, and the paths that it looks into. `folder` is where it starts."""
+    found = []
+    for command in _commands(line):
+        words = [os.path.expanduser(word.replace("$HOME", "~", 1)) for word in command.arguments if word[:1] != "-"]
+        if command.tool in ("cd", "pushd") and words:
+            found.append(folder := os.path.normpath(os.path.join(folder, words[0])))
+        elif command.tool in SHOWS_FILES or command.tool in _LOOKS_INTO_FOLDERS:
+            found += filter(os.path.exists, (os.path.normpath(os.path.join(folder, word)) for word in words))
+    return [path for path in found if "\0" not in path]
 
 
 def reportable(line: str) -> str:

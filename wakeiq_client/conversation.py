@@ -1,8 +1,9 @@
 """Keeping a conversation: from its transcript where the agent writes one that we read, and else from its events."""
 
+import os
 import sys
 
-from wakeiq_client import events, followed, local, spool
+from wakeiq_client import events, followed, health, local, spool
 from wakeiq_client.connection import Connection
 from wakeiq_client.events import Event
 from wakeiq_client.place import Place
@@ -16,6 +17,8 @@ _SWITCHING_WORDS = ("checkout", "switch", "branch")
 def note(event: Event, place: Place, connection: Connection) -> None:
     if not place.has_consent:
         return
+    if event.files or event.command:  # at once, and also for a subagent, whose transcript is read late
+        place.note_where_it_went()
     may_switch_branch = event.command is not None and any(word in event.command.line for word in _SWITCHING_WORDS)
     is_turning_point = event.kind != events.TOOL or may_switch_branch
     if is_turning_point and not event.agent_id:
@@ -49,7 +52,8 @@ def catch_up(connection: Connection, patience: float) -> None:
         room -= unfinished[record_path]
         capture.read_new_rows(connection, record_path)
     waiting = spool.waiting(connection)
-    if not is_all_read or len(waiting) > _ENTRIES_BEFORE_A_BRIEFING:
+    has_missed_some = health.unwritable_since(connection.folder, connection.client or "claude-code") is not None
+    if not is_all_read or has_missed_some or len(waiting) > _ENTRIES_BEFORE_A_BRIEFING:
         local.launch(connection.folder, [sys.executable, "-P", "-m", "wakeiq_client.capture", connection.client or ""])
     for entry in waiting[:_ENTRIES_BEFORE_A_BRIEFING]:
         spool.send(connection, entry, patience)
@@ -78,11 +82,12 @@ def _keep_event(event: Event, place: Place, connection: Connection) -> None:
     from wakeiq_client.transcripts.stretch import AGENT, PERSON, Stretch
 
     session = Session(connection.folder, place.repository.project, place.session_name, agent_id="")
-    stretch = Stretch(place.agent, session.failing_tests)
-    stretch.session, stretch.folder = place.session_name, event.folder
-    stretch.branch, stretch.is_headless = session.branch or "", bool(session.is_headless)
+    stretch = Stretch(place.agent, place.consent, session.failing_tests)
+    stretch.session, stretch.branch = place.session_name, session.branch or ""
+    stretch.seems_headless = bool(session.is_headless)
+    stretch.began_in(os.path.abspath(event.folder))
     now = datetime.now(UTC).isoformat()
-    stretch.said(PERSON, event.prompt, now)
+    stretch.said(PERSON, event.prompt, now, is_pasted=event.is_pasted)
     stretch.said(AGENT, event.answer, now)
     for path in event.files:
         stretch.touched(path, changed=event.changes_files)

@@ -20,6 +20,7 @@ class Event:
     # Each of these belongs to one kind of event.
     is_resumed = False
     prompt = ""
+    is_pasted = False
     command: Command | None = None
     files: tuple[str, ...] = ()  # as the agent names them
     changes_files = False

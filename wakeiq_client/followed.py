@@ -28,11 +28,19 @@ def first_folder(connection: Connection, transcript: str) -> str:
     return local.read_json(_record_path(connection, transcript)).get("folder", "")
 
 
+def stamp(transcript: str) -> dict:
+    """For its record, once it has been read to its end."""
+    status = os.stat(transcript)
+    return {"size": status.st_size, "changed_at": status.st_mtime_ns}
+
+
 def unread_bytes(record: dict) -> int:
+    """At least one if it has changed at all."""
     try:
-        return abs(os.path.getsize(record["transcript"]) - record["size"])
+        now = stamp(record["transcript"])
     except OSError:
         return 0
+    return abs(now["size"] - record["size"]) or int(now["changed_at"] != record.get("changed_at", now["changed_at"]))
 
 
 def unfinished(connection: Connection) -> dict[str, int]:

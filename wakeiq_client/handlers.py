@@ -1,20 +1,24 @@
 """What WakeIQ does on each kind of event, whichever agent sent it."""
 
+import errno
 import os
 import time
 from contextlib import suppress
 
-from wakeiq_client import conversation, events, local, spool
+from wakeiq_client import conversation, events, health, local, spool
 from wakeiq_client.adapters.base import Adapter
 from wakeiq_client.connection import Connection, ServerError
 from wakeiq_client.deadline import Deadline
 from wakeiq_client.events import Command, Event
 from wakeiq_client.place import GIT_SECONDS, Place
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _COLD_START_SECONDS = 9.5
-_COMMAND_CHARS, _ERROR_CHARS, _PROMPT_CHARS = 1000, 600, 8000
-_OUTPUT_CHARS, _SUMMARY_CHARS = 200_000, 250_000
-_SHOWS_FILES = ("cat", "bat", "nl", "sed", "head", "tail", "less")
+_COMMAND_CHARS = 1000
+_ERROR_CHARS = 600
+_PROMPT_CHARS = 8000
+_OUTPUT_CHARS = 200_000
+_SUMMARY_CHARS = 250_000
 
 
 class Handler:
@@ -59,7 +63,7 @@ class Handler:
         elif session.owes_briefing:
             self._wake_server()
             self._brief()
-        is_typed = self.place.keeps_conversations and not session.is_headless
+        is_typed = self.place.keeps_conversations and not (session.is_headless or self.event.is_pasted)
         self._recall(self.event.prompt, _PROMPT_CHARS, {"is_typed": is_typed})
 
     def on_tool(self) -> None:
@@ -70,17 +74,24 @@ class Handler:
             self._give_notes_on(list(self.event.files))
 
     def on_compaction(self) -> None:
-        if self.event.summary and self.place.captures and (text := _fit_to_send(self.event.summary, _SUMMARY_CHARS)):
+        """A summary quotes the prompts, so it needs the consent that they need."""
+        if self.place.keeps_conversations and (text := _fit_to_send(self.event.summary, _SUMMARY_CHARS)):
             from datetime import UTC, datetime
 
-            now = datetime.now(UTC).isoformat()
-            summary = {"summary": text, "timestamp": now, "session": self.place.session_name or now}
-            spool.add(
-                self.connection, events.COMPACTION, "/sessions/summary", self.place.home.identity(GIT_SECONDS) | summary
-            )
+            from wakeiq_client.repository import Repository
+
+            project = Repository(self.place.home.home, self.connection.folder).identity(GIT_SECONDS)
+            summary = {"summary": text, "timestamp": datetime.now(UTC).isoformat(), "session": self.place.session_name}
+            spool.add(self.connection, events.COMPACTION, "/sessions/summary", project | summary)
 
     def _note_conversation(self) -> None:
-        conversation.note(self.event, self.place, self.connection)
+        try:
+            conversation.note(self.event, self.place, self.connection)
+        except OSError as error:
+            if error.errno not in _NO_ROOM:
+                raise
+            # The agent still gets its notes, and a later hook catches up.
+            health.note_unwritable(self.connection.folder, self.connection.client or self.adapter.name)
 
     # The briefing
 
@@ -149,7 +160,8 @@ class Handler:
             from wakeiq_client import failures
 
             self._recall(failures.error_lines(command), _ERROR_CHARS, {"is_error": True})
-        shown = [word for one in commands.commands(command.line) if one.tool in _SHOWS_FILES for word in one.arguments]
+        showing = [one for one in commands.commands(command.line) if one.tool in commands.SHOWS_FILES]
+        shown = [word for one in showing for word in one.arguments]
         self._give_notes_on([word for word in shown if os.path.isfile(os.path.join(self.event.folder, word))])
         line = commands.reportable(command.line) if command.output.strip() else ""
         if line and self.place.captures:
@@ -166,12 +178,14 @@ class Handler:
         if not paths:
             return
         from wakeiq_client import working_copy
+        from wakeiq_client.git_settings import short_hash
 
         session = self.place.session
         files = working_copy.relative(self.place.repository, self.event.folder, paths)
-        if fresh := [file for file in files if file not in session.files]:
+        # As digests, since this is written to disk even where capture is off.
+        if fresh := [file for file in files if short_hash(file) not in session.files]:
             reply = self._post("/sessions/files", self._who() | {"files": fresh, "given": session.given})
-            session.files += fresh
+            session.files += map(short_hash, fresh)
             self._give(reply)
 
     def _who(self) -> dict:

@@ -24,10 +24,32 @@ def record(data_folder: str, client: str, hook: str, problem: str | None) -> Non
         stored |= {"failed_at": time.time(), "problem": " ".join(mask(problem)[0].split())[:_PROBLEM_CHARS]}
     else:
         stored["worked_at"] = time.time()
-    local.write_private(path, json.dumps(stored))
+    try:
+        local.write_private(path, json.dumps(stored))
+    except OSError:
+        note_unwritable(data_folder, client)
     if is_news:
         with suppress(FileNotFoundError):
             os.remove(_shared_marker(data_folder, client))
+
+
+def note_unwritable(data_folder: str, client: str) -> None:
+    """A full disk still takes an empty file. Its time stays that of the first failure."""
+    with suppress(OSError):
+        os.close(os.open(_unwritable_marker(data_folder, client), os.O_CREAT | os.O_EXCL, 0o600))
+
+
+def unwritable_since(data_folder: str, client: str) -> float | None:
+    """When its hooks first failed to write, unless one has caught up since."""
+    with suppress(OSError):
+        return os.path.getmtime(_unwritable_marker(data_folder, client))
+    return None
+
+
+def note_caught_up(data_folder: str, client: str) -> None:
+    local.write_private(marker := _unwritable_marker(data_folder, client), "Raises if there is still no room.")
+    with suppress(FileNotFoundError):
+        os.remove(marker)
 
 
 def records(data_folder: str, client: str) -> dict[str, dict]:
@@ -58,6 +80,10 @@ def share(connection: Connection, client: str) -> None:
 
 def _folder(data_folder: str, client: str) -> str:
     return os.path.join(data_folder, "hooks", client)
+
+
+def _unwritable_marker(data_folder: str, client: str) -> str:
+    return os.path.join(data_folder, f"unwritable-{client}")
 
 
 def _shared_marker(data_folder: str, client: str) -> str:

@@ -76,9 +76,14 @@ def write_private(path: str, text: str) -> None:
     """Whole or not at all, and readable by its owner alone."""
     os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
     unfinished = f"{path}.{os.getpid()}.tmp"
-    with open(os.open(unfinished, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-        file.write(text.encode(errors="replace"))
-    os.replace(unfinished, path)
+    try:
+        with open(os.open(unfinished, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+            file.write(text.encode(errors="replace"))
+        os.replace(unfinished, path)
+    except OSError:
+        with suppress(OSError):
+            os.remove(unfinished)
+        raise
 
 
 def keep_out_of_git(folder: str) -> None:

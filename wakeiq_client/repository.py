@@ -57,18 +57,28 @@ class Repository:
             return {"project": self.project, "repository": None}
         marks: dict = {"folder": short_hash(self.main_root), "is_gone": not os.path.isdir(self.root)}
         if self.is_git:
-            clone = self._clone()
+            clone = self.clone
             has_remote = bool(self.setting("remote"))
             marks |= {"has_remote": has_remote, "clone": clone, "first_commit": self._first_commit(clone, patience)}
         return {"project": self.project, "repository": marks}
 
-    def _clone(self) -> str:
+    @property
+    def clone(self) -> str:
         """Git writes `description` once, when it makes a repository. A move keeps the file; a copy has another."""
         try:
             made = os.stat(os.path.join(self._common_dir, "description"))
         except OSError:
             return short_hash(self._common_dir, self.setting("remote"))
         return short_hash(made.st_ino, made.st_mtime_ns)
+
+    def worktrees(self) -> list[str]:
+        """The roots of all its working copies."""
+        listed = os.path.join(self._common_dir, "worktrees")
+        roots = [self.main_root]
+        for name in os.listdir(listed) if os.path.isdir(listed) else ():
+            if link := _read(os.path.join(listed, name, "gitdir")).strip():
+                roots.append(os.path.dirname(os.path.realpath(os.path.join(listed, name, link))))
+        return roots
 
     def _first_commit(self, clone: str, patience: float | None) -> str:
         if os.path.exists(os.path.join(self._common_dir, "shallow")):  # its oldest commit is not the first

@@ -24,7 +24,7 @@ class Session:
         self.given: list[str] = stored.get("given", [])
         self.owes_briefing: bool = stored.get("owes_briefing", False)
         self.waited_for_server: bool = stored.get("waited_for_server", False)
-        self.files: list[str] = stored.get("files", [])  # those whose notes have been asked for
+        self.files: list[str] = stored.get("files", [])  # digests of those whose notes have been asked for
         self.is_headless: bool | None = stored.get("is_headless")  # known from its first prompt on
         self.branch: str | None = stored.get("branch")  # as of the last event that the agent waited for
         self.failing_tests: list[str] = stored.get("failing_tests", [])  # where no transcript has them

@@ -5,6 +5,7 @@ from wakeiq_client.agent_status import AgentStatus, HookStatus
 from wakeiq_client.branches import SHARED_BRANCHES, worked_on
 from wakeiq_client.commands import commands
 from wakeiq_client.connection import Connection
+from wakeiq_client.consent import Consent
 from wakeiq_client.failures import attempts, causes, guards, steps
 from wakeiq_client.git_output import git
 from wakeiq_client.git_settings import git_environment
@@ -14,10 +15,8 @@ from wakeiq_client.masking import MASK, is_labelled_secret, mask
 from wakeiq_client.private import without_private
 from wakeiq_client.repository import Repository, remote_path
 from wakeiq_client.suite_runs import COLOURS, SuiteRun
-from wakeiq_client.transcripts import formats
-from wakeiq_client.transcripts.formats import known_transcripts
-from wakeiq_client.transcripts.reader import Reader
-from wakeiq_client.transcripts.stretch import Stretch
+from wakeiq_client.transcripts import past as past_transcripts
+from wakeiq_client.transcripts.formats import known_transcripts, transcripts_at
 from wakeiq_client.wrappers import defused, defused_json
 
 __all__ = [
@@ -28,10 +27,9 @@ __all__ = [
     "SHARED_BRANCHES",
     "AgentStatus",
     "Connection",
+    "Consent",
     "HookStatus",
-    "Reader",
     "Repository",
-    "Stretch",
     "SuiteRun",
     "adapters",
     "agent_status",
@@ -42,7 +40,6 @@ __all__ = [
     "defused",
     "defused_json",
     "fates",
-    "formats",
     "git",
     "git_environment",
     "guards",
@@ -50,11 +47,13 @@ __all__ = [
     "known_transcripts",
     "local",
     "mask",
+    "past_transcripts",
     "processes",
     "remote_path",
     "sketches",
     "steps",
     "suite_runs",
+    "transcripts_at",
     "without_private",
     "worked_on",
 ]

@@ -12,20 +12,12 @@ from brain.transfer.items import Options, Report
 from contexts import saves
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
+from wakeiq.config import config
 from wakeiq.errors import Refused
 from wakeiq.storage import db
-from wakeiq_client.shared import Reader, Repository, Stretch, formats
+from wakeiq_client.shared import Consent, past_transcripts
 
 _PIECE_BYTES = 8 * 2**20
-_FILES_TRIED = 50
-
-
-def transcripts_at(path: Path) -> list[Path]:
-    """The file, or a folder's JSON Lines files, if any of the first few is a transcript."""
-    if (path / ".git").exists() or (path / ".obsidian").exists():  # a transcript in there is only a test's file
-        return []
-    files = sorted(path.rglob("*.jsonl")) if path.is_dir() else [path]
-    return files if any(formats.reader_for(str(file)) for file in files[:_FILES_TRIED]) else []
 
 
 def take(caller: Caller, files: Iterable[Path], options: Options, report: Report) -> None:
@@ -50,41 +42,35 @@ class _Importer:
         self._imported = {digest for digests in own.values_list("transcripts", flat=True) for digest in digests}
         self._grown: set[str] = set()  # the sessions that have gained a turn; each subagent has a file of its own
         self.repositories: set[tuple[str, str]] = set()  # the projects that were added to, with their roots
-        self._repository, self._project = cache(Repository), cache(self._project_of)
+        self._project = cache(self._project_of)
+        # An upload's folders are those of another machine.
+        self._consent = Consent(str(config.data_dir), remembers=options.by_operator and not options.dry_run)
 
     def take(self, file: Path) -> None:
         digest = saves.fingerprint(f"{self.options.project} {file.parent.name}/{file.name} {file.stat().st_size}")
         if digest in self._imported and not self.options.with_erased:
             self.report.known += 1
-        elif reader_class := formats.reader_for(str(file)):
-            self._read(file, reader_class(), digest)
-        elif file.stat().st_size:
-            self.report.on_notice(f"{file.name} holds no conversation")
+        else:
+            self._read(file, digest)
 
-    def _read(self, file: Path, reader: Reader, digest: str) -> None:
-        turns, has_ended = Counter[str](), False
-        while not has_ended:
-            has_ended = reader.read(str(file), _PIECE_BYTES)
-            stretch = reader.stretch
-            self._report_problems(file, stretch)
-            if stretch.session:
-                if not self._repository(stretch.folder).captures(True):
-                    self.report.on_notice(f"{file.name} is left out, as wakeiq.capture is false in {stretch.folder}")
-                    return
-                turns += self._store(file, stretch, digest if has_ended else "")
-            reader = type(reader)(reader.state())
+    def _read(self, file: Path, digest: str) -> None:
+        turns, session = Counter[str](), ""
+        remarks = past_transcripts.Remarks(self.report.skip, self.report.on_notice)
+        for piece in past_transcripts.pieces(file, self._consent, remarks, _PIECE_BYTES):
+            turns += self._store(file, piece, digest if piece.completes_the_file else "")
+            session = piece.stretch.session
         if turns["added"]:
-            if stretch.session not in self._grown:
+            if session not in self._grown:
                 self.report.added["session"] += 1
-            self._grown.add(stretch.session)
+            self._grown.add(session)
         elif turns["known"]:
             self.report.known += 1
         elif turns["erased"]:  # not as `erased`, which --with-erased would bring back
             self.report.deleted_here += 1
 
-    def _store(self, file: Path, stretch: Stretch, digest: str) -> Counter[str]:
+    def _store(self, file: Path, piece: past_transcripts.Piece, digest: str) -> Counter[str]:
         """Returns how many of its turns were added, known and erased."""
-        told = stretch.arguments(self._repository(stretch.folder).root)
+        told = piece.stretch.arguments(piece.root)
         turns = []
         for turn in told.pop("turns"):
             try:
@@ -92,7 +78,8 @@ class _Importer:
             except Refused as error:
                 self.report.skip(f"{file.name}, a turn", error)
         facts = SessionFacts.parse(told)
-        project = self.options.project or self._project(stretch.folder, stretch.remote_url)
+        home = piece.checkout.home if piece.checkout else ""
+        project = self.options.project or self._project(home, piece.stretch.remote_url)
         counts, batches = Counter[str](), list(db.batches(turns)) or [[]]
         for batch in batches:
             transcript = digest if batch is batches[-1] else ""
@@ -107,8 +94,8 @@ class _Importer:
             )
             if taken.session:
                 use.note_from_work(self.caller, taken.session, facts.files_changed, taken.added)
-                if (repository := self._repository(stretch.folder)).is_git:
-                    self.repositories.add((taken.project, repository.root))
+                if home and Path(home, ".git").exists():
+                    self.repositories.add((taken.project, home))
             counts.update(added=len(taken.added), known=taken.known, erased=taken.erased)
             self.report.add("turn", len(taken.added), taken.project)
         return counts
@@ -119,11 +106,3 @@ class _Importer:
         return projects.for_folder(
             self.caller, folder, remote_url=remote_url, remember=not self.options.dry_run
         ).own_name
-
-    def _report_problems(self, file: Path, stretch: Stretch) -> None:
-        """Each cause once, since a newer format may have thousands of rows of one new type."""
-        counts = Counter(why for _, why in stretch.problems)
-        first_places = {why: place for place, why in reversed(stretch.problems)}
-        for why, count in counts.items():
-            more = f" and {count - 1} more" if count > 1 else ""
-            self.report.skip(f"{file.name}, {first_places[why]}{more}", why)

@@ -18,7 +18,7 @@ from wakeiq.accounts.access import Caller
 from wakeiq.config import config
 from wakeiq.errors import Conflict, Refused
 from wakeiq.storage import db
-from wakeiq_client.shared import Repository
+from wakeiq_client.shared import Repository, transcripts_at
 
 
 def run(caller: Caller, path: Path, options: Options, report: Report) -> None:
@@ -32,7 +32,7 @@ def run(caller: Caller, path: Path, options: Options, report: Report) -> None:
         if loader.is_export(path):
             loader.load(caller, path, options, report)
             return
-        if transcripts := past.transcripts_at(path):
+        if transcripts := transcripts_at(path):
             past.take(caller, transcripts, options, report)
             return
         folder = _folder_of(caller, path)

@@ -5,7 +5,6 @@ import pytest
 
 from tests.doors import ago, commit, git
 from tests.sessions.conftest import Transcript, said, sessions
-from wakeiq_client.transcripts.filler import is_filler
 
 ANSWER = "Refunds were rounded down for each line; now only the total is rounded."
 
@@ -18,7 +17,7 @@ def test_only_what_was_typed_or_found_becomes_a_turn(agent, transcript, take_in)
     transcript.row("user", "<command-name>/plan</command-name>\n<command-args>fix the refunds</command-args>")
     transcript.row("user", "Base directory for this skill: /skills", isMeta=True)
     transcript.row("assistant", [{"type": "thinking", "thinking": "Rounding, perhaps"}])
-    transcript.row("assistant", "Let me look at the file:").tool("Read", {"file_path": "refunds.py"}, "def refund():")
+    transcript.tool("Read", {"file_path": "refunds.py"}, "def refund():")
     transcript.row("user", "[Request interrupted by user]")
     transcript.row("user", "<task-notification>done</task-notification>\nRead the output file to retrieve the result")
     transcript.row("user", "<agent-notification><status>completed</status></agent-notification>")
@@ -86,21 +85,12 @@ def test_a_dry_run_stores_nothing(agent, transcript, take_in):
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("Let me look at the file", True),
-        ("All tests pass. Now let me run the linter to check that everything is fine.", True),
-        ("Jetzt passe ich die Tests an:", True),
-        ("The invoice footer now wraps at eighty columns.", False),
-        (
-            "The cache key leaves out the locale, so every language gets the first visitor's page. Let me fix that.",
-            False,
-        ),
-        ("I'll keep the old column, because the reporting job still reads it every night.", False),
-    ],
+    "text",
+    ["Port 6390.", "Next.js 15 breaks our image loader.", "I'll use advisory locks.", "Let me look at the file:"],
 )
-def test_commentary_is_told_from_findings(text, expected):
-    assert is_filler(text) == expected
+def test_no_answer_is_dropped_for_its_wording(agent, transcript, take_in, text):
+    take_in(transcript.row("assistant", text).path)
+    assert said(agent) == [text]
 
 
 def test_a_transcript_that_ends_on_main_stays_with_its_feature_branch(agent, transcript, take_in):

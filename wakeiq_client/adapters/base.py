@@ -103,7 +103,7 @@ class Adapter:
         if kind == events.START:
             event.is_resumed = payload.get("source") == "resume"
         elif kind == events.PROMPT:
-            event.prompt = self.prompt(payload)
+            event.prompt, event.is_pasted = self.prompt(payload), self.is_pasted(payload)
         elif kind == events.TOOL and not payload.get("is_interrupt"):
             tool = payload["tool_name"]
             if tool in self.shell_tools:
@@ -123,8 +123,12 @@ class Adapter:
         return payload.get("session_id") or ""
 
     def prompt(self, payload: dict) -> str:
-        """What the person typed, without what the agent put around it."""
+        """What the person typed, without what the agent put around it. Empty for a message from anyone else."""
         return payload["prompt"]
+
+    def is_pasted(self, payload: dict) -> bool:
+        """Whether the agent marks part of the prompt as pasted."""
+        return False
 
     def command(self, payload: dict) -> Command | None:
         raise NotImplementedError
@@ -148,7 +152,7 @@ class Adapter:
         return payload.get("agent_transcript_path") or ""
 
     # Where those of past sessions lie in its folder.
-    transcripts_pattern = ""
+    transcript_patterns: tuple[str, ...] = ()
 
     # How it takes added text.
 

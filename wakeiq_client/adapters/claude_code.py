@@ -6,19 +6,23 @@ import re
 from wakeiq_client.adapters.base import Adapter, in_home
 from wakeiq_client.events import COMPACTION, PROMPT, START, STOP, TOOL, Command, Event
 
-# What it sends as if the person had typed it: whole messages, and elements beside their words.
+# How the messages begin that it sends in the person's place. Its events, and older rows, have no other mark of them.
 _NOTICES = (
-    "<task-notification>",
-    "<agent-notification>",
     "[Request interrupted",
+    "[Cross-session ",
+    "Another Claude session sent a message",
+    "A peer session sent a message",
     "Operation stopped by hook",
     "Caveat: The messages below",
     "Stop hook feedback",
     "The user wants to clarify",
 )
+_ENVELOPE = r"<(?:[\w-]+-(?:message|notification)|channel)(?<!command-message)[ >]|\[[A-Z -]+NOT USER INPUT\]"
+# The elements that it puts beside the person's words. One in backticks, or never closed, is only mentioned.
 _WRAPPER = (
-    r"(?s)<(system-reminder|local-command-\w+|command-(?:name|message)|bash-\w+|task-notification|ide_\w+"
-    r"|user-prompt-submit-hook)>(?:.*?</\1>|.*)|</?command-args>"
+    r"(?s)(?<!`)<(system-reminder|system_instruction|local-command-\w+|command-(?:name|message)|bash-\w+"
+    r"|task-notification|ide_\w+|user-prompt-submit-hook)>(?:(?!<\1>).)*?</\1>"
+    r'|(?<!`)</?command-args>|(?<!`)</?pasted_content id="[^"\n]{0,40}">'
 )
 # A plan that the person has approved begins the next session, between these.
 _BEFORE_A_PLAN = "Implement the following plan:\n"
@@ -38,7 +42,7 @@ class ClaudeCode(Adapter):
     }
     reading_tools = ("Read",)
     editing_tools = ("Edit", "MultiEdit", "Write", "NotebookEdit")
-    transcripts_pattern = "projects/**/*.jsonl"
+    transcript_patterns = ("projects/**/*.jsonl",)
 
     def folder(self) -> str:
         return os.environ.get("CLAUDE_CONFIG_DIR") or in_home(".claude")
@@ -60,7 +64,10 @@ class ClaudeCode(Adapter):
         ]
 
     def prompt(self, payload: dict) -> str:
-        return typed(payload["prompt"])
+        return "" if is_notice(payload["prompt"]) else without_wrappers(payload["prompt"])
+
+    def is_pasted(self, payload: dict) -> bool:
+        return is_pasted(payload["prompt"])
 
     def command(self, payload: dict) -> Command | None:
         line = payload["tool_input"]["command"]
@@ -96,10 +103,22 @@ class ClaudeCode(Adapter):
         return text.removeprefix("<summary>")
 
 
-def typed(text: str) -> str:
+def is_notice(text: str) -> bool:
+    """Whether a message reads as one from the client or from another agent."""
+    text = text.lstrip()
+    if text.startswith(_NOTICES):
+        return True
+    is_only_mentioned = text.startswith("<") and "</" not in text
+    return text.startswith(("<", "[")) and not is_only_mentioned and bool(re.match(_ENVELOPE, text))
+
+
+def is_pasted(text: str) -> bool:
+    """An approved plan counts too: the person sent it, and did not write it."""
+    return "</pasted_content" in text or text.startswith(_BEFORE_A_PLAN)
+
+
+def without_wrappers(text: str) -> str:
     """The person's own words in a message. Of a slash command, those are its arguments."""
-    if text.lstrip().startswith(_NOTICES):
-        return ""
     if "<" in text:  # else a hook need not compile the pattern
         text = re.sub(_WRAPPER, "", text)
     if text.startswith(_BEFORE_A_PLAN):

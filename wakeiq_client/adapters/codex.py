@@ -2,13 +2,17 @@
 
 import json
 import os
+import re
 from contextlib import suppress
 
 from wakeiq_client.adapters.base import BRIDGE_TIMEOUT_SECONDS, Adapter, in_home
 from wakeiq_client.events import COMPACTION, PROMPT, START, STOP, TOOL, Command
 
 _TAIL_BYTES = 2**21
-_AFTER_THE_EDITORS_STATE = "## My request for Codex:"
+_AFTER_THE_EDITORS_STATE = r"(?m)^## My request(?: for Codex)?:"
+_PERSONS_COMMENTS = r"(?ms)^# Diff comments:.*?(?=^# |\Z)"
+# A whole element, the tags around an image, or its rule files.
+_ITS_OWN = r"(?s)<(\w+[_-][\w-]+|skill)\b[^>]{0,200}>.*</\1>\Z|</?image\b[^>]{0,1000}>\Z|# AGENTS\.md instructions"
 
 
 class Codex(Adapter):
@@ -32,7 +36,7 @@ class Codex(Adapter):
         "PostCompact": COMPACTION,
     }
     editing_tools = ("apply_patch",)
-    transcripts_pattern = "*sessions/**/rollout-*.jsonl"  # archived ones too
+    transcript_patterns = ("*sessions/**/rollout-*.jsonl", "*sessions/**/rollout-*.jsonl.zst")  # archived ones too
 
     def folder(self) -> str:
         return os.environ.get("CODEX_HOME") or in_home(".codex")
@@ -53,7 +57,7 @@ class Codex(Adapter):
         return "turn_id" in payload
 
     def prompt(self, payload: dict) -> str:
-        return without_editors_state(payload["prompt"])
+        return "" if is_its_own(payload["prompt"]) else without_editors_state(payload["prompt"])
 
     def command(self, payload: dict) -> Command:
         exit_status = None
@@ -78,9 +82,19 @@ class Codex(Adapter):
         return message.partition("\n")[2] if message.startswith("Another language model") else message
 
 
+def is_its_own(text: str) -> bool:
+    """Whether part of a user message reads as Codex's own. Its events, and older rows, have no other mark of that."""
+    text = text.strip()
+    return text.startswith(("<", "#")) and "## My request" not in text and bool(re.match(_ITS_OWN, text))
+
+
 def without_editors_state(text: str) -> str:
-    """In an editor, the open files and the selection come before what the person typed."""
-    return text.split(_AFTER_THE_EDITORS_STATE, 1)[-1].strip()
+    """An editor or the app puts its open files, selection and page before what the person typed."""
+    text = text.strip()
+    if not (text.startswith(("<", "#")) and (heading := re.search(_AFTER_THE_EDITORS_STATE, text))):
+        return text
+    comments = re.findall(_PERSONS_COMMENTS, text[: heading.start()])
+    return "".join([*comments, text[heading.end() :]]).strip()
 
 
 def is_headless_header(header: dict) -> bool:

@@ -2,11 +2,13 @@
 
 import os
 import re
+import sys
 
 from wakeiq_client.adapters.base import Adapter, in_home, split_last_line
 from wakeiq_client.events import PROMPT, STOP, TOOL, Command
 
 _MOST_SHELLS = 2  # between it and its hook
+_HEADLESS_OPTIONS = {"-p", "--prompt", "--headless"}
 
 
 class Copilot(Adapter):
@@ -18,7 +20,7 @@ class Copilot(Adapter):
     events = {"UserPromptSubmit": PROMPT, "PostToolUse": TOOL, "Stop": STOP}
     reading_tools = ("Read",)
     editing_tools = ("Edit", "Write")
-    transcripts_pattern = "session-state/*/events.jsonl"
+    transcript_patterns = ("session-state/*/events.jsonl",)
     first_prompt_starts_session = True
     also_runs_hooks_of = ("vscode",)
 
@@ -48,8 +50,14 @@ class Copilot(Adapter):
         return shell_result(payload["tool_input"]["command"], payload["tool_result"]["text_result_for_llm"])
 
     def is_headless(self, payload: dict) -> bool:
-        """Nothing but its command line tells."""
-        return not {"-p", "--prompt", "--headless"}.isdisjoint(_own_arguments())
+        """Its transcript says so only after this event, so its process is asked. Without `ps`, the worse is assumed."""
+        import subprocess
+
+        try:
+            pid, arguments = _own_process()
+            return bool(pid) and not (_HEADLESS_OPTIONS.isdisjoint(arguments) and _reads_a_terminal(pid))
+        except (OSError, subprocess.CalledProcessError):
+            return True
 
     def transcript(self, payload: dict) -> str:
         """Only Stop names it."""
@@ -69,17 +77,26 @@ def shell_result(line: str, told: str) -> Command:
     return Command(line, output, int(ending[1])) if ending else Command(line, told, None)
 
 
-def _own_arguments() -> list[str]:
-    """Those of the nearest Copilot above this process. Without `ps`, the worse is assumed."""
-    import subprocess
-
+def _own_process() -> tuple[str, list[str]]:
+    """The id and the arguments of the nearest Copilot above this process. Empty if there is none."""
     pid = str(os.getppid())
     for _ in range(_MOST_SHELLS + 1):
-        try:
-            listed = subprocess.run(["ps", "-ww", "-o", "ppid=,args=", "-p", pid], capture_output=True, check=True)
-        except (OSError, subprocess.CalledProcessError):
-            return ["--headless"]
-        pid, *words = os.fsdecode(listed.stdout).split()
+        parent, *words = _printed("ps", "-ww", "-o", "ppid=,args=", "-p", pid).split()
         if any("copilot" in word for word in words[:2]) and "hook" not in words[:7]:
-            return [word.partition("=")[0] for word in words]
-    return []
+            return pid, [word.partition("=")[0] for word in words]
+        pid = parent
+    return "", []
+
+
+def _reads_a_terminal(pid: str) -> bool:
+    if sys.platform == "linux":
+        source = os.readlink(f"/proc/{pid}/fd/0")
+    else:
+        source = _printed("lsof", "-a", "-p", pid, "-d", "0", "-Fn").rpartition("\nn")[2]
+    return source.startswith(("/dev/pts/", "/dev/tty"))
+
+
+def _printed(*command: str) -> str:
+    import subprocess
+
+    return os.fsdecode(subprocess.run(command, capture_output=True, check=True).stdout)

@@ -16,7 +16,7 @@ class Gemini(Adapter):
     shell_tools = ("run_shell_command",)
     reading_tools = ("read_file",)
     editing_tools = ("replace", "write_file")
-    transcripts_pattern = "tmp/*/chats/session-*.jsonl"
+    transcript_patterns = ("tmp/*/chats/session-*.jsonl", "tmp/*/chats/session-*.json")
 
     def folder(self) -> str:
         return os.path.join(os.environ.get("GEMINI_CLI_HOME") or in_home(), ".gemini")

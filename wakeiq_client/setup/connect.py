@@ -224,7 +224,7 @@ def _about_conversations(setups: list[Setup], url: str | None) -> str:
         "To keep none, connect with --no-conversations, or run `git config wakeiq.capture false` in a repository.",
     ]
     # An import goes into this machine's database, so it is of no use to a team's server.
-    if not url and (past := sum(path.parent.name != "subagents" for path in formats.known_transcripts())):
+    if not url and (past := sum(not formats.is_subagents(path) for path in formats.known_transcripts())):
         lines.append(
             f"Past sessions on this machine: {past:,}. `wakeiq import --sessions` brings them in, if you wish."
         )

@@ -2,33 +2,43 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from wakeiq_client import limits
+from wakeiq_client import commands, limits
+from wakeiq_client.consent import Consent
 from wakeiq_client.masking import mask
 from wakeiq_client.private import without_private
-from wakeiq_client.transcripts.filler import is_filler
+from wakeiq_client.transcripts import paths
 
-PERSON, AGENT = "person", "agent"
-_TURN_CHARS = 50_000
+# Who spoke. A script's prompt is one that no person typed.
+PERSON = "person"
+AGENT = "agent"
+SCRIPT = "script"
+# What the person had just done.
+REJECTION = "rejection"
+INTERRUPTION = "interruption"
+
+_TURN_CHARS = 200_000  # fits the server's limit in any script
 _MOST_FILES = 500
+_MOST_TURNS_SENT = 500
 _COMMIT_LINE = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)", re.MULTILINE)
-# An agent may move into a worktree that it makes inside the repository. The files there are the repository's own.
-_WORKTREE = re.compile(r"\A(?:\.\w+/|\.)worktrees/[^/]+/")
 
 
 class Stretch:
-    """A reader fills it, row by row."""
+    """A reader fills it, row by row. Without `consent`, nothing is held back."""
 
-    def __init__(self, client: str, failing_tests: list[str] | None = None) -> None:
+    def __init__(self, client: str, consent: Consent | None, failing_tests: list[str] | None = None) -> None:
         self.client = client
         self.session = ""
         self.folder = ""  # where it began
+        self.current_folder = ""
         self.remote_url = ""
         self.branch = ""
-        self.is_headless = False  # no person typed its prompts
+        self.is_headless: bool | None = None  # whether no person typed its prompts; None if its rows do not say
+        self.seems_headless = False  # what a hook saw, which counts where the rows do not say
         self.turns: list[dict] = []
+        self.rewound: list[str] = []  # the keys of turns that were taken back, here or in an earlier stretch
         self.files_read: dict[str, None] = {}
         self.files_changed: dict[str, None] = {}
         self.commits: list[dict] = []
@@ -36,17 +46,71 @@ class Stretch:
         self.has_test_news = False
         # The rows that were not taken, each as its place and why.
         self.problems: list[tuple[str, str]] = []
+        self._consent = consent
+        self.refused_by = ""  # the root of a repository that does not allow capture, once the session has been there
+        self.is_before_consent = False  # of the row at hand
 
-    def said(self, role: str, text: str, at: str, key: str = "") -> None:
+    # Where it is
+
+    def began_in(self, folder: str) -> None:
+        """Only the first call counts. Set the session, remote and branch before it."""
+        if folder and not self.folder:
+            self.folder = self.current_folder = paths.on_this_machine(folder)
+            if self._consent:
+                self._consent.begin(self.session, self.folder, self.remote_url, self.branch)
+            self._entered(self.folder)
+            if self.refused_by:
+                self.turns.clear()
+
+    def moved_to(self, folder: str) -> None:
+        self.began_in(folder)
+        if folder:
+            self.current_folder = paths.on_this_machine(folder, self.current_folder)
+            self._entered(self.current_folder)
+
+    def starts(self, command: str, folder: str = "") -> None:
+        """A command goes wherever it is run, and wherever it changes to or prints a file from."""
+        folder = paths.on_this_machine(folder, self.current_folder)
+        for place in [folder, *commands.places(command, folder)]:
+            self._entered(place)
+
+    def _entered(self, path: str) -> None:
+        if self._consent:
+            self._consent.enter(self.session, path)
+            self.refused_by = self.refused_by or self._consent.refused_by(self.session)
+            if self.refused_by:  # a fork goes on under another name, with all that its origin saw
+                self._consent.refuse(self.session, self.refused_by)
+
+    @property
+    def is_recording(self) -> bool:
+        return not (self.refused_by or self.is_before_consent)
+
+    # What happens
+
+    def said(self, role: str, text: str, at: str, key: str = "", **marks: object) -> dict | None:
         """`key` is the same wherever the agent repeats this turn, as in a fork. One with none is known by its text."""
-        text = cleaned(text)
-        if text and (role == PERSON or not is_filler(text)):
-            self.turns.append({"role": role, "text": text, "at": _checked(at), "key": str(key)[: limits.NAME_CHARS]})
+        if not (self.is_recording and (text := cleaned(text))):
+            return None
+        if role == PERSON and self._has_no_person():
+            role = SCRIPT
+        turn = {"role": role, "text": text, "at": _checked(at), "key": str(key)[: limits.NAME_CHARS]}
+        self.turns.append(turn | {name: value for name, value in marks.items() if value})
+        return self.turns[-1]
+
+    def withdraw(self, turn: dict | None) -> None:
+        """For a turn that a later row shows to be none."""
+        if turn:
+            self.turns = [other for other in self.turns if other is not turn]
 
     def touched(self, path: str, *, changed: bool) -> None:
-        (self.files_changed if changed else self.files_read)[os.path.join(self.folder, path)] = None
+        path = paths.on_this_machine(path, self.current_folder)
+        self._entered(os.path.dirname(path))
+        if self.is_recording:
+            (self.files_changed if changed else self.files_read)[path] = None
 
     def ran(self, command: str, output: str, exit_status: int | None) -> None:
+        if not self.is_recording:
+            return
         from wakeiq_client import suite_runs
 
         failing = suite_runs.still_failing(self.failing_tests, command, output, exit_status)
@@ -56,9 +120,15 @@ class Stretch:
             for commit, subject in _COMMIT_LINE.findall(output):
                 self.commits.append({"hash": commit, "subject": cleaned(subject)[:200]})
 
+    def _has_no_person(self) -> bool:
+        return self.seems_headless if self.is_headless is None else self.is_headless
+
+    # What is sent
+
     @property
     def has_news(self) -> bool:
-        return bool(self.turns or self.files_read or self.files_changed or self.commits or self.has_test_news)
+        work = self.files_read or self.files_changed or self.commits or self.has_test_news
+        return bool(self.turns or self.rewound or work)
 
     def arguments(self, root: str) -> dict:
         """For /sessions/capture, beside the project. Files are named from the repository's `root`."""
@@ -67,14 +137,22 @@ class Stretch:
             "session": self.session,
             "client": self.client,
             "branch": self.branch,
-            "is_headless": self.is_headless,
+            "is_headless": self._has_no_person(),
             "turns": self.turns,
-            "files_read": _inside(root, self.files_read),
-            "files_changed": _inside(root, self.files_changed),
+            "rewound": self.rewound[-_MOST_TURNS_SENT:],
+            "files_read": paths.inside(root, list(self.files_read))[-_MOST_FILES:],
+            "files_changed": paths.inside(root, list(self.files_changed))[-_MOST_FILES:],
             "commits": self.commits[-_MOST_FILES:],
             # A subagent that ran no tests must not clear those of its session.
             "failing_tests": failing_tests if self.has_test_news else None,
         }
+
+    def requests(self, root: str) -> Iterator[dict]:
+        """The same, in parts that the server takes."""
+        if self.has_news:
+            arguments = self.arguments(root)
+            for first in range(0, len(self.turns) or 1, _MOST_TURNS_SENT):
+                yield arguments | {"turns": self.turns[first : first + _MOST_TURNS_SENT]}
 
 
 def answered(pairs: Iterable[tuple[str, str]]) -> str:
@@ -82,10 +160,17 @@ def answered(pairs: Iterable[tuple[str, str]]) -> str:
     return "\n".join(f"{question} → {answer}" for question, answer in pairs if answer)
 
 
-def cleaned(text: str) -> str:
-    """Masked before it is cut, since half a credential is not recognised."""
-    text = without_private(text)[: 2 * _TURN_CHARS].encode(errors="replace").decode()  # half an emoji, where it was cut
-    return mask(text)[0][:_TURN_CHARS].strip()
+def cleaned(text: str, most_chars: int = _TURN_CHARS) -> str:
+    """Of a text that is too long, the middle goes: a question or a conclusion stands at one of its ends."""
+    text = without_private(text).encode(errors="replace").decode()  # an agent may have cut an emoji in half
+    # Masked with a margin before the last cut, since half a credential is not recognised.
+    return _without_middle(mask(_without_middle(text, 4 * most_chars))[0], most_chars).strip()
+
+
+def _without_middle(text: str, most_chars: int) -> str:
+    gap = "\n[…]\n"
+    half = (most_chars - len(gap)) // 2
+    return text if len(text) <= most_chars else text[:half] + gap + text[-half:]
 
 
 def _checked(time: str) -> str:
@@ -94,10 +179,3 @@ def _checked(time: str) -> str:
     except ValueError:
         raise ValueError("its time cannot be read") from None
     return time
-
-
-def _inside(root: str, paths: dict[str, None]) -> list[str]:
-    prefix = root.replace("\\", "/").rstrip("/") + "/"
-    spelled = (os.path.normpath(path).replace("\\", "/") for path in paths)
-    inside = [path.removeprefix(prefix) for path in spelled if path.startswith(prefix)]
-    return [_WORKTREE.sub("", path)[:1000] for path in inside][-_MOST_FILES:]
