@@ -60,7 +60,8 @@ def _cached(root: str, commit: str, cache: str, *, may_hand_over: bool) -> dict[
         if may_hand_over and sum(map(len, files.values())) > _PARSED_AT_ONCE_BYTES:
             return _from_another_process(root, commit, cache)
         known = {"blobs": blobs, "versions": lockfiles.versions(files)}
-    local.write_private(cache, json.dumps(known | {"commit": commit}))
+    with suppress(OSError):  # on a full disk they are only read again
+        local.write_private(cache, json.dumps(known | {"commit": commit}))
     return known["versions"]
 
 

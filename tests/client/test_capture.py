@@ -1,14 +1,17 @@
 """Conversations are kept as they happen, with no tool call."""
 
 import json
+import os
+import subprocess
+import sys
 import threading
 
 import pytest
 
 from tests.client.hooks import Hooks
-from tests.doors import ago, commit, eventually, git
+from tests.doors import WAKEIQ, ago, commit, eventually, git
 from tests.sessions.conftest import Transcript, capture, sessions
-from wakeiq_client import adapters, events, health, hook
+from wakeiq_client import adapters, agent_status, events, health, hook
 
 PROMPT = "Where should the job queue live?"
 ANSWER = "I kept the job queue in SQLite, because the hosting plan has no room for a second service."
@@ -281,3 +284,59 @@ def test_what_a_token_may_not_save_holds_nothing_up_and_waits_for_a_new_token(in
     wakeiq.run(*connect)
     hooks.prompt(PROMPT)
     assert taken == ["here", "elsewhere"]
+
+
+def test_a_summary_needs_the_consent_that_conversations_need(claude, agent, remote):
+    claude.wakeiq.run("connect", "claude-code", "--no-conversations", *remote)
+    claude.compact(ANSWER)
+    assert sessions(agent) == []
+
+
+def test_a_visit_to_a_repository_with_capture_off_ends_what_is_kept(hooks, agent, tmp_path):
+    git(closed := commit(tmp_path / "payroll", "Start", {"a.py": ""}), "config", "wakeiq.capture", "false")
+    hooks.prompt(PROMPT)
+    hooks.command(f"cd {closed} && ls", "a.py")
+    hooks.prompt("Now the bid")
+    hooks.compact(ANSWER)
+    assert kept(agent) == [PROMPT]
+
+
+def test_a_transcript_that_was_rewritten_longer_is_read_again(hooks, transcript, agent):
+    ask(hooks, transcript)
+    begin_another_session(hooks)
+    transcript.path.write_text("")
+    transcript.row("user", longer := "Compare the offers. " * 50 + "Which is cheaper?")
+    begin_another_session(hooks)
+    assert kept(agent) == [PROMPT, ANSWER, longer]
+
+
+def test_a_full_disk_costs_neither_the_briefing_nor_the_session(claude, repository, agent):
+    wakeiq = claude.wakeiq
+    (folder := wakeiq.home / ".claude/projects/shop").mkdir(parents=True)
+    event = {"hook_event_name": "SessionStart", "session_id": "s1", "cwd": str(repository)}
+    without_room = subprocess.run(
+        ["sh", "-c", 'ulimit -f 0 && exec "$0" hook --client claude-code', WAKEIQ],
+        input=json.dumps(event | {"transcript_path": str(folder / "s1.jsonl")}),
+        env=wakeiq.environment | {"WAKEIQ_HOOK_TIMEOUT": "60"},
+        capture_output=True,
+        text=True,
+    )
+    assert "acme/api" in without_room.stdout
+    assert "no briefing" not in without_room.stdout
+    assert list(wakeiq.data_dir.rglob("*.tmp")) == []
+    assert "disk may be full" in agent_status.on_this_machine(str(wakeiq.data_dir))[0].problem
+    Transcript(folder / "s1.jsonl", repository).row("user", PROMPT)
+    begin_another_session(claude)
+    eventually(lambda: kept(agent) == [PROMPT])
+    assert agent_status.on_this_machine(str(wakeiq.data_dir))[0].problem == ""
+
+
+@pytest.mark.parametrize(("is_piped", "printed"), [(True, "True"), (False, "False")])
+def test_a_prompt_piped_into_copilot_is_headless(tmp_path, is_piped, printed):
+    asking = "from wakeiq_client import adapters; print(adapters.BY_NAME['copilot'].is_headless({}))"
+    (stand_in := tmp_path / "copilot").write_text(f'{sys.executable} -c "{asking}"; true')
+    ends = os.pipe() if is_piped else os.openpty()[::-1]
+    done = subprocess.run(["sh", stand_in], stdin=ends[0], capture_output=True, text=True)
+    for end in ends:
+        os.close(end)
+    assert done.stdout.strip() == printed

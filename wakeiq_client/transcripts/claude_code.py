@@ -129,7 +129,10 @@ class ClaudeCodeReader(Reader):
             turn = self.stretch.said(PERSON, without_wrappers(content), row["timestamp"], is_pasted=is_pasted(content))
             self._queued += ((content, turn),)
         elif row["operation"] == "popAll":  # back into the editor, unsent
-            self._unqueue(content)
+            for text, turn in self._queued:
+                if turn and text == content:
+                    turn["key"] = f"queued {turn['at']}"
+                    self.stretch.rewound.append(turn["key"])
 
     def _take_queued_message(self, row: dict) -> None:
         message = row["attachment"]
