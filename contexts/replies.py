@@ -5,7 +5,10 @@ import re
 from contexts.cards import Card
 from wakeiq.api.replies import Layout, clip, one_line
 
-_RATIONALE_CHARS, _TITLE_CHARS, _REPLACED_CHARS, _BRANCH_CHARS = 300, 120, 140, 28
+_RATIONALE_CHARS = 300
+_TITLE_CHARS = 120
+_REPLACED_CHARS = 140
+_BRANCH_CHARS = 28
 _FOR_THE_SAME_REASON = "NEEDS REVIEW too, since it follows from that."
 _MARKUP_START = re.compile(r"^(?=[#>*+-]|```|~~~)")
 

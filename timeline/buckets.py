@@ -13,7 +13,8 @@ from timeline.models import Entity, Observation
 
 MINUTE, HOUR, DAY = SPANS = (60, 3600, 86_400)
 # Whole days, before and after any time that can be observed.
-_EARLIEST, _LATEST = -120_000 * DAY, 2_700_000 * DAY
+_EARLIEST = -120_000 * DAY
+_LATEST = 2_700_000 * DAY
 
 
 class Stretch(NamedTuple):

@@ -17,7 +17,8 @@ from wakeiq.models import Project
 from wakeiq.storage import db, hot_rows
 
 # A version from the repository's files outranks one that a command printed, which depends on the shell it ran in.
-FROM_MANIFEST, FROM_COMMAND = "manifest", "command"
+FROM_MANIFEST = "manifest"
+FROM_COMMAND = "command"
 # What a person imported is kept, whichever source each row names.
 FROM_IMPORT = "import"
 # These swing with which tests were picked, so they start muted.

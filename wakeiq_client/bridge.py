@@ -11,7 +11,8 @@ from urllib.parse import urlencode
 from wakeiq_client.connection import Connection, ServerError
 
 _TIMEOUT_SECONDS = 600
-_PARSE_ERROR, _INTERNAL_ERROR = -32700, -32603
+_PARSE_ERROR = -32700
+_INTERNAL_ERROR = -32603
 
 
 class Bridge:

@@ -20,8 +20,10 @@ from wakeiq_client.repository import Repository
 
 _FILES_A_CALL = 500
 _COMMITS_LOOKED_BACK = 1000
-_SKETCHED_BYTES, _SKETCHED_FILES = 300_000, 20_000
-_PATH_CHARS, _SUBJECT_CHARS = 1000, 200
+_SKETCHED_BYTES = 300_000
+_SKETCHED_FILES = 20_000
+_PATH_CHARS = 1000
+_SUBJECT_CHARS = 200
 
 
 def report_later(connection: Connection, repository: Repository) -> None:

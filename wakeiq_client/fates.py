@@ -9,11 +9,13 @@ from wakeiq_client.branches import SHARED_BRANCHES
 from wakeiq_client.git_output import fields, git
 from wakeiq_client.history import Commit, History
 
-MERGED, NOT_MERGED, REVERTED = "merged", "not_merged", "reverted"
+MERGED = "merged"
+NOT_MERGED = "not_merged"
+REVERTED = "reverted"
 # A file that was added this long before a session is still seen to be older than it.
 _LOOK_BACK_SECONDS = 3600
-# Of a commit's changed lines: with this share on the default branch it was squashed, and under that share it was not.
-_LANDED, _NOT_LANDED = 0.5, 0.2
+_LANDED = 0.5  # with this share of a commit's changed lines on the default branch, it was squashed
+_NOT_LANDED = 0.2  # under this share, it was not
 _SQUASHES_TRIED = 30
 _TELLING_SUBJECT_CHARS = 30
 

@@ -11,7 +11,8 @@ from wakeiq.accounts.access import Caller
 from wakeiq.storage import db
 
 # Every task is assigned to one of these, so that no real agent is ever handed sample work.
-_BUILDER, _CHECKER = "sample builder", "sample checker"
+_BUILDER = "sample builder"
+_CHECKER = "sample checker"
 
 
 def hand_on(caller: Caller, saved: dict[str, str], now: datetime) -> None:

@@ -34,7 +34,8 @@ from wakeiq.projects.operations import InRepository
 from wakeiq.storage import db
 from wakeiq_client.shared import HookStatus, without_private
 
-BRIEFING_CHARS, BRIEFING_NOTES = 4000, 6
+BRIEFING_CHARS = 4000
+BRIEFING_NOTES = 6
 # Standing notes have this much room besides. Claude Code takes 10,000 characters in all.
 _STANDING_CHARS = 5000
 _LONGEST_SESSION = timedelta(days=90)

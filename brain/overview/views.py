@@ -22,7 +22,11 @@ from wakeiq.jobs import schedule
 from wakeiq.models import Project
 from wakeiq.pages.shell import PageRequest, page
 
-_RECENT, _TO_REVIEW, _BRANCHES, _TASKS, _RECALLED = 5, 3, 3, 3, 4
+_RECENT = 5  # how many of each the page shows
+_TO_REVIEW = 3
+_BRANCHES = 3
+_TASKS = 3
+_RECALLED = 4
 
 
 def overview_page(request: PageRequest) -> HttpResponse:

@@ -11,7 +11,9 @@ from brain.prediction.history import History
 from contexts.search import Facts, Match, Selection
 from wakeiq.index.columns import top
 
-_BY_HABIT, _BY_MATCH, _BY_TIME = 70, 40, 12
+_BY_HABIT = 70  # how many are shortlisted for having been used
+_BY_MATCH = 40  # for matching the task
+_BY_TIME = 12  # for being new
 _PRUNED_NEEDS_MEANING = 0.4
 # Signals that the situation brings as ids with a strength, rather than the history or the text.
 HINTS = ("same_files", "linked_to_current", "pattern")

@@ -35,9 +35,13 @@ _MOST_TASKS = 3
 _MOST_BULLETS = 5
 _MOST_AT_FILES = 3
 _MOST_TURNS = 2
-_MOST_NEAREST, _NEAR = 2, -5.0
+_MOST_NEAREST = 2
+_NEAR = -5.0  # the least clarity of a note that is given for want of a clear match
 # With no task to go by.
-_LATEST_NOTES, _FIRST_FLAGGED, _LATELY, _JUST_BEFORE = 4, 2, timedelta(days=30), timedelta(hours=1)
+_LATEST_NOTES = 4
+_FIRST_FLAGGED = 2
+_LATELY = timedelta(days=30)
+_JUST_BEFORE = timedelta(hours=1)
 
 
 class PrimeContext(InProject):

@@ -19,8 +19,10 @@ from wakeiq.language.reader import Speaker
 from wakeiq.models import Project
 from wakeiq_client.shared import SHARED_BRANCHES
 
-# The question is more evidence than a stored pair has: a newer note that also answers it need be less alike.
-_ALIKE_ENOUGH, _CLARITY_AS_COSINE, _BEST_CHECKED, _RIVALS = 0.3, 0.04, 3, 6
+_ALIKE_ENOUGH = 0.3  # a cosine, lower than a stored pair needs, since both notes answer the question
+_CLARITY_AS_COSINE = 0.04  # what a newer note loses for each point by which it is no clear match
+_BEST_CHECKED = 3  # how many of the best notes are checked for a newer one
+_RIVALS = 6  # how many hits are fetched to find that one among
 _LATER_TURN_CHARS = 220
 
 

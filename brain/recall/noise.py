@@ -10,7 +10,9 @@ from playbooks.models import Bullet
 from wakeiq.language import reader, substance
 from wakeiq.language.reader import Kind, Speaker
 
-_AGENTS, _CLAUDE, _GEMINI = r"agents\.md", r"claude(?:\.local)?\.md|\.claude/rules/.+", r"gemini\.md"
+_AGENTS = r"agents\.md"
+_CLAUDE = r"claude(?:\.local)?\.md|\.claude/rules/.+"
+_GEMINI = r"gemini\.md"
 _COPILOT = r"copilot-instructions\.md|[^/]+\.instructions\.md"
 _LOADED_BY = {
     "claude-code": (_CLAUDE,),

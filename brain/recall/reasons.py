@@ -17,7 +17,9 @@ _IN_WORDS = {
     "causal_root": "much is built on it",
 }
 
-_WORDS, _MEANING, _CONVERSATION = "has the words", "is close in meaning", "its conversation is about this"
+_WORDS = "has the words"
+_MEANING = "is close in meaning"
+_CONVERSATION = "its conversation is about this"
 _OTHER = "other signs, such as length"
 # The ranking's features under each reason. One that is not here counts among the other signs.
 _FEATURES = {
@@ -30,7 +32,8 @@ _FEATURES = {
     "is among the latest": ("newer",),
 }
 _REASON_OF = {feature: reason for reason, features in _FEATURES.items() for feature in features}
-_MOST_REASONS, _TELLING = 3, 0.5
+_MOST_REASONS = 3
+_TELLING = 0.5  # the least share of a score that is worth naming as a reason
 
 
 def shares_of_match(card: Card, parts: Mapping[str, float]) -> dict[str, float]:

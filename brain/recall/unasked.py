@@ -18,7 +18,10 @@ from wakeiq.language import reader
 from wakeiq.language.reader import Kind
 from wakeiq.models import Project
 
-_PROMPT_CHARS, _FILE_CHARS, _MOST_AT_FILES, _MOST_OF_A_PERIOD = 2000, 1200, 3, 3
+_PROMPT_CHARS = 2000
+_FILE_CHARS = 1200
+_MOST_AT_FILES = 3
+_MOST_OF_A_PERIOD = 3
 
 
 @dataclass(frozen=True)

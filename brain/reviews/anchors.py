@@ -23,7 +23,8 @@ from wakeiq.storage import db, hot_rows
 from wakeiq_client.shared import sketches
 
 _NOTES_AT_ONCE = 100
-_MOST_MOVES, _MOVES_TOLD = 20, 2
+_MOST_MOVES = 20
+_MOVES_TOLD = 2
 _REWRITTEN = 0.4  # of its lines are left, or fewer
 # Commits and changelog entries, like turns, tell what happened, which stays true.
 _HISTORY = Q(origin__in=(Origin.CAPTURED, Origin.COMMIT, Origin.CHANGELOG))

@@ -17,7 +17,8 @@ from contexts.models import IMPORTS, ActionType, Context, ContextQuerySet, LinkK
 from wakeiq.api.replies import clip, one_line
 from wakeiq.storage import db
 
-_QUOTED_CHARS, _FILES_NAMED = 100, 3
+_QUOTED_CHARS = 100
+_FILES_NAMED = 3
 _ELSEWHERE = "It follows from a context in another project that no longer holds."
 
 # What a cause is about, and its episode. Causes with one key are the same news, and a context gets it once.

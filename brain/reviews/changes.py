@@ -17,7 +17,8 @@ from wakeiq.errors import with_hint
 from wakeiq.models import Project
 from wakeiq.storage import erasures
 
-_MOST_INFERRED, _MOST_NOTES = 5, 20
+_MOST_INFERRED = 5
+_MOST_NOTES = 20
 _REMOVED = "inferred premise"
 
 

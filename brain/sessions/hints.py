@@ -12,7 +12,9 @@ from wakeiq_client.shared import SHARED_BRANCHES
 
 # A session's record lags behind it until the agent has finished its answer.
 _STILL_GOING = timedelta(minutes=30)
-_SESSIONS_READ, _EARLIER_SESSIONS, _MOST = 200, 5, 40
+_SESSIONS_READ = 200
+_EARLIER_SESSIONS = 5
+_MOST = 40  # contexts for each kind of hint
 
 
 def on_hints_wanted(project: Project, contexts: list[Context], found: dict[int, Hints], **_: object) -> None:

@@ -18,8 +18,10 @@ from wakeiq.storage import db
 
 _FINISHED_AFTER = timedelta(minutes=30)
 # Importing years of transcripts must not run up a bill.
-_WORTH_READING_FOR, _SESSIONS_PER_RUN = timedelta(days=14), 10
-_TURNS_READ, _CHARS_OF_EACH = 60, 600
+_WORTH_READING_FOR = timedelta(days=14)
+_SESSIONS_PER_RUN = 10
+_TURNS_READ = 60
+_CHARS_OF_EACH = 600
 _INSTRUCTIONS = (
     "These are turns of a conversation between a person and a coding agent. List what is worth remembering in a month: "
     "decisions, with their reasons, and lessons that would help on other tasks. Each is one sentence that stands by "

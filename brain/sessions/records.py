@@ -19,7 +19,8 @@ from wakeiq.models import Project
 
 # A prompt that names a task has some words to it, unlike "yes" or "commit this".
 _SEVERAL_WORDS = Q(summary__regex=r"^(\S+ ){3}") | Q(summary__regex=r"^\S{12}")
-_HEADING, _HEADING_CHARS = re.compile(r"#{1,3} +(\S.*)\n"), 200
+_HEADING = re.compile(r"#{1,3} +(\S.*)\n")
+_HEADING_CHARS = 200
 
 
 class SessionEntry(Record):

@@ -19,7 +19,8 @@ from wakeiq.api.replies import Layout, one_line
 from wakeiq.errors import Forbidden
 from wakeiq.projects.operations import InProject
 
-_BRIEFING_CHARS, _MOST_NAMED = 4000, 5
+_BRIEFING_CHARS = 4000
+_MOST_NAMED = 5
 Text = Annotated[Paragraph, Field(min_length=1)]
 
 

@@ -19,7 +19,8 @@ from wakeiq.api.seen import State
 from wakeiq.pages.forms import ActionForm, Hidden, Text
 from wakeiq.pages.shell import Button, PageRequest, named_project, page, paged, posted, submit
 
-_OF_EACH_STATE, _PAGE = 5, 25
+_OF_EACH_STATE = 5
+_PAGE = 25
 # Agents take the oldest first, so a queue is shown in that order.
 _STATES = {
     TaskStatus.CLAIMED: ("Being worked on", "claimed_at"),

@@ -9,7 +9,8 @@ from wakeiq.errors import Refused
 from wakeiq.text import times
 from wakeiq_client.shared import git_environment
 
-_COMMIT, _FIELD = "\x1e", "\x1f"
+_COMMIT = "\x1e"  # ASCII's record separator
+_FIELD = "\x1f"  # and its unit separator
 _SETTINGS = ("-c", "core.quotepath=off", "-c", "log.showSignature=false", "-c", "log.follow=false")
 
 

@@ -9,8 +9,10 @@ from statistics import mean
 from contexts.cards import Card
 from contexts.operations.why import Graph
 
-WIDTH, HEIGHT = 196, 62
-_GAP_X, _GAP_Y = 16, 38
+WIDTH = 196  # of a box, in pixels
+HEIGHT = 62
+_GAP_X = 16
+_GAP_Y = 38
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,4 +30,6 @@ def write(tallies: dict[int, Tally]) -> None:
 
 
 _buffer = WriteBehind(write, Tally.plus)
-flush, hurry, unwritten = _buffer.flush, _buffer.hurry, _buffer.unwritten
+flush = _buffer.flush
+hurry = _buffer.hurry
+unwritten = _buffer.unwritten

@@ -13,7 +13,8 @@ TIERS = ("active", "recent", "archived", "expired")
 TIER_STARTS = (0, 1, 24, 720)  # idle hours
 EXPIRY_HOURS = TIER_STARTS[-1]
 RELEVANT = 0.1
-_MOST_BOOST, _ACCESSES_FOR_MOST = 0.3, 100
+_MOST_BOOST = 0.3  # by how much accesses can raise relevance
+_ACCESSES_FOR_MOST = 100
 
 
 def idle_hours(timestamp: datetime, last_accessed_at: datetime | None, now: datetime) -> float:

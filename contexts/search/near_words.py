@@ -13,8 +13,10 @@ from wakeiq.language.passages import passages
 from wakeiq.language.terms import FAMILY_CHARS, term_ids, unaccented
 
 _LONGEST_QUERY = 6  # terms; a longer one finds enough without
-_MOST_RELATIVES, _RARE = 8, 200
-_SHORTEST_SLIP, _ALIKE = 6, 0.85
+_MOST_RELATIVES = 8
+_RARE = 200
+_SHORTEST_SLIP = 6
+_ALIKE = 0.85  # of their letters, for one word to be a slip for another
 
 
 def with_near_words(index: ProjectIndex, question: Question, allowed: np.ndarray) -> list[int]:

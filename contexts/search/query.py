@@ -21,8 +21,9 @@ _ABOUT_ANYTHING = frozenset(
     went get got show list tell summary summarise summarize recap activity progress session sessions note notes save
     saved decide decided discuss discussed talk talked since between from up please""".split()
 )
-# The cosine from which meaning alone makes a match. Gibberish lands near anything with odd tokens in it.
-_CLOSE_ENOUGH, _CLOSE_ENOUGH_IF_UNFAMILIAR, _FAMILIAR = 0.25, 0.6, 3.0
+_CLOSE_ENOUGH = 0.25  # the cosine from which meaning alone makes a match
+_CLOSE_ENOUGH_IF_UNFAMILIAR = 0.6  # gibberish lands near anything with odd tokens in it
+_FAMILIAR = 3.0
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,16 +10,19 @@ from contexts.search.query import Question
 from wakeiq.index.columns import top
 from wakeiq.models import Project
 
-_RANKING, _CLARITY = np.array(list(weights.RANKING.values())), np.array(list(weights.CLARITY.values()))
+_RANKING = np.array(list(weights.RANKING.values()))
+_CLARITY = np.array(list(weights.CLARITY.values()))
 # Their size depends on the query, so each counts as a share of the best candidate's value of another feature.
 _RELATIVE_TO = {"words": "words", "session": "session", "answers": "session"}
 # By judgement, since no data set has both: a turn may be a guess, and has its conversation to lift it.
 _SAVED_ON_PURPOSE = 1.5
 _ONLY_ANNOUNCES = 4.0  # "Let me check the cart" has the words of a question, and never its answer
 # Asked for the latest, the newest of the matches that are this near the best comes first.
-_NEAR_THE_BEST, _MOST_REORDERED = 2.5, 5
+_NEAR_THE_BEST = 2.5
+_MOST_REORDERED = 5
 # Without word vectors, the bars for a clear match: of the cosine plus half the words, and of the words alone.
-_CLEAR, _CLEAR_BY_WORDS_ALONE = 0.45, 0.3
+_CLEAR = 0.45  # the cosine plus half the words
+_CLEAR_BY_WORDS_ALONE = 0.3  # the words alone
 _SOME_WORDS = 0.1
 
 

@@ -9,7 +9,8 @@ from playbooks.matches import matching
 from playbooks.models import Bullet, Playbook
 
 MOST_BULLETS = 20
-_BUDGET_CHARS, _CHARS_BESIDE_CONTENT = 6000, 50
+_BUDGET_CHARS = 6000
+_CHARS_BESIDE_CONTENT = 50
 _INSTRUCTIONS = (
     "Do the task step by step, using the playbook's bullets where they apply. "
     "In each step, list the ids of the bullets that you used."

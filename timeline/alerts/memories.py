@@ -4,9 +4,13 @@ from bisect import bisect
 from dataclasses import dataclass, field
 
 _FARTHEST = 1e6  # ranges
-_BLOCK_POINTS, _BLOCKS_KEPT, _BLOCKS_SKIPPED, _BLOCKS_OF_DRIFT = 50, 80, 2, 24
+_BLOCK_POINTS = 50
+_BLOCKS_KEPT = 80
+_BLOCKS_SKIPPED = 2
+_BLOCKS_OF_DRIFT = 24
 SLOT_SECONDS = 1800
-_SLOT_RATE, _ERROR_POINTS = 0.25, 500
+_SLOT_RATE = 0.25
+_ERROR_POINTS = 500
 
 
 @dataclass(slots=True)

@@ -14,20 +14,24 @@ from timeline.alerts.memories import SLOT_SECONDS, Extent, Levels, Rhythm
 
 SHORT_HISTORY = 20  # points
 MEMORY = 4000
-_SMOOTHING, _DEPARTURE_SMOOTHING = 0.1, 0.2
+_SMOOTHING = 0.1  # the weight of the latest value in the running average
+_DEPARTURE_SMOOTHING = 0.2  # the same, for how far values have left their rhythm
 _DAY_SLOTS = 86_400 // SLOT_SECONDS
 _PERIODS = (_DAY_SLOTS, 7 * _DAY_SLOTS)
 # The level follows a drift over about this many half hours, and so averages a day's rhythm out.
 _LEVEL_SLOTS = 2 * _DAY_SLOTS
 # A rhythm counts once it has predicted this many points with at most this share of the error without it.
-_PROVEN_POINTS, _PROVEN_ERROR = 48, 0.85
+_PROVEN_POINTS = 48
+_PROVEN_ERROR = 0.85
 # What is learned from few points has wide gaps by chance, so a surprise counts for less until there are this many.
-_SETTLED_POINTS, _SETTLED_PREDICTIONS = 200, 400
+_SETTLED_POINTS = 200
+_SETTLED_PREDICTIONS = 400
 _ORDINARY = 4.5  # times the mean jump
 _AS_EXPECTED = 3  # times a rhythm's mean error
 _COARSE = 0.01  # of the range, for levels whose limit is high
 # One incident is one verdict, unless it gets this many times worse.
-_INCIDENT_POINTS, _WORSE = 100, 3
+_INCIDENT_POINTS = 100
+_WORSE = 3
 _MOST_SURPRISE = 1e6
 
 

@@ -11,11 +11,16 @@ from wakeiq import limits
 from wakeiq.models import Project
 from wakeiq_client.shared import SuiteRun
 
-PASSED, FAILED, SKIPPED, TIME, FAILING = "tests passed", "tests failed", "tests skipped", "test time", "failing tests"
+PASSED = "tests passed"
+FAILED = "tests failed"
+SKIPPED = "tests skipped"
+TIME = "test time"
+FAILING = "failing tests"
 _STAND_IN = 0.5  # the confidence of counts from a partial run
 # A suite may really shrink, so its size is not remembered for ever.
 _SIZE_HOLDS_FOR = timedelta(days=7)
-_NAMES_SHOWN, _NAME_CHARS = 10, (limits.LINE_CHARS - 50) // 10 - 2
+_NAMES_SHOWN = 10
+_NAME_CHARS = (limits.LINE_CHARS - 50) // 10 - 2
 
 
 def observations(project: Project | None, run: SuiteRun, *, has_command: bool) -> list[Found]:

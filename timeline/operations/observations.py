@@ -27,7 +27,8 @@ from wakeiq.projects.operations import InProject
 from wakeiq.storage import db
 from wakeiq.text import times
 
-_EARLIEST_LOG, _A_DAY = datetime(1970, 1, 1, tzinfo=UTC), timedelta(days=1)
+_EARLIEST_LOG = datetime(1970, 1, 1, tzinfo=UTC)
+_A_DAY = timedelta(days=1)
 _NO_VERDICT = "This run of tests was partial, or did not end normally, so the whole suite's values stay as they were."
 
 

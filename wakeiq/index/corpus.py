@@ -16,7 +16,8 @@ from wakeiq.index.vectors import Vectors
 from wakeiq.models import Project
 
 NO_SLOT = -1
-_BM25_SATURATION, _BM25_LENGTH_SHARE = 0.9, 0.4
+_BM25_SATURATION = 0.9
+_BM25_LENGTH_SHARE = 0.4
 
 
 class Corpus(ProjectCache):

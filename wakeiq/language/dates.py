@@ -48,7 +48,8 @@ _MAYBE_A_DATE = re.compile(rf"\d|day|week|month|year|\b(?:{'|'.join(_MONTHS)})")
 _LINK = re.compile(r" (?:and|to|until|till|through|-) | ?(?:–|\.\.) ?|(?<= \d)-|(?<= \d\d)-", re.IGNORECASE)
 _LEADS_TO_A_DAY = re.compile(rf"\b(?:on|from|by|until|after|the|{_BOUNDS}) $", re.IGNORECASE)
 _COUNTED_THING = re.compile(r" ?(?:%|(?:ms|[kmg]i?b|px|(?!(?:was|has|is|as|does|this|his)\b)[a-z]{2,20}s)\b)")
-_DATE_CHARS, _LINKS_TRIED = 32, 20
+_DATE_CHARS = 32
+_LINKS_TRIED = 20
 _YEARS_BACK = 10
 
 

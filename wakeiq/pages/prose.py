@@ -26,7 +26,9 @@ _MARKUP = re.compile(
 _HEADING_MARK = re.compile(r"^#+ |(?<= )##+ ")
 _TAGS = {"pre": "pre", "table": "pre", "heading": "strong", "code": "code", "strong": "strong", "rule": ""}
 # A text that is not much longer than its opening is shown whole.
-_OPENING_CHARS, _OPENING_LINES, _WORTH_FOLDING = 900, 14, 300
+_OPENING_CHARS = 900
+_OPENING_LINES = 14
+_WORTH_FOLDING = 300
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from wakeiq.jobs import background
 from wakeiq.models import Erasure, Project
 from wakeiq.storage import db
 
-_FIRST_WAIT_SECONDS, _LATER_WAIT_SECONDS = 0.25, 0.02
+_FIRST_WAIT_SECONDS = 0.25
+_LATER_WAIT_SECONDS = 0.02
 _RETRY_SECONDS = 1
 
 

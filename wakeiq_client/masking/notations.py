@@ -39,7 +39,8 @@ _VALUE = rf"""(?x)
   | (?:\*\*(?=\w))? (?P<bare>(?:(?!{_NEXT_FIELD})[^\s"'`，。]){{1,4000}}+)
 """
 # No list of links is complete. So a value a few words on counts too, if something presents it and it is unmistakable.
-_NEARBY_CHARS, _MOST_PRESENTERS = 45, 6
+_NEARBY_CHARS = 45
+_MOST_PRESENTERS = 6
 _PRESENTER = r"""["'`(\[>]|[:=]\s{0,20}+|\b(?:is|was|be) |^[\s*]{1,20}+|(?<=```)\n"""
 _PRESENTED = r"""(?x)
     (?<=["']) [^\s"']{8,4000}+ (?=["'])

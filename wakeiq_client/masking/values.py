@@ -6,7 +6,9 @@ Span = tuple[int, int, str]  # where a secret starts and ends, and its kind
 
 # How much a label promises. A password may be anything. A token looks made by a machine. A hint, such as a bare
 # "key", stands before hashes and ids as well.
-PASSWORD, TOKEN, HINT = "password", "token", "hint"
+PASSWORD = "password"
+TOKEN = "token"
+HINT = "hint"
 
 _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
 _WORD_IN_CAPITALS = r"(?<![A-Za-z\d])[A-Z]{3,12}(?![A-Za-z\d])"

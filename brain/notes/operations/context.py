@@ -30,7 +30,8 @@ from wakeiq.errors import NotFound, Refused
 from wakeiq.storage import db
 
 _NOTICE_CHARS = 150
-_TURNS_AROUND, _TURN_CHARS = 2, 600
+_TURNS_AROUND = 2
+_TURN_CHARS = 600
 
 
 class GetContext(OfContext):

@@ -29,7 +29,8 @@ from wakeiq.projects.operations import InProject
 from wakeiq.storage import db
 
 _MOST_NOTES = 20
-_NAMES_COMPARED, _MISSPELT_LIKENESS = 2000, 0.8
+_NAMES_COMPARED = 2000
+_MISSPELT_LIKENESS = 0.8  # how alike a new project's name and another's must be for a warning
 
 
 class SaveContext(AssumingContext, InProject):

@@ -25,7 +25,8 @@ from wakeiq.api.replies import clip
 from wakeiq.api.seen import State
 from wakeiq.pages.shell import Actions, Button, PageRequest, page, submit
 
-_GRAPH_NODES, _GRAPH_DEPTH = 25, 10
+_GRAPH_NODES = 25
+_GRAPH_DEPTH = 10
 
 
 def context_page(request: PageRequest, snapshot_id: str) -> HttpResponse:

@@ -27,10 +27,11 @@ from wakeiq.errors import Refused
 from wakeiq.index import embedding
 from wakeiq.models import Project
 
-_CLEAR, _FAR_OFF = -1.0, -3.0  # of clarity. The agent has asked, so the bar is lower than a hook's.
+_CLEAR = -1.0  # the clarity of a clear match. The agent has asked, so the bar is lower than a hook's.
+_FAR_OFF = -3.0  # below this clarity only the nearest few are given
 _NEAREST = 3
-# How far below the best score a match is left out of the text. Of a turn, only a sentence is quoted.
-_WEAK_NOTE, _WEAK_TURN = 4.0, 7.0
+_WEAK_NOTE = 4.0  # how far below the best score a note is left out of the text
+_WEAK_TURN = 7.0  # further for a turn, of which only a sentence is quoted
 _LEFT_OUT = "[{} more left out to fit. Ask for less, or add ?max_chars= to the server's URL.]"
 
 

@@ -17,7 +17,8 @@ from wakeiq.errors import Refused
 from wakeiq.jobs import background
 from wakeiq.storage import db
 
-_PER_RUN, _LONGEST_READ = 30, 4000
+_PER_RUN = 30
+_LONGEST_READ = 4000
 _INSTRUCTIONS = (
     "Two notes from a team's memory seem to be on one subject. Answer `replaces` only if the later makes all of the "
     "earlier untrue or obsolete, so that hiding the earlier loses nothing. Answer `both_hold` if both can be true now, "

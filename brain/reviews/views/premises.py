@@ -14,7 +14,8 @@ from timeline.schemas import OfEntity
 from wakeiq import projects
 from wakeiq.pages.shell import PageRequest, asked
 
-_PAGE, _FOLLOWERS = 10, 3
+_PAGE = 10
+_FOLLOWERS = 3  # shown beneath each context
 
 
 def resting_panel(request: PageRequest) -> HttpResponse:

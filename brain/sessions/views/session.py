@@ -25,7 +25,8 @@ from wakeiq.api.seen import State
 from wakeiq.pages import prose
 from wakeiq.pages.shell import Actions, Button, PageRequest, page, posted, submit
 
-_PAGE, _QUERY_CHARS = 40, 200
+_PAGE = 40
+_QUERY_CHARS = 200
 _SHOWN_FIELDS = ("uid", "timestamp", "origin", "cue", "source", "author_type", "pinned", "content")
 
 

@@ -18,7 +18,8 @@ from wakeiq.api.seen import State
 from wakeiq.models import Project
 from wakeiq.pages.shell import Actions, Button, PageRequest, asked, named_project, page, submit
 
-_PAGE, _MATCHES = 25, 30
+_PAGE = 25
+_MATCHES = 30  # turns shown for a search
 
 
 @dataclass(frozen=True)

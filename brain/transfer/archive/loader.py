@@ -36,7 +36,9 @@ _BATCH = 300
 _FAULTS_OF_A_ROW = (IntegrityError, DataError, OverflowError, LookupError, TypeError, ValueError)
 # In place of an id: a row that a dry run did not store, one that was erased here, and one of a member whom this
 # import cannot speak for.
-_NOT_STORED, _ERASED, _NOT_OURS = 0, -1, -2
+_NOT_STORED = 0
+_ERASED = -1
+_NOT_OURS = -2
 
 
 def load(caller: Caller, path: Path, options: Options, report: Report) -> None:

@@ -14,9 +14,11 @@ from wakeiq import models as wakeiq
 from wakeiq.accounts.access import Caller
 from wakeiq.accounts.reach import ProjectRow
 
-FORMAT, VERSION = "wakeiq", 3
+FORMAT = "wakeiq"
+VERSION = 3
 # Lines that belong to no project: the digests of what was erased, which come first, and the count, which comes last.
-ERASURE, END = "erasure", "end"
+ERASURE = "erasure"
+END = "end"
 # In place of a member's name: whoever made the export. No name can have parentheses.
 EXPORTER = "(exporter)"
 

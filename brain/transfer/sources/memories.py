@@ -21,13 +21,11 @@ from wakeiq.text.files import open_text
 Record = dict[str, Any]
 Converter = Callable[[str, Record], Iterator[Note]]
 
-_PLAYBOOK, _GRAPH, _MEM0, _SERVICE, _OWN = (
-    "ACE playbook",
-    "MCP memory server",
-    "mem0",
-    "mcp-memory-service",
-    "JSON notes",
-)
+_PLAYBOOK = "ACE playbook"
+_GRAPH = "MCP memory server"
+_MEM0 = "mem0"
+_SERVICE = "mcp-memory-service"
+_OWN = "JSON notes"
 _RECORDS_SAMPLED = 1000
 _OWN_FIELDS = ("summary", "rationale", "tags", "source", "session", "files", "action_type")
 _DATES = ("created_at", "created_at_iso", "createdat", "created", "timestamp", "date", "updated_at", "updatedat")

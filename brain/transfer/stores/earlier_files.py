@@ -18,8 +18,8 @@ from wakeiq.models import Project
 from wakeiq.storage import db
 
 _FROM_FILES = (Origin.DOCUMENT, Origin.RULES, Origin.CHANGELOG)
-# Git takes half for a rename. A file that has kept its name in another folder needs less.
-_ALIKE, _ALIKE_WITH_ONE_NAME = 0.5, 0.3
+_ALIKE = 0.5  # the share that a renamed file must keep, as in git
+_ALIKE_WITH_ONE_NAME = 0.3  # less, if it has kept its name in another folder
 
 
 @dataclass(slots=True)

@@ -23,7 +23,8 @@ _VERSION = re.compile(r"(?i)\W{0,4}(?:[\w@/-]+[ @]){0,2}\[?v?(?P<version>\d+(?:\
 _UNRELEASED = re.compile(r"(?i)\W*(?:unreleased|upcoming|in development)\W*")
 _LINK_TARGET = re.compile(r"\]\([^()\s]*\)|\]\[[^\[\]]*\]")
 _LINK_DEFINITION = re.compile(r"(?m)^\[[^\[\]\n]+\]: \S+$")
-_DATE_LINE_CHARS, _HEADING_CHARS = 60, 400
+_DATE_LINE_CHARS = 60
+_HEADING_CHARS = 400
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,9 @@ from wakeiq.text import times
 from wakeiq.text.files import open_text
 
 # Beside the arguments of add_observation: a column that is an entity of its own, and one that is left out.
-MEASURE, REMARK, OTHER = "measure", "remark", "other"
+MEASURE = "measure"
+REMARK = "remark"
+OTHER = "other"
 _DATES = "dates under a heading that is not known"
 _HEADINGS = {
     "observed_at": "observedat timestamp time date datetime when day week month",
@@ -42,7 +44,8 @@ _TYPES = get_args(get_args(ObservationType)[0])
 _TIME_OF_DAY = re.compile(
     r"(?i)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]\.?m\.?)? ?(?:z|utc|gmt)?(?:[+-][\d:]+)?|\d\d? ?[ap]m"
 )
-_LINES_ABOVE_THE_HEADER, _ROWS_BELOW_THE_HEADER = 50, 20
+_LINES_ABOVE_THE_HEADER = 50
+_ROWS_BELOW_THE_HEADER = 20
 _ROWS_SAMPLED = 500
 _WORDS_OF_A_REMARK = 3
 
