@@ -1,12 +1,12 @@
 """Whether a later note looks as if it contradicts an earlier one. It is a reason to ask a person, never a verdict."""
 
+from contexts.graph import contradictions
 from contexts.models import Context, Origin
-from wakeiq.language import contrasts, sameness, substance
+from wakeiq.language import disagreement, substance
 from wakeiq.language.reader import Kind, Speaker
 
 _CLOSE = 0.65
 _LONGEST_COMPARED = 600
-_TOO_WEAK = (contrasts.ONE_WORD_DIFFERS, contrasts.NAMES_DIFFER)
 
 
 def is_mere_turn(context: Context) -> bool:
@@ -23,18 +23,23 @@ def may_outdate(earlier: Context, later: Context, likeness: float) -> bool:
     return _is_said_on_purpose(earlier, later) or _tells_of_a_change(later)
 
 
-def between(earlier: Context, later: Context, likeness: float) -> str:
-    """Why, or nothing. Commits and turns are history, so only a person's own words can put a note in doubt."""
-    is_history = is_mere_turn(earlier) or earlier.origin in (Origin.COMMIT, Origin.CHANGELOG)
-    is_history = is_history or earlier.action_type in ("file_edit", "tool_use")
-    if likeness < _CLOSE or is_history or _is_a_report(later):
+def may_be_in_doubt(context: Context) -> bool:
+    """Commits and turns are history, which stays true."""
+    is_history = is_mere_turn(context) or context.source in ("git", "changelog")
+    return not is_history and context.action_type not in ("file_edit", "tool_use")
+
+
+def between(earlier: Context, later: Context, likeness: float = 0) -> str:
+    """Why, or nothing. Only a note or a person's own words can put a note in doubt."""
+    if not may_be_in_doubt(earlier) or _is_a_report(later) or later.source == "changelog":
         return ""
-    if _tells_of_a_change(later):
-        return "the later one tells of a change"
-    if max(len(earlier.content), len(later.content)) > _LONGEST_COMPARED:
+    if reason := contradictions.between(earlier, later):
+        return reason
+    # A document that tells of a change mostly tells its own history.
+    if likeness < _CLOSE or contradictions.is_a_document(later) or not _tells_of_a_change(later):
         return ""
-    kind, reason = sameness.difference(earlier.content, later.content)
-    return reason if kind == "conflict" and reason not in _TOO_WEAK else ""
+    is_about_it = disagreement.takes_up(earlier.content, later.content[:_LONGEST_COMPARED])
+    return "the later one tells of a change" if is_about_it else ""
 
 
 def _makes_a_claim(turn: Context) -> bool:

@@ -12,7 +12,7 @@ from django.db.models import Max, Q
 
 from contexts import search
 from contexts.graph import conflicts
-from contexts.models import CAUSAL, Context, LaterNote, Link, Origin
+from contexts.models import CAUSAL, Context, LaterNote, Link, Origin, Version
 from contexts.search import Filters, Surroundings
 from wakeiq.storage import hot_rows
 
@@ -25,8 +25,10 @@ _DOUBTFUL = 0.27
 _STANDS_OUT_BY_TURNS = {0: 0.0, 1: 0.3, 2: 0.45}
 _STANDS_OUT_BY_SIZE = ((150, 1000), (0.0, 0.25))  # passages, and the margin at each
 _ENOUGH_TO_DOUBT = 30  # passages. With fewer, what the project's notes have in common is not known yet.
-_COMPARED, _SERIES = 6, 3
+_COMPARED = 6
+_SERIES = 5  # notes that one note seems to contradict
 _LEAST_TERM_BYTES = 3 * 8  # "yes, do that" is on no subject
+_READ = ("content", "origin", "source", "author_type", "action_type", "pinned", "files", "timestamp")
 
 
 def pairs(context: Context, surroundings: Surroundings) -> list[LaterNote]:
@@ -45,44 +47,70 @@ def pairs(context: Context, surroundings: Surroundings) -> list[LaterNote]:
             LaterNote(earlier_id=other, later_id=context.id, likeness=likeness)
             for other, likeness in _standing_out(context, surroundings, nearest, turn_count).items()
         ]
-    return found + _with_those_already_paired(context, surroundings, notes if is_turn else turns)
+    found += _with_those_already_paired(context, surroundings, notes if is_turn else turns)
+    return found + _contradicting(context, surroundings, notes)
 
 
 def replace(contexts: Collection[Context], found: list[LaterNote]) -> None:
-    """Inside a transaction: make these the contexts' pairs. What someone has settled stays."""
-    involved = Context.objects.filter(id__in={end for pair in found for end in (pair.earlier_id, pair.later_id)})
-    alive = involved.only("content", "origin", "author_type", "action_type", "pinned").in_bulk()
-    edited = [one for one in contexts if one.edited_at]
-    of_these = LaterNote.objects.filter(Q(later__in=contexts) | Q(earlier__in=edited))
-    # What the LLM has seen stays too, or it would settle again what a person undid.
-    of_these.filter(Q(seen_by_llm=False) | Q(later__in=edited) | Q(earlier__in=edited), verdict="").delete()
-    known = set(LaterNote.objects.filter(later__in=involved).values_list("earlier_id", "later_id"))
+    """Inside a transaction: make these the contexts' pairs. What someone has settled stays, and so does what waits."""
+    edited = set(Version.objects.filter(context__in=contexts).values_list("context_id", flat=True))
+    unsettled = LaterNote.objects.filter(Q(later__in=contexts) | Q(earlier__in=edited), verdict="")
+    waiting = list(unsettled.exclude(conflict=""))
+    involved = {end for pair in [*found, *waiting] for end in _ends(pair)}
+    alive = Context.objects.filter(id__in=involved).only(*_READ).in_bulk()
     # A consequence is about its cause, and contradicts nothing by that.
     follows = set(Link.objects.filter(context__in=involved, kind__in=CAUSAL).values_list("target_id", "context_id"))
-    new = {}
+
+    def conflict(pair: LaterNote, likeness: float) -> str:
+        earlier, later = alive[pair.earlier_id], alive[pair.later_id]
+        is_out_of_order = earlier.timestamp > later.timestamp  # a rule that changes is dated anew
+        return "" if is_out_of_order or _ends(pair) in follows else conflicts.between(earlier, later, likeness)
+
+    found_again = {_ends(pair): pair.likeness for pair in found}
+    for pair in waiting:
+        # After an edit, the likeness that it was found with says nothing.
+        pair.conflict = conflict(pair, found_again.get(_ends(pair), 0) if edited & {*_ends(pair)} else pair.likeness)
+    LaterNote.objects.bulk_update(waiting, ["conflict"])
+    unsettled.filter(conflict="").delete()
+
+    known = set(LaterNote.objects.filter(later__in=involved).values_list("earlier_id", "later_id"))
+    new: dict[tuple[int, int], LaterNote] = {}
     for pair in found:
-        ends = (pair.earlier_id, pair.later_id)
         earlier, later = alive.get(pair.earlier_id), alive.get(pair.later_id)
-        if ends not in known and earlier and later and conflicts.may_outdate(earlier, later, pair.likeness):
-            pair.conflict = "" if ends in follows else conflicts.between(earlier, later, pair.likeness)
-            new[ends] = pair
+        if _ends(pair) not in known and earlier and later and conflicts.may_outdate(earlier, later, pair.likeness):
+            pair.conflict = conflict(pair, pair.likeness)
+            new.setdefault(_ends(pair), pair)
     _excuse_series(list(new.values()))
     hot_rows.insert(list(new.values()))
 
 
-def _excuse_series(found: list[LaterNote]) -> None:
-    """Notes that differ from many others in the same way each tell of another event, as "Released build 12" does."""
-    ends = [pair.earlier_id for pair in found if pair.conflict]
-    stored = LaterNote.objects.filter(Q(earlier__in=ends) | Q(later__in=ends), verdict="").exclude(conflict="")
-    conflicting = [*stored, *(pair for pair in found if pair.conflict)] if ends else []
-    counts = Counter((pair.later_id, pair.conflict) for pair in conflicting)
-    series = [pair for pair in conflicting if counts[pair.later_id, pair.conflict] >= _SERIES]
-    members = {end for pair in series for end in (pair.earlier_id, pair.later_id)}
-    reasons = {pair.conflict for pair in series}
-    excused = [pair for pair in conflicting if pair.conflict in reasons and members & {pair.earlier_id, pair.later_id}]
-    LaterNote.objects.filter(id__in=[pair.id for pair in excused if pair.id]).update(conflict="")
-    for pair in excused:
-        pair.conflict = ""
+def _ends(pair: LaterNote) -> tuple[int, int]:
+    return pair.earlier_id, pair.later_id
+
+
+def _excuse_series(new: list[LaterNote]) -> None:
+    """Notes that differ from many others in one value each tell of another case, as "Order 12 ships today" does."""
+    conflicting = [pair for pair in new if pair.conflict]
+    counts = Counter(end for pair in conflicting for end in _ends(pair))
+    series = [pair for pair in conflicting if max(counts[pair.earlier_id], counts[pair.later_id]) >= _SERIES]
+    members = {end for pair in series for end in _ends(pair)}
+    for pair in conflicting:
+        if members.intersection(_ends(pair)):
+            pair.conflict = ""
+
+
+def _contradicting(context: Context, surroundings: Surroundings, notes: Filters) -> list[LaterNote]:
+    """Notes whose words disagree with this one's are paired with it, even if others are nearer."""
+    if not conflicts.may_be_in_doubt(context) or surroundings.in_dialogue:
+        return []
+    before, after = (surroundings.nearest(notes, 2 * _COMPARED, earlier=side) for side in (True, False))
+    others = Context.objects.filter(id__in=before + after).only(*_READ).in_bulk()
+    ends = [(other, context) if other.id in before else (context, other) for other in others.values()]
+    found = [LaterNote(earlier_id=one.id, later_id=other.id) for one, other in ends if conflicts.between(one, other)]
+    other_ids = [pair.earlier_id if pair.later_id == context.id else pair.later_id for pair in found]
+    for pair, likeness in zip(found, surroundings.likeness(other_ids) if found else (), strict=True):
+        pair.likeness = max(ENOUGH, float(likeness))
+    return found
 
 
 def _standing_out(context: Context, surroundings: Surroundings, ids: list[int], turns: int) -> dict[int, float]:

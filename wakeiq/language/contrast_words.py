@@ -1,10 +1,12 @@
-"""The English words by which `contrasts` tells a repeat from a contradiction."""
+"""The English words by which `contrasts` and `claims` tell a repeat from a contradiction."""
 
 # Each denies what follows it in its clause.
 NEGATIONS = """
     not no never avoid avoids avoiding without nothing none nobody neither nor stop stopped forbid forbids disable
     disables disabled disallow skip skips omit ignore unless except refrain prohibit ban instead rather
 """.split()
+# These do no more than deny.
+DENIALS = "not no never cannot avoid".split()
 # Phrases that count as one word.
 PHRASES = {
     "cannot": "not",
@@ -21,6 +23,12 @@ PHRASES = {
 }
 # They add no meaning to a rule, beyond the stop words.
 FILLERS = "always please ensure every must need needs also simply".split()
+TIMES = "now currently still longer anymore".split()
+# Stop words that can be the one thing in which two claims differ.
+VALUES = "before after".split()
+# A sentence's subject ends at the first of these.
+AUXILIARIES = "is are has have must should can will".split()
+PAST = "was were had took did".split()
 CLAUSE_STARTS = "but because so since then".split()
 # What stands before one of these and what stands after it cannot change places.
 DIRECTIONS = "before after over than to from into onto".split()

@@ -28,12 +28,12 @@ _EMPTY_WORDS = STOP_WORDS | _NEGATIONS | {*english.FILLERS, *english.DIRECTIONS}
 _DIGITS = {word: str(number) for number, word in enumerate(english.NUMBERS)}
 
 
-def _stem(word: str) -> Stem:
+def stem(word: str) -> Stem:
     return tuple(term_ids(word) or map(ord, word))
 
 
 def _stems(words: Iterable[str]) -> set[Stem]:
-    return set(map(_stem, words))
+    return set(map(stem, words))
 
 
 def _topics(words: Iterable[str]) -> set[Stem]:
@@ -167,14 +167,18 @@ def unmatched_words(one: Wording, other: Wording) -> tuple[int, int]:
     return len(own), len(others)
 
 
-NAMES_DIFFER = "the names differ"
-ONE_WORD_DIFFERS = "one word differs"
+def mean_the_same(one: set[Stem], other: set[Stem]) -> bool:
+    """Also if one is the other and more, as "Node" and "Node 20" are."""
+    own, others = one - other, other - one
+    return not own or not others or any(group >= own | others for group in _SYNONYMS)
+
+
 CHECKS: dict[str, Callable[[Wording, Wording], bool]] = {
     "the same words in another order": _order_differs,
     "one is negated": _one_is_negated,
     "the numbers differ": _numbers_differ,
     "opposite words": _have_opposite_words,
     "a sign or flag differs": _signs_differ,
-    NAMES_DIFFER: _names_differ,
-    ONE_WORD_DIFFERS: lambda one, other: unmatched_words(one, other) == (1, 1),  # no list of opposites is complete
+    "the names differ": _names_differ,
+    "one word differs": lambda one, other: unmatched_words(one, other) == (1, 1),  # no list of opposites is complete
 }

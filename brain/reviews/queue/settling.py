@@ -115,7 +115,7 @@ def _settled_already(caller: Caller, item_id: str, choice: str, has_changed: boo
         raise Conflict(f"Nothing was changed. {_since_then(settlement)}")
     if has_changed:
         raise Conflict("There is news about this item, so nothing was changed. Look at it again.")
-    raise NotFound("That item is not waiting: it was settled elsewhere, or what it was about has changed.")
+    raise NotFound("That item no longer waits: what it was about has been replaced, trashed or changed.")
 
 
 def _since_then(settlement: Settlement) -> str:
