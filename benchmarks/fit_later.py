@@ -24,13 +24,14 @@ class Choice(NamedTuple):
 
 def measured(caller: Any, folder: Path) -> list[Notes]:
     from benchmarks import questions
-    from contexts import backlog, search
+    from brain import indexing
+    from contexts import search
     from contexts.models import Context
     from wakeiq import projects
 
     found = []
     for name, pairs in questions.updates(caller, folder):
-        backlog.work_through_pending()
+        indexing.work_through_pending()
         project = projects.find(caller, name)
         contexts = list(Context.objects.filter(project=project).order_by("timestamp"))
         ids = [context.id for context in contexts]

@@ -13,7 +13,8 @@ Example = tuple[dict[str, np.ndarray], np.ndarray]  # the signals, and each cand
 
 def collect(caller: Any, folder: Path) -> list[Example]:
     from benchmarks import questions
-    from contexts import backlog, search
+    from brain import indexing
+    from contexts import search
     from contexts.graph import inference
     from contexts.models import Context
 
@@ -22,7 +23,7 @@ def collect(caller: Any, folder: Path) -> list[Example]:
         records = data.json_lines(path)
         contexts = [{"content": f"{one['title']}\n\n{one['text']}", "timestamp": one["created"]} for one in records]
         ids, earlier = questions.stored(caller, path.stem, contexts), dict[str, int]()
-        backlog.work_through_pending()
+        indexing.work_through_pending()
         for record, own_id in zip(records, ids, strict=True):
             named = {*record["requires"], *record["supersedes"], *record["cites"]} & earlier.keys()
             if named and own_id:

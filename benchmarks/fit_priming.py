@@ -23,16 +23,16 @@ _BY_JUDGEMENT = (
 
 def collect(folder: Path) -> dict[str, Any]:
     caller = embedded.start()
+    from brain import indexing
     from brain.notes.operations.saves import save_context
     from brain.prediction import learning
     from brain.prediction.operations.foresight import record_use
     from brain.recall.operations.briefing import prime_context
-    from contexts import backlog
     from wakeiq import projects
 
     examples = {}
     for name, commits in data.traces(folder):
-        backlog.work_through_pending()
+        indexing.work_through_pending()
         saved: dict[str, str] = {}
         for number, commit in enumerate(commits):
             task = {"project": name, "task": commit["message"], "session": str(number)}
@@ -40,7 +40,7 @@ def collect(folder: Path) -> dict[str, Any]:
             for path in commit["files"]:
                 saved[path] = saved.get(path) or save_context(caller, project=name, content=path).id
             record_use(caller, **task, snapshot_ids=[saved[path] for path in commit["files"][:100]])
-            backlog.work_through_pending()
+            indexing.work_through_pending()
         examples[name] = learning.replay(projects.find(caller, name), most=len(commits))
     return examples
 

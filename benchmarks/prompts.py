@@ -9,13 +9,13 @@ from benchmarks import embedded
 
 
 def score(caller: Any, name: str) -> dict[str, int]:
+    from brain import indexing
     from brain.hooks.operations import recall_in_session
     from brain.notes.operations.saves import save_contexts
-    from contexts import backlog
 
     labelled = json.loads((Path(__file__).with_name("labelled") / f"prompts_{name}.json").read_text(encoding="utf-8"))
     saved = save_contexts(caller, project=name, contexts=[{"content": text} for text in labelled["contexts"]]).contexts
-    backlog.work_through_pending()
+    indexing.work_through_pending()
     answers = [
         (recall_in_session(caller, project=name, text=one["prompt"]).text, one["context"])
         for one in labelled["related"]

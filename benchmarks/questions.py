@@ -15,9 +15,9 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from benchmarks import data
+from brain import indexing
 from brain.notes.operations.saves import save_contexts
 from brain.recall.prompts import LONGEST_PROMPT, asks_something
-from contexts import backlog
 from contexts.models import Context
 from contexts.search import Question
 from wakeiq import projects
@@ -40,7 +40,7 @@ class Asked:
 def load(caller: Caller, folder: Path) -> list[Asked]:
     """What the data folder of WakeIQ holds already is not stored again."""
     asked = [*_conversations(caller, folder), *_transcripts(caller, folder), *_notes(caller, folder), *_prompts(caller)]
-    backlog.work_through_pending()
+    indexing.work_through_pending()
     return [*asked, *_in_the_wrong_place(asked)]
 
 

@@ -48,10 +48,10 @@ def briefings(caller: Any, transcripts: list[Recorded]) -> dict[str, str]:
     """By session."""
     from django.utils import timezone
 
+    from brain import indexing
     from brain.hooks.operations import start_session
     from brain.transfer import imports
     from brain.transfer.items import Options, Report
-    from contexts import backlog
 
     found, end = {}, timezone.now()
     for starting in [*transcripts, None]:
@@ -59,7 +59,7 @@ def briefings(caller: Any, transcripts: list[Recorded]) -> dict[str, str]:
         with patch("django.utils.timezone.now", return_value=now):
             grown = [one.copy for one in transcripts if one.rows[0][0] < now and one.grow_until(now)]
             imports.run_transcripts(caller, grown, Options(caller.zone, project="replay"), Report(on_skip=print))
-            backlog.work_through_pending()
+            indexing.work_through_pending()
             if starting:
                 facts = {"session": starting.copy.stem, "branch": starting.branch, "client": "claude-code"}
                 found[starting.copy.stem] = start_session(caller, project="replay", **facts).text
@@ -67,10 +67,10 @@ def briefings(caller: Any, transcripts: list[Recorded]) -> dict[str, str]:
 
 
 def hit_rates(caller: Any) -> dict[str, float]:
+    from brain import indexing
     from brain.models import Session
     from brain.notes.operations.saves import save_context
     from brain.recall.operations.briefing import prime_context
-    from contexts import backlog
 
     hits, files_of = [], dict[str, set[str]]()
     for session in Session.objects.filter(project__name="replay").order_by("started_at"):
@@ -84,7 +84,7 @@ def hit_rates(caller: Any) -> dict[str, float]:
             note = "\n".join([asked[0][:500], *(commit["subject"] for commit in session.commits)])
             saved = save_context(caller, project="notes", content=note, files=session.files_changed[:100])
             files_of[saved.id] = set(session.files_changed)
-            backlog.work_through_pending()
+            indexing.work_through_pending()
     shares: dict[str, float] = {"sessions": len(hits)}
     for place, name in enumerate(("priming", "recency")):
         shares[f"{name}, any of {_OFFERED}"] = round(statistics.mean(any(one[place]) for one in hits), 2)

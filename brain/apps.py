@@ -1,10 +1,12 @@
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
 
 from django.apps import AppConfig
 from django.utils.module_loading import import_string
 
 if TYPE_CHECKING:
+    from timeline.models import Entity
     from wakeiq.models import Project
 
 
@@ -15,25 +17,30 @@ class BrainConfig(AppConfig):
 
     def ready(self) -> None:
         """The apps below cannot import this one, so they announce what it must act on."""
-        from contexts.models import erasing, graph_changed, hints_wanted, indexed
+        from contexts.models import erasing, graph_changed
         from playbooks.models import pair_settled, revision_undone
-        from timeline.models import marking_alerts, premises_wanted, values_changed
+        from timeline.models import marking_alerts, values_changed
         from wakeiq.accounts.access import token_used
-        from wakeiq.storage.carry_over import restored
 
         values_changed.connect(_lazily("brain.reviews.premises.on_values_changed"), weak=False)
         erasing.connect(_lazily("brain.reviews.premises.on_erasing"), weak=False)
         erasing.connect(_lazily("brain.sessions.erasing.on_erasing"), weak=False)
-        indexed.connect(_lazily("brain.sessions.records.record_labels"), weak=False)
-        hints_wanted.connect(_lazily("brain.sessions.hints.on_hints_wanted"), weak=False)
-        premises_wanted.connect(_lazily("brain.reviews.premises.on_premises_wanted"), weak=False)
         erasing.connect(_lazily("brain.erasures.on_erasing"), weak=False)
-        restored.connect(_lazily("brain.erasures.on_restored"), weak=False)
         token_used.connect(_lazily("brain.tasks.renewal.on_token_used"), weak=False)
         marking_alerts.connect(_lazily("brain.reviews.queue.alerts.on_marking"), weak=False)
         pair_settled.connect(_lazily("brain.reviews.queue.bullets.on_settled"), weak=False)
         revision_undone.connect(_lazily("brain.reviews.queue.bullets.on_revision_undone"), weak=False)
         graph_changed.connect(_lazily("brain.reviews.flags.on_graph_changed"), weak=False)
+
+    def premises_on(self, entity: "Entity") -> Sequence[object]:
+        from brain.reviews import premises
+
+        return premises.for_alerts(entity)
+
+    def after_restoring(self, since: datetime, before: dict[Any, list[dict]]) -> list[str]:
+        from brain import erasures
+
+        return erasures.after_restoring(since, before)
 
     def private_things(self, workspace_id: int) -> dict[int, str]:
         from brain.sessions import erasing

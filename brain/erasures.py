@@ -74,7 +74,7 @@ def _runs(text: str) -> Iterator[tuple[str, ...]]:
         yield tuple(words[start : start + _QUOTED_WORDS])
 
 
-def on_restored(since: datetime, before: dict[Any, list[dict]], **_: Any) -> list[str]:
+def after_restoring(since: datetime, before: dict[Any, list[dict]]) -> list[str]:
     """Erase again whatever the backup holds that was erased after it. Returns what that was, in words."""
     sharing.put_back(_choices_to_share(before))
     # By its first id. Format 2 knew an erased project by its name, which a live one may have too.

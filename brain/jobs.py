@@ -4,6 +4,7 @@ from zoneinfo import ZoneInfo
 from django.db.models import Exists, OuterRef
 from django.db.models.functions import Coalesce
 
+from brain.indexing import index_contexts as index_contexts
 from brain.models import FollowedRepository, Use
 from brain.prediction import learning, patterns, usage
 from brain.reviews import anchors, flags

@@ -10,6 +10,7 @@ for module in (
     "hooks.operations",
     "prediction.operations.insights",
     "reviews.operations.review",
+    "notes.operations.reindex",
     "notes.operations.saves",
     "recall.operations.search",
     "sessions.operations",

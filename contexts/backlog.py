@@ -7,12 +7,13 @@ an import, or for a long text.
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from django.db.models import Count, Q, QuerySet
 
 from contexts import revisions, search
 from contexts.graph import inference, pairing
-from contexts.models import Context, Origin, Passage, indexed
+from contexts.models import Context, LaterNote, Origin, Passage
 from wakeiq import projects
 from wakeiq.config import config
 from wakeiq.index import embedding, vectors
@@ -27,7 +28,16 @@ _TURN_SECONDS = 0.5
 _checked_model: str | None = None
 
 
-def work_through_pending() -> None:
+class Found(NamedTuple):
+    """For a batch of contexts, by their ids."""
+
+    batch: list[Context]
+    guesses: dict[int, list[inference.Guess]]
+    pairs: dict[int, list[LaterNote]]
+
+
+def embedded_batches() -> Iterator[tuple[Project, list[Context]]]:
+    """Embeds what waits, and yields what is then ready to be linked. A batch comes again until its links are stored."""
     model = embedding.load()
     if model:
         _queue_other_models_vectors(model.name)
@@ -38,9 +48,9 @@ def work_through_pending() -> None:
                 return
             own = pending.filter(project=project).defer("metadata")
             if not model:
-                _link_some(project, own)
+                yield project, list(own.order_by("id")[:_BATCH])
             elif not _embed_some(model, own.filter(_awaiting_vectors())):
-                _link_some(project, own.exclude(_awaiting_vectors()))
+                yield project, list(own.exclude(_awaiting_vectors()).order_by("id")[:_BATCH])
 
 
 def embeds_turns() -> bool:
@@ -108,20 +118,23 @@ def _passages_to_embed(batch: list[Context]) -> Iterator[tuple[Context, int, str
             yield context, position, texts[position], position == len(texts) - 1
 
 
-def _link_some(project: Project, pending: QuerySet[Context]) -> None:
-    batch = list(pending.order_by("id")[:_BATCH])
-    inferred, paired, hints = {}, {}, inference.hints_for(project, batch)
+def find_links(project: Project, batch: list[Context], hints: dict[int, inference.Hints]) -> Found:
+    found = Found(batch, {}, {})
     for context in batch:
         with search.around(project, context) as surroundings:
-            inferred[context.id] = inference.infer(project, context, surroundings, hints[context.id])
-            paired[context.id] = pairing.pairs(context, surroundings)
-    with db.writing_what_can_be_redone():
-        unchanged = _still_as_read(batch)
-        inference.replace({context_id: inferred[context_id] for context_id in unchanged})
-        done = [context for context in batch if context.id in unchanged]
-        pairing.replace(done, [pair for context_id in unchanged for pair in paired[context_id]])
-        revisions.change(unchanged, pending=False)
-        indexed.send(Context, project=project, contexts=done)
+            found.guesses[context.id] = inference.infer(project, context, surroundings, hints.get(context.id, {}))
+            found.pairs[context.id] = pairing.pairs(context, surroundings)
+    return found
+
+
+def store_links(found: Found) -> list[Context]:
+    """Inside a transaction. Returns the contexts whose wait is over."""
+    unchanged = _still_as_read(found.batch)
+    inference.replace({context_id: found.guesses[context_id] for context_id in unchanged})
+    done = [context for context in found.batch if context.id in unchanged]
+    pairing.replace(done, [pair for context_id in unchanged for pair in found.pairs[context_id]])
+    revisions.change(unchanged, pending=False)
+    return done
 
 
 def _still_as_read(batch: list[Context]) -> list[int]:

@@ -18,11 +18,8 @@ if TYPE_CHECKING:
 
 # For apps above this one, inside the transaction and with `context_ids`: before contexts are erased, and after
 # links or what is current changed around them.
-erasing, graph_changed = Signal(), Signal()
-# In the background, inside the transaction that ends the wait of these `contexts` of a `project`.
-indexed = Signal()
-# Asks what is known of the work in which some `contexts` of a `project` were saved. Answers go into `found`.
-hints_wanted = Signal()
+erasing = Signal()
+graph_changed = Signal()
 
 
 def member_field() -> Any:

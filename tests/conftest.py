@@ -18,7 +18,7 @@ import uvicorn
 from django.test import Client
 from hypothesis import HealthCheck, settings
 
-from contexts import backlog
+from brain import indexing
 from contexts.models import Context
 from tests import migrated
 from tests.doors import Agent, Installation, eventually, missing
@@ -66,8 +66,8 @@ def port(django_db_blocker, migrated_database):
     listener = socket.create_server(("127.0.0.1", 0))
     jobs = all_jobs()
     jobs["index_contexts"] = replace(jobs["index_contexts"], function=lambda: None)
-    Agent.indexers[listener.getsockname()[1]] = backlog.work_through_pending
-    backlog.work_through_pending()  # its first run looks at every context
+    Agent.indexers[listener.getsockname()[1]] = indexing.work_through_pending
+    indexing.work_through_pending()  # its first run looks at every context
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     server = uvicorn.Server(uvicorn.Config(application, log_config=None, timeout_graceful_shutdown=2))
     gc.freeze()  # as `wakeiq serve` does: full collections need not walk the loaded code

@@ -10,8 +10,8 @@ from django.urls import URLResolver, get_resolver
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from brain.indexing import index_contexts
 from brain.transfer import exports
-from contexts.jobs import index_contexts
 from playbooks.jobs import review_bullets
 from tests.doors import Agent, eventually
 from tests.lessons.conftest import failed, work

@@ -24,8 +24,6 @@ BEGINNING = datetime(1800, 1, 1, tzinfo=UTC)
 values_changed = Signal()
 # Sent inside the transaction, before a `caller` settles or reopens some `alerts`, as `seen` says.
 marking_alerts = Signal()
-# Sent with `entity`. Those apps answer with the `alerts.findings.Premise`s that rest on it.
-premises_wanted = Signal()
 
 LIFE = timedelta(days=30)
 # The first release gave every row an expiry and noted no time of recording. These of its rows are kept all the same:

@@ -2,9 +2,9 @@
 
 from django.utils import timezone
 
+from brain import indexing
 from brain.demo import notes, playbook, sessions, tasks, world
 from brain.demo.notes import PROJECT
-from contexts import backlog
 from wakeiq.accounts.access import Caller
 
 __all__ = ["PROJECT", "fill"]
@@ -14,11 +14,11 @@ def fill(caller: Caller) -> None:
     now = timezone.now()
     world.observe(caller, now)
     saved = notes.save(caller, now)
-    backlog.work_through_pending()
+    indexing.work_through_pending()
     notes.use(caller, saved)
     playbook.fill(caller)
     sessions.hold(caller, now)
     world.upgrade_node(caller, now)
     tasks.hand_on(caller, saved, now)
-    backlog.work_through_pending()
+    indexing.work_through_pending()
     notes.settle_older_pairs(caller, saved)

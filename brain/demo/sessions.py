@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
+from brain import indexing
 from brain.demo.notes import PROJECT, as_agent
 from brain.hooks.operations import recall_at_files, recall_in_session, start_session
 from brain.lessons import votes
 from brain.notes.operations.saves import save_context
 from brain.prediction import usage
 from brain.sessions.operations import capture_session
-from contexts import backlog
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.storage import db
@@ -150,7 +150,7 @@ def hold(caller: Caller, now: datetime) -> None:
             conversation,
             now - timedelta(hours=conversation.hours_ago),
         )
-        backlog.work_through_pending()
+        indexing.work_through_pending()
 
 
 def _converse(agent: Caller, label: str, conversation: Conversation, at: datetime) -> None:

@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import AwareDatetime, Field
 
 from brain.hooks import health as hook_health
+from brain.indexing import follow_up
 from brain.lessons import telling
 from brain.models import Occasion
 from brain.recall import items, standing_notes, unasked
@@ -16,7 +17,6 @@ from brain.recall.unasked import Listener, Message
 from brain.sessions import capture, standing
 from brain.sessions.schemas import SessionFacts
 from contexts import saves
-from contexts.jobs import follow_up
 from contexts.models import Context, Cue
 from contexts.schemas import NewContext
 from timeline import entities

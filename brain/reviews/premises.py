@@ -83,8 +83,8 @@ def rejudge(project: Project, premises: list[Premise]) -> None:
     flags.refresh({premise.context_id for premise in turned})
 
 
-def on_premises_wanted(entity: Entity, **signal: Any) -> list[findings.Premise]:
-    """For the entity's alerts. A premise that was stated after a value was recorded has not been broken by it."""
+def for_alerts(entity: Entity) -> list[findings.Premise]:
+    """A premise that was stated after a value was recorded has not been broken by it."""
     stated = entity.premises.filter(_OF_SHARED).annotate(replaced_at=F("context__superseded_at"))
     distinct = stated.values("text", "operator", "expected", "replaced_at").order_by("text")
     return [

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
+from brain.indexing import follow_up
 from brain.lessons import evidence
 from brain.models import Session
 from brain.sessions import identity, proposals, sharing
 from brain.sessions.identity import Speaker
 from brain.sessions.schemas import SessionFacts, Turn
 from contexts import revisions, saves
-from contexts.jobs import follow_up
 from contexts.models import ActionType, Context, Cue, Origin
 from wakeiq import limits, projects
 from wakeiq.accounts.access import Caller

@@ -17,15 +17,16 @@ _EARLIER_SESSIONS = 5
 _MOST = 40  # contexts for each kind of hint
 
 
-def on_hints_wanted(project: Project, contexts: list[Context], found: dict[int, Hints], **_: object) -> None:
+def for_notes(project: Project, contexts: list[Context]) -> dict[int, Hints]:
+    """By the id of each that was saved on purpose, in a session that is known."""
+    if not (notes := [context for context in contexts if context.origin == Origin.SAVED]):
+        return {}
     usable = project.sessions.exclude(member=None)
     # Every member reads a link and its reason, and a note does not say which member saved it.
     if Member.objects.filter(workspace_id=project.workspace_id).count() > 1:
         usable = usable.filter(private=False)
     sessions = list(usable.order_by("-ended_at")[:_SESSIONS_READ])
-    for context in contexts:
-        if own := _saved_in(context, sessions):
-            found[context.id] = _hints(own, context, sessions)
+    return {note.id: _hints(own, note, sessions) for note in notes if (own := _saved_in(note, sessions))}
 
 
 def _saved_in(context: Context, sessions: list[Session]) -> Session | None:

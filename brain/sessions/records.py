@@ -86,7 +86,7 @@ def entries(caller: Caller, sessions: QuerySet[Session]) -> list[SessionEntry]:
     return [found[session_id] for session_id in ids if session_id in found]
 
 
-def record_labels(project: Project, contexts: Iterable[Context], **signal: Any) -> None:
+def record_labels(project: Project, contexts: Iterable[Context]) -> None:
     """Every label of a saved note leads to a session."""
     by_label = defaultdict(list)
     for context in contexts:

@@ -1,12 +1,12 @@
 """Guess which earlier contexts one follows from. Such links are labelled, and protect or flag nothing."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import asdict, dataclass
 
 import numpy as np
 
 from contexts import queries, search
-from contexts.models import Context, Link, LinkKind, Origin, hints_wanted
+from contexts.models import Context, Link, LinkKind, Origin
 from contexts.search import Filters, Surroundings
 from wakeiq.index.columns import top
 from wakeiq.models import Project
@@ -22,6 +22,7 @@ _HINTS = {"given": "the agent had been given it", "branch": "same branch", "work
 # Time, session and hints only order candidates. Without one of these, or a shared file, the two are unrelated work.
 _ENOUGH_MEANING, _ENOUGH_MEANING_NEARBY, _ENOUGH_WORDS = 0.35, 0.25, 0.15
 
+# What the work around a note points to: the ids of other contexts, by the name of the hint.
 Hints = dict[str, list[int]]
 Measured = tuple[list[int], dict[str, np.ndarray]]
 
@@ -45,14 +46,6 @@ def infer(project: Project, context: Context, surroundings: Surroundings, hints:
             with search.around(other, context, surroundings.vector) as elsewhere:
                 guesses += _guesses(context, elsewhere, kept, {})
     return sorted(guesses, key=lambda guess: -guess.score)
-
-
-def hints_for(project: Project, contexts: list[Context]) -> dict[int, Hints]:
-    """By context: the ids of others that the work around it points to. Ask before the index is opened."""
-    found: dict[int, Hints] = defaultdict(dict)
-    if notes := [context for context in contexts if context.origin == Origin.SAVED]:
-        hints_wanted.send(Context, project=project, contexts=notes, found=found)
-    return found
 
 
 def replace(guesses: dict[int, list[Guess]]) -> None:

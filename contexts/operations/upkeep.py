@@ -5,9 +5,7 @@ from django.utils import timezone
 
 from contexts import backlog, cards, lists, replies, search
 from contexts.cards import Card
-from contexts.jobs import follow_up
 from contexts.lifecycle import accesses, decay, pruning
-from contexts.models import Enrichment
 from contexts.search import Filters
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
@@ -18,7 +16,6 @@ from wakeiq.index import embedding
 from wakeiq.index.columns import top
 from wakeiq.models import Project
 from wakeiq.projects.operations import InProject
-from wakeiq.storage import db
 
 _SAMPLE = 20
 
@@ -139,14 +136,3 @@ def prune_expired_contexts(caller: Caller, args: Prune) -> Pruned:
         revived=len(revived),
         contexts=cards.by_ids(pruned[:_SAMPLE]),
     )
-
-
-@operation("POST /upkeep/reindex", effect="adds", toolset="upkeep")
-def reindex_project(caller: Caller, args: InProject) -> MemoryStats:
-    """Make a project's vectors and inferred links again, and retry failed enrichment. Word search works meanwhile."""
-    project = projects.find(caller, args.project)
-    backlog.queue(list(project.contexts.values_list("id", flat=True)))
-    with db.writing():
-        project.contexts.filter(enrichment=Enrichment.FAILED).update(enrichment=Enrichment.PENDING, enrichment_error="")
-    follow_up()
-    return memory_stats(project, caller)

@@ -9,7 +9,7 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from contexts.jobs import index_contexts
+from brain.indexing import index_contexts
 from contexts.models import Context, Passage
 from tests.doors import eventually
 from wakeiq.jobs.schedule import all_jobs

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from brain import indexing
 from brain.notes.operations.context import get_context, update_context
 from brain.notes.operations.saves import save_context
 from brain.prediction import usage
 from brain.prediction.operations.foresight import record_use
 from brain.recall.operations.briefing import prime_context
 from brain.recall.operations.search import load_context, search_context
-from contexts import backlog
 from contexts.lifecycle import accesses
 from contexts.operations.trash import erase_context
 from playbooks.operations.changes import ace_update_playbook
@@ -103,7 +103,7 @@ def test_a_live_index_answers_as_a_rebuilt_one(new_team, steps):
         accesses.flush()
         usage.flush()
         search_context(story.caller, project="shop", query="cache")  # each change arrives by itself
-    backlog.work_through_pending()
+    indexing.work_through_pending()
     live_ids, live_scores = story.answers()
     caches.clear()
     rebuilt_ids, rebuilt_scores = story.answers()

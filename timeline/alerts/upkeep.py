@@ -5,15 +5,14 @@ walked from that time on, and the stored alerts made to agree. A new value at th
 """
 
 from datetime import datetime
-from typing import Any
 
 from django.db.models import Exists, Max, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from timeline.alerts import carry_over, verdicts
 from timeline.alerts.findings import WINDOW, Walk
-from timeline.models import Alert, Entity, Observation, Reason, premises_wanted
-from wakeiq import projects
+from timeline.models import Alert, Entity, Observation, Reason
+from wakeiq import app_hooks, projects
 from wakeiq.jobs import background
 from wakeiq.models import Project
 from wakeiq.storage import db, hot_rows
@@ -59,8 +58,7 @@ def examine(entity: Entity, now: datetime, *, after_a_mistake: bool = False) -> 
     before = {alert.id: carry_over.state_of(alert) for alert in stored}
     fixed, replaceable = _split(entity, stored, since)
 
-    answers: list[tuple[Any, Any]] = premises_wanted.send(Entity, entity=entity)
-    premises = [premise for _, answer in answers for premise in answer]
+    premises = app_hooks.call("premises_on", entity)
     walk = Walk(entity, entity.values().filter(observed_at__lt=since).last(), fixed, premises)
     latest = entity.values().last() if rest_from else None
     raised = [(alert, point) for point in points if (alert := walk.step(point))]

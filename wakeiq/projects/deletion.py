@@ -5,12 +5,12 @@ from itertools import count
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from wakeiq import limits
+from wakeiq import app_hooks, limits
 from wakeiq.accounts import audit
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import UnknownProject
 from wakeiq.models import Project
-from wakeiq.projects import app_hooks, names
+from wakeiq.projects import names
 from wakeiq.projects.revisions import lock_workspace, next_epoch
 from wakeiq.storage import db, erasures
 

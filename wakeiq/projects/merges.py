@@ -1,9 +1,9 @@
 """Merge one project into another."""
 
+from wakeiq import app_hooks
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import Refused
 from wakeiq.models import Project
-from wakeiq.projects import app_hooks
 from wakeiq.projects.names import find_exactly
 from wakeiq.projects.revisions import lock_workspace, next_epoch, next_revision
 from wakeiq.storage import db

@@ -14,9 +14,9 @@ from django.core.management.color import no_style
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import DO_NOTHING, F, ManyToOneRel, Max, Model
-from django.dispatch import Signal
 from django.utils.dateparse import parse_datetime
 
+from wakeiq import app_hooks
 from wakeiq.config import config
 from wakeiq.models import (
     Change,
@@ -33,10 +33,6 @@ from wakeiq.models import (
 from wakeiq.projects import names
 from wakeiq.storage import db, erasures
 from wakeiq_client.shared import local
-
-# For the apps above this one, which answer with a list of what they erased again. It has `since`, after which an
-# erasure is news to the backup, and `before`: by model, the rows of access as they were before the restore.
-restored = Signal()
 
 _FILE = config.data_dir / "restoring.json"
 _SPARE = config.data_dir / "access.json"
@@ -102,8 +98,7 @@ def apply() -> Carried | None:
             _put_back_workspaces(rows)
             _put_back_erasures(rows)
             _put_back_access(rows)
-        answers: list[tuple[Any, Any]] = restored.send(Workspace, since=parse_datetime(state["since"]), before=rows)
-        carried = Carried([what for _, erased in answers for what in erased])
+        carried = Carried(app_hooks.call("after_restoring", parse_datetime(state["since"]), rows))
     discard()
     return carried
 

@@ -6,6 +6,7 @@ from typing import Any
 from django.utils import timezone
 from pydantic import Field
 
+from brain.indexing import follow_up
 from brain.models import UseKind
 from brain.notes.schemas import Premises
 from brain.prediction import usage
@@ -15,7 +16,6 @@ from brain.reviews.queue import stated_verdicts
 from contexts import cards, edits, lookup, replies
 from contexts.cards import Card
 from contexts.graph.later import LaterNotes
-from contexts.jobs import follow_up
 from contexts.models import Context, LinkKind, Origin
 from contexts.operations.why import Reasoning, link_blocks, reasoning
 from contexts.schemas import ContextChanges, OfContext

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
+from brain.indexing import follow_up
 from brain.models import UseKind
 from brain.notes.schemas import AssumingContext
 from brain.prediction import usage
@@ -13,7 +14,6 @@ from brain.recall import standing_notes
 from brain.reviews import changes
 from brain.sessions import kept_notes
 from contexts import lookup, revisions, saves
-from contexts.jobs import follow_up
 from contexts.models import Origin
 from contexts.saves import Draft
 from contexts.schemas import OfContext

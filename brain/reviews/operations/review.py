@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
+from brain.indexing import follow_up
 from brain.reviews import queue
-from contexts.jobs import follow_up
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments, Content, Limit, Lowered, Name

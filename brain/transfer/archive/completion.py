@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import Max, Model
 
+from brain.indexing import follow_up
 from brain.models import Session, Task
 from brain.prediction import patterns
 from brain.reviews import flags, premises
@@ -12,7 +13,6 @@ from brain.transfer.archive.tables import SETTINGS, Table
 from brain.transfer.items import Report
 from contexts import search
 from contexts.graph import links
-from contexts.jobs import follow_up
 from contexts.models import STATED, Context, Link, LinkKind
 from playbooks.jobs import review_bullets
 from playbooks.models import Bullet, Playbook, Revision

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from brain.indexing import follow_up
 from brain.reviews import changes
 from brain.transfer.folder import Folder
 from brain.transfer.items import Note, Options, Report
@@ -10,7 +11,6 @@ from brain.transfer.stores import earlier_files, updates
 from brain.transfer.stores.earlier_files import EarlierFiles, EarlierNote
 from brain.transfer.stores.incoming import Incoming
 from contexts import saves
-from contexts.jobs import follow_up
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import Refused

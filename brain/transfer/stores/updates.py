@@ -6,9 +6,9 @@ from typing import Any
 
 from django.utils import timezone
 
+from brain.indexing import follow_up
 from brain.transfer.stores.incoming import FOLLOWED_FIELDS, Incoming
 from contexts import edits
-from contexts.jobs import follow_up
 from contexts.models import Context, Origin
 from contexts.schemas import ContextChanges
 from wakeiq import projects
