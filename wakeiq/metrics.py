@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterator
 
 from django.http import HttpRequest, HttpResponse
-from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, CollectorRegistry, Histogram, generate_latest
+from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, CollectorRegistry, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
 from wakeiq.accounts.access import caller_for_header
@@ -13,13 +13,6 @@ from wakeiq.errors import Refused
 from wakeiq.index import caches
 from wakeiq.models import JobRun, Workspace
 from wakeiq.storage import db
-
-SECONDS = Histogram(
-    "wakeiq_operation_seconds",
-    "Time in each operation",
-    ["operation", "outcome"],
-    buckets=(0.002, 0.01, 0.05, 0.25, 1, 5),
-)
 
 
 class _State:

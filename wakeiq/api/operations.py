@@ -17,9 +17,9 @@ from importlib import import_module
 from typing import Any, Generic, Literal, TypeVar, get_type_hints
 
 from django.utils.module_loading import autodiscover_modules
+from prometheus_client import Histogram
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 
-from wakeiq import metrics
 from wakeiq.accounts import audit
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments
@@ -44,6 +44,12 @@ _TARGETS = (
 Toolset = Literal["memory", "foresight", "playbooks", "timeline", "tasks", "insights", "upkeep"]
 # Marks an argument that pages and programs need, but that is not worth a place in an agent's tool list.
 UNLISTED: dict[str, Any] = {"x-unlisted": True}
+_SECONDS = Histogram(
+    "wakeiq_operation_seconds",
+    "Time in each operation",
+    ["operation", "outcome"],
+    buckets=(0.002, 0.01, 0.05, 0.25, 1, 5),
+)
 
 
 class Record(BaseModel):
@@ -106,7 +112,7 @@ class Operation(Generic[A, R]):
                     audit.record(caller, args.action(self.name), ", ".join(str(target) for target in targets if target))
             outcome = "ok"
         finally:
-            metrics.SECONDS.labels(self.name, outcome).observe(time.perf_counter() - began)
+            _SECONDS.labels(self.name, outcome).observe(time.perf_counter() - began)
         if args.masked:
             result.notes.append(f"Masked before storage: {', '.join(sorted(args.masked))}.")
         return result

@@ -9,9 +9,8 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from django.utils.text import capfirst
+from django.utils.text import Truncator, capfirst
 
-from wakeiq.api.replies import clip
 from wakeiq.errors import Conflict
 
 FIELD = "seen"
@@ -60,7 +59,7 @@ def from_field(posted: str | None) -> Marks:
 def require_unchanged(seen: Marks, now: State) -> None:
     """A fact that is missing on either side is not compared. If the thing is gone, its operation says so."""
     news = {
-        name: clip(str(fact or "empty"), _NEWS_CHARS)
+        name: Truncator(str(fact or "empty")).chars(_NEWS_CHARS)
         for name, fact in now.items()
         if seen.get(name, mark(fact)) != mark(fact)
     }
