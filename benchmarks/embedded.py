@@ -20,7 +20,7 @@ def start(kept_folder: Path | None = None) -> "Caller":
     os.environ.update(WAKEIQ_DATA_DIR=folder, DJANGO_SETTINGS_MODULE="wakeiq.settings", DATABASE_URL="", TZ="UTC")
     django.setup()
     from wakeiq.management.base import caller_named
-    from wakeiq.storage import installation
+    from wakeiq.upkeep import installation
 
     installation.prepare()
     return caller_named(None)

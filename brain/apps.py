@@ -62,7 +62,7 @@ class BrainConfig(AppConfig):
     def before_purging(self, project: "Project") -> None:
         from brain.sessions import copies
         from brain.tasks.lifecycle import ERASED_TASK
-        from wakeiq.storage import erasures
+        from wakeiq.projects import erasures
 
         copies.spare_copies(project)
         erasures.remember(project.workspace_id, ERASED_TASK, project.tasks.values_list("uid", flat=True))

@@ -22,7 +22,8 @@ from wakeiq.index import embedding
 from wakeiq.jobs import schedule
 from wakeiq.management.base import caller_named
 from wakeiq.models import Project
-from wakeiq.storage import backups, db, installation
+from wakeiq.storage import db
+from wakeiq.upkeep import backups, installation
 from wakeiq_client.shared import Connection
 
 _LEAST_FREE_MB = 200

@@ -21,8 +21,8 @@ from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.replies import counted
 from wakeiq.models import Erasure, FormerMember, Member, Project
-from wakeiq.projects import deletion
-from wakeiq.storage import db, erasures
+from wakeiq.projects import deletion, erasures
+from wakeiq.storage import db
 
 _WORD = re.compile(r"\w+")
 # A task that has this many words in a row of an erased text quotes it.

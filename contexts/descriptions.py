@@ -7,8 +7,8 @@ from contexts.models import ActionType
 from wakeiq.api.replies import clip
 from wakeiq.language import reader, sentences
 from wakeiq.language.reader import Kind, Speaker
-from wakeiq.language.terms import STOP_WORDS
 from wakeiq.text.markup import flowing
+from wakeiq.text.terms import STOP_WORDS
 
 SUMMARY_CHARS = 200
 _READ_CHARS = 3000

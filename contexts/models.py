@@ -10,8 +10,8 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from wakeiq import limits
-from wakeiq.accounts.reach import ProjectRow, ProjectRows
 from wakeiq.models import Member, Project, Role
+from wakeiq.reach import ProjectRow, ProjectRows
 
 if TYPE_CHECKING:
     from wakeiq.accounts.access import Caller

@@ -9,7 +9,7 @@ from playbooks import queries
 from playbooks.erasing import forget_comparisons
 from playbooks.models import DEFAULT_SECTION, Bullet, Playbook, Revision
 from playbooks.schemas import Delta, NewBullet
-from wakeiq.api import seen
+from wakeiq import seen
 from wakeiq.api.operations import Record
 from wakeiq.errors import Conflict, NotFound, Refused, Worded, on_a_page, with_hint
 from wakeiq.language.sameness import meaning_key

@@ -9,7 +9,8 @@ from django.db.models import Q, QuerySet
 from playbooks.models import Bullet, BulletVector, Playbook, Suggestion
 from wakeiq import projects
 from wakeiq.language.sameness import meaning_key
-from wakeiq.storage import db, erasures
+from wakeiq.projects import erasures
+from wakeiq.storage import db
 
 ERASED = "[erased]"
 

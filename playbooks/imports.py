@@ -12,8 +12,8 @@ from playbooks.schemas import Delta, NewBullet, Updates
 from wakeiq import limits, projects
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import Refused
-from wakeiq.language.terms import STOP_WORDS
 from wakeiq.storage import db
+from wakeiq.text.terms import STOP_WORDS
 
 IMPORTED = "Imported"
 _OWN_ID = "b-"

@@ -12,8 +12,8 @@ from playbooks.models import Playbook, votes_show_harm
 from wakeiq.index import embedding, postings
 from wakeiq.index.columns import top
 from wakeiq.index.corpus import Corpus
-from wakeiq.language.terms import term_ids
 from wakeiq.models import Project
+from wakeiq.text.terms import term_ids
 
 
 @dataclass(frozen=True, slots=True)

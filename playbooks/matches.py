@@ -5,7 +5,7 @@ from typing import Literal
 from playbooks import selection
 from playbooks.models import Bullet, Playbook
 from wakeiq.index import embedding
-from wakeiq.language.terms import term_ids
+from wakeiq.text.terms import term_ids
 
 
 def matching(playbook: Playbook, query: str, count: int, purpose: Literal["task", "search"]) -> list[Bullet]:

@@ -9,8 +9,8 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from wakeiq import limits
-from wakeiq.accounts.reach import ProjectRow, ProjectRows
 from wakeiq.models import Project
+from wakeiq.reach import ProjectRow, ProjectRows
 
 DEFAULT_SECTION = "General"
 # From this many harmful votes, and this many for each helpful one, a bullet is no longer offered.

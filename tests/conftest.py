@@ -24,13 +24,14 @@ from tests import migrated
 from tests.doors import Agent, Installation, eventually, missing
 from tests.receivers import LlmServer, Receiver
 from tests.services import Postgres
-from wakeiq.accounts import members, sign_in_links, tokens
+from wakeiq.accounts import sign_in_links
 from wakeiq.accounts.access import caller_for_user
 from wakeiq.config import config
 from wakeiq.index import embedding
 from wakeiq.jobs.schedule import all_jobs
 from wakeiq.models import Workspace
-from wakeiq.storage import installation
+from wakeiq.team import members, tokens
+from wakeiq.upkeep import installation
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)

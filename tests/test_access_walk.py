@@ -16,8 +16,9 @@ from playbooks.jobs import review_bullets
 from tests.doors import Agent, eventually
 from tests.lessons.conftest import failed, work
 from timeline.jobs import perceive
-from wakeiq.accounts import members, sign_in_links
+from wakeiq.accounts import sign_in_links
 from wakeiq.api.operations import all_operations
+from wakeiq.team import members
 
 SECRET = "xyzzy"
 PUBLIC = {"login", "login/<secret>", "invite/<secret>", "admin/login/", "metrics"}

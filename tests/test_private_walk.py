@@ -15,9 +15,9 @@ from contexts.models import Context
 from tests.doors import Agent
 from tests.test_access_walk import attempts, body, page_routes, victim  # noqa: F401
 from timeline.jobs import perceive
-from wakeiq.accounts import members, tokens
 from wakeiq.accounts.access import caller_for_member
-from wakeiq.storage import write_behind
+from wakeiq.jobs import write_behind
+from wakeiq.team import members, tokens
 
 WORD = "plugh"
 # What differs between two readings of the same data.

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from timeline import change, entities, quantities, queries
 from timeline.models import DEFAULT_WINDOW_HOURS, Entity, Observation
 from wakeiq.api.replies import clip, one_line
-from wakeiq.language.terms import term_ids
 from wakeiq.models import Project
+from wakeiq.text.terms import term_ids
 
 HEADING = "[Temporal Observations]"
 MOST_ENTITIES = 10

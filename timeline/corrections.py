@@ -16,7 +16,8 @@ from timeline.schemas import NewObservation
 from wakeiq import projects
 from wakeiq.errors import Refused
 from wakeiq.models import Project
-from wakeiq.storage import db, erasures
+from wakeiq.projects import erasures
+from wakeiq.storage import db
 
 _DELETE_BATCH = 5000
 _LIKE_SIZES = 10  # times, at most, between two means that are taken to share a unit

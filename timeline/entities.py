@@ -7,10 +7,10 @@ from django.db.models import QuerySet
 from timeline import queries
 from timeline.models import Entity
 from wakeiq.errors import NotFound, nearest
-from wakeiq.language.terms import term_ids
 from wakeiq.models import Project
 from wakeiq.projects import key_of
 from wakeiq.storage import db
+from wakeiq.text.terms import term_ids
 
 _GENERIC = frozenset(
     term_ids("time rate size count usage used passed failed skipped version status price total average")

@@ -26,9 +26,9 @@ from timeline.operations.curation import (
 from timeline.operations.observations import AddObservation, add_observation, observed
 from timeline.schemas import AlertLimits, ObservationKind
 from wakeiq.accounts.access import Caller
-from wakeiq.api.seen import Marks, State, Told
 from wakeiq.models import Project, Workspace
 from wakeiq.pages.forms import ActionForm, Checkbox, Choice, EditForm, Hidden, Text
+from wakeiq.seen import Marks, State, Told
 from wakeiq.storage import db
 
 

@@ -10,9 +10,9 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from wakeiq import limits
-from wakeiq.accounts.reach import ProjectRow, ProjectRows
-from wakeiq.api.seen import State, Told
 from wakeiq.models import Project, Workspace
+from wakeiq.reach import ProjectRow, ProjectRows
+from wakeiq.seen import State, Told
 
 NUMERIC_TYPES = ("price", "metric")
 DEFAULT_THRESHOLD_PCT = 4.0

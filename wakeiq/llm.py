@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from wakeiq.api.arguments import storable
 from wakeiq.config import config
 from wakeiq.errors import Unavailable
+from wakeiq.text.storable import storable
 
 if TYPE_CHECKING:
     from openai import OpenAI

@@ -11,8 +11,8 @@ from django.utils import timezone
 from tzlocal import get_localzone_name
 
 from wakeiq import limits
-from wakeiq.accounts.reach import ProjectRow
-from wakeiq.api.seen import State, Told
+from wakeiq.reach import ProjectRow
+from wakeiq.seen import State, Told
 
 if TYPE_CHECKING:
     from wakeiq.accounts.access import Caller

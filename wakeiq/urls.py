@@ -4,11 +4,10 @@ from django.contrib import admin
 from django.contrib.auth.decorators import login_not_required
 from django.urls import include, path
 
-from wakeiq import metrics
 from wakeiq.api.rest import api
 from wakeiq.config import config
 from wakeiq.pages import shell
-from wakeiq.views import members, settings, sign_in
+from wakeiq.views import members, metrics, settings, sign_in
 
 # Here rather than at start-up, so that short commands skip it. Only our own apps: other admins know no workspaces.
 for package in ("wakeiq", "timeline", "playbooks", "brain"):

@@ -6,8 +6,8 @@ from django.utils import timezone
 from brain.sessions.models import Session
 from contexts.models import member_field
 from wakeiq import limits
-from wakeiq.accounts.reach import ProjectRow
 from wakeiq.models import Project
+from wakeiq.reach import ProjectRow
 
 DIGEST_CHARS = 16
 LESSON_ID_CHARS = 40

@@ -15,16 +15,15 @@ from playbooks import books
 from playbooks.editor import Editor
 from playbooks.jobs import review_bullets
 from playbooks.schemas import Delta
-from wakeiq import projects
-from wakeiq.accounts import members
+from wakeiq import projects, seen
 from wakeiq.accounts.access import Caller
-from wakeiq.api import seen
 from wakeiq.api.arguments import Count, Limit, Name
 from wakeiq.api.operations import Record, Result, operation
 from wakeiq.errors import Conflict, Forbidden, NotFound, Refused
 from wakeiq.models import Project
 from wakeiq.projects.operations import InProject
 from wakeiq.storage import db
+from wakeiq.team import members
 
 WORDING_CHARS = 600
 _SECTION = "pitfalls"

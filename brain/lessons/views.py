@@ -10,7 +10,7 @@ from brain.lessons import operations
 from brain.lessons.operations import list_lessons, settle_lesson
 from playbooks.forms import AddForm, ImportForm
 from playbooks.operations.contents import list_playbooks
-from wakeiq.api import seen
+from wakeiq import seen
 from wakeiq.errors import NotFound
 from wakeiq.models import Project
 from wakeiq.pages.shell import Button, PageRequest, chosen_project, page, posted, submit

@@ -16,9 +16,9 @@ from brain.sessions.models import Session
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Record
+from wakeiq.jobs.write_behind import WriteBehind
 from wakeiq.models import Project
 from wakeiq.storage import db
-from wakeiq.storage.write_behind import WriteBehind
 
 _TELLINGS_READ = 5000
 

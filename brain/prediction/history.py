@@ -12,9 +12,9 @@ from wakeiq.index import embedding, postings
 from wakeiq.index.caches import ProjectCache
 from wakeiq.index.columns import Columns
 from wakeiq.index.vectors import Vectors
-from wakeiq.language.terms import term_ids
 from wakeiq.models import Project
 from wakeiq.storage import db
+from wakeiq.text.terms import term_ids
 
 _MOST_TASK_TERMS = 200
 

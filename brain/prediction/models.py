@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from contexts.models import member_field
 from wakeiq import limits
-from wakeiq.accounts.reach import ProjectRow
 from wakeiq.models import Project
+from wakeiq.reach import ProjectRow
 
 
 class Occasion(models.TextChoices):

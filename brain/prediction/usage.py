@@ -14,9 +14,9 @@ from contexts.search import SESSION_GAP_SECONDS
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.index import embedding, vectors
+from wakeiq.jobs.write_behind import WriteBehind
 from wakeiq.models import Project
 from wakeiq.storage import db, hot_rows
-from wakeiq.storage.write_behind import WriteBehind
 from wakeiq_client.shared import without_private
 
 KEPT = 5000  # of a project's newest uses, and of its briefings

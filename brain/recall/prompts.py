@@ -12,8 +12,8 @@ from playbooks import selection
 from playbooks.models import Bullet
 from wakeiq.language import reader
 from wakeiq.language.reader import Kind, Speaker
-from wakeiq.language.terms import term_ids
 from wakeiq.models import Project
+from wakeiq.text.terms import term_ids
 
 LONGEST_PROMPT = 1500
 _MOST_BULLETS, _LOOKED_AT, _LEADERS = 2, 12, 3

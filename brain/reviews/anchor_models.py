@@ -4,8 +4,8 @@ from django.db import models
 from django.db.models import Q
 
 from contexts.models import Context
-from wakeiq.accounts.reach import ProjectRow
 from wakeiq.models import Project
+from wakeiq.reach import ProjectRow
 
 
 class DefaultBranch(ProjectRow):

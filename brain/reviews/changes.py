@@ -15,7 +15,7 @@ from timeline.models import Entity
 from wakeiq.api.replies import one_line
 from wakeiq.errors import with_hint
 from wakeiq.models import Project
-from wakeiq.storage import erasures
+from wakeiq.projects import erasures
 
 _MOST_INFERRED = 5
 _MOST_NOTES = 20

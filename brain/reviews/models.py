@@ -9,8 +9,8 @@ from django.utils import timezone
 from contexts.models import Context, open_to
 from timeline.models import Entity
 from wakeiq import limits
-from wakeiq.accounts.reach import ProjectRow
 from wakeiq.models import Project
+from wakeiq.reach import ProjectRow
 
 if TYPE_CHECKING:
     from wakeiq.accounts.access import Caller

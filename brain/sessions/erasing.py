@@ -16,7 +16,8 @@ from wakeiq import projects
 from wakeiq.api.replies import counted
 from wakeiq.errors import Conflict
 from wakeiq.models import FormerMember, Member, Project
-from wakeiq.storage import db, erasures
+from wakeiq.projects import erasures
+from wakeiq.storage import db
 
 
 def turns_of(session: Session) -> QuerySet[Context]:

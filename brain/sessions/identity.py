@@ -16,7 +16,7 @@ from brain.models import Session
 from contexts import saves
 from contexts.models import Context
 from wakeiq.models import FormerMember, Member, Project, Workspace
-from wakeiq.storage import erasures
+from wakeiq.projects import erasures
 
 ERASED_SESSION = "session"
 _TURN = "turn"

@@ -17,7 +17,7 @@ from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import Conflict, Forbidden
 from wakeiq.models import Project
-from wakeiq.storage import erasures
+from wakeiq.projects import erasures
 
 
 def share(caller: Caller, said: Context, content: str | None = None) -> tuple[Context, bool]:

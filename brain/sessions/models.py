@@ -8,8 +8,8 @@ from django.db.models import Q
 from brain.models.sessions import new_session_id
 from contexts.models import Context, member_field, open_to
 from wakeiq import limits
-from wakeiq.accounts.reach import ProjectRow
 from wakeiq.models import Project
+from wakeiq.reach import ProjectRow
 
 if TYPE_CHECKING:
     from wakeiq.accounts.access import Caller

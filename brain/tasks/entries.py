@@ -14,8 +14,8 @@ from contexts.replies import speaker
 from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Record
 from wakeiq.api.replies import clip, one_line
-from wakeiq.api.seen import State, Told
 from wakeiq.models import Project
+from wakeiq.seen import State, Told
 
 _LINE_CHARS = 300
 

@@ -17,7 +17,8 @@ from contexts.models import CAUSAL, STATED, Context, LinkKind, graph_changed
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import Conflict, NotFound, with_hint
-from wakeiq.storage import db, erasures
+from wakeiq.projects import erasures
+from wakeiq.storage import db
 
 ERASED_TASK = "task"
 

@@ -10,8 +10,8 @@ from django.utils import timezone
 from brain.models.tasks import new_task_id
 from contexts.models import Context
 from wakeiq import limits
-from wakeiq.accounts.reach import ProjectRow, ProjectRows
 from wakeiq.models import Project
+from wakeiq.reach import ProjectRow, ProjectRows
 
 CLAIM_LIFE = timedelta(minutes=60)
 

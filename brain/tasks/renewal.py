@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from brain.tasks.models import Task, TaskStatus
 from wakeiq.accounts.access import Caller
+from wakeiq.jobs.write_behind import WriteBehind
 from wakeiq.storage import db
-from wakeiq.storage.write_behind import WriteBehind
 
 
 def token_of(caller: Caller) -> str:

@@ -15,9 +15,9 @@ from brain.tasks.entries import TaskEntry
 from brain.tasks.models import Task, TaskQuerySet, TaskStatus
 from brain.tasks.operations import CreateTask, cancel_task, create_task, erase_task, reassign_task, reopen_task
 from wakeiq.api.operations import Operation
-from wakeiq.api.seen import State
 from wakeiq.pages.forms import ActionForm, Hidden, Text
 from wakeiq.pages.shell import Button, PageRequest, named_project, page, paged, posted, submit
+from wakeiq.seen import State
 
 _OF_EACH_STATE = 5
 _PAGE = 25

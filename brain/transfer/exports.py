@@ -15,8 +15,8 @@ from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.replies import Layout, counted
 from wakeiq.errors import Refused, with_hint
+from wakeiq.jobs import write_behind
 from wakeiq.models import Project
-from wakeiq.storage import write_behind
 
 Progress = Callable[[int], object]
 Writer = Callable[[Caller, Project | None, Progress], Iterator[str]]

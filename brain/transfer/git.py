@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from wakeiq.errors import Refused
-from wakeiq.text import times
+from wakeiq.language import times
 from wakeiq_client.shared import git_environment
 
 _COMMIT = "\x1e"  # ASCII's record separator

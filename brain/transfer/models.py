@@ -2,8 +2,8 @@
 
 from django.db import models
 
-from wakeiq.accounts.reach import ProjectRow
 from wakeiq.models import Member, Project
+from wakeiq.reach import ProjectRow
 
 
 class FollowedRepository(ProjectRow):

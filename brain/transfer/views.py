@@ -19,7 +19,7 @@ from wakeiq.models import Workspace
 from wakeiq.pages.forms import ActionForm, Checkbox, Text
 from wakeiq.pages.shell import PageRequest, page, submit
 from wakeiq.pages.wording import for_people
-from wakeiq.storage import backups
+from wakeiq.upkeep import backups
 
 _REMARKS_SHOWN = 200
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from contexts import queries, revisions
+from wakeiq.jobs.write_behind import WriteBehind
 from wakeiq.storage import db
-from wakeiq.storage.write_behind import WriteBehind
 
 
 class Tally(NamedTuple):

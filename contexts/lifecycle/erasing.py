@@ -7,8 +7,10 @@ from django.db.models import QuerySet
 from contexts.graph import links
 from contexts.models import CAUSAL, IMPORTS, Context, Link, LinkKind, erasing, graph_changed
 from wakeiq import projects
+from wakeiq.jobs import write_behind
 from wakeiq.models import Project
-from wakeiq.storage import db, erasures, write_behind
+from wakeiq.projects import erasures
+from wakeiq.storage import db
 
 _BATCH = 100
 

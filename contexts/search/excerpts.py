@@ -19,9 +19,9 @@ from wakeiq.index.corpus import NO_SLOT
 from wakeiq.language import sentences
 from wakeiq.language.passages import passage_ends
 from wakeiq.language.substance import without_announcement
-from wakeiq.language.terms import STOP_WORDS, term_ids
 from wakeiq.models import Project
 from wakeiq.text.markup import flowing
+from wakeiq.text.terms import STOP_WORDS, term_ids
 
 _SAYS_NOTHING = 5.0  # taken from the worth of a run that only announces the next step
 _SHORTEST_RUN, _LONGEST_RUN = 100, 400

@@ -10,7 +10,7 @@ from contexts.search import terms
 from contexts.search.index import ProjectIndex
 from contexts.search.query import Question
 from wakeiq.language.passages import passages
-from wakeiq.language.terms import FAMILY_CHARS, term_ids, unaccented
+from wakeiq.text.terms import FAMILY_CHARS, term_ids, unaccented
 
 _LONGEST_QUERY = 6  # terms; a longer one finds enough without
 _MOST_RELATIVES = 8

@@ -7,8 +7,8 @@ from datetime import datetime
 from wakeiq.index import embedding
 from wakeiq.index.embedding import Embedding
 from wakeiq.language.dates import named_periods
-from wakeiq.language.terms import STOP_WORDS, term_ids
 from wakeiq.text.ids import CONTEXT_ID
+from wakeiq.text.terms import STOP_WORDS, term_ids
 
 _MOST_TERMS = 200
 _ASKS_WHEN = re.compile(

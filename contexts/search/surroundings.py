@@ -14,8 +14,8 @@ from contexts.search.selection import Ids, Selection
 from wakeiq.index import postings
 from wakeiq.index.columns import ranges, top
 from wakeiq.index.corpus import NO_SLOT
-from wakeiq.language.terms import term_ids
 from wakeiq.models import Project
+from wakeiq.text.terms import term_ids
 
 _KEY_TERMS = 20
 # Words reach the whole project, as far as each term's newest occurrences. Meaning reaches this far around the context.

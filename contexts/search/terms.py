@@ -10,7 +10,7 @@ from wakeiq.index import postings
 from wakeiq.language import paths
 from wakeiq.language.passages import passages
 from wakeiq.language.substance import only_announces
-from wakeiq.language.terms import term_ids
+from wakeiq.text.terms import term_ids
 
 _PATHS_READ_CHARS = 20_000
 _DISTINCTIVE_NAME = re.compile(r"[a-z][_-][a-z]|[a-z][A-Z]|^\w{9}")

@@ -7,7 +7,7 @@ import numpy as np
 from contexts.search.index import ProjectIndex
 from wakeiq.index.embedding import Embedding
 from wakeiq.index.vectors import differing_bits
-from wakeiq.language.terms import first_term
+from wakeiq.text.terms import first_term
 
 _MOST_WORDS = 24
 

@@ -13,8 +13,8 @@ from wakeiq.index import embedding, vectors
 from wakeiq.index.embedding import Embedding
 from wakeiq.jobs import apart, background
 from wakeiq.language import sameness
-from wakeiq.language.terms import term_ids
 from wakeiq.storage import db
+from wakeiq.text.terms import term_ids
 
 AT_ONCE = 50  # bullets; more are examined in the background
 _SHORTLIST = 8

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wakeiq.language.terms import term_ids
+from wakeiq.text.terms import term_ids
 
 _ROWS_AT_ONCE = 500
 

@@ -18,7 +18,8 @@ from wakeiq.api.arguments import Lowered, Name, RowId
 from wakeiq.api.operations import Result, operation
 from wakeiq.api.replies import Layout, clip, one_line
 from wakeiq.errors import Conflict, NotFound, Unavailable
-from wakeiq.storage import db, erasures
+from wakeiq.projects import erasures
+from wakeiq.storage import db
 
 
 class UpdatePlaybook(InPlaybook):

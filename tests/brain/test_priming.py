@@ -6,7 +6,7 @@ import time_machine
 from brain.models import Learning
 from brain.prediction import learning
 from tests.doors import ToolRefused, ago, eventually, ids
-from wakeiq.storage import write_behind
+from wakeiq.jobs import write_behind
 
 
 def reasons(agent, **arguments):

@@ -6,7 +6,7 @@ from contexts import cards
 from contexts.models import Context
 from tests import forms
 from tests.sessions.conftest import capture
-from wakeiq.storage import write_behind
+from wakeiq.jobs import write_behind
 
 QUESTION = "Why do refunds go through the ledger?"
 MODES = ["", "historian", "prophet", "archaeologist", "minimalist", "auditor"]

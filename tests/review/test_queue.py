@@ -6,7 +6,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from tests.review.conftest import alert, broken_premise, contradiction, lookalikes, settle, settled, undo, waiting
-from wakeiq.storage import installation
+from wakeiq.upkeep import installation
 
 
 def test_kinds_come_in_order_of_urgency(one_of_each):

@@ -7,8 +7,8 @@ import pytest
 from brain.transfer import imports
 from brain.transfer.items import Options, Report
 from tests.doors import Agent, ago
-from wakeiq.accounts import members, tokens
 from wakeiq.accounts.access import caller_for_member
+from wakeiq.team import members, tokens
 
 _numbers = itertools.count()
 

@@ -4,8 +4,8 @@ from brain.sessions import erasing
 from contexts.models import Context
 from tests.doors import ToolRefused, ago
 from tests.sessions.conftest import capture, sessions
-from wakeiq.accounts import members
 from wakeiq.accounts.access import caller_for_member
+from wakeiq.team import members
 
 SECRET = ("Draft the Timbuktu contract", "Here is the Timbuktu contract, with three clauses.")
 

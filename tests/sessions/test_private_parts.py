@@ -4,8 +4,8 @@ from brain.models import Briefing, Use
 from brain.prediction import usage
 from tests.doors import Agent, ago
 from tests.sessions.conftest import said
-from wakeiq.accounts import members, tokens
 from wakeiq.accounts.access import caller_for_member
+from wakeiq.team import members, tokens
 
 
 def summarise(agent, summary):

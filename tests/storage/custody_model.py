@@ -25,13 +25,13 @@ from brain.transfer import exports, imports
 from brain.transfer.items import Options, Report
 from contexts.models import Context
 from wakeiq import projects
-from wakeiq.accounts import members
 from wakeiq.accounts.access import caller_for_member
 from wakeiq.api.operations import all_operations
 from wakeiq.jobs import background
 from wakeiq.jobs.schedule import all_jobs
 from wakeiq.models import Project
-from wakeiq.storage import backups, installation, restore
+from wakeiq.team import members
+from wakeiq.upkeep import backups, installation, restore
 from wakeiq_client.failures.causes import digest
 
 WEIGHTS = {

@@ -10,7 +10,7 @@ import pytest
 from tests import forms
 from tests.doors import Agent, eventually
 from tests.sessions.conftest import capture
-from wakeiq.storage import backups
+from wakeiq.upkeep import backups
 
 
 def contents(path):

@@ -9,8 +9,9 @@ from django.test import Client as Browser
 from tests import forms
 from tests.doors import Agent
 from tests.sessions.conftest import capture
-from wakeiq.accounts import members, sign_in_links
+from wakeiq.accounts import sign_in_links
 from wakeiq.config import config
+from wakeiq.team import members
 
 PASSWORD = "a long way home"
 PAGE = "/settings/members"

@@ -2,8 +2,8 @@ import pytest
 
 from tests import forms
 from tests.doors import Agent
-from wakeiq.accounts import tokens
 from wakeiq.models import Project
+from wakeiq.team import tokens
 
 
 def send(person, action, **typed):

@@ -1,6 +1,7 @@
 from django.test import Client
 
-from wakeiq.accounts import members, sign_in_links
+from wakeiq.accounts import sign_in_links
+from wakeiq.team import members
 
 PASSWORD = "a long way home"
 

@@ -80,7 +80,7 @@ def test_replacing_is_asked_for_each_time(person):
 
 def test_the_page_lists_only_backups_that_exist(person, monkeypatch, tmp_path):
     monkeypatch.setattr("brain.transfer.views._sees_backups", lambda request: True)
-    monkeypatch.setattr("wakeiq.storage.backups.existing", lambda: [tmp_path / "rotated-away.sqlite3"])
+    monkeypatch.setattr("wakeiq.upkeep.backups.existing", lambda: [tmp_path / "rotated-away.sqlite3"])
     assert "holds no backup" in person.get("/settings/data").text
 
 

@@ -15,7 +15,7 @@ from wakeiq.config import config
 from wakeiq.jobs import background
 from wakeiq.models import Workspace
 from wakeiq.storage import db
-from wakeiq.storage.installation import FIRST_WORKSPACE
+from wakeiq.upkeep.installation import FIRST_WORKSPACE
 
 _DIGEST_LINES = 25
 _FIRST_RETRY = timedelta(seconds=5)

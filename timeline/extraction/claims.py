@@ -7,7 +7,7 @@ from typing import NamedTuple
 from timeline import quantities
 from timeline.extraction import vocabulary as words
 from timeline.extraction.found import Found, metric, version
-from wakeiq.language.terms import STOP_WORDS
+from wakeiq.text.terms import STOP_WORDS
 
 _CONFIDENCE = 0.8
 

@@ -13,8 +13,8 @@ from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments, Limit, Name, RowId, from_json
 from wakeiq.api.cursors import Cursor, cursor_at
 from wakeiq.api.operations import Record, Result, operation
-from wakeiq.api.seen import State
 from wakeiq.errors import NotFound, Refused
+from wakeiq.seen import State
 from wakeiq.storage import db
 
 

@@ -17,7 +17,8 @@ from wakeiq.api.operations import Result, operation
 from wakeiq.api.replies import Layout, clip, one_line
 from wakeiq.errors import Conflict, NotFound, Refused
 from wakeiq.models import Project
-from wakeiq.storage import db, erasures
+from wakeiq.projects import erasures
+from wakeiq.storage import db
 
 BOUNDS = ("alert_above", "alert_below")
 

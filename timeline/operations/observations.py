@@ -21,11 +21,11 @@ from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Content, Line, Name, from_json
 from wakeiq.api.operations import UNLISTED, Record, Result, operation
 from wakeiq.api.replies import Layout, clip
-from wakeiq.api.seen import State
 from wakeiq.errors import Conflict
+from wakeiq.language import times
 from wakeiq.projects.operations import InProject
+from wakeiq.seen import State
 from wakeiq.storage import db
-from wakeiq.text import times
 
 _EARLIEST_LOG = datetime(1970, 1, 1, tzinfo=UTC)
 _A_DAY = timedelta(days=1)

@@ -9,8 +9,8 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from timeline.models import Alert
 from timeline.operations.alerts import MarkAlerts, entry, list_alerts, mark_alerts_seen
-from wakeiq.api.seen import State
 from wakeiq.pages.shell import Button, PageRequest, asked, chosen_project, page, submit
+from wakeiq.seen import State
 
 _PAGE = 50
 

@@ -31,10 +31,10 @@ from timeline.operations.curation import OfObservation, delete_entity, retract_o
 from timeline.operations.history import get_entity_history
 from timeline.views import charts
 from wakeiq import projects
-from wakeiq.api.seen import State
 from wakeiq.models import Project
 from wakeiq.pages.forms import ActionForm
 from wakeiq.pages.shell import Actions, Button, PageRequest, asked, chosen_project, page, posted, submit
+from wakeiq.seen import State
 
 RANGES = {"24h": 1, "7d": 7, "30d": 30, "1y": 365, "all": 50_000}  # days
 _PAGE = 30

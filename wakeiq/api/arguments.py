@@ -25,7 +25,7 @@ from pydantic.alias_generators import to_snake
 from wakeiq import limits
 from wakeiq.api.replies import one_line
 from wakeiq.errors import Refused, Worded, nearest
-from wakeiq.text import times
+from wakeiq.language import times
 from wakeiq.text.storable import storable
 
 _EARLIEST = datetime(1900, 1, 1, tzinfo=UTC)

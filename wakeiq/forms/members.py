@@ -7,10 +7,10 @@ from django import forms
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import AuthenticationForm
 
-from wakeiq.accounts import members
 from wakeiq.forms.base import Password, SecretForm
 from wakeiq.models import Role
 from wakeiq.pages.forms import ActionForm, Choice, SchemaForm, Text
+from wakeiq.team import members
 
 # In the session. For a short while after it, a member may set a password without knowing the old one.
 LINK_USED_AT = "link_used_at"

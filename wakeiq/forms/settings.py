@@ -6,12 +6,12 @@ from typing import Any
 from django import forms
 
 from wakeiq import projects
-from wakeiq.accounts import tokens
-from wakeiq.api.seen import Marks, State
 from wakeiq.forms.base import ProjectChoice, ProjectsForm, SecretForm
 from wakeiq.models import Project, Workspace
 from wakeiq.pages.forms import ActionForm, Checkbox, Text
 from wakeiq.projects import operations, workspace_settings
+from wakeiq.seen import Marks, State
+from wakeiq.team import tokens
 
 
 class TokenForm(SecretForm, ProjectsForm):

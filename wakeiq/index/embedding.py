@@ -19,8 +19,8 @@ import numpy as np
 from wakeiq import llm
 from wakeiq.config import config
 from wakeiq.errors import Unavailable
-from wakeiq.language.terms import is_filler
 from wakeiq.storage import db
+from wakeiq.text.terms import is_filler
 
 logger = logging.getLogger(__name__)
 

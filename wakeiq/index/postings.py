@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from wakeiq.language.terms import FAMILY_MASK
+from wakeiq.text.terms import FAMILY_MASK
 
 _TERM_SHIFT = 32
 _PASSAGE_SHIFT = 4

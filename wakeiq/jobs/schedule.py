@@ -114,7 +114,7 @@ def job(every: timedelta) -> Callable[[Callable[[], object]], Job]:
 
 @cache
 def all_jobs() -> dict[str, Job]:
-    import_module("wakeiq.jobs.upkeep")
+    import_module("wakeiq.upkeep.jobs")
     autodiscover_modules("jobs")
     return _jobs
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from wakeiq.language import contrast_words as english
 from wakeiq.language import contrasts, sentences
-from wakeiq.language.terms import STOP_WORDS
+from wakeiq.text.terms import STOP_WORDS
 
 _CHARS_READ = 6000
 _MOST_WORDS = 40

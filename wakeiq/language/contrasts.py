@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from wakeiq.language import contrast_words as english
-from wakeiq.language.terms import STOP_WORDS, term_ids
+from wakeiq.text.terms import STOP_WORDS, term_ids
 
 Stem = tuple[int, ...]
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from wakeiq.index import embedding
 from wakeiq.index.embedding import Embedding
-from wakeiq.language.terms import unaccented
+from wakeiq.text.terms import unaccented
 
 WEIGHTS_FILE = Path(__file__).with_name("reader.npz")
 CHARS_READ = 400

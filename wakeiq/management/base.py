@@ -8,11 +8,12 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from wakeiq.accounts.access import Caller, caller_for_member
-from wakeiq.accounts.members import stored_name
 from wakeiq.errors import NotFound, Refused, nearest
 from wakeiq.jobs import background
 from wakeiq.models import Member, Role
-from wakeiq.storage import carry_over, db, installation
+from wakeiq.storage import db
+from wakeiq.team.members import stored_name
+from wakeiq.upkeep import carry_over, installation
 
 
 class Command(BaseCommand):

@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 from django import forms
 from django.http import HttpResponse
 
-from wakeiq.api import seen
+from wakeiq import seen
 from wakeiq.api.arguments import Arguments
-from wakeiq.api.seen import Marks, State
 from wakeiq.errors import Conflict, Refused
 from wakeiq.pages.wording import for_people
+from wakeiq.seen import Marks, State
 
 
 class Text(forms.CharField):

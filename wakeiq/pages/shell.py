@@ -15,9 +15,8 @@ from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from wakeiq import __version__, limits, live, projects
+from wakeiq import __version__, limits, live, projects, seen
 from wakeiq.accounts.access import Caller, caller_for_user
-from wakeiq.api import seen
 from wakeiq.config import config
 from wakeiq.errors import BODY_TOO_LARGE, Refused, Unavailable, on_a_page
 from wakeiq.index import embedding

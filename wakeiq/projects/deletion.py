@@ -10,9 +10,9 @@ from wakeiq.accounts import audit
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import UnknownProject
 from wakeiq.models import Project
-from wakeiq.projects import names
+from wakeiq.projects import erasures, names
 from wakeiq.projects.revisions import lock_workspace, next_epoch
-from wakeiq.storage import db, erasures
+from wakeiq.storage import db
 
 ERASED_PROJECT = "project"
 

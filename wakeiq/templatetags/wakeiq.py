@@ -11,8 +11,7 @@ from django.utils import timezone
 from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import mark_safe
 
-from wakeiq import __version__
-from wakeiq.api import seen
+from wakeiq import __version__, seen
 from wakeiq.pages import prose
 from wakeiq.pages.wording import for_people
 from wakeiq.text.diffs import word_diff

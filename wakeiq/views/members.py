@@ -4,13 +4,13 @@ from django.apps import apps
 from django.http import HttpResponse
 from django.urls import reverse
 
-from wakeiq.accounts import members
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Arguments, Name
-from wakeiq.api.seen import State
 from wakeiq.forms.members import InviteForm, PasswordForm
 from wakeiq.models import Change, Member, Project, Role
 from wakeiq.pages.shell import Actions, Button, PageRequest, page, paged, posted, submit
+from wakeiq.seen import State
+from wakeiq.team import members
 
 
 class OfMember(Arguments):

@@ -7,9 +7,7 @@ from django.db.models import Count, Q
 from django.http import HttpResponse
 
 from wakeiq import projects
-from wakeiq.accounts import tokens
 from wakeiq.api.arguments import Arguments, Name
-from wakeiq.api.seen import State
 from wakeiq.config import config
 from wakeiq.errors import NotFound
 from wakeiq.forms.settings import DeleteForm, MergeForm, RenameForm, TokenForm, WorkspaceForm
@@ -19,6 +17,8 @@ from wakeiq.pages.shell import Actions, Button, PageRequest, page, posted, submi
 from wakeiq.projects import deletion
 from wakeiq.projects.operations import list_projects, restore_project
 from wakeiq.projects.workspace_settings import zones
+from wakeiq.seen import State
+from wakeiq.team import tokens
 
 # Tells two deleted projects of one name apart.
 _NOTES = Count("contexts", filter=Q(contexts__member=None))

@@ -11,9 +11,10 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_GET
 
-from wakeiq.accounts import members, sign_in_links
+from wakeiq.accounts import sign_in_links
 from wakeiq.errors import NotFound, Refused
 from wakeiq.forms.members import LINK_USED_AT, JoinForm, SignInForm
+from wakeiq.team import members
 
 _BACKEND = "django.contrib.auth.backends.ModelBackend"
 # A sign-in link is opened apart from the page that asked for it, such as an application's consent page.

@@ -25,8 +25,8 @@ from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Count
 from wakeiq.api.operations import Record, Result, operation
 from wakeiq.api.replies import Block, Layout, clip, counted, one_line
-from wakeiq.api.seen import State, Told
 from wakeiq.errors import NotFound, Refused
+from wakeiq.seen import State, Told
 from wakeiq.storage import db
 
 _NOTICE_CHARS = 150

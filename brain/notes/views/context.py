@@ -22,8 +22,8 @@ from contexts.operations.trash import erase_context
 from contexts.operations.why import get_causal_graph
 from wakeiq import projects
 from wakeiq.api.replies import clip
-from wakeiq.api.seen import State
 from wakeiq.pages.shell import Actions, Button, PageRequest, page, submit
+from wakeiq.seen import State
 
 _GRAPH_NODES = 25
 _GRAPH_DEPTH = 10

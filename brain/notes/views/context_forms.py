@@ -12,10 +12,10 @@ from brain.notes.operations.saves import SaveContext, save_context
 from brain.recall.modes import Mode
 from contexts import search
 from contexts.models import ActionType
-from wakeiq.api.seen import State
 from wakeiq.errors import Refused
 from wakeiq.pages.forms import ActionForm, Checkbox, Choice, EditForm, Hidden, SchemaForm, Text
 from wakeiq.pages.shell import PageRequest
+from wakeiq.seen import State
 
 _DEFAULT_MODE, *_OTHER_MODES = get_args(get_args(Mode)[0])
 _SENT_AT_ONCE: dict[str, Any] = {"data-submit": True}

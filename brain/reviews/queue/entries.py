@@ -13,9 +13,9 @@ from brain.models import Settlement
 from contexts.models import Context, ContextQuerySet
 from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Record
-from wakeiq.api.seen import State, Told
 from wakeiq.errors import NotFound
 from wakeiq.models import Project
+from wakeiq.seen import State, Told
 
 KindName = Literal["flag", "pair", "proposal", "bullets", "alert"]
 _ITEM_ID = re.compile(r"(flag|follower|pair|proposal|bullets|alert)-([0-9]{1,18})(?:-[0-9a-f]{6})?")

@@ -15,9 +15,9 @@ from brain.reviews.queue.listing import ALL_KINDS
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Record
-from wakeiq.api.seen import State, Told
 from wakeiq.errors import Conflict, NotFound, Refused
 from wakeiq.models import Project
+from wakeiq.seen import State, Told
 from wakeiq.storage import db
 
 

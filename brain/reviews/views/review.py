@@ -7,10 +7,10 @@ from django.shortcuts import render
 
 from brain.reviews import queue
 from brain.reviews.operations.review import list_review, list_settled, settle_review_item, undo_review_item
-from wakeiq.api.seen import State
 from wakeiq.errors import Refused
 from wakeiq.models import Project
 from wakeiq.pages.shell import Actions, Button, PageRequest, asked, named_project, page, posted, press, submit
+from wakeiq.seen import State
 from wakeiq.storage import db
 
 _PAGE = 20

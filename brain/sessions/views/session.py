@@ -21,9 +21,9 @@ from brain.sessions.views.session_list import sharing_actions, sharing_state
 from contexts.models import Context, Cue, Link, LinkKind, Origin
 from wakeiq.accounts.access import Caller
 from wakeiq.api.replies import counted
-from wakeiq.api.seen import State
 from wakeiq.pages import prose
 from wakeiq.pages.shell import Actions, Button, PageRequest, page, posted, submit
+from wakeiq.seen import State
 
 _PAGE = 40
 _QUERY_CHARS = 200

@@ -14,9 +14,9 @@ from contexts.cards import Card
 from contexts.models import Context
 from wakeiq.accounts.access import Caller
 from wakeiq.api.replies import counted
-from wakeiq.api.seen import State
 from wakeiq.models import Project
 from wakeiq.pages.shell import Actions, Button, PageRequest, asked, named_project, page, submit
+from wakeiq.seen import State
 
 _PAGE = 25
 _MATCHES = 30  # turns shown for a search

@@ -24,10 +24,10 @@ from brain.transfer.archive.tables import (
 )
 from contexts.models import Context, open_to
 from timeline.alerts import outbox
-from wakeiq.accounts import members
 from wakeiq.accounts.access import Caller
 from wakeiq.models import Erasure, Project, Workspace
 from wakeiq.storage import db
+from wakeiq.team import members
 
 Record = dict[str, Any]
 # For each model that others refer to: a row's number in the export, by its id.

@@ -12,7 +12,7 @@ from contexts.models import Origin
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.models import Project
-from wakeiq.storage import erasures
+from wakeiq.projects import erasures
 
 _BY_UID = {"context": "context", "task": ERASED_TASK, "session": identity.ERASED_SESSION}
 

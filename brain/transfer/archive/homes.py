@@ -8,8 +8,8 @@ from contexts import saves
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.models import Project, Workspace, new_lasting_ids
+from wakeiq.projects import erasures
 from wakeiq.projects.deletion import ERASED_PROJECT
-from wakeiq.storage import erasures
 
 
 class Homes:

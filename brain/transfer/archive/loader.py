@@ -28,7 +28,8 @@ from wakeiq.accounts.access import Caller
 from wakeiq.api.replies import counted
 from wakeiq.errors import Refused
 from wakeiq.models import Erasure, Project
-from wakeiq.storage import db, erasures
+from wakeiq.projects import erasures
+from wakeiq.storage import db
 
 _REPORTED = ("context", "observation", "bullet")
 _BATCH = 300

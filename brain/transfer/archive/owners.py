@@ -11,9 +11,9 @@ from brain.transfer.archive.reader import Export
 from brain.transfer.archive.tables import BY_NAME, EXPORTER, Table
 from brain.transfer.items import Options, Report
 from contexts.models import Context, Origin
-from wakeiq.accounts import members
 from wakeiq.accounts.access import Caller
 from wakeiq.models import FormerMember, Project
+from wakeiq.team import members
 
 
 class Owners:

@@ -13,10 +13,10 @@ from django.db.models import Field
 
 from brain.transfer.archive.tables import BY_NAME, END, ERASURE, FORMAT, VERSION, Table
 from contexts.models import Context, Cue, Enrichment, Origin
-from wakeiq.api.arguments import storable
 from wakeiq.errors import Refused
 from wakeiq.models import Erasure, Member, Project
 from wakeiq.text.files import open_text
+from wakeiq.text.storable import storable
 
 Record = dict[str, Any]
 

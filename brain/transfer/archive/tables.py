@@ -12,7 +12,7 @@ from playbooks import models as playbooks
 from timeline import models as timeline
 from wakeiq import models as wakeiq
 from wakeiq.accounts.access import Caller
-from wakeiq.accounts.reach import ProjectRow
+from wakeiq.reach import ProjectRow
 
 FORMAT = "wakeiq"
 VERSION = 3

@@ -15,7 +15,7 @@ from brain.transfer.sources.json_records import Records, Unreadable
 from playbooks import formats
 from wakeiq import limits
 from wakeiq.errors import Refused
-from wakeiq.text import times
+from wakeiq.language import times
 from wakeiq.text.files import open_text
 
 Record = dict[str, Any]

@@ -14,7 +14,7 @@ from contexts.models import ActionType, LinkKind
 from contexts.schemas import read_action
 from wakeiq.api.arguments import from_json
 from wakeiq.errors import Refused
-from wakeiq.text import times
+from wakeiq.language import times
 
 _LIFTED = ("actionType", "action_type", "rationale", "causedBy", "caused_by", "dependencies")
 

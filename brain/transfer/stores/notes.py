@@ -15,7 +15,8 @@ from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import Refused
 from wakeiq.models import Project
-from wakeiq.storage import db, erasures
+from wakeiq.projects import erasures
+from wakeiq.storage import db
 
 _WAITING_BATCH = 100
 

@@ -2,13 +2,13 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from wakeiq.accounts import members
 from wakeiq.accounts.access import caller_for_member
 from wakeiq.errors import NotFound
 from wakeiq.management import base
 from wakeiq.models import FormerMember, Member, Role, Workspace
 from wakeiq.storage import db
-from wakeiq.storage.installation import FIRST_WORKSPACE
+from wakeiq.team import members
+from wakeiq.upkeep.installation import FIRST_WORKSPACE
 
 
 class Command(base.Command):

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from wakeiq.management import base
-from wakeiq.storage import backups, installation, restore
+from wakeiq.upkeep import backups, installation, restore
 
 
 class Command(base.Command):

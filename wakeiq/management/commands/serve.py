@@ -14,7 +14,7 @@ from wakeiq.config import config
 from wakeiq.errors import Refused
 from wakeiq.management import base
 from wakeiq.storage import db
-from wakeiq.storage.installation import only_server
+from wakeiq.upkeep.installation import only_server
 from wakeiq_client.shared import local, processes
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")

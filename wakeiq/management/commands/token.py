@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from wakeiq.accounts import tokens
 from wakeiq.management import base
+from wakeiq.team import tokens
 
 
 class Command(base.Command):

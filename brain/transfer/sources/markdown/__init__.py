@@ -15,7 +15,7 @@ from brain.transfer.spool import Spool
 from contexts.models import Origin
 from wakeiq.api.replies import counted
 from wakeiq.errors import Refused
-from wakeiq.text import times
+from wakeiq.language import times
 
 _NAMES_SHOWN = 5
 

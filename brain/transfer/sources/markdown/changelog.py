@@ -9,7 +9,7 @@ from datetime import datetime
 from brain.transfer.items import File, Item, Note, Notice, Options, Skipped
 from brain.transfer.sources.markdown.document import Document
 from contexts.models import Origin
-from wakeiq.text import times
+from wakeiq.language import times
 
 _DATE = re.compile(
     r"""(?ix) \b(?:

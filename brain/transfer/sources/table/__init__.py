@@ -17,7 +17,7 @@ from brain.transfer.sources.table import numbers, series
 from brain.transfer.sources.table.layout import MEASURE, OTHER, REMARK, Layout
 from timeline import quantities
 from wakeiq.errors import Refused, Worded
-from wakeiq.text import times
+from wakeiq.language import times
 
 _GIVE_DATE_ORDER = Worded(
     "Give --date-order dmy or mdy, or dates like 2026-03-09.", "Choose under `Dates`, or write dates like 2026-03-09."

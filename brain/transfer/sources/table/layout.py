@@ -16,7 +16,7 @@ from typing import get_args
 from brain.transfer.sources.table import numbers
 from timeline.schemas import ObservationType
 from wakeiq.errors import Refused
-from wakeiq.text import times
+from wakeiq.language import times
 from wakeiq.text.files import open_text
 
 # Beside the arguments of add_observation: a column that is an entity of its own, and one that is left out.

@@ -9,11 +9,12 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from filelock import FileLock, Timeout
 
-from wakeiq.accounts import members
 from wakeiq.config import config
 from wakeiq.errors import Refused
 from wakeiq.models import Workspace
-from wakeiq.storage import backups, carry_over, db
+from wakeiq.storage import db
+from wakeiq.team import members
+from wakeiq.upkeep import backups, carry_over
 from wakeiq_client.shared import local
 
 FIRST_WORKSPACE = "default"

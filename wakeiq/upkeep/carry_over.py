@@ -30,8 +30,8 @@ from wakeiq.models import (
     UsedForm,
     Workspace,
 )
-from wakeiq.projects import names
-from wakeiq.storage import db, erasures
+from wakeiq.projects import erasures, names
+from wakeiq.storage import db
 from wakeiq_client.shared import local
 
 _FILE = config.data_dir / "restoring.json"

@@ -10,7 +10,8 @@ from pathlib import Path
 from django.db import DatabaseError, connection
 
 from wakeiq.errors import Refused
-from wakeiq.storage import backups, carry_over, db, installation
+from wakeiq.storage import db
+from wakeiq.upkeep import backups, carry_over, installation
 
 _IN_USE = "Another command or server is using the database. Nothing was replaced; try again when it has ended."
 

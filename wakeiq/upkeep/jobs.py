@@ -8,7 +8,9 @@ from django.utils import timezone
 from wakeiq import projects
 from wakeiq.jobs.schedule import NOT_YET, job
 from wakeiq.models import Project
-from wakeiq.storage import backups, carry_over, db, erasures
+from wakeiq.projects import erasures
+from wakeiq.storage import db
+from wakeiq.upkeep import backups, carry_over
 
 
 @job(every=timedelta(hours=1))

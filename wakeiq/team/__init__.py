@@ -1,0 +1,1 @@
+"""Managing a workspace's members and their tokens."""

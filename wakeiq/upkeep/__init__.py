@@ -1,0 +1,1 @@
+"""Keeping an installation whole: its set-up and migrations, backups and restores."""
