@@ -85,7 +85,7 @@ def test_the_next_command_finishes_a_restore_that_was_cut_short(install, is_repe
     wakeiq.run("token", "create", "leaked")
     backup = back_up(wakeiq)
     wakeiq.run("token", "revoke", "leaked")
-    wakeiq.run("shell", "-c", "from wakeiq.storage import carry_over; carry_over.save(with_erased=False)")
+    wakeiq.run("shell", "-c", "from wakeiq.upkeep import carry_over; carry_over.save(with_erased=False)")
     shutil.copy(backup, wakeiq.database)
     if is_repeated:
         wakeiq.run("restore", backup)

@@ -1,1 +1,1 @@
-"""Who is calling: access rules, tokens, members, OAuth, and the record of who changed what."""
+"""Who is calling: access rules, sign-in links, OAuth, and the record of who changed what."""

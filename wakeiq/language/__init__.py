@@ -1,1 +1,1 @@
-"""The one place that reads human text: terms, sentences, dates, and whether two texts agree."""
+"""The one place that reads what a person means: sentences, dates, and whether two texts agree."""

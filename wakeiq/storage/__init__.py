@@ -1,1 +1,1 @@
-"""The database: transactions, quick rows, backups and the data folder."""
+"""The database: transactions, and quick ways to read and write rows."""

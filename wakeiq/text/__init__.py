@@ -1,1 +1,1 @@
-"""Text as data: files, times, ids, markup and differences."""
+"""Text as data: search terms, files, ids, markup and differences."""
