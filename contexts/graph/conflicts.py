@@ -35,11 +35,13 @@ def between(earlier: Context, later: Context, likeness: float = 0) -> str:
         return ""
     if reason := contradictions.between(earlier, later):
         return reason
-    # A document that tells of a change mostly tells its own history.
-    if likeness < _CLOSE or contradictions.is_a_document(later) or not _tells_of_a_change(later):
+    # The weaker signs need two texts on one subject. A document that tells of a change mostly tells its own history.
+    if likeness < _CLOSE or contradictions.is_a_document(later):
         return ""
-    is_about_it = disagreement.takes_up(earlier.content, later.content[:_LONGEST_COMPARED])
-    return "the later one tells of a change" if is_about_it else ""
+    opening = later.content[:_LONGEST_COMPARED]
+    if disagreement.takes_up(earlier.content, opening) and _tells_of_a_change(later):
+        return "the later one tells of a change"
+    return "one forbids what the other allows" if disagreement.one_forbids(earlier.content, opening) else ""
 
 
 def _makes_a_claim(turn: Context) -> bool:

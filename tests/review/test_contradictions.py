@@ -38,6 +38,7 @@ def timeouts(agent, *values):
         ("{} squash commits on merge.", "Always", "Don't"),
         ("The API is rate limited. {}", "The limit is 100 calls a minute.", "The limit is 500 calls a minute now."),
         ("{}", "The upload limit is 10 MB.", "We raised the upload limit to 25 MB for the launch."),
+        ("Link to {}, not to local files.", "docs.example.com", "example.org/docs"),
         ("Die Datenbank wird jeden {} gesichert.", "Sonntag", "Mittwoch"),
         ("超时时间是{}秒。", "30", "60"),
     ],
@@ -63,6 +64,18 @@ def test_notes_that_differ_in_one_value_disagree(form, earlier, later):
 )
 def test_notes_that_can_both_hold_do_not(earlier, later):
     assert conflicts.between(note(earlier), note(later), likeness=2) == ""
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "reason"),
+    [
+        ("Never rebase shared branches, others build on them.", "Rebasing a shared branch is fine by now.", "forbids"),
+        ("Sessions are stored in Redis", "Sessions now live in Postgres; Redis was removed", "a change"),
+    ],
+)
+def test_weaker_signs_count_between_notes_on_one_subject(earlier, later, reason):
+    assert reason in conflicts.between(note(earlier), note(later), likeness=2)
+    assert conflicts.between(note(earlier), note(later), likeness=0) == ""
 
 
 MOCHA, JEST = "Tests\n\nRun the tests with Mocha.", "Tests\n\nRun the tests with Jest."

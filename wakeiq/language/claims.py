@@ -25,6 +25,7 @@ class Word:
     stem: contrasts.Stem
     written: str = field(compare=False)
     is_number: bool = field(compare=False)
+    is_denied: bool = field(compare=False)  # a negation comes before it
     follows: str = field(compare=False)  # the word before it, in lower case, even one that carries no meaning
 
 
@@ -62,7 +63,7 @@ def _claim(sentence: str) -> Claim:
             plain = _DIGITS.get(word, word)
             is_number = bool(_NUMBER.fullmatch(plain))
             follows = next((one for one in reversed(lowered[max(0, place - 2) : place]) if one not in ("the", "a")), "")
-            words.append(Word(contrasts.stem(plain), written[place], is_number, follows))
+            words.append(Word(contrasts.stem(plain), written[place], is_number, denials % 2 == 1, follows))
     opens_in_the_past = bool(words) and words[0].written.endswith("ed") and subject is None
     is_event = opens_in_the_past or not set(lowered).isdisjoint(english.PAST)
     return Claim(

@@ -12,6 +12,7 @@ from wakeiq.language import claims, contrasts
 from wakeiq.language.claims import Claim, Word
 
 _LONGEST_VALUE = 2  # words, as in "30 seconds" or "GitHub Actions"
+_NAMES_A_THING = 2  # words
 _MOST_OF_A_CLAIM = 2 / 3
 
 
@@ -66,16 +67,28 @@ def takes_up(earlier: str, later: str) -> bool:
     )
 
 
+def one_forbids(earlier: str, later: str) -> bool:
+    """Whether one opens a sentence by forbidding something, as "Never squash" does, that the other does not deny."""
+    for one, other in ((earlier, later), (later, earlier)):
+        for ban in (claim for claim in claims.of(one) if claim.words[0].is_denied):
+            banned = set([word for word in ban.words if word.written.lower() != "use"][:_NAMES_A_THING])
+            naming = [claim for claim in claims.of(other) if banned and banned.issubset(claim.words)]
+            if naming and not any(claim.is_denied for claim in naming):
+                return True
+    return False
+
+
 def _one_value_apart(one: Claim, other: Claim) -> Disagreement | None:
     if one.words == other.words:
         return Disagreement(How.DENIED, (one, other))
     before = _in_common(one.words, other.words)
-    # With another subject it is a claim about another thing. "Never use npm" and "Never use yarn" can both be followed.
-    if before < min(one.subject, other.subject) or one.is_denied or other.is_denied:
+    if before < min(one.subject, other.subject) or one.is_denied != other.is_denied:  # it is about another thing
         return None
     after = _in_common(one.words[before:][::-1], other.words[before:][::-1])
     mine, theirs = (claim.words[before : len(claim.words) - after] for claim in (one, other))
     if not before + after or not all(0 < len(value) <= _LONGEST_VALUE for value in (mine, theirs)):
+        return None
+    if mine[0].is_denied or theirs[0].is_denied:  # "Never use npm" and "Never use yarn" can both be followed
         return None
     if contrasts.mean_the_same({word.stem for word in mine}, {word.stem for word in theirs}):
         return None
@@ -90,7 +103,7 @@ def _one_value_apart(one: Claim, other: Claim) -> Disagreement | None:
 def _another_number(one: Claim, other: Claim) -> Disagreement | None:
     """The later may say more, but it must have every other word of the earlier."""
     mine = [word for word in one.words if word not in other.words]
-    if not mine or not all(word.is_number for word in mine) or one.is_denied or other.is_denied:
+    if not mine or not all(word.is_number and not word.is_denied for word in mine) or one.is_denied != other.is_denied:
         return None
     theirs = [word for word in other.words if word.is_number and word not in one.words]
     if not theirs or mine[0] in one.words[: one.subject] or len(one.words) - len(mine) < 2:
