@@ -10,7 +10,8 @@ from wakeiq_client.checkouts import Checkouts, Records
 class Consent:
     def __init__(self, data_folder: str, *, remembers: bool = True) -> None:
         self._records = Records(data_folder, persists=remembers)
-        self.checkouts = Checkouts(self._records, data_folder if remembers else None)
+        self.cache_dir = data_folder if remembers else None
+        self.checkouts = Checkouts(self._records, self.cache_dir)
         self._visited: set[tuple[str, str]] = set()
 
     def begin(self, session: str, folder: str, remote_url: str = "", branch: str = "") -> None:

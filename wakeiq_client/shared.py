@@ -1,10 +1,10 @@
 """All that the server may use of the client. `make lint` refuses any other way in."""
 
-from wakeiq_client import adapters, agent_status, fates, local, processes, sketches, suite_runs
+from wakeiq_client import adapters, agent_status, elsewhere, fates, local, processes, sketches, suite_runs
 from wakeiq_client.agent_status import AgentStatus, HookStatus
 from wakeiq_client.branches import SHARED_BRANCHES, worked_on
 from wakeiq_client.commands import commands
-from wakeiq_client.connection import Connection
+from wakeiq_client.connection import Connection, ServerError
 from wakeiq_client.consent import Consent
 from wakeiq_client.failures import attempts, causes, guards, steps
 from wakeiq_client.git_output import git
@@ -16,6 +16,7 @@ from wakeiq_client.private import without_private
 from wakeiq_client.repository import Repository, remote_path
 from wakeiq_client.suite_runs import COLOURS, SuiteRun
 from wakeiq_client.transcripts import past as past_transcripts
+from wakeiq_client.transcripts import upload
 from wakeiq_client.transcripts.formats import known_transcripts, transcripts_at
 from wakeiq_client.wrappers import defused, defused_json
 
@@ -30,6 +31,7 @@ __all__ = [
     "Consent",
     "HookStatus",
     "Repository",
+    "ServerError",
     "SuiteRun",
     "adapters",
     "agent_status",
@@ -39,6 +41,7 @@ __all__ = [
     "default_branch",
     "defused",
     "defused_json",
+    "elsewhere",
     "fates",
     "git",
     "git_environment",
@@ -54,6 +57,7 @@ __all__ = [
     "steps",
     "suite_runs",
     "transcripts_at",
+    "upload",
     "without_private",
     "worked_on",
 ]

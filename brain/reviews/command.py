@@ -4,11 +4,11 @@ from django.core.management.base import CommandParser
 
 from brain.reviews import queue
 from brain.reviews.operations.review import list_review, list_settled, settle_review_item, undo_review_item
-from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Result
 from wakeiq.api.replies import clip, one_line
 from wakeiq.errors import Refused
 from wakeiq.management import base
+from wakeiq.management.acting import Actor, actor
 
 _LINE_CHARS = 300
 
@@ -36,31 +36,31 @@ class Command(base.Command):
 
     def handle(self, action: str, user: str | None, **options: Any) -> None:
         run = {"list": _list_settled if options.get("settled") else _list, "settle": _settle, "undo": _undo}[action]
-        result, lines = run(base.caller_named(user), options)
+        result, lines = run(actor(user), options)
         if options["json"]:
             self.stdout.write(result.model_dump_json())
         else:
             self.stdout.write("\n".join(map(base.printable, lines + result.notes)))
 
 
-def _list(caller: Caller, options: dict[str, Any]) -> tuple[Result, list[str]]:
-    found = list_review(caller, **{name: options[name] for name in ("project", "kind", "limit", "cursor")})
+def _list(act: Actor, options: dict[str, Any]) -> tuple[Result, list[str]]:
+    found = act(list_review, **{name: options[name] for name in ("project", "kind", "limit", "cursor")})
     lines = [line for entry in found.items for line in _described(entry)]
     return found, [*lines, _tally(len(found.items), found.total, "waiting", found.next_cursor)]
 
 
-def _list_settled(caller: Caller, options: dict[str, Any]) -> tuple[Result, list[str]]:
-    found = list_settled(caller, **{name: options[name] for name in ("project", "limit", "cursor")})
+def _list_settled(act: Actor, options: dict[str, Any]) -> tuple[Result, list[str]]:
+    found = act(list_settled, **{name: options[name] for name in ("project", "limit", "cursor")})
     lines = []
     for one in found.items:
-        when = f"{one.settled_at.astimezone(caller.zone):%Y-%m-%d %H:%M %Z}"
+        when = f"{one.settled_at.astimezone(act.zone):%Y-%m-%d %H:%M %Z}"
         lines += [f"{one.id}  {one.outcome}  ({one.project}, {one.settled_by}, {when})", _indented(one.title), ""]
     return found, [*lines, _tally(len(found.items), found.total, "settled", found.next_cursor)]
 
 
-def _settle(caller: Caller, options: dict[str, Any]) -> tuple[Result, list[str]]:
+def _settle(act: Actor, options: dict[str, Any]) -> tuple[Result, list[str]]:
     try:
-        done = settle_review_item(caller, **{name: options[name] for name in ("item_id", "choice", "text")})
+        done = act(settle_review_item, **{name: options[name] for name in ("item_id", "choice", "text")})
     except Refused as error:
         if "text" in error.fields and not options["text"]:
             raise Refused("Say what holds now, in --text.") from None
@@ -68,8 +68,8 @@ def _settle(caller: Caller, options: dict[str, Any]) -> tuple[Result, list[str]]
     return done, [f"{done.outcome} To take that back: wakeiq review undo {done.id}"]
 
 
-def _undo(caller: Caller, options: dict[str, Any]) -> tuple[Result, list[str]]:
-    done = undo_review_item(caller, item_id=options["item_id"])
+def _undo(act: Actor, options: dict[str, Any]) -> tuple[Result, list[str]]:
+    done = act(undo_review_item, item_id=options["item_id"])
     return done, [f"Undone. It waits again, as {done.item.id}." if done.item else "Undone. It no longer needs review."]
 
 

@@ -9,7 +9,7 @@ from brain.transfer import imports
 from brain.transfer.items import Options, Report
 from wakeiq.errors import Refused
 from wakeiq.management import base
-from wakeiq_client.shared import known_transcripts
+from wakeiq_client.shared import Connection, elsewhere, known_transcripts, past_transcripts, upload
 
 
 class Command(base.Command):
@@ -33,6 +33,9 @@ class Command(base.Command):
         parser.add_argument("--date-order", choices=["dmy", "mdy"], help="for dates such as 03/04/2026")
         parser.add_argument("--decimal", choices=[".", ","], help="for numbers such as 1,234")
         parser.add_argument("--with-erased", action="store_true", help="also bring back what was erased here")
+        sending = parser.add_argument_group("with --sessions, where your agents use a server on another machine")
+        sending.add_argument("--capture-conversations", action="store_true", help="agree to send conversations there")
+        sending.add_argument("--yes", action="store_true", help="do not ask after listing the projects")
         base.add_user_option(parser)
 
     def handle(self, path: Path | None, user: str | None, **given: Any) -> None:
@@ -40,13 +43,18 @@ class Command(base.Command):
         if not path and not transcripts:
             self.stdout.write("This machine has no transcripts of Claude Code, Codex, Gemini CLI or Copilot CLI.")
             return
-        caller = base.caller_named(user)
-        chosen = {name: given[name] for name in ("project", "dry_run", "date_order", "decimal", "with_erased")}
-        options = Options(caller.zone, by_operator=True, **chosen)
         report = Report(
             on_skip=lambda why: print(f"Not taken: {why}", file=sys.stderr),
             on_notice=lambda what: print(f"Note: {what}", file=sys.stderr),
         )
+        if not user and (server := elsewhere.server()):
+            if not path:
+                self._upload(server, given, report)
+                return
+            report.on_notice(f"your agents use {server.url}, and will not see this. Its /settings/data takes files.")
+        caller = base.caller_named(user)
+        chosen = {name: given[name] for name in ("project", "dry_run", "date_order", "decimal", "with_erased")}
+        options = Options(caller.zone, by_operator=True, **chosen)
         try:
             with base.progress("Importing") as report.on_progress:
                 if path:
@@ -64,3 +72,10 @@ class Command(base.Command):
         if report.has_failed:
             raise Refused(report.summary(options.dry_run))
         self.stdout.write(report.summary(options.dry_run))
+
+    def _upload(self, server: Connection, given: dict[str, Any], report: Report) -> None:
+        if given["with_erased"]:
+            raise Refused(f"Your agents use {server.url}. Only its operator can bring back what was erased there.")
+        server.ensure_token()
+        choices = upload.Choices(given["project"], given["dry_run"], given["capture_conversations"], given["yes"])
+        self.stdout.write(upload.upload(server, choices, past_transcripts.Remarks(report.skip, report.on_notice)))

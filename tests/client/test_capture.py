@@ -301,6 +301,15 @@ def test_a_visit_to_a_repository_with_capture_off_ends_what_is_kept(hooks, agent
     assert kept(agent) == [PROMPT]
 
 
+def test_the_last_answer_stays_out_when_only_the_transcript_shows_the_visit(hooks, transcript, agent, tmp_path):
+    git(closed := commit(tmp_path / "payroll", "Start", {"a.py": ""}), "config", "wakeiq.capture", "false")
+    transcript.row("user", PROMPT).tool("Grep", {"path": str(closed)})
+    stop(hooks, transcript)
+    eventually(lambda: kept(agent))
+    begin_another_session(hooks)
+    assert kept(agent) == [PROMPT]
+
+
 def test_a_transcript_that_was_rewritten_longer_is_read_again(hooks, transcript, agent):
     ask(hooks, transcript)
     begin_another_session(hooks)

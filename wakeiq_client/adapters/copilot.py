@@ -46,6 +46,9 @@ class Copilot(Adapter):
     def session(self, payload: dict) -> str:
         return payload.get("parent_agent_id") or super().session(payload)
 
+    def prompt(self, payload: dict) -> str:
+        return "" if payload["prompt"].lstrip().startswith("<system_notification>") else payload["prompt"]
+
     def command(self, payload: dict) -> Command:
         return shell_result(payload["tool_input"]["command"], payload["tool_result"]["text_result_for_llm"])
 

@@ -29,7 +29,9 @@ def _options(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--service", action="store_true", help="also write a user service that starts it at login")
     parser.add_argument("--url", help="a server on another machine; needs --token or WAKEIQ_TOKEN")
     parser.add_argument("--token", default=os.environ.get("WAKEIQ_TOKEN"))
-    parser.add_argument("--capture", action="store_true", help="let hooks send versions and summaries to that server")
+    parser.add_argument(
+        "--capture", action="store_true", help="let hooks send versions and command output to that server"
+    )
     kept = parser.add_mutually_exclusive_group()
     kept.add_argument("--capture-conversations", action="store_true", help="keep them on that server too")
     kept.add_argument("--no-conversations", action="store_true", help="keep none, even on this machine")
@@ -223,8 +225,7 @@ def _about_conversations(setups: list[Setup], url: str | None) -> str:
         "with credentials masked and anything in <private>…</private> left out.",
         "To keep none, connect with --no-conversations, or run `git config wakeiq.capture false` in a repository.",
     ]
-    # An import goes into this machine's database, so it is of no use to a team's server.
-    if not url and (past := sum(not formats.is_subagents(path) for path in formats.known_transcripts())):
+    if past := sum(not formats.is_subagents(path) for path in formats.known_transcripts()):
         lines.append(
             f"Past sessions on this machine: {past:,}. `wakeiq import --sessions` brings them in, if you wish."
         )
