@@ -29,9 +29,7 @@ def _options(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--service", action="store_true", help="also write a user service that starts it at login")
     parser.add_argument("--url", help="a server on another machine; needs --token or WAKEIQ_TOKEN")
     parser.add_argument("--token", default=os.environ.get("WAKEIQ_TOKEN"))
-    parser.add_argument(
-        "--capture", action="store_true", help="let hooks send versions and command output to that server"
-    )
+    parser.add_argument("--capture", action="store_true", help="let hooks send it versions and command output")
     kept = parser.add_mutually_exclusive_group()
     kept.add_argument("--capture-conversations", action="store_true", help="keep them on that server too")
     kept.add_argument("--no-conversations", action="store_true", help="keep none, even on this machine")
