@@ -42,7 +42,7 @@ class State(StrEnum):
 _STATES_IN_WORDS = {
     State.BRIEFED: "in the briefing",
     State.OUTRANKED: "not told: five others cost more",
-    State.AT_ERROR: "told at its error",
+    State.AT_ERROR: "told when its error comes",
     State.WORKS_AGAIN: "not told: the command works again",
     State.NOT_MET_LATELY: "not told: not met for long",
     State.DISMISSED: "dismissed",

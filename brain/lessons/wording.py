@@ -54,7 +54,7 @@ def leaving_out(words: set[str], text: str) -> str:
 
 def remedy(failure: Failure, fix: str) -> str:
     if failure.remedy == attempts.Remedy.INSTEAD:
-        return f"{as_code(fix)} worked instead."
+        return f"Instead, {as_code(fix)} worked."
     changes = [f"edits to {', '.join(map(as_code, failure.files))}"] if failure.files else []
     changes += [as_code(fix)] if fix else []
     return f"It passed after {' and '.join(changes)}."

@@ -95,7 +95,7 @@ def test_the_page_shows_evidence_and_whether_the_mistake_stopped(agent, person, 
     assert all(f'href="/sessions/{one["session_id"]}"' in page.text for one in lesson["evidence"])
     work(agent, "told", *WRONG_SCRIPT)
     assert "not working: met again in 1" in person.get("/playbooks").text
-    assert "told at its error" in person.get("/playbooks?learned=fix&page=x").text
+    assert "told when its error comes" in person.get("/playbooks?learned=fix&page=x").text
 
 
 def test_the_page_refuses_to_keep_what_it_did_not_show(agent, person, lesson):

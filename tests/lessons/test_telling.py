@@ -17,7 +17,7 @@ from tests.lessons.conftest import (
 )
 from tests.sessions.conftest import colleague as colleague
 
-TOLD = '- `npm run check` failed in 2 sessions: “npm error Missing script: "check"” `npm run verify` worked instead.'
+TOLD = '- `npm run check` failed in 2 sessions: “npm error Missing script: "check"” Instead, `npm run verify` worked.'
 TOO_MANY = "psycopg.OperationalError: connection to port %d failed: FATAL: sorry, too many clients already"
 EXPLANATION = "The fixture never disposed of its engine. It does now."
 LEAK = (failed("pytest -q", TOO_MANY % 54311), edited("tests/conftest.py"), passed("pytest -q"))
@@ -36,7 +36,7 @@ def test_what_differs_between_sessions_is_left_out(agent):
         wrong = failed(f"gh pr diff {number} --stat", "unknown flag: --stat")
         work(agent, f"review {number}", wrong, passed(f"gh pr diff {number} --name-only"))
     assert "`gh pr diff … --stat` failed in 2 sessions" in briefing(agent)
-    assert "`gh pr diff … --name-only` worked instead" in briefing(agent)
+    assert "Instead, `gh pr diff … --name-only` worked" in briefing(agent)
 
 
 def test_sending_a_session_again_or_as_a_fork_doubles_nothing(agent):
@@ -144,7 +144,7 @@ def test_lessons_are_as_private_as_their_sessions(agent, colleague):
 
     assert "npm run" not in read()
     agent.rest("POST", "/sessions/share", project="shop")
-    assert read().count("`npm run verify` worked instead") == 4
+    assert read().count("Instead, `npm run verify` worked") == 4
     agent.rest("POST", "/sessions/share", project="shop", shared=False)
     assert "npm run" not in read()
 
@@ -173,4 +173,4 @@ def test_votes_go_by_what_a_session_did_after_it_was_told(agent, steps, counted)
     work(agent, "told", *steps)
     work(agent, "never told", passed("ls"))
     assert {name: count for name, count in lessons(agent)[0]["votes"].items() if count} == {"told": 1} | counted
-    assert ("worked instead" in briefing(agent)) == ("advice_failed" not in counted)
+    assert ("Instead," in briefing(agent)) == ("advice_failed" not in counted)

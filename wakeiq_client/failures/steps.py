@@ -93,7 +93,7 @@ def form_of(text: str) -> str:
 
 
 def terms_of(text: str) -> set[str]:
-    return set(re.findall(r"--?[a-z][\w-]*|[a-z]\w+", text.lower()))
+    return set(re.findall(r"(?<![\w-])--?[a-z][\w-]*|[a-z]\w+", text.lower()))
 
 
 def blamed(steps: list[Step], error: str) -> list[Step]:
