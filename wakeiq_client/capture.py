@@ -45,7 +45,7 @@ def _read_to_the_end(connection: Connection, record_path: str, record: dict, sin
         return
     if (earlier := reader_class(record["reader"])).was_rewritten(path):
         record |= {"reader": earlier.state_for_a_new_start(), "since": record.get("passed_over_at", 0)}
-    consent = Consent(connection.folder)
+    consent = Consent(connection.folder, errors_since=Connection(record["profile"], connection.folder).errors_since)
     consent.begin(session, record["folder"])
     home, has_ended = consent.checkouts.at(record["folder"]), False
     while not has_ended:

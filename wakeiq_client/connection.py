@@ -68,6 +68,15 @@ class Connection:
         self.conversations_since: float | None = profile.get("conversations_since")
         if os.environ.get("WAKEIQ_URL") and is_near:
             self.conversations_since = own_profile.get("conversations_since") if own_profile else 0
+        self._terms = (own_profile if is_near else profile, is_near)
+
+    @property
+    def errors_since(self) -> float | None:
+        """As `conversations_since`, for failed commands."""
+        from wakeiq_client.failures import permission
+
+        profile, is_near = self._terms
+        return permission.since(self.folder, profile, is_near=is_near)
 
     def ensure_token(self) -> None:
         if not self.token and not self.is_ours:

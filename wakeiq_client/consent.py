@@ -8,7 +8,8 @@ from wakeiq_client.checkouts import Checkouts, Records
 
 
 class Consent:
-    def __init__(self, data_folder: str, *, remembers: bool = True) -> None:
+    def __init__(self, data_folder: str, *, remembers: bool = True, errors_since: float | None = None) -> None:
+        self.errors_since = errors_since  # from when on failed commands are kept too, in Unix time
         self._records = Records(data_folder, persists=remembers)
         self.cache_dir = data_folder if remembers else None
         self.checkouts = Checkouts(self._records, self.cache_dir)

@@ -86,7 +86,8 @@ def _keep_event(event: Event, place: Place, connection: Connection) -> None:
     stretch.session, stretch.branch = place.session_name, session.branch or ""
     stretch.seems_headless = bool(session.is_headless)
     stretch.began_in(os.path.abspath(event.folder))
-    now = datetime.now(UTC).isoformat()
+    stretch.time = now = datetime.now(UTC).isoformat()
+    stretch.attempts.go_on_from(session.attempts)
     stretch.said(PERSON, event.prompt, now, is_pasted=event.is_pasted)
     stretch.said(AGENT, event.answer, now)
     for path in event.files:
@@ -94,5 +95,7 @@ def _keep_event(event: Event, place: Place, connection: Connection) -> None:
     if command := event.command:
         stretch.ran(command.line, command.output, command.exit_status)
         place.session.failing_tests = stretch.failing_tests
+    if command or stretch.attempts.state() != session.attempts:
+        place.session.attempts = stretch.attempts.state()
         place.session.save()
     capture.keep(connection, place.home, stretch)

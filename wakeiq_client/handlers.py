@@ -156,7 +156,7 @@ class Handler:
     def _after_command(self, command: Command) -> None:
         from wakeiq_client import commands
 
-        if command.exit_status != 0:
+        if command.exit_status != 0 or "|" in command.line:  # a pipe may hide a failure
             from wakeiq_client import failures
 
             self._recall(failures.error_lines(command), _ERROR_CHARS, {"is_error": True})

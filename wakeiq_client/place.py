@@ -37,7 +37,7 @@ class Place:
     def consent(self) -> "Consent":
         from wakeiq_client.consent import Consent
 
-        return Consent(self._connection.folder)
+        return Consent(self._connection.folder, errors_since=self._connection.errors_since)
 
     @cached_property
     def home(self) -> "Checkout":

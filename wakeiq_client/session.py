@@ -28,6 +28,7 @@ class Session:
         self.is_headless: bool | None = stored.get("is_headless")  # known from its first prompt on
         self.branch: str | None = stored.get("branch")  # as of the last event that the agent waited for
         self.failing_tests: list[str] = stored.get("failing_tests", [])  # where no transcript has them
+        self.attempts: dict = stored.get("attempts", {})  # likewise: the failures that are not put right yet
         self._seen = {*self.given, *self.files}
 
     def save(self) -> None:
@@ -42,6 +43,7 @@ class Session:
             "is_headless": self.is_headless,
             "branch": self.branch,
             "failing_tests": self.failing_tests,
+            "attempts": self.attempts,
             "owes_briefing": self.owes_briefing,
             "waited_for_server": self.waited_for_server,
         }

@@ -6,7 +6,7 @@ from wakeiq_client.branches import SHARED_BRANCHES, worked_on
 from wakeiq_client.commands import commands
 from wakeiq_client.connection import Connection, ServerError
 from wakeiq_client.consent import Consent
-from wakeiq_client.failures import attempts, causes, guards, steps
+from wakeiq_client.failures import attempts, causes, guards, permission, steps
 from wakeiq_client.git_output import git
 from wakeiq_client.git_settings import git_environment
 from wakeiq_client.limits import NAME_CHARS, REPLY_CHARS
@@ -51,6 +51,7 @@ __all__ = [
     "local",
     "mask",
     "past_transcripts",
+    "permission",
     "processes",
     "remote_path",
     "sketches",

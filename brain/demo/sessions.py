@@ -167,8 +167,7 @@ def _converse(agent: Caller, label: str, conversation: Conversation, at: datetim
             {"role": "agent", "text": answered, "at": at + _ANSWER_TAKES},
         ]
         at += _ANSWER_TAKES + _READING_TAKES
-    tried = attempts.Attempts()
-    tried.since = 0
+    tried = attempts.Attempts(since=0)
     for command in conversation.commands:
         tried.ran(*command, (at - _READING_TAKES).isoformat())
     capture_session(agent, turns=turns, **here, **conversation.traces, **tried.arguments())

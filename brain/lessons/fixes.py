@@ -9,6 +9,7 @@ from brain.lessons.lesson import Lesson, with_choices
 from brain.lessons.models import Failure
 from contexts.models import Context
 from wakeiq.accounts.access import Caller
+from wakeiq.language.substance import only_announces
 from wakeiq.models import Project
 from wakeiq_client.shared import attempts, causes, guards
 
@@ -76,4 +77,4 @@ def _explanation(caller: Caller, failure: Failure) -> str:
         return ""
     said = Context.objects.values_list("content", flat=True).get(id=min(fitting)[1])
     opening = re.sub(r"(?s)```.*?(?:```|$)", "", said)[: 2 * _EXPLANATION_CHARS]
-    return "" if guards.is_unsafe_advice(opening) else opening.strip()
+    return "" if guards.is_unsafe_advice(opening) or only_announces(said) else opening.strip()

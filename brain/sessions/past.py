@@ -15,7 +15,7 @@ from wakeiq.accounts.access import Caller
 from wakeiq.config import config
 from wakeiq.errors import Refused
 from wakeiq.storage import db
-from wakeiq_client.shared import Consent, past_transcripts
+from wakeiq_client.shared import Consent, past_transcripts, permission
 
 _PIECE_BYTES = 8 * 2**20
 
@@ -45,9 +45,13 @@ class _Importer:
         self._project = cache(self._project_of)
         # An upload's folders are those of another machine.
         self._consent = Consent(str(config.data_dir), remembers=options.by_operator and not options.dry_run)
+        self._consent.errors_since = None if options.no_errors else 0
+        self._without_errors = permission.declined_for(str(config.data_dir)) if options.by_operator else []
 
     def take(self, file: Path) -> None:
-        digest = saves.fingerprint(f"{self.options.project} {file.parent.name}/{file.name} {file.stat().st_size}")
+        # A file that was read without its failed commands is read again with them.
+        kept = "" if self.options.no_errors else f"errors but {self._without_errors} "
+        digest = saves.fingerprint(f"{kept}{self.options.project} {file.parent.name}/{file.name} {file.stat().st_size}")
         if digest in self._imported and not self.options.with_erased:
             self.report.known += 1
         else:
@@ -70,6 +74,9 @@ class _Importer:
 
     def _store(self, file: Path, piece: past_transcripts.Piece, digest: str) -> Counter[str]:
         """Returns how many of its turns were added, known and erased."""
+        keeps_errors = not self.options.no_errors and piece.stretch.client not in self._without_errors
+        if not keeps_errors:
+            piece.stretch.attempts.drop_news()
         told = piece.stretch.arguments(piece.root)
         turns = []
         for turn in told.pop("turns"):
@@ -92,6 +99,8 @@ class _Importer:
                 dry_run=self.options.dry_run,
                 with_erased=self.options.with_erased,
             )
+            if taken.session and keeps_errors:
+                self._note_learning(taken.project)
             if taken.session:
                 use.note_from_work(self.caller, taken.session, facts.files_changed, taken.added)
                 if home and Path(home, ".git").exists():
@@ -99,6 +108,13 @@ class _Importer:
             counts.update(added=len(taken.added), known=taken.known, erased=taken.erased)
             self.report.add("turn", len(taken.added), taken.project)
         return counts
+
+    def _note_learning(self, project: str) -> None:
+        if not self.report.learned_in:
+            self.report.on_notice(permission.NOTICE_OF_AN_IMPORT)
+            if self.options.by_operator:
+                permission.begin(str(config.data_dir))
+        self.report.learned_in.add(project)
 
     def _project_of(self, folder: str, remote_url: str) -> str:
         if not folder:

@@ -1,10 +1,12 @@
 import sys
 from argparse import RawDescriptionHelpFormatter
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from brain.lessons import after_import
 from brain.transfer import imports
 from brain.transfer.items import Options, Report
 from wakeiq.errors import Refused
@@ -33,6 +35,7 @@ class Command(base.Command):
         parser.add_argument("--date-order", choices=["dmy", "mdy"], help="for dates such as 03/04/2026")
         parser.add_argument("--decimal", choices=[".", ","], help="for numbers such as 1,234")
         parser.add_argument("--with-erased", action="store_true", help="also bring back what was erased here")
+        parser.add_argument("--no-errors", action="store_true", help="leave out the failed commands of sessions")
         sending = parser.add_argument_group("with --sessions, where your agents use a server on another machine")
         sending.add_argument("--capture-conversations", action="store_true", help="agree to send conversations there")
         sending.add_argument("--yes", action="store_true", help="do not ask after listing the projects")
@@ -54,7 +57,7 @@ class Command(base.Command):
             report.on_notice(f"your agents use {server.url}, and will not see this. Its /settings/data takes files.")
         caller = base.caller_named(user)
         chosen = {name: given[name] for name in ("project", "dry_run", "date_order", "decimal", "with_erased")}
-        options = Options(caller.zone, by_operator=True, **chosen)
+        options = Options(caller.zone, by_operator=True, no_errors=given["no_errors"], **chosen)
         try:
             with base.progress("Importing") as report.on_progress:
                 if path:
@@ -72,10 +75,12 @@ class Command(base.Command):
         if report.has_failed:
             raise Refused(report.summary(options.dry_run))
         self.stdout.write(report.summary(options.dry_run))
+        if report.learned_in:
+            self.stdout.write("\n".join(map(base.printable, after_import.lines(caller, report.learned_in))))
 
     def _upload(self, server: Connection, given: dict[str, Any], report: Report) -> None:
         if given["with_erased"]:
             raise Refused(f"Your agents use {server.url}. Only its operator can bring back what was erased there.")
         server.ensure_token()
-        choices = upload.Choices(given["project"], given["dry_run"], given["capture_conversations"], given["yes"])
+        choices = upload.Choices(**{field.name: given[field.name] for field in fields(upload.Choices)})
         self.stdout.write(upload.upload(server, choices, past_transcripts.Remarks(report.skip, report.on_notice)))

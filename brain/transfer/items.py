@@ -106,6 +106,7 @@ class Options:
     date_order: Literal["dmy", "mdy"] | None = None
     decimal: Literal[".", ","] | None = None
     with_erased: bool = False
+    no_errors: bool = False  # leaves out the failed commands of transcripts
     # At the server's command line, where an export's rows may be imported for other members.
     by_operator: bool = False
 
@@ -120,6 +121,7 @@ class Report:
     source: str = ""
     added: Counter[str] = field(default_factory=Counter)
     projects: set[str] = field(default_factory=set)
+    learned_in: set[str] = field(default_factory=set)  # the projects whose sessions were read for lessons
     updated: int = 0
     withdrawn: int = 0
     deleted_at_source: int = 0

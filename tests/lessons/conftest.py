@@ -30,11 +30,11 @@ WRONG_SCRIPT = (failed("npm run check", MISSING_SCRIPT), passed("npm run verify"
 
 def collect(*steps, days_ago=0):
     """What the client makes of these steps, with the agent's turns. Its state goes to disk and back after each."""
-    failures, passes, turns, state = [], [], [], None
+    failures, passes, turns, state = [], [], [], {}
     for kind, *given in steps:
         at = (datetime.now(UTC) - timedelta(days=days_ago)).isoformat()
-        attempts = Attempts(state)
-        attempts.since = 0
+        attempts = Attempts(since=0)
+        attempts.go_on_from(state)
         if kind == "ran":
             attempts.ran(*given, at)
         elif kind == "edited":

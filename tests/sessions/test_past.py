@@ -118,7 +118,7 @@ def test_the_summary_counts_sessions_and_not_their_files(transcript, tmp_path, t
     report = "The ledger has 14 tables, and none of them has an index."
     Transcript(tmp_path / "agent-1.jsonl").row("assistant", report, isSidechain=True, sessionId="monday")
     Transcript(tmp_path / "empty.jsonl").row("user", "<command-name>/clear</command-name>")
-    assert take_in(tmp_path) == "Transcripts: added 3 turns, 1 session to `shop`."
+    assert take_in(tmp_path, no_errors=True) == "Transcripts: added 3 turns, 1 session to `shop`."
 
 
 def test_the_summary_promises_no_way_to_bring_an_erased_session_back(agent, transcript, take_in):

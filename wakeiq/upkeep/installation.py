@@ -15,7 +15,7 @@ from wakeiq.models import Workspace
 from wakeiq.storage import db
 from wakeiq.team import members
 from wakeiq.upkeep import backups, carry_over
-from wakeiq_client.shared import local
+from wakeiq_client.shared import local, permission
 
 FIRST_WORKSPACE = "default"
 _FRAMEWORK_TABLES = ("django_", "auth_", "axes_", "oauth2_")  # a first run that was cut short leaves these
@@ -40,6 +40,7 @@ def make_ready() -> carry_over.Carried | None:
         database.touch(mode=0o600)
     _migrate()
     if not Workspace.objects.exists():
+        permission.begin(str(config.data_dir), is_new=True)
         members.create_workspace(FIRST_WORKSPACE, "owner")
     return carry_over.apply()
 

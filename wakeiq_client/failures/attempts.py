@@ -4,6 +4,7 @@ Readers report each call here. Only what may leave the machine is held: a failur
 command that passed there is only a digest.
 """
 
+import copy
 import re
 from datetime import datetime
 from enum import StrEnum
@@ -40,20 +41,25 @@ class Remedy(StrEnum):
 
 
 class Attempts:
-    def __init__(self, state: dict | None = None) -> None:
-        """`state` is what `state()` gave after the session's earlier calls."""
-        state = state or {}
-        # From when on failures may be kept, in Unix time; None if they may not.
-        self.since: float | None = None
-        self.folder = ""
+    def __init__(self, since: float | None) -> None:
+        """`since` is from when on failures may be kept, in Unix time. With None, nothing is noted."""
+        self.since = since
         self.failures: list[dict] = []  # those that are new, or have been fixed since they were sent
         self.passed: dict[str, str] = {}  # when each form of command last passed
-        self._open: list[dict] = state.get("open", [])
-        self._just_fixed: list[dict] = state.get("just_fixed", [])
-        self._refused: list[str] = state.get("refused", [])
+        self._open: list[dict] = []  # failures that nothing has put right yet, each with what was tried
+        self._just_fixed: list[dict] = []
+        self._refused: list[str] = []
 
     def state(self) -> dict:
-        return {"open": self._open, "just_fixed": self._just_fixed, "refused": self._refused}
+        state = {"open": self._open, "just_fixed": self._just_fixed, "refused": self._refused}
+        return {name: value for name, value in state.items() if value}
+
+    def go_on_from(self, state: dict) -> None:
+        if self.since is not None:
+            state = copy.deepcopy(state)
+            self._open = state.get("open", [])
+            self._just_fixed = state.get("just_fixed", [])
+            self._refused = state.get("refused", [])
 
     def arguments(self) -> dict:
         """For /sessions/capture."""
@@ -64,19 +70,23 @@ class Attempts:
     def has_news(self) -> bool:
         return bool(self.failures or self.passed)
 
-    def ran(self, line: str, output: str, exit_status: int | None, at: str) -> None:
+    def drop_news(self) -> None:
+        self.failures, self.passed = [], {}
+
+    def ran(self, line: str, output: str, exit_status: int | None, at: str, folder: str = "") -> None:
+        """Paths are kept from `folder` on."""
         if not self._may_keep(at) or causes.has_no_result(output):
             return
         self._just_fixed = []
         is_unsafe = guards.is_unsafe_command(line[:_LONGEST_LINE])
-        steps = steps_of(self._fit_to_keep(line[:_LONGEST_LINE]))
+        steps = steps_of(_relative(_masked(without_private(line)[:_LONGEST_LINE]), folder))
         lines = causes.lines_of(output)
         for case in self._open:
             case["commands"] += 1
         if is_unsafe:  # whatever passes next may owe it to this
             self._open = []
         if has_failed(line, lines, exit_status):
-            self._note_failure(steps, output, at)
+            self._note_failure(steps, output, at, folder)
         elif not is_unsafe and not _hides_errors(line):
             self._note_pass(steps, lines, at)
         self._open = [case for case in self._open if case["commands"] < _FIXED_WITHIN][-_MOST_OPEN:]
@@ -84,14 +94,14 @@ class Attempts:
     def was_rejected(self, line: str) -> None:
         """By the person."""
         if self.since is not None:
-            self._note_refusal([step for step in steps_of(self._fit_to_keep(line)) if not step.only_looks])
+            self._note_refusal([step for step in steps_of(_masked(line)) if not step.only_looks])
 
-    def edited(self, path: str) -> None:
+    def edited(self, path: str, folder: str = "") -> None:
         self._just_fixed = []
         if guards.configures_a_guard(path.replace("\\", "/")):
             self._open = []
         for case in self._open:
-            files = dict.fromkeys([*case["files"], self._fit_to_keep(path)[-COMMAND_CHARS:]])
+            files = dict.fromkeys([*case["files"], _relative(_masked(path), folder)[-COMMAND_CHARS:]])
             case["files"] = list(files)[: MOST_FILES + 1]
             case["explained_at"] = case["said_at"]
 
@@ -104,20 +114,14 @@ class Attempts:
         self._just_fixed = []
 
     def _may_keep(self, at: str) -> bool:
-        return self.since is not None and datetime.fromisoformat(at).timestamp() >= self.since
-
-    def _fit_to_keep(self, text: str) -> str:
-        return self._from_the_folder(_masked(text))
-
-    def _from_the_folder(self, text: str) -> str:
-        return text.replace(f"{self.folder}/", "") if len(self.folder) > 1 else text
+        return self.since is not None and bool(at) and datetime.fromisoformat(at).timestamp() >= self.since
 
     def _send(self, failure: dict) -> None:
         identity = ("at", "error", "command")
         self.failures = [one for one in self.failures if any(one[name] != failure[name] for name in identity)]
         self.failures.append(failure)
 
-    def _note_failure(self, steps: list[Step], output: str, at: str) -> None:
+    def _note_failure(self, steps: list[Step], output: str, at: str, folder: str) -> None:
         # Masked whole, since a line alone may not show that it holds a credential.
         lines = causes.lines_of(_masked(without_private(output)[-_LAST_OUTPUT_CHARS:]))
         found, by_a_git_hook = causes.find(lines, joined(steps)), causes.is_from_a_git_hook(lines)
@@ -128,9 +132,7 @@ class Attempts:
             if not (culprits := blamed(steps, _naming_the_command(cause, lines))):
                 continue
             kind = Kind.REFUSAL if by_a_git_hook and cause.kind != Kind.FINDING else cause.kind
-            error = guards.without_unsafe_advice(" ".join(self._from_the_folder(cause.line).split()))[
-                : causes.ERROR_CHARS
-            ]
+            error = guards.without_unsafe_advice(" ".join(_relative(cause.line, folder).split()))[: causes.ERROR_CHARS]
             failure = {"at": at, "kind": kind, "signature": cause.signature, "rule": cause.rule[:COMMAND_CHARS]}
             failure |= {"command": joined(culprits), "error": error}
             self._send(failure)
@@ -201,6 +203,10 @@ class Attempts:
 
 def _masked(text: str) -> str:
     return mask(without_private(text).encode(errors="replace").decode().replace("\0", ""))[0]
+
+
+def _relative(text: str, folder: str) -> str:
+    return text.replace(f"{folder}/", "") if len(folder) > 1 else text
 
 
 def _hides_errors(line: str) -> bool:

@@ -46,8 +46,9 @@ _PREFIX = r"""(?x)^(?:
 
 _REPEATS_THE_COMMAND = r"(?i)blocked\b|permission to use\b"
 _REFUSAL = r"""(?xi)
-    ^blocked\b | \bhook\b.{0,200}\b(?:denied|blocked|declined|blocking)\b | ^PreToolUse\b
+    ^blocked\b | ^permission\ denied\ \w | \bhook\b.{0,200}\b(?:denied|blocked|declined|blocking)\b | ^PreToolUse\b
   | \b(?:denied|blocked|rejected|refused)\ by\b | ^permission\ to\ .*\ denied | requires\ approval
+  | execution\ (?:denied|blocked)
   | \S:\ permission\ denied | permission\ denied(?::\ \D|\ \() | operation\ not\ permitted | read-only\ file\ system
   | ignored\ by\ one\ of\ your\ \.gitignore | protected\ branch | repository\ rule\ violations
 """

@@ -11,6 +11,7 @@ from pathlib import Path
 from wakeiq_client import adapters, events, health, local, spool, transport
 from wakeiq_client.adapters.base import Adapter
 from wakeiq_client.connection import Connection, profile_path, run_locally
+from wakeiq_client.failures import permission
 from wakeiq_client.repository import Repository
 from wakeiq_client.setup import service, settings_files
 from wakeiq_client.setup.settings_files import Route
@@ -33,6 +34,9 @@ def _options(arguments: list[str]) -> argparse.Namespace:
     kept = parser.add_mutually_exclusive_group()
     kept.add_argument("--capture-conversations", action="store_true", help="keep them on that server too")
     kept.add_argument("--no-conversations", action="store_true", help="keep none, even on this machine")
+    errors = parser.add_mutually_exclusive_group()
+    errors.add_argument("--no-errors", action="store_true", help="keep conversations without their failed commands")
+    errors.add_argument("--capture-errors", action="store_true", help="keep those again, after --no-errors")
     options = parser.parse_args(arguments)
     if options.url:
         if not options.url.startswith(("http://", "https://")) or not (options.token or options.print):
@@ -79,6 +83,10 @@ class Setup:
         has_declined = local.read_json(self.profile_path).get("declined_conversations")
         return options.capture_conversations or (is_near and not has_declined)
 
+    def declines_errors(self) -> bool:
+        has_declined = local.read_json(self.profile_path).get(permission.DECLINED)
+        return self.options.no_errors or (bool(has_declined) and not self.options.capture_errors)
+
     def carry_out(self) -> None:
         if self.options.remove:
             changes = self.changes()
@@ -110,6 +118,10 @@ class Setup:
             profile["conversations_since"] = (is_same_server and stored.get("conversations_since")) or time.time()
         elif self.options.no_conversations or stored.get("declined_conversations"):
             profile["declined_conversations"] = True
+        if self.declines_errors():
+            profile[permission.DECLINED] = True
+        elif self.keeps_conversations():
+            profile[permission.SINCE] = (is_same_server and stored.get(permission.SINCE)) or time.time()
         if self.options.url:
             profile |= {"url": self.options.url, "token": self.options.token}
             if self.options.capture:
@@ -223,6 +235,8 @@ def _about_conversations(setups: list[Setup], url: str | None) -> str:
         "with credentials masked and anything in <private>…</private> left out.",
         "To keep none, connect with --no-conversations, or run `git config wakeiq.capture false` in a repository.",
     ]
+    if not all(setup.declines_errors() for setup in setups):
+        lines.append(f"{permission.NOTICE}\nAgents learn from them. To keep none, connect with --no-errors.")
     if past := sum(not formats.is_subagents(path) for path in formats.known_transcripts()):
         lines.append(
             f"Past sessions on this machine: {past:,}. `wakeiq import --sessions` brings them in, if you wish."

@@ -109,6 +109,7 @@ class ClaudeCodeReader(Reader):
         is_an_answer = self.open_questions.pop(result["tool_use_id"], None) is not None
         if row.get("userFeedback") or (result.get("is_error") and output.startswith(_REFUSAL)):
             self.next_prompt_follows = INTERRUPTION if row.get("toolCallEnded") else REJECTION
+            self.stretch.was_rejected(command or "")
             reason = row.get("userFeedback") or output.partition(_BEFORE_THEIR_WORDS)[2]
             if not is_notice(reason):
                 self.prompt(without_wrappers(reason), at, key)

@@ -158,6 +158,7 @@ class CodexReader(Reader):
         if item.get("status") == "declined":
             self.open_calls.pop(item["id"], None)
             self.next_prompt_follows = REJECTION
+            self.stretch.was_rejected(_line(item.get("command", "")))
         elif item["type"] == "CommandExecution":
             self.open_calls.pop(item["id"], None)
             self.stretch.starts(_line(item["command"]), (item.get("cwd") or "").removeprefix("file://"))

@@ -63,6 +63,7 @@ class CopilotReader(Reader):
             self.answer(data.get("summary") or "", row["timestamp"], row["id"])
         elif kind == "permission.completed" and data["result"]["kind"] == "denied-interactively-by-user":
             self.next_prompt_follows = REJECTION
+            stretch.was_rejected(self.open_calls.pop(data.get("toolCallId"), ""))
             self.prompt(data["result"].get("feedback") or "", row["timestamp"], row["id"])
         elif kind == "human_response.recorded" and data["response"].get("responseKind") == "ask_user":
             self.prompt(_chosen(data["response"]), row["timestamp"], row["id"])
@@ -77,6 +78,8 @@ class CopilotReader(Reader):
             if told := result.get("detailedContent") or result.get("content"):
                 command = copilot.shell_result(line, told)
                 stretch.ran(line, command.output, command.exit_status)
+            elif error := data.get("error"):
+                stretch.was_refused(line, error["message"])
 
     def _take_header(self, data: dict) -> None:
         stretch, context = self.stretch, data.get("context") or {}

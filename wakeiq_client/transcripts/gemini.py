@@ -83,6 +83,7 @@ class GeminiReader(Reader):
         for call in row.get("toolCalls", []):
             if call.get("status") == "cancelled":
                 self.next_prompt_follows = REJECTION
+                self.stretch.was_rejected(call.get("args", {}).get("command", ""))
             elif call.get("result"):
                 self._take_call(call)
 
@@ -90,7 +91,9 @@ class GeminiReader(Reader):
         tool, arguments = call["name"], call["args"]
         told = call["result"][0]["functionResponse"]["response"].get("output", "")
         self.stretch.starts(arguments["command"] if tool in Gemini.shell_tools else "", arguments.get("dir_path") or "")
-        if tool in Gemini.shell_tools:
+        if tool in Gemini.shell_tools and (error := call["result"][0]["functionResponse"]["response"].get("error")):
+            self.stretch.was_refused(arguments["command"], without_hook_text(error))
+        elif tool in Gemini.shell_tools:
             command = shell_result(arguments["command"], without_hook_text(told))
             self.stretch.ran(command.line, command.output, command.exit_status)
         elif tool in Gemini.reading_tools or tool in Gemini.editing_tools:

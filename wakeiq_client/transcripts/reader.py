@@ -52,6 +52,7 @@ class Reader:
         self.is_subagent: bool = state.get("is_subagent", False)
         self.notes: dict = state.get("notes", {})  # whatever else a format must carry to the next read; never text
         self.stretch = Stretch(self.client, consent, state.get("failing_tests"))
+        self.stretch.attempts.go_on_from(state.get("attempts", {}))
         for name in state.keys() & _LASTING:
             setattr(self.stretch, name, state[name])
         self.stretch.current_folder = self.stretch.current_folder or self.stretch.folder
@@ -75,6 +76,7 @@ class Reader:
             "is_subagent": self.is_subagent,
             "notes": self.notes,
             "failing_tests": self.stretch.failing_tests,
+            "attempts": self.stretch.attempts.state() if self.stretch.is_recording else {},
         } | {name: getattr(self.stretch, name) for name in _LASTING}
 
     def going_on(self) -> Self:
@@ -174,6 +176,7 @@ class Reader:
     def _take_if_sound(self, row: dict) -> None:
         """One wrong name would have the server refuse all that is sent with it."""
         stretch = self.stretch
+        stretch.time = str(row.get("timestamp") or stretch.time)
         if self._since:
             with suppress(KeyError, ValueError):  # a row without a time goes with the one before it
                 stretch.is_before_consent = datetime.fromisoformat(row["timestamp"]).timestamp() < self._since

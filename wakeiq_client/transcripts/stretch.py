@@ -7,6 +7,7 @@ from datetime import datetime
 
 from wakeiq_client import commands, limits
 from wakeiq_client.consent import Consent
+from wakeiq_client.failures.attempts import Attempts
 from wakeiq_client.masking import mask
 from wakeiq_client.private import without_private
 from wakeiq_client.transcripts import paths
@@ -44,6 +45,8 @@ class Stretch:
         self.commits: list[dict] = []
         self.failing_tests = failing_tests or []
         self.has_test_news = False
+        self.attempts = Attempts(since=consent.errors_since if consent else None)
+        self.time = ""  # of the row at hand
         # The rows that were not taken, each as its place and why.
         self.problems: list[tuple[str, str]] = []
         self._consent = consent
@@ -91,6 +94,8 @@ class Stretch:
         """`key` is the same wherever the agent repeats this turn, as in a fork. One with none is known by its text."""
         if not (self.is_recording and (text := cleaned(text))):
             return None
+        if role == AGENT:
+            self.attempts.agent_spoke(_checked(at))
         if role == PERSON and self._has_no_person():
             role = SCRIPT
         turn = {"role": role, "text": text, "at": _checked(at), "key": str(key)[: limits.NAME_CHARS]}
@@ -107,12 +112,25 @@ class Stretch:
         self._entered(os.path.dirname(path))
         if self.is_recording:
             (self.files_changed if changed else self.files_read)[path] = None
+            if changed:
+                self.attempts.edited(path, self.folder)
+
+    def was_refused(self, command: str, message: str) -> None:
+        """By a hook or a permission, so that it never ran."""
+        if self.is_recording:
+            self.attempts.ran(command, message, 1, self.time, self.folder)
+
+    def was_rejected(self, command: str) -> None:
+        """By the person."""
+        if self.is_recording:
+            self.attempts.was_rejected(command)
 
     def ran(self, command: str, output: str, exit_status: int | None) -> None:
         if not self.is_recording:
             return
         from wakeiq_client import suite_runs
 
+        self.attempts.ran(command, output, exit_status, self.time, self.folder)
         failing = suite_runs.still_failing(self.failing_tests, command, output, exit_status)
         self.has_test_news |= failing != self.failing_tests
         self.failing_tests = failing
@@ -128,7 +146,7 @@ class Stretch:
     @property
     def has_news(self) -> bool:
         work = self.files_read or self.files_changed or self.commits or self.has_test_news
-        return bool(self.turns or self.rewound or work)
+        return bool(self.turns or self.rewound or work or self.attempts.has_news)
 
     def arguments(self, root: str) -> dict:
         """For /sessions/capture, beside the project. Files are named from the repository's `root`."""
@@ -145,7 +163,7 @@ class Stretch:
             "commits": self.commits[-_MOST_FILES:],
             # A subagent that ran no tests must not clear those of its session.
             "failing_tests": failing_tests if self.has_test_news else None,
-        }
+        } | self.attempts.arguments()
 
     def requests(self, root: str) -> Iterator[dict]:
         """The same, in parts that the server takes."""

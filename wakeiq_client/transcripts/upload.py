@@ -9,6 +9,7 @@ from wakeiq_client import adapters, transport
 from wakeiq_client.capture import PIECE_BYTES
 from wakeiq_client.connection import Connection, ServerError, profiles
 from wakeiq_client.consent import Consent
+from wakeiq_client.failures import permission
 from wakeiq_client.repository import Repository, remote_path
 from wakeiq_client.transcripts import formats, past
 
@@ -22,6 +23,7 @@ class Choices:
     dry_run: bool = False
     capture_conversations: bool = False
     yes: bool = False
+    no_errors: bool = False
 
 
 def upload(connection: Connection, choices: Choices, remarks: past.Remarks) -> str:
@@ -30,7 +32,9 @@ def upload(connection: Connection, choices: Choices, remarks: past.Remarks) -> s
     files = formats.known_transcripts()
     if not (is_near or choices.capture_conversations):
         files = _of_consenting_agents(connection, files, remarks)
-    consent = Consent(connection.folder, remembers=not choices.dry_run)
+    consent = Consent(connection.folder, remembers=not choices.dry_run, errors_since=None if choices.no_errors else 0)
+    if not choices.no_errors:
+        remarks.notice(permission.NOTICE_OF_AN_IMPORT)
     if choices.dry_run or not is_near:
         counts = _count_by_project(files, Consent(connection.folder, remembers=False), choices)
         listed = "".join(f"\n  {name}: {count:,}" for name, count in sorted(counts.items())) or " none"
@@ -49,7 +53,8 @@ def upload(connection: Connection, choices: Choices, remarks: past.Remarks) -> s
                 raise
             remarks.skip(file.name, str(error))
     by_project = ", ".join(f"{count:,} in `{name}`" for name, count in sorted(added.items()))
-    return f"Turns added at {connection.url}: {by_project or 'none'}."
+    learned = "" if choices.no_errors else f" What they teach is at {connection.url}/playbooks."
+    return f"Turns added at {connection.url}: {by_project or 'none'}.{learned}"
 
 
 def _of_consenting_agents(connection: Connection, files: list[Path], remarks: past.Remarks) -> list[Path]:
@@ -91,6 +96,8 @@ def _send(
         if not (project := _project_of(piece, consent, choices)):
             remarks.skip(file.name, "it does not say where it ran. Give --project.")
             break
+        if piece.stretch.client in permission.declined_for(connection.folder):
+            piece.stretch.attempts.drop_news()
         for arguments in piece.stretch.requests(piece.root):
             taken = connection.post("/sessions/capture", project | arguments)
             added[taken["project"]] += taken["added"]
