@@ -1,14 +1,14 @@
 """Failed commands arrive from hooks and imports, as far as the person has agreed."""
 
 import json
+import shutil
 
 import pytest
 
-from tests.client.conftest import connected as connected
 from tests.client.conftest import remote as remote
 from tests.client.conftest import repository as repository
 from tests.client.hooks import Hooks
-from tests.doors import Installation, eventually, git
+from tests.doors import eventually, git
 from tests.lessons.conftest import MISSING_SCRIPT, lessons
 from tests.sessions.conftest import Transcript
 from wakeiq_client.failures import permission
@@ -71,7 +71,6 @@ def test_no_errors_holds_until_it_is_taken_back(install, remote, repository, age
 def test_an_upgrade_turns_nothing_on(install, remote, repository, agent):
     wakeiq = install()
     wakeiq.run("connect", "claude-code", *remote)
-    (wakeiq.data_dir / "errors.json").unlink(missing_ok=True)
     profile = wakeiq.data_dir / "clients/claude-code.json"
     profile.write_text(json.dumps({k: v for k, v in json.loads(profile.read_text()).items() if k != permission.SINCE}))
     live(wakeiq, repository, "footer", "claude-code")
@@ -81,8 +80,8 @@ def test_an_upgrade_turns_nothing_on(install, remote, repository, agent):
     assert fixes_in(agent) == [1]
 
 
-def test_a_new_data_folder_keeps_them_but_not_for_another_machine(tmp_path):
-    wakeiq = Installation(tmp_path / "new", WAKEIQ_EMBEDDING_MODEL="none")
+def test_a_new_data_folder_keeps_them_but_not_for_another_machine(install):
+    wakeiq = install(first_run=True)
     wakeiq.run("token", "list")
     assert permission.since(str(wakeiq.data_dir), {}, is_near=True) == 0
     assert permission.since(str(wakeiq.data_dir), {}, is_near=False) is None
@@ -114,6 +113,16 @@ def test_importing_again_adds_the_lessons_and_says_so(install, past, repository)
     assert ADVICE in printed
     wakeiq.run("import", past, "--project", PROJECT)
     assert wakeiq.sql("SELECT count(*) FROM brain_failure") == [(2,)]
+
+
+def test_past_sessions_teach_a_server_elsewhere(install, remote, past, agent):
+    wakeiq = install()
+    shutil.copytree(past, wakeiq.home / ".claude/projects/-api")
+    wakeiq.run("connect", "claude-code", *remote)
+    wakeiq.run("import", "--sessions", "--no-errors")
+    assert fixes_in(agent) == []
+    assert f"{remote[1]}/playbooks" in wakeiq.run("import", "--sessions")
+    assert fixes_in(agent) == [2]
 
 
 def test_an_import_keeps_to_what_was_declined(install, past, repository):
