@@ -76,7 +76,7 @@ def test_the_examples_run(page, install):
     reader = Reader(install())
     steps = {"sh": reader.sh, "python": reader.python, "text output": reader.output}
     for kind, code in FENCE.findall((DOCS / page).read_text()):
-        if kind not in ("sh not-run", "ini"):
+        if kind not in ("sh not-run", "python not-run", "ini"):
             steps[kind](code)
 
 
@@ -140,7 +140,7 @@ def test_every_option_is_documented(command):
 
 
 def test_every_job_is_documented():
-    assert [name for name in all_jobs() if f"| `{name}` |" not in (DOCS / "architecture.md").read_text()] == []
+    assert [name for name in all_jobs() if f"| `{name}` |" not in REFERENCE.read_text()] == []
 
 
 def test_what_a_page_or_a_message_says_to_type_exists():
