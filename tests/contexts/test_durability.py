@@ -16,7 +16,7 @@ from wakeiq.storage import db
 WRITER = """
 import sys, django
 django.setup()
-from brain.operations.saves import save_context
+from brain.notes.operations.saves import save_context
 from wakeiq.management.base import caller_named
 for number in range(25):
     save_context(caller_named(None), project="shop", content=f"note {number} of process {sys.argv[1]}")
