@@ -40,10 +40,13 @@ settings.load_profile("quick")
 _numbers = itertools.count()
 
 
+# The first uses no database, and what Chromium adds to the tests of a page is the same on any.
+collect_ignore = ["test_growth.py", "browser"] if os.environ.get("TEST_POSTGRES") else []
+
+
 def pytest_collection_modifyitems(items):
     if os.environ.get("TEST_POSTGRES"):
         # Those with their own processes bring their own database, and run in the other pass.
-        # What Chromium adds to the tests of a page is the same on any database.
         on_the_server = [item for item in items if "port" in item.fixturenames and "install" not in item.fixturenames]
         items[:] = [item for item in on_the_server if item.path.parent.name != "browser"]
 

@@ -3,6 +3,7 @@
 Nothing of WakeIQ is loaded ahead, so each fork reads its own settings as a new process would.
 """
 
+import gc
 import multiprocessing
 import os
 import sys
@@ -38,6 +39,7 @@ class Fork:
 
 
 def _main(arguments, environment, folder, stdout, stderr):
+    gc.freeze()  # or a collection would walk, and so copy, all that was loaded ahead
     os.environ.clear()
     os.environ.update(environment)
     time.tzset()

@@ -1,6 +1,7 @@
 """The real settings, on a throwaway data folder. With TEST_POSTGRES=1, on a throwaway PostgreSQL."""
 
 import atexit
+import gc
 import os
 import shutil
 import sys
@@ -15,6 +16,7 @@ for _name in list(os.environ):
 # Or each process that a test starts would compile the project again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+gc.set_threshold(100_000)  # at Python's 700, looking for garbage is a good part of the time
 # No test cuts the power, and on a disk SQLite's commits take a third of the time.
 _IN_MEMORY = "/dev/shm" if Path("/dev/shm").is_dir() and shutil.disk_usage("/dev/shm").free > 2**30 else None
 os.environ.update(WAKEIQ_DATA_DIR=tempfile.mkdtemp(prefix="wakeiq-test-", dir=_IN_MEMORY), OPENBLAS_NUM_THREADS="1")

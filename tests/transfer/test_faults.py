@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import subprocess
 import sys
 from contextlib import suppress
@@ -17,10 +18,11 @@ def test_no_acknowledged_write_is_lost_to_kill_9():
 
 
 @pytest.fixture
-def small_disk(tmp_path):
+def small_disk(tmp_path, first_database):
     (disk := tmp_path / "disk").mkdir()
     if os.geteuid() or subprocess.run(["mount", "-t", "tmpfs", "-o", "size=6m,mode=700", "tmpfs", disk]).returncode:
         pytest.skip("mounting a small disk needs root")
+    shutil.copy(first_database, disk)
     yield disk
     subprocess.run(["umount", "--lazy", disk], check=True)
 
