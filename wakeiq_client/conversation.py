@@ -10,7 +10,8 @@ from wakeiq_client.place import Place
 from wakeiq_client.session import Session
 
 # What a session's start reads and sends before its briefing. A process of its own does the rest.
-_BYTES_BEFORE_A_BRIEFING, _ENTRIES_BEFORE_A_BRIEFING = 2**20, 5
+_BYTES_BEFORE_A_BRIEFING = 2**20
+_ENTRIES_BEFORE_A_BRIEFING = 5
 _SWITCHING_WORDS = ("checkout", "switch", "branch")
 
 

@@ -4,7 +4,11 @@ They are plain classes because importing `dataclasses` would take longer than th
 """
 
 # STOP: the agent, or a subagent, has finished an answer.
-START, PROMPT, TOOL, STOP, COMPACTION = "start", "prompt", "tool", "stop", "compaction"
+START = "start"
+PROMPT = "prompt"
+TOOL = "tool"
+STOP = "stop"
+COMPACTION = "compaction"
 
 
 class Command:

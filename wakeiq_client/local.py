@@ -8,7 +8,8 @@ from contextlib import suppress
 
 DEFAULT_PORT = 8765
 SERVER_LOCK = "serve.lock"
-_STARTING_SECONDS, _WARMING_UP_SECONDS = 10, 30
+_STARTING_SECONDS = 10
+_WARMING_UP_SECONDS = 30
 _LAUNCH = "import subprocess, sys; subprocess.Popen(sys.argv[1:], start_new_session=True)"
 # A hook inherits the settings of whatever project the user is working on. None of them is meant for WakeIQ.
 _LLM_SETTINGS = ("LLM_PROVIDER", "OPENAI_", "LMSTUDIO_")

@@ -13,8 +13,10 @@ from wakeiq_client import __version__, local, lockfiles
 from wakeiq_client.git_settings import git_environment, short_hash
 from wakeiq_client.repository import Repository
 
-_LEVELS, _FOLDERS_A_LEVEL = 4, 500
-_PARSED_AT_ONCE_BYTES, _PATIENCE_SECONDS = 100_000, 0.35
+_LEVELS = 4
+_FOLDERS_A_LEVEL = 500
+_PARSED_AT_ONCE_BYTES = 100_000
+_PATIENCE_SECONDS = 0.35
 
 Entry = tuple[str, str, bool]  # a path, its git object if it has one, and whether it is a folder
 

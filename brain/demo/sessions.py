@@ -17,7 +17,8 @@ from wakeiq.accounts.access import Caller
 from wakeiq.storage import db
 from wakeiq_client.shared import attempts
 
-_ANSWER_TAKES, _READING_TAKES = timedelta(minutes=9), timedelta(minutes=4)
+_ANSWER_TAKES = timedelta(minutes=9)
+_READING_TAKES = timedelta(minutes=4)
 
 
 @dataclass(frozen=True)
