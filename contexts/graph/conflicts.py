@@ -31,7 +31,7 @@ def may_be_in_doubt(context: Context) -> bool:
 
 def between(earlier: Context, later: Context, likeness: float = 0) -> str:
     """Why, or nothing. Only a note or a person's own words can put a note in doubt."""
-    if not may_be_in_doubt(earlier) or _is_a_report(later) or later.source == "changelog":
+    if not may_be_in_doubt(earlier) or _is_a_report(later) or later.origin == Origin.CHANGELOG:
         return ""
     if reason := contradictions.between(earlier, later):
         return reason
