@@ -4,7 +4,12 @@ from django import template
 from django.utils.html import escape
 from django.utils.safestring import mark_safe
 
+from brain.hooks import health
+from brain.reviews import queue
+
 register = template.Library()
+register.simple_tag(health.agents_of)
+register.simple_tag(queue.count, name="review_count")
 
 _QUOTATION_OR_CODE = re.compile(r"“[^”]*”|`([^`]+)`")
 
