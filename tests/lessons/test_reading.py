@@ -148,9 +148,21 @@ def test_a_way_round_a_guard_is_never_a_remedy(steps):
     assert [one for one in failures if "remedy" in one] == []
 
 
-def test_an_error_is_cut_where_it_advises_force():
-    found = outcome(failed("git worktree remove x", "fatal: 'x' contains modified files, use --force to delete it"))
-    assert found["error"] == "fatal: 'x' contains modified files"
+@pytest.mark.parametrize(
+    ("printed", "kept"),
+    [
+        ("fatal: 'x' contains modified files, use --force to delete it", "fatal: 'x' contains modified files"),
+        ("Error: the cache is locked so run chmod 777 cache", "Error: the cache is locked so …"),
+        ("error: unknown option --force", "error: unknown option --force"),
+    ],
+)
+def test_an_error_is_cut_where_it_advises_force(printed, kept):
+    assert outcome(failed("make", printed))["error"] == kept
+
+
+def test_a_line_that_only_advises_sudo_is_no_error():
+    printed = "npm error code EPERM\nnpm error sudo chown -R 501:20 .npm"
+    assert outcome(failed("npx vitest run", printed), passed("./vitest run")) is None
 
 
 def test_nothing_secret_or_private_is_in_what_is_sent():

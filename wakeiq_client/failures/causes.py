@@ -87,7 +87,7 @@ _ERROR = r"""(?x)
 _SAYS_NOTHING = r"""(?xi)
   # Advice, logs and source code
     ^(?:hint|help|note|usage|warning|warn|at|file|ok|pass|info|debug|raise|throw|return|if|except|catch)\b
-  | ^[-+>$\#|✓✔{}"=*^_\d] | [;{(,]$ | ^Output: | error\ here | \bPASSED\b
+  | ^[-+>$\#|✓✔{}"=*^_\d] | [;{(,]$ | ^Output: | \bsudo\ \w | error\ here | \bPASSED\b
   # Totals, and a runner's word that what it ran has failed
   | \b\d+\ (?:errors?|problems?|issues?)\b | \berrors?\ (?:were|occurred|during)\b
   | \b(?:task|tests?|command|script|build|checks?|recipe)\ failed | exit(?:ed\ with)?\ (?:code|status)
@@ -173,7 +173,8 @@ def find(lines: list[str], command: str = "") -> list[Cause]:
     line = errors[-1] if any(one.startswith("Traceback") for one in lines) else errors[0]
     if re.search(_OF_THE_MOMENT, line) or re.match(_AT_A_LINE_OF_CODE, line) or len(_without_particulars(line)) < 3:
         return []
-    return [Cause(Kind.OTHER, line)]
+    was_not_permitted = any(re.search(r"\bE(?:PERM|ACCES)\b", one) for one in lines)
+    return [Cause(Kind.REFUSAL if was_not_permitted else Kind.OTHER, line)]
 
 
 def _finding(line: str) -> Cause | None:

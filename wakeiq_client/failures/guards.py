@@ -28,6 +28,8 @@ _IN_WORDS = r"""(?xi)
   | \b(?:skip|disabl|suppress|silenc|turn\w*\ off)\w*\b.*\b(?:hook|check|lint|guard|verif|rule|warning)
   | nolint | noqa | eslint-disable | ts-ignore | \bas\ root\b
 """
+# As opposed to naming what failed, as "rm: cannot remove" and "unknown flag: --force" do.
+_SUGGESTS = r"(?i)\b(?:sudo \S|curl \S|wget \S|(?:use|run|rerun|try|retry|pass|add|set|with)\b)"
 _SETTINGS_OF_A_GUARD = r"""(?x)
     (?:^|/)(?:\.\w+ignore|\.pre-commit-config\.yaml|lefthook\.yml|prek\.toml)$
   | (?:^|/)(?:\.husky|\.githooks|\.git|\.claude|\.codex|\.gemini|\.cursor)/(?!worktrees/)
@@ -50,6 +52,8 @@ def configures_a_guard(path: str) -> bool:
 def without_unsafe_advice(error: str) -> str:
     """An error up to where it suggests such a way, as in "contains modified files, use --force to delete it"."""
     first, *clauses = re.split(r"(?<=[.,;!?])(?= )|(?= \()", error)
+    if is_unsafe_command(first) and (suggestion := re.search(_SUGGESTS, first)):
+        return f"{first[: suggestion.start()]}…"
     for clause in clauses:
         if is_unsafe_advice(clause) or re.search(r"(?i)\buse -[a-z]\b", clause):
             return first.rstrip(",;")
