@@ -16,6 +16,7 @@ from wakeiq_client.shared import attempts, causes, guards
 _FAILURES_READ = 50
 _MOST_TOLD = 2
 _EXPLANATION_CHARS = 300
+_IN_ANY_ERROR = frozenset("error fatal failed found unknown cannot with from this that".split())
 # A hook may have sent the turn, with its own clock's time, before the transcript had it.
 _SENT_WITHIN = timedelta(seconds=10)
 
@@ -77,4 +78,18 @@ def _explanation(caller: Caller, failure: Failure) -> str:
         return ""
     said = Context.objects.values_list("content", flat=True).get(id=min(fitting)[1])
     opening = re.sub(r"(?s)```.*?(?:```|$)", "", said)[: 2 * _EXPLANATION_CHARS]
-    return "" if guards.is_unsafe_advice(opening) or only_announces(said) else opening.strip()
+    if guards.is_unsafe_advice(opening) or only_announces(said) or not _bears_on(failure, opening):
+        return ""
+    return opening.strip()
+
+
+def _bears_on(failure: Failure, said: str) -> bool:
+    """An agent explains its edits. After a mere change of command it has often gone on to something else."""
+    if failure.files:
+        return True
+    telling = _words(failure.error) | (_words(failure.fix) - _words(failure.command))
+    return not telling.isdisjoint(_words(said[:_EXPLANATION_CHARS]))
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]{4,}", text.lower())) - _IN_ANY_ERROR

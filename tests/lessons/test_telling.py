@@ -130,6 +130,15 @@ def test_the_explanation_goes_with_its_turn(agent):
     assert at_error(agent, TOO_MANY % 1)["text"].endswith("edits to `tests/conftest.py`.")
 
 
+@pytest.mark.parametrize(
+    ("afterwards", "is_told"),
+    [("The script is named verify.", True), ("The footer wraps now.", False)],
+)
+def test_what_was_said_after_another_command_is_told_if_it_bears_on_it(agent, afterwards, is_told):
+    work(agent, "footer", *WRONG_SCRIPT, said(afterwards))
+    assert (f"The agent said: “{afterwards}”" in at_error(agent, MISSING_SCRIPT)["text"]) == is_told
+
+
 def test_an_explanation_that_turns_a_guard_off_is_left_out(agent):
     work(agent, "suite", LEAK[0], said("I will run it with the sandbox disabled."), *LEAK[1:])
     assert at_error(agent, TOO_MANY % 1)["text"].endswith("edits to `tests/conftest.py`.")
