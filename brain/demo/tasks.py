@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from brain.demo.notes import PROJECT, as_agent
 from brain.notes.operations.saves import save_context
-from brain.tasks import lifecycle as tasks
+from brain.tasks import lifecycle
 from brain.tasks.models import Task
 from brain.tasks.operations import complete_task, create_task, fail_task
 from wakeiq.accounts.access import Caller
@@ -34,4 +34,4 @@ def hand_on(caller: Caller, saved: dict[str, str], now: datetime) -> None:
 
     create("Try Vite 7 on Node 22. It is done when the build passes without the image patch.", "vite", _BUILDER, 19)
     held = create("Send a gift card's share of a partial refund back to the card.", "refunds", _BUILDER, 1)
-    tasks.claim(builder, _BUILDER, held, PROJECT)
+    lifecycle.claim(builder, _BUILDER, held, PROJECT)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AwareDatetime, Field
 
-from brain.hooks import health as hook_health
+from brain.hooks import health
 from brain.indexing import follow_up
 from brain.lessons import telling
 from brain.models import Occasion
@@ -244,5 +244,5 @@ class ReportHooks(Arguments):
 def report_hook_health(caller: Caller, args: ReportHooks) -> Result:
     """Say when each hook of an agent last worked, and what last went wrong. Only its member is shown that."""
     hooks = [HookStatus(record.hook, record.worked_at, record.failed_at, record.problem) for record in args.hooks]
-    hook_health.store(caller, args.machine, args.client, hooks)
+    health.store(caller, args.machine, args.client, hooks)
     return Result()

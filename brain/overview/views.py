@@ -4,7 +4,7 @@ from django.db.models import Count, Max, OuterRef, Subquery
 from django.http import HttpResponse
 
 from brain import demo
-from brain.hooks import health as hook_health
+from brain.hooks import health
 from brain.models import Session
 from brain.overview import first_steps
 from brain.prediction import usage
@@ -32,7 +32,7 @@ _RECALLED = 4
 def overview_page(request: PageRequest) -> HttpResponse:
     caller = request.caller
     usage.flush()
-    agents, recent = hook_health.agents_of(caller), _newest(caller)
+    agents, recent = health.agents_of(caller), _newest(caller)
     waiting = queue.count(caller)
     withheld = Bullet.objects.within(caller).withheld()
     open_tasks = Task.objects.within(caller).open()

@@ -6,8 +6,7 @@ from django.utils import timezone
 from pydantic import Field
 
 from brain.recall.operations.briefing import prime_context
-from brain.tasks import entries
-from brain.tasks import lifecycle as tasks
+from brain.tasks import entries, lifecycle
 from brain.tasks.entries import TaskEntry
 from brain.tasks.models import Task
 from wakeiq import projects
@@ -47,7 +46,7 @@ class CreateTask(InProject):
 def create_task(caller: Caller, args: CreateTask) -> TaskResult:
     """Leave work for another agent or a later session."""
     task = Task(objective=args.objective, requested_by=args.requested_by or caller.name, assigned_to=args.assigned_to)
-    stored, notes = tasks.create(caller, args.project, task, args.source_context_id)
+    stored, notes = lifecycle.create(caller, args.project, task, args.source_context_id)
     return _result(caller, stored, notes)
 
 
@@ -81,16 +80,16 @@ def _claimed_text(result: Claimed, layout: Layout) -> list[str]:
 def claim_task(caller: Caller, args: ClaimTask) -> Claimed:
     """Take a task, with a briefing for it. No other agent gets it while you keep calling."""
     if args.task_id:
-        task: Task | None = tasks.claim(caller, args.agent, args.task_id, args.project)
+        task: Task | None = lifecycle.claim(caller, args.agent, args.task_id, args.project)
     else:
-        task = tasks.claim_next(caller, args.agent, args.project)
+        task = lifecycle.claim_next(caller, args.agent, args.project)
     # If the reply to an earlier claim was lost, the agent would renew that claim for ever without knowing.
-    held = tasks.held_by(caller, args.agent).exclude(id=task.id if task else 0)
+    held = lifecycle.held_by(caller, args.agent).exclude(id=task.id if task else 0)
     others = held.values_list("uid", flat=True)[:_MOST_NAMED]
     notes = [f"You still hold {', '.join(others)}. get_tasks shows what you have yet to end."] if others else []
     if not task:
         # An agent can only guess the name by which another has called it.
-        if awaited := tasks.awaited_agents(caller, args.project, _MOST_NAMED):
+        if awaited := lifecycle.awaited_agents(caller, args.project, _MOST_NAMED):
             names = ", ".join(f"`{one_line(name)}`" for name in awaited)
             notes.append(f"Tasks wait for {names}. If that is you, claim under that name.")
         return Claimed(task=None, notes=notes)
@@ -162,7 +161,7 @@ class CompleteTask(EndTask):
 @operation("POST /tasks/{task_id}/complete", effect="adds", toolset="tasks", text=_task_text)
 def complete_task(caller: Caller, args: CompleteTask) -> TaskResult:
     """End a task as done. Its results are linked to the context that called for it."""
-    return _result(caller, tasks.complete(caller, args.task_id, args.agent, args.result_context_ids))
+    return _result(caller, lifecycle.complete(caller, args.task_id, args.agent, args.result_context_ids))
 
 
 class FailTask(EndTask):
@@ -172,7 +171,7 @@ class FailTask(EndTask):
 @operation("POST /tasks/{task_id}/fail", effect="adds", toolset="tasks", text=_task_text)
 def fail_task(caller: Caller, args: FailTask) -> TaskResult:
     """End a task that cannot be done, and say why."""
-    return _result(caller, tasks.fail(caller, args.task_id, args.agent, args.reason))
+    return _result(caller, lifecycle.fail(caller, args.task_id, args.agent, args.reason))
 
 
 def _require_person(caller: Caller) -> None:
@@ -185,7 +184,7 @@ def _require_person(caller: Caller) -> None:
 def reopen_task(caller: Caller, args: OfTask) -> TaskResult:
     """Queue a task again, whether it is held or has ended."""
     _require_person(caller)
-    return _result(caller, tasks.reopen(caller, args.task_id))
+    return _result(caller, lifecycle.reopen(caller, args.task_id))
 
 
 class ReassignTask(OfTask):
@@ -196,18 +195,18 @@ class ReassignTask(OfTask):
 def reassign_task(caller: Caller, args: ReassignTask) -> TaskResult:
     """Give an open task to another agent. Whoever else holds it loses it."""
     _require_person(caller)
-    return _result(caller, tasks.reassign(caller, args.task_id, args.assigned_to))
+    return _result(caller, lifecycle.reassign(caller, args.task_id, args.assigned_to))
 
 
 @operation("POST /tasks/{task_id}/cancel", effect="changes")
 def cancel_task(caller: Caller, args: OfTask) -> TaskResult:
     """End an open task as failed, whoever holds it. It can be reopened."""
     _require_person(caller)
-    return _result(caller, tasks.cancel(caller, args.task_id))
+    return _result(caller, lifecycle.cancel(caller, args.task_id))
 
 
 @operation("DELETE /tasks/{task_id}", effect="destroys")
 def erase_task(caller: Caller, args: OfTask) -> Result:
     """Remove a task that has ended, for good. Its results stay."""
-    tasks.erase(caller, args.task_id)
+    lifecycle.erase(caller, args.task_id)
     return Result()
