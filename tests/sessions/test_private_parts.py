@@ -3,7 +3,7 @@
 from brain.models import Briefing, Use
 from brain.prediction import usage
 from tests.doors import Agent, ago
-from tests.sessions.conftest import said
+from tests.sessions.conftest import capture, said
 from wakeiq.accounts.access import caller_for_member
 from wakeiq.team import members, tokens
 
@@ -15,6 +15,14 @@ def summarise(agent, summary):
 def test_a_summary_loses_its_private_part(agent):
     summarise(agent, "Moved the carts <private>for Zanzibar</private>")
     assert said(agent) == ["Moved the carts"]
+
+
+def test_a_summary_is_told_from_a_turn_whatever_the_client_is_called(agent, person):
+    capture(agent, "Where do the carts go?", "The carts go to PostgreSQL.", client="compaction")
+    summarise(agent, "Moved the carts")
+    turns = agent.load_context(turns=True)["contexts"]
+    is_labelled = {one["summary"]: "A session's summary" in person.get(f"/contexts/{one['id']}").text for one in turns}
+    assert [summary for summary in is_labelled if is_labelled[summary]] == ["Moved the carts"]
 
 
 def test_a_wholly_private_summary_is_not_kept(agent):
