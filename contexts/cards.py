@@ -62,6 +62,9 @@ class Card(Record):
     branch: str | None = Field(None, description="Of a turn that was said on a branch which may never be merged.")
     fate: str | None = Field(None, description='Of a turn whose work did not last, such as "not merged".')
     later: list["Card"] | None = Field(None, description="Later contexts on the same subject. They may outdate it.")
+    asked: str | None = Field(None, description="Of an agent's turn that was found by the question which it answers.")
+    correction: "Card | None" = Field(None, description="Of an agent's turn: the person's next words, if they object.")
+    last_word: list["Card"] | None = Field(None, description="Of the best turn: late turns that may end its subject.")
     replaces: "Card | None" = Field(None, description="The superseded context whose words matched.")
     # For wording a reply.
     short_content: str | None = Field(None, exclude=True)  # None if it is longer than an excerpt

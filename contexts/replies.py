@@ -9,6 +9,7 @@ _RATIONALE_CHARS = 300
 _TITLE_CHARS = 120
 _REPLACED_CHARS = 140
 _BRANCH_CHARS = 28
+_ASKED_CHARS = 70
 _FOR_THE_SAME_REASON = "NEEDS REVIEW too, since it follows from that."
 _MARKUP_START = re.compile(r"^(?=[#>*+-]|```|~~~)")
 
@@ -101,6 +102,8 @@ def dated(card: Card, layout: Layout, *details: str) -> str:
 def recalled(card: Card, layout: Layout, *details: str, passage: str | None = None) -> str:
     """One item of a briefing or a search, without what goes beneath it."""
     said = words(card, passage)
+    if card.asked:
+        said = f"Asked “{clip(one_line(card.asked), _ASKED_CHARS)}”: {said}"
     if card.rationale and (why := clip(one_line(card.rationale), 200))[:40] not in said:
         said += f" Why: {why}"
     return f"{said} {dated(card, layout, *details)}"
@@ -112,6 +115,8 @@ def beneath(card: Card, layout: Layout, shown: set[str]) -> list[str]:
     if card.replaces and not card.replaces.is_turn:
         old = clip(one_line(card.replaces.summary), _REPLACED_CHARS)
         lines.append(f"It replaced this, which no longer holds: {old}")
+    if card.correction:
+        lines.append(f"Then corrected: {recalled(card.correction, layout)}")
     for later in card.later or ():
         pointer = f"see above, “{clip(one_line(later.summary), 40)}” {dated(later, layout)}"
         its_warning = _FOR_THE_SAME_REASON if warning and card.id in later.review_reason else review(later)

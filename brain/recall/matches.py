@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from brain import queries
+from brain.recall import exchanges
 from brain.reviews import past
 from brain.sessions import fates
 from contexts import cards, search
@@ -41,7 +42,7 @@ def find(projects: Sequence[Project], question: Question, filters: Filters, limi
     found = cards.by_ids(hits, filters.as_of, projects)
     for card in found:
         card.score = round(hits[card.pk].score, 3)
-    return Matches(found, hits)
+    return Matches(exchanges.answer_questions(found, hits, filters), hits)
 
 
 def complete(
@@ -64,7 +65,14 @@ def _complete(project: Project, given: list[Card], matches: Matches, question: Q
     known |= {card.pk: card for card in cards.by_ids(missing, filters.as_of, [project])}
     quoted = {card.pk: card for card in given} | {one: known[one] for one in wanted if one in known}
     search.quote(project, list(quoted.values()), matches.hits, question)
-    _tell_of_their_work(project, [card for card in quoted.values() if card.is_turn and not card.pinned], filters)
+    turns = [card for card in given if card.is_turn and not card.pinned]
+    if turns:
+        exchanges.add_corrections(project, turns, filters)
+    if turns and turns[0] is given[0] and turns[0].pk in matches.hits:
+        hits = [matches.hits[card.pk] for card in matches.cards if card.is_turn and card.project == project.name]
+        turns[0].last_word = exchanges.last_word(project, question, filters, hits)
+    said = [*quoted.values(), *(ending for card in turns for ending in card.last_word or ())]
+    _tell_of_their_work(project, [card for card in said if card.is_turn and not card.pinned], filters)
     if filters.as_of:
         for context_id, reason in past.reasons_at(list(quoted), filters.as_of).items():
             quoted[context_id].review_reason, quoted[context_id].needs_review = reason, bool(reason)

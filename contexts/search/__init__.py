@@ -4,6 +4,7 @@ from contexts.search import terms
 from contexts.search.dialogues import SESSION_GAP_SECONDS
 from contexts.search.excerpts import joined, quote
 from contexts.search.filters import EVERYONE, Filters, State
+from contexts.search.last_word import endings
 from contexts.search.mentions import Mention, related
 from contexts.search.pipeline import Stages, find
 from contexts.search.query import Question
@@ -26,6 +27,7 @@ __all__ = [
     "State",
     "Surroundings",
     "around",
+    "endings",
     "find",
     "is_about_any",
     "joined",

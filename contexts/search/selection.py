@@ -106,6 +106,17 @@ class Selection:
         columns = {name: getattr(slots, name)[rows] for name in Facts.__match_args__ if name != "is_decision"}
         return Facts(**columns, is_decision=is_decision)
 
+    def exchange(self, turn_id: int) -> tuple[int | None, int | None]:
+        """From a turn on: the agent's last turn before the person speaks again, and what the person then says."""
+        slots, own = self._index.slots, int(self._index.slots_of([turn_id])[0])
+        following = own + 1 + np.flatnonzero(slots.session[own + 1 :] == slots.session[own])
+        last = None if slots.by_person[own] else turn_id
+        for slot in following[self._allowed[following]].tolist():
+            if slots.by_person[slot]:
+                return last, int(slots.id[slot])
+            last = int(slots.id[slot])
+        return last, None
+
     def cosines(self, ids: list[int], other_ids: list[int]) -> np.ndarray:
         """Of each context's opening with that of the other context at the same place."""
         vectors = self._index.vectors.at(self._index.slots.first_passage[self._index.slots_of(ids + other_ids)])
