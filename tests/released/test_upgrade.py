@@ -53,8 +53,7 @@ def test_what_a_release_stored_opens_whole(install, release, way):
         agents = team.agents_of(wakeiq, expected["team"]["tokens"])
         assert team.read(agents) == expected["team"]["read"]
         check_that_choices_hold(agents)
-        if way != "export":  # those of this release do not say that a project holds nothing but private sessions
-            assert "payroll" not in str(agents["viewer"].rest("GET", "/projects"))
+        assert "payroll" not in str(agents["viewer"].rest("GET", "/projects"))
 
 
 def check_that_choices_hold(agents):

@@ -37,7 +37,7 @@ class Homes:
             is_a_copy = is_taken or self._options.project or "lasting_ids" not in record
             own = new_lasting_ids() if is_a_copy else ids[:1]
             project = projects.create(self._caller, names[0], lasting_ids=own, is_listed=False)
-        if record.get("is_listed", True):
+        if record.get("is_listed", not self._export.has_only_private_sessions(number)):
             projects.show_to_all(project)
         if not self._options.project:
             self._take_ids(project, ids)

@@ -53,12 +53,18 @@ class Export:
         self.names: dict[int, list[str]] = defaultdict(list)
         # The file was written no earlier than this.
         self.newest = datetime.min.replace(tzinfo=UTC)
+        # The projects that have something for every member to read, and those that have private sessions.
+        self._open: set[int] = set()
+        self._with_private_sessions: set[int] = set()
         self._counts = Counter[Any]()
         self._check()
 
     @property
     def project_count(self) -> int:
         return self._counts[Project]
+
+    def has_only_private_sessions(self, project_number: int) -> bool:
+        return project_number in self._with_private_sessions and project_number not in self._open
 
     def records(self) -> Iterator[tuple[str, Record]]:
         """Each row's table and its values by field. It refers to other rows by their number."""
@@ -105,6 +111,8 @@ class Export:
             self._counts[table.model] += 1
         if name == "project":
             _TEXTS.validate_python(values.get("lasting_ids", []))
+        if name in ("session", "context", "entity", "task", "playbook"):
+            (self._with_private_sessions if values.get("private") else self._open).add(values["project"])
         if name == "project_name":
             self.names[values["project"]].append(values["key"])
         self.newest = max([self.newest, *(values[name] for name in _MOMENTS if values.get(name))])
