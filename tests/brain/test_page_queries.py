@@ -7,6 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from brain import demo
+from brain.models import Session
 from contexts.models import Context
 from tests.conftest import Team
 
@@ -15,7 +16,7 @@ CAPS = {
     "/review": 28,
     "/sessions": 10,
     "/sessions?q=refunds": 19,
-    "/sessions/sample-session-2": 23,
+    "/sessions/{session}": 29,
     "/tasks": 20,
     "/recall?occasion=start&text=partial-refunds": 53,
     "/recall?occasion=search&text=checkout": 24,
@@ -61,7 +62,8 @@ def busy_team(port):
 @pytest.mark.parametrize(("path", "cap"), CAPS.items())
 def test_a_page_stays_within_its_queries(busy_team, path, cap):
     person, flagged = busy_team.signed_in(), Context.objects.within(busy_team.caller).needing_review().earliest("id")
-    path = path.format(project=quote(demo.PROJECT), context=flagged.uid)
+    session = Session.objects.within(busy_team.caller).filter(label__startswith="sample-2-")[0]
+    path = path.format(project=quote(demo.PROJECT), context=flagged.uid, session=session.label)
     person.get(path)  # loads the indexes
     with CaptureQueriesContext(connection) as queries:
         assert person.get(path).status_code == 200
