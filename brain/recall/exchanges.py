@@ -62,12 +62,21 @@ def add_corrections(project: Project, turns: Sequence[Card], filters: Filters) -
                 card.correction = correction
 
 
-def last_word(project: Project, question: Question, filters: Filters, hits: Sequence[Hit]) -> list[Card]:
+def last_word(
+    project: Project, question: Question, filters: Filters, matched: list[Card], hits: dict[int, Hit]
+) -> list[Card]:
     """The likeliest first, each with the words that matter as its passage."""
-    likely = [one for one in search.endings(project, question, filters, hits) if one.chance >= _LIKELY_AN_ENDING]
-    likely = likely[:_MOST_ENDINGS]
+    endings = search.endings(project, question, filters, [hits[card.pk] for card in matched])
+    likely = [one for one in endings if one.chance >= _LIKELY_AN_ENDING][:_MOST_ENDINGS]
     found = cards.by_ids(dict.fromkeys(one.context_id for one in likely), filters.as_of, [project])
     for card in found:
         card.quotes = [one.quote for one in likely if one.context_id == card.pk]
         card.passage = search.joined(card.quotes)
-    return found
+    first = min((card.timestamp, card.pk) for card in matched)
+    return [card for card in found if (card.timestamp, card.pk) > first]
+
+
+def endings_among(found: Sequence[Card]) -> list[Card]:
+    """For a page. The latest first."""
+    endings = [ending for card in found for ending in card.last_word or ()]
+    return sorted(endings, key=lambda ending: ending.timestamp, reverse=True)

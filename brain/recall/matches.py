@@ -69,8 +69,8 @@ def _complete(project: Project, given: list[Card], matches: Matches, question: Q
     if turns:
         exchanges.add_corrections(project, turns, filters)
     if turns and turns[0] is given[0] and turns[0].pk in matches.hits:
-        hits = [matches.hits[card.pk] for card in matches.cards if card.is_turn and card.project == project.name]
-        turns[0].last_word = exchanges.last_word(project, question, filters, hits)
+        matched = [card for card in matches.cards if card.is_turn and card.project == project.name]
+        turns[0].last_word = exchanges.last_word(project, question, filters, matched, matches.hits)
     said = [*quoted.values(), *(ending for card in turns for ending in card.last_word or ())]
     _tell_of_their_work(project, [card for card in said if card.is_turn and not card.pinned], filters)
     if filters.as_of:

@@ -16,6 +16,8 @@ def is_mere_turn(context: Context) -> bool:
 
 def may_outdate(earlier: Context, later: Context, likeness: float) -> bool:
     """Most turns ask, order or report on the way. Only what states something can be outdated, or outdate."""
+    if is_mere_turn(earlier) and is_mere_turn(later):
+        return False
     if not all(_makes_a_claim(one) for one in (earlier, later) if is_mere_turn(one)):
         return False
     if _is_a_report(earlier) and _is_a_report(later) and likeness < _CLOSE:
@@ -53,8 +55,7 @@ def _is_said_on_purpose(earlier: Context, later: Context) -> bool:
     """Otherwise it shares a subject in passing, as a commit or a pasted log does."""
     if not is_mere_turn(later):
         return later.origin != Origin.COMMIT
-    is_typed = not _is_agents_turn(later) and len(later.content) <= _LONGEST_COMPARED
-    return is_typed and (not _is_agents_turn(earlier) or substance.has(Kind.CORRECTION, later.content, Speaker.PERSON))
+    return not _is_agents_turn(later) and len(later.content) <= _LONGEST_COMPARED
 
 
 def _is_a_report(context: Context) -> bool:

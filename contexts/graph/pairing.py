@@ -40,7 +40,8 @@ def pairs(context: Context, surroundings: Surroundings) -> list[LaterNote]:
     notes = Filters(context.member_id or search.EVERYONE)
     turns = Filters(context.member_id or 0, with_turns=True) if is_turn else Filters(search.EVERYONE, with_turns=True)
     found = []
-    for filters in (notes, turns):
+    # What ends a turn's subject is found when it is asked about: see contexts/search/last_word.py.
+    for filters in (notes,) if conflicts.is_mere_turn(context) else (notes, turns):
         turn_count = [conflicts.is_mere_turn(context), filters is turns].count(True)
         nearest = surroundings.nearest(filters, 2 * _COMPARED, earlier=True, only_turns=filters is turns)
         found += [

@@ -24,8 +24,8 @@ from contexts.search.ranking import Hit
 from wakeiq.index.columns import top
 from wakeiq.index.corpus import NO_SLOT
 from wakeiq.language.passages import passage_ends
-from wakeiq.language.terms import term_ids
 from wakeiq.models import Project
+from wakeiq.text.terms import term_ids
 
 WEIGHTS_FILE = Path(__file__).with_name("last_word.json")  # written by benchmarks/fit_last_word.py
 _LEADERS = 8  # the best matches, whose words widen the question

@@ -177,20 +177,13 @@ def test_a_note_that_stands_everywhere_gets_its_later_note(agent, needs_model):
 FINDING = "The sessions of the shop's customers are stored in Redis, under the key prefix `login`."
 
 
-@pytest.mark.parametrize(
-    ("found", "said", "is_paired"),
-    [
-        (FINDING, "No, the sessions of customers are stored in Postgres under the prefix `login`", True),
-        (FINDING, "I saw the sessions of customers stored in Redis under the prefix `login`", False),
-        (f"{FINDING} Let me read them:", "No, the sessions of customers are stored in Postgres, not Redis", False),
-    ],
-)
-def test_an_agents_report_is_followed_only_by_an_objection(agent, old, found, said, is_paired):
-    capture(agent, "Look into the slow logins", found, at=ago(days=2))
+def test_turns_are_not_paired_but_a_search_gives_both(agent, old):
+    capture(agent, "Look into the slow logins", FINDING, at=ago(days=2))
     finding = agent.load(turns=True)[0]
-    capture(agent, said, session="wednesday")
+    capture(agent, "No, the sessions of customers are stored in Postgres instead", session="wednesday")
     agent.indexed()
-    assert bool(later(agent, finding)) == is_paired
+    assert not later(agent, finding)
+    assert "stored in Postgres" in agent.text("search_context", query="which key prefix do sessions have in Redis")
 
 
 @pytest.mark.parametrize(

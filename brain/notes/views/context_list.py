@@ -6,7 +6,7 @@ from typing import Any
 from django.http import HttpResponse
 
 from brain.notes.views.context_forms import AddForm, FilterForm
-from brain.recall import modes
+from brain.recall import exchanges, modes
 from brain.recall.operations.search import load_context, search_context
 from contexts.cards import Card
 from contexts.operations.trash import empty_trash
@@ -43,6 +43,7 @@ def list_page(request: PageRequest) -> HttpResponse:
         add=add,
         filters=filters,
         listing=listing,
+        last_word=exchanges.endings_among(listing.cards if listing else []),
         stats=memory_stats(project, request.caller),
     )
 

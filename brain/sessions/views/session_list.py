@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import Q
 from django.http import HttpResponse
 
+from brain.recall import exchanges
 from brain.recall.operations.search import search_context
 from brain.sessions import records, sharing
 from brain.sessions.operations import list_sessions, share_sessions
@@ -36,6 +37,7 @@ def list_page(request: PageRequest) -> HttpResponse:
     if query := request.GET.get("q", "").strip():
         rows, is_cut = _matching(caller, name, query)
         listing = {"query": query, "rows": rows, "is_cut": is_cut, "most": _MATCHES}
+        listing["last_word"] = exchanges.endings_among([card for row in rows for card in row.matches])
     else:
         listed = list_sessions(caller, project=name, limit=_PAGE, **asked(request, "branch", "cursor"))
         listing = {"rows": [Row(session, []) for session in listed.sessions], "older": listed.next_cursor}
