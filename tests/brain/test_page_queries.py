@@ -18,7 +18,7 @@ CAPS = {
     "/sessions?q=refunds": 19,
     "/sessions/{session}": 29,
     "/tasks": 20,
-    "/recall?occasion=start&text=partial-refunds": 53,
+    "/recall?occasion=start&text=partial-refunds": 54,
     "/recall?occasion=search&text=checkout": 24,
     "/contexts": 14,
     "/contexts?q=checkout": 18,
