@@ -267,3 +267,8 @@ def test_a_text_that_is_too_long_keeps_both_its_ends():
 )
 def test_the_private_tag_alone_in_backticks_hides_nothing(text, kept):
     assert cleaned(text) == kept
+
+
+def test_a_subagents_report_leaves_its_session_headless(write):
+    stretch = read(write([claude("assistant", ANSWER, isSidechain=True, entrypoint="sdk-cli")])).stretch
+    assert stretch.arguments("")["is_headless"]

@@ -58,6 +58,8 @@ class ClaudeCodeReader(Reader):
         self.stretch.session = row["sessionId"]
         self.stretch.branch = worked_on(self.stretch.branch, row.get("gitBranch"))
         self.stretch.moved_to(row.get("cwd") or "")
+        if self.stretch.is_headless is None and "entrypoint" in row:  # a subagent's file has no prompt to tell by
+            self.stretch.is_headless = _runs_through_the_sdk(row)
 
     # The person
 
@@ -84,7 +86,7 @@ class ClaudeCodeReader(Reader):
         if _origin(marks) == "human":  # an editor or an app runs it through the SDK too
             self.stretch.is_headless = False
         elif "entrypoint" in marks:
-            self.stretch.is_headless = str(marks["entrypoint"]).startswith("sdk")
+            self.stretch.is_headless = _runs_through_the_sdk(marks)
         own = [without_wrappers(text) for text in texts if _origin(marks) == "human" or not is_notice(text)]
         return self.prompt("\n\n".join(filter(None, own)), at, key, is_pasted=any(map(is_pasted, texts)))
 
@@ -181,6 +183,10 @@ class ClaudeCodeReader(Reader):
 
 def _origin(marks: dict) -> str:
     return (marks.get("origin") or {}).get("kind", "")
+
+
+def _runs_through_the_sdk(marks: dict) -> bool:
+    return str(marks["entrypoint"]).startswith("sdk")
 
 
 def _is_anothers(marks: dict, text: str) -> bool:
