@@ -1,7 +1,7 @@
 UV ?= $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
 PYTEST = pytest -q -n auto --maxprocesses 6 --dist worksteal $(ARGS)
 
-.PHONY: run test test-sqlite test-postgres test-clients lint
+.PHONY: run test test-sqlite test-postgres test-clients test-installed lint
 
 run: | $(UV)
 	$(UV) run --frozen --no-dev wakeiq serve $(ARGS)
@@ -19,6 +19,9 @@ test-postgres: | $(UV)
 test-clients: | $(UV)
 	npm install --prefix tests/clients --no-package-lock --no-audit --no-fund
 	$(UV) run --frozen pytest tests/clients -n 2 --dist loadgroup $(ARGS)
+
+test-installed: | $(UV)
+	$(UV) run --frozen pytest -q tests/installed $(ARGS)
 
 lint: | $(UV)
 	$(UV) lock --check

@@ -39,6 +39,7 @@ from wakeiq.errors import BODY_TOO_LARGE
 from wakeiq.index import embedding
 from wakeiq.jobs import background, schedule
 from wakeiq.storage import db
+from wakeiq_client.shared import PROTOCOL
 
 _UPLOADS = "/settings/data"
 
@@ -98,7 +99,7 @@ class Application:
         path, headers = scope["path"], Headers(scope=scope)
         host = headers.get("host", "")
         if path == "/healthz" and scope["type"] == "http":
-            return JSONResponse({"status": "ok", "service": "wakeiq"})
+            return JSONResponse({"status": "ok", "service": "wakeiq", "protocol": PROTOCOL})
         known_host = validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
         if scope["type"] == "websocket":
             # Port and all: any other page on localhost would be sent our cookie too.

@@ -5,13 +5,15 @@ import os
 import sys
 import time
 
-from wakeiq_client import local, transport
+from wakeiq_client import PROTOCOL, local, transport
 
 _START_SECONDS = 40
+# How a server answers to a route, or an argument, that it does not have.
+_NOT_UNDERSTOOD = (404, 405, 422)
 
 
 class ServerError(OSError):
-    def __init__(self, status: int, body: bytes) -> None:
+    def __init__(self, status: int, body: bytes, cause: str = "") -> None:
         self.status = status
         try:
             said = json.loads(body)["detail"]
@@ -19,7 +21,7 @@ class ServerError(OSError):
             said = f"the server answered {status}."
         if status == 401:
             said = "its token is not valid. `wakeiq connect` sets the agent up again."
-        super().__init__(said)
+        super().__init__(f"{said} {cause}".rstrip())
 
 
 def profile_path(folder: str, client: str) -> str:
@@ -36,6 +38,7 @@ def run_locally(folder: str, *arguments: str, given: str = "") -> str:
     """A command that needs the database."""
     import subprocess
 
+    local.require_server()
     done = subprocess.run(
         [*local.program(), *arguments], env=local.environment(folder), capture_output=True, text=True, input=given
     )
@@ -92,7 +95,7 @@ class Connection:
     def post(self, path: str, arguments: dict, timeout: float = 60) -> dict:
         status, body = self.request("POST", f"/api/v1{path}", json.dumps(arguments).encode(), timeout)
         if status != 200:
-            raise ServerError(status, body)
+            raise ServerError(status, body, self.mismatch() if status in _NOT_UNDERSTOOD else "")
         return json.loads(body)
 
     def is_listening(self) -> bool:
@@ -109,6 +112,20 @@ class Connection:
         except OSError:
             return False
 
+    def mismatch(self) -> str:
+        """What to tell the person if the server is too old or too new for this client. Otherwise nothing."""
+        try:
+            health = json.loads(self.request("GET", "/healthz", None, 2)[1])
+            protocol = int(health.get("protocol", 0)) if health["service"] == "wakeiq" else PROTOCOL
+        except (OSError, ValueError, LookupError, TypeError):
+            return ""
+        if protocol > PROTOCOL:
+            return f"The server at {self.url} is too new for this client. Upgrade WakeIQ on this machine."
+        if protocol < PROTOCOL:
+            remedy = "Run `wakeiq stop`, and the new one takes over." if self.is_ours else "Upgrade WakeIQ there."
+            return f"The server at {self.url} is too old for this client. {remedy}"
+        return ""
+
     def ensure_up(self) -> None:
         """Start the local server if it is down, and wait for it."""
         transport.require_an_address(self.url)
@@ -120,3 +137,13 @@ class Connection:
             if not self.is_listening():
                 local.start(self.folder)
             time.sleep(0.1)
+
+
+def for_a_command() -> Connection:
+    """To the server that this machine's agents use, which is started if it is ours and down."""
+    connection = Connection()
+    connection.ensure_token()
+    connection.ensure_up()
+    if mismatch := connection.mismatch():
+        print(f"wakeiq: {mismatch}", file=sys.stderr)
+    return connection

@@ -7,6 +7,7 @@ import sys
 
 from wakeiq_client import agent_status, local, processes
 from wakeiq_client.agent_status import AgentStatus, HookStatus, shown
+from wakeiq_client.connection import Connection
 
 _STOP_SECONDS = 30
 
@@ -15,17 +16,33 @@ def status(arguments: list[str]) -> None:
     description = "Show the local server and each agent's hooks. Exits with 0 if the server runs."
     argparse.ArgumentParser("wakeiq status", description=description).parse_args(arguments)
     folder = local.data_dir()
-    servers = processes.running(folder)
-    for server in servers:
-        print(f"WakeIQ is running at {server.url} as process {server.pid}. Its data is in {folder}")
-    if not servers:
-        print(f"WakeIQ is not running. Its data is in {folder}", file=sys.stderr, flush=True)
+    is_running = _show_own_server(folder) if local.has_server() else _show_server_elsewhere()
     agents = agent_status.on_this_machine(folder)
     for agent in agents:
         print("", *_agent_lines(agent), sep="\n")
     if not agents:
         print("\nNo agent is connected. `wakeiq connect` finds those that are installed.")
-    sys.exit(0 if servers else 1)
+    sys.exit(0 if is_running else 1)
+
+
+def _show_own_server(folder: str) -> bool:
+    servers = processes.running(folder)
+    for server in servers:
+        print(f"WakeIQ is running at {server.url} as process {server.pid}. Its data is in {folder}")
+    if not servers:
+        print(f"WakeIQ is not running. Its data is in {folder}", file=sys.stderr, flush=True)
+    return bool(servers)
+
+
+def _show_server_elsewhere() -> bool:
+    connection = Connection()
+    if connection.is_ours:
+        local.require_server()
+    if is_up := connection.is_up():
+        print(connection.mismatch() or f"WakeIQ is running at {connection.url}.")
+    else:
+        print(f"WakeIQ cannot be reached at {connection.url}.", file=sys.stderr, flush=True)
+    return is_up
 
 
 def _agent_lines(agent: AgentStatus) -> list[str]:

@@ -24,9 +24,23 @@ def data_dir(given: str | None = None) -> str:
     return user_data_dir("wakeiq")
 
 
+def has_server() -> bool:
+    """False where the client is installed alone."""
+    packages = os.path.dirname(os.path.dirname(__file__))
+    return os.path.isfile(os.path.join(packages, "wakeiq", "asgi.py"))
+
+
+def require_server() -> None:
+    if not has_server():
+        raise OSError(
+            "Only WakeIQ's client is installed here, so it needs a server elsewhere: "
+            "run `wakeiq connect --url URL --token TOKEN`."
+        )
+
+
 def program() -> list[str]:
     """How to run this installation from anywhere. -P keeps a `wakeiq` folder in the working directory out of it."""
-    return [sys.executable, "-P", "-m", "wakeiq"]
+    return [sys.executable, "-P", "-m", "wakeiq" if has_server() else "wakeiq_client"]
 
 
 def typed_command() -> str:
@@ -109,6 +123,7 @@ def last_url(folder: str) -> str:
 
 def start(folder: str) -> None:
     """Returns at once. The server's own lock makes sure that there is only one."""
+    require_server()
     marker = os.path.join(folder, "starting")
     if age(marker) >= _STARTING_SECONDS:
         write_private(marker, "")

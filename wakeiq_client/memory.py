@@ -5,7 +5,7 @@ import json
 import sys
 
 from wakeiq_client import limits, working_copy
-from wakeiq_client.connection import Connection, ServerError
+from wakeiq_client.connection import Connection, ServerError, for_a_command
 from wakeiq_client.masking import mask
 from wakeiq_client.private import without_private
 from wakeiq_client.repository import Repository
@@ -51,7 +51,7 @@ def brief(arguments: list[str]) -> None:
 
 def show(arguments: list[str]) -> None:
     options = _parser_of_a_note("show", "Print a note or a turn whole.").parse_args(arguments)
-    print(_call(_connected(), "get_context", {"id": options.id}, as_json=options.json, max_chars=_WHOLE_TEXT_CHARS))
+    print(_call(for_a_command(), "get_context", {"id": options.id}, as_json=options.json, max_chars=_WHOLE_TEXT_CHARS))
 
 
 def pin(arguments: list[str]) -> None:
@@ -103,20 +103,13 @@ def _saved_text(saved: dict) -> str:
 
 
 def _change(options: argparse.Namespace, done: str, **changes: bool) -> None:
-    result = _call(_connected(), "update_context", {"id": options.id, **changes}, as_json=True)
+    result = _call(for_a_command(), "update_context", {"id": options.id, **changes}, as_json=True)
     changed = json.loads(result)
     print(result if options.json else "\n".join([f"{done}: {_one_line(changed['summary'])}", *changed["notes"]]))
 
 
-def _connected() -> Connection:
-    connection = Connection()
-    connection.ensure_token()
-    connection.ensure_up()
-    return connection
-
-
 def _call_in_project(tool: str, project: str | None, arguments: dict, *, as_json: bool) -> str:
-    connection = _connected()
+    connection = for_a_command()
     project = project or connection.post("/projects/resolve", Repository(".").identity())["project"]
     return _call(connection, tool, arguments | {"project": project}, as_json=as_json)
 

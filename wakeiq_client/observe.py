@@ -5,7 +5,7 @@ import os
 import sys
 
 from wakeiq_client import manifests
-from wakeiq_client.connection import Connection
+from wakeiq_client.connection import Connection, for_a_command
 from wakeiq_client.masking import mask
 from wakeiq_client.output import while_it_is_read
 from wakeiq_client.repository import Repository
@@ -24,11 +24,9 @@ def observe(arguments: list[str]) -> None:
     options = parser.parse_args(arguments)
     if not options.manifests and sys.stdin.isatty():
         parser.error("pipe some output in, or give --manifests")
-    connection = Connection()
+    connection = for_a_command()
     repository = Repository(".", cache_dir=connection.folder)
     text = "" if options.manifests else _pass_through()
-    connection.ensure_token()
-    connection.ensure_up()
     project = options.project or connection.post("/projects/resolve", repository.identity())["project"]
     if options.manifests:
         lines = _record_versions(connection, project, manifests.versions(repository))

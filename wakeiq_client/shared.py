@@ -1,6 +1,6 @@
 """All that the server may use of the client. `make lint` refuses any other way in."""
 
-from wakeiq_client import adapters, agent_status, elsewhere, fates, local, processes, sketches, suite_runs
+from wakeiq_client import PROTOCOL, adapters, agent_status, elsewhere, fates, local, processes, sketches, suite_runs
 from wakeiq_client.agent_status import AgentStatus, HookStatus
 from wakeiq_client.branches import SHARED_BRANCHES, worked_on
 from wakeiq_client.commands import commands
@@ -24,6 +24,7 @@ __all__ = [
     "COLOURS",
     "MASK",
     "NAME_CHARS",
+    "PROTOCOL",
     "REPLY_CHARS",
     "SHARED_BRANCHES",
     "AgentStatus",

@@ -24,7 +24,7 @@ class Hooks:
     def send(self, payload, **environment):
         """What the hook printed, parsed. Whatever it is sent, it must exit with 0 and keep stderr empty."""
         done = subprocess.run(
-            [WAKEIQ, "hook", *(["--client", self.client] if self.client else [])],
+            [self.wakeiq.program, "hook", *(["--client", self.client] if self.client else [])],
             input=payload if isinstance(payload, str) else json.dumps(payload),
             env=self.wakeiq.environment | environment,
             cwd=self.wakeiq.home,

@@ -158,6 +158,8 @@ def connect(arguments: list[str]) -> None:
         for setup in setups:
             print("\n".join(f"# {path}\n{text}" for path, text in setup.additions().items()))
         return
+    if not options.remove and not all(setup.options.url for setup in setups):
+        local.require_server()
     try:
         plans = {setup: setup.changes() for setup in setups}
     except settings_files.Unreadable as error:
@@ -246,8 +248,11 @@ def _about_conversations(setups: list[Setup], url: str | None) -> str:
 
 def _finish(options: argparse.Namespace, folder: str, client: str) -> None:
     if options.url:
+        connection = Connection(client, folder)
+        if mismatch := connection.mismatch():
+            sys.exit(mismatch)
         try:
-            Connection(client, folder).post("/projects/resolve", {"project": "any"}, 10)
+            connection.post("/projects/resolve", {"project": "any"}, 10)
         except OSError as error:
             sys.exit(f"But that server did not take a test call: {error}")
     elif options.service:

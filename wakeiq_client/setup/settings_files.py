@@ -1,6 +1,7 @@
 """Work out the new text of an agent's settings files. Everything in them that is not ours stays as it is."""
 
 import os
+import re
 import shlex
 import subprocess
 import tomllib
@@ -15,7 +16,7 @@ from wakeiq_client.setup import toml_tables
 from wakeiq_client.setup.jsonc import Document
 
 _NAME = "wakeiq"
-_OUR_HOOK = "wakeiq hook --client"
+_OUR_HOOK = re.compile(r"wakeiq(_client)? hook --client")
 # What a user may ask of the replies: in the server's address, or by the bridge's option.
 _REPLY_OPTIONS = {"toolsets": "--toolsets", "max_chars": "--max-chars"}
 
@@ -131,7 +132,7 @@ def _remove_our_hooks(document: Document, *path: Any) -> None:
         if not isinstance(entry, dict):
             continue
         handlers = entry.get("hooks", [entry])
-        ours = [number for number, handler in enumerate(handlers) if _OUR_HOOK in str(handler.get("command"))]
+        ours = [number for number, handler in enumerate(handlers) if _OUR_HOOK.search(str(handler.get("command")))]
         if ours and len(ours) == len(handlers):
             _remove_with_empty_parent(document, *path, place)
         else:

@@ -1,0 +1,98 @@
+import re
+import subprocess
+import sys
+import urllib.request
+
+import pytest
+
+from tests.client.hooks import Hooks
+from tests.doors import commit
+
+DECISION = "Refunds go through the ledger, never straight to Stripe"
+
+
+def installed(uv, folder, *what):
+    uv("venv", "--python", sys.executable, folder)
+    uv("pip", "install", "--python", folder, *what)
+    return folder
+
+
+def wheel(uv, project, folder):
+    """By way of the source archive, so that what that lacks shows too."""
+    uv("build", "--python", sys.executable, "--out-dir", folder, project)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def client(request, uv, source, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("client")
+    if request.param == "wheel":
+        return installed(uv, folder / "venv", wheel(uv, source / "wakeiq_client", folder))
+    return installed(uv, folder / "venv", "--compile-bytecode", f"git+{source.as_uri()}#subdirectory=wakeiq_client")
+
+
+@pytest.fixture
+def member(install, client):
+    wakeiq = install(first_run=True)
+    wakeiq.program = str(client / "bin/wakeiq")
+    return wakeiq
+
+
+@pytest.fixture
+def repository(tmp_path):
+    return commit(tmp_path / "shop", "Start", {".nvmrc": "18.20.4\n"})
+
+
+def test_the_client_is_small(client):
+    assert sum(path.lstat().st_size for path in client.rglob("*")) < 15_000_000
+    assert not [name for name in ("django", "numpy", "wakeiq") if any(client.glob(f"lib/*/site-packages/{name}"))]
+
+
+def test_every_module_of_the_client_loads(client):
+    walk = (
+        "import pkgutil, wakeiq_client as ours, yaml, packaging\n"
+        "for one in pkgutil.walk_packages(ours.__path__, 'wakeiq_client.'):\n"
+        "    if not one.name.endswith('__main__'): print(__import__(one.name) and one.name)"
+    )
+    assert "wakeiq_client.setup.connect" in subprocess.check_output([client / "bin/python", "-Ic", walk], text=True)
+
+
+def test_the_client_alone_says_what_it_needs(member):
+    for command in (["connect", "codex"], ["search", "refunds"], ["status"]):
+        assert "wakeiq connect --url" in member.run(*command, succeeds=False)
+    assert "server's machine" in member.run("serve", succeeds=False)
+    assert not any(member.home.iterdir())
+
+
+def test_the_client_works_with_a_server_elsewhere(member, agent, repository):
+    url = f"http://127.0.0.1:{agent.port}"
+    for name in ("claude-code", "claude-code", "opencode"):
+        member.run("connect", name, "--url", url, "--token", agent.token)
+    member.run("save", "--pin", DECISION, cwd=repository)
+    assert DECISION in member.run("search", "refunds", cwd=repository)
+    hooks = Hooks(member, repository, "claude-code")
+    assert DECISION in hooks.start()
+    assert f"running at {url}" in member.run("status")
+    settings = member.home / ".claude/settings.json"
+    assert settings.read_text().count('"SessionStart"') == 1
+    member.run("connect", "--remove", "--yes")
+    assert not settings.exists() or "wakeiq" not in settings.read_text()
+
+
+def test_the_product_runs_from_its_wheel(uv, source, install, repository, tmp_path):
+    environment = installed(uv, tmp_path / "venv", wheel(uv, source, tmp_path))
+    assert "wakeiq-client" not in uv("pip", "list", "--python", environment)
+    wakeiq = install(first_run=True)
+    wakeiq.program = str(environment / "bin/wakeiq")
+    wakeiq.start()
+    wakeiq.run("connect", "claude-code")
+    wakeiq.run("save", DECISION, cwd=repository)
+    hooks = Hooks(wakeiq, repository, "claude-code")
+    assert DECISION in hooks.start()
+    hooks.prompt("Why do refunds go through the ledger?")
+    browser = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor)
+    with browser.open(re.search(r"http://\S+", wakeiq.log.read_text().partition("ign in")[2])[0]) as page:
+        overview = page.read().decode()
+    assert "shop" in overview
+    with browser.open(f"http://127.0.0.1:{wakeiq.port}/static/app.css") as styles:
+        assert styles.status == 200

@@ -1,0 +1,3 @@
+from wakeiq_client.cli import main
+
+main()
