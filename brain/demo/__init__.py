@@ -21,4 +21,3 @@ def fill(caller: Caller) -> None:
     world.upgrade_node(caller, now)
     tasks.hand_on(caller, saved, now)
     indexing.work_through_pending()
-    notes.settle_older_pairs(caller, saved)

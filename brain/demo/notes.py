@@ -11,8 +11,7 @@ from brain.notes.operations.context import update_context
 from brain.notes.operations.saves import save_context, save_contexts
 from brain.prediction.operations.foresight import record_use, update_predictions
 from brain.recall.operations.briefing import prime_context
-from brain.reviews import queue
-from wakeiq import limits, projects
+from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.storage import db
 
@@ -75,15 +74,6 @@ def save(caller: Caller, now: datetime) -> dict[str, str]:
     update_context(caller, snapshot_id=saved["money"], pinned=True)
     update_context(caller, snapshot_id=saved["pool"], content="Pool connections in the app, twenty for each worker.")
     return saved
-
-
-def settle_older_pairs(caller: Caller, saved: dict[str, str]) -> None:
-    """A fault and its fix look like a contradiction. Someone has been through those, and left the real ones."""
-    with db.writing():  # a running server may be pairing the same notes
-        projects.lock_workspace(caller.workspace_id)
-        for entry in queue.page(caller, projects.find(caller, PROJECT), ["pair"], limits.RESULTS)[0]:
-            if entry.excerpts[0].context_id not in (saved["carts"], saved["hosts"]):
-                queue.settle(caller, entry.id, "both_hold")
 
 
 def use(caller: Caller, saved: dict[str, str]) -> None:

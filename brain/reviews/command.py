@@ -54,7 +54,8 @@ def _list_settled(act: Actor, options: dict[str, Any]) -> tuple[Result, list[str
     lines = []
     for one in found.items:
         when = f"{one.settled_at.astimezone(act.zone):%Y-%m-%d %H:%M %Z}"
-        lines += [f"{one.id}  {one.outcome}  ({one.project}, {one.settled_by}, {when})", _indented(one.title), ""]
+        titles = [f"Earlier: {one.title}", f"Later: {one.later_title}"] if one.later_id else [one.title]
+        lines += [f"{one.id}  {one.outcome}  ({one.project}, {one.settled_by}, {when})", *map(_indented, titles), ""]
     return found, [*lines, _tally(len(found.items), found.total, "settled", found.next_cursor)]
 
 

@@ -35,8 +35,8 @@ def between(earlier: Context, later: Context, likeness: float = 0) -> str:
     """Why, or nothing. Only a note or a person's own words can put a note in doubt."""
     if not may_be_in_doubt(earlier) or _is_a_report(later) or later.origin == Origin.CHANGELOG:
         return ""
-    if reason := contradictions.between(earlier, later):
-        return reason
+    if found := contradictions.between(earlier, later):
+        return found.reason
     # The weaker signs need two texts on one subject. A document that tells of a change mostly tells its own history.
     if likeness < _CLOSE or contradictions.is_a_document(later):
         return ""

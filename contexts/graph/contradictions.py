@@ -14,14 +14,13 @@ _TELLING_ALONE = 5
 _OWN_PART_OF_A_PATH = re.compile(r"(?:^|/)(?:\.(?:claude|clinerules|cursor|github|windsurf)/.*|[^/]*)$")
 
 
-def between(earlier: Context, later: Context) -> str:
-    """Why they disagree, or nothing."""
+def between(earlier: Context, later: Context) -> Disagreement | None:
     are_documents = is_a_document(earlier) and is_a_document(later)
     if are_documents and not _govern_the_same(earlier, later):
-        return ""
+        return None
     is_telling = _tells_between_documents if are_documents else _tells_between_notes
     found = (one for one in disagreement.between(earlier.content, later.content) if is_telling(one, earlier, later))
-    return next((one.reason for one in found), "")
+    return next(found, None)
 
 
 def is_a_document(context: Context) -> bool:

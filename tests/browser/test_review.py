@@ -64,7 +64,7 @@ def test_what_was_typed_outlasts_a_refusal(page, agent):
     page.keyboard.type("Vite 7, just 1 upgrade")
     agent.observe("node", "24", "state")
     page.keyboard.press("Control+Enter")
-    expect(page.get_by_role("alert")).to_contain_text("news")
+    expect(page.get_by_role("alert")).to_contain_text("node became 24")
     expect(page.get_by_label("What holds now")).to_have_value("Vite 7, just 1 upgrade")
     page.get_by_role("button", name="Save and replace").click()
     expect(page.locator(".settled")).to_contain_text("Replaced by a new note")

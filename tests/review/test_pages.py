@@ -145,3 +145,18 @@ def test_a_projects_queue_counts_what_waits_in_the_others(agent, person):
     page = person.get("/review?project=blog")
     assert forms.link(page, "In other projects 1") == "/review"
     assert forms.texts(page, "[data-review-count]") == ["1"]
+
+
+def test_a_pair_is_shown_at_what_differs(agent, person):
+    filler = "".join(f"Queue{number} has its own dashboard. " for number in range(40))
+    for seconds in (30, 60):
+        agent.save(f"**Workers**\n\n{filler}The `worker` timeout is {seconds} seconds, for 300 jobs. <b>")
+    agent.indexed()
+    page = person.get("/review")
+    assert forms.texts(page, ".sides mark") == ["30", "60"]
+    assert forms.texts(page, ".older strong, .older code, .older b") == ["Workers", "worker"]
+
+
+def test_a_settled_pair_shows_both_texts(agent, person):
+    settle(agent, contradiction(agent)[0], "replaces")
+    assert forms.texts(person.get("/review?settled"), ".settled a") == [OLD, NEW]

@@ -36,18 +36,19 @@ class Claim:
     # How many of its first words say what it is about. "pnpm is our package manager" has none: they are its value.
     subject: int = field(compare=False)
     tells_of_an_event: bool = field(compare=False)
-    sentence: str = field(compare=False)
+    start: int = field(compare=False)  # in its text
 
 
 @lru_cache(maxsize=256)
 def of(text: str) -> tuple[Claim, ...]:
     """Questions, lead-ins to a list and blocks of code claim nothing."""
-    said = sentences.split(_CODE_BLOCK.sub("", text[:_CHARS_READ]), is_wrapped=True)
-    found = (_claim(sentence) for sentence in said if not sentence.rstrip("*").endswith(("?", ":")))
+    prose = _CODE_BLOCK.sub(lambda block: "\n" * len(block[0]), text[:_CHARS_READ])
+    said = [(start, prose[start:end]) for start, end in sentences.spans(prose, is_wrapped=True)]
+    found = (_claim(start, sentence) for start, sentence in said if not sentence.rstrip("*").endswith(("?", ":")))
     return tuple(claim for claim in found if 0 < len(claim.words) <= _MOST_WORDS)
 
 
-def _claim(sentence: str) -> Claim:
+def _claim(start: int, sentence: str) -> Claim:
     written = _WORD.findall(_LIST_MARK.sub("", sentence.replace("’", "'")))
     lowered = [word.lower() for word in written]
     words: list[Word] = []
@@ -66,6 +67,4 @@ def _claim(sentence: str) -> Claim:
             words.append(Word(contrasts.stem(plain), written[place], is_number, denials % 2 == 1, follows))
     opens_in_the_past = bool(words) and words[0].written.endswith("ed") and subject is None
     is_event = opens_in_the_past or not set(lowered).isdisjoint(english.PAST)
-    return Claim(
-        tuple(words), denials % 2 == 1, 1 if subject is None else subject, is_event, " ".join(sentence.split())
-    )
+    return Claim(tuple(words), denials % 2 == 1, 1 if subject is None else subject, is_event, start)

@@ -13,7 +13,6 @@ from wakeiq.language.claims import Claim, Word
 
 _LONGEST_VALUE = 2  # words, as in "30 seconds" or "GitHub Actions"
 _NAMES_A_THING = 2  # words
-_MOST_OF_A_CLAIM = 2 / 3
 
 
 class How(Enum):
@@ -57,12 +56,19 @@ def between(earlier: str, later: str) -> Iterator[Disagreement]:
                 yield found
 
 
+def nearest_claims(earlier: str, later: str) -> tuple[Claim, Claim] | None:
+    """The two that have the most words in common, without being the same."""
+    pairs = [(one, other) for one in claims.of(earlier) for other in claims.of(later) if one != other]
+    nearest = max(pairs, key=lambda pair: len(set(pair[0].words) & set(pair[1].words)), default=None)
+    return nearest if nearest and len(set(nearest[0].words) & set(nearest[1].words)) >= _NAMES_A_THING else None
+
+
 def takes_up(earlier: str, later: str) -> bool:
-    """Whether the later text names the whole subject of one of the earlier's claims, and most of what it says."""
+    """Whether the later text names the whole subject of one of the earlier's claims, and half of what it says."""
     said = {word for claim in claims.of(later) for word in claim.words}
     return any(
         said.issuperset(claim.words[: claim.subject])
-        and len(said.intersection(claim.words)) >= max(2, _MOST_OF_A_CLAIM * len(claim.words))
+        and len(said.intersection(claim.words)) >= max(_NAMES_A_THING, len(claim.words) / 2)
         for claim in claims.of(earlier)
     )
 

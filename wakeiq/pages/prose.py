@@ -51,6 +51,12 @@ def of(text: str, words: Sequence[str] = ()) -> Prose:
     return Prose(mark_safe("".join(opening)), mark_safe("".join(rest)), len(text) - cut, has_a_match)
 
 
+def marked(text: str, words: Sequence[str]) -> str:
+    """For a short text, which is not folded. Only whole words are marked."""
+    sought = re.compile(rf"(?<![A-Za-z0-9])({'|'.join(map(re.escape, words))})(?![A-Za-z0-9])") if words else None
+    return mark_safe("".join(_element(tag, text[start:end], sought) for tag, start, end in _runs(text)))
+
+
 def inline(line: str) -> str:
     """For an excerpt, which is on one line."""
     line = _HEADING_MARK.sub("", line)  # else all of the line would be a heading

@@ -20,6 +20,7 @@ from wakeiq.text.ids import CONTEXT_ID
 register = template.Library()
 register.filter(for_people)
 register.filter("prose", prose.inline)
+register.filter("marked", prose.marked)
 _UNITS = (("y", 365 * 86_400), ("d", 86_400), ("h", 3600), ("min", 60))
 
 

@@ -8,7 +8,7 @@ from django.db.models import Q
 from brain.notes.operations.context import Detail
 from brain.reviews import queue
 from brain.reviews.queue.entries import Excerpt, among
-from brain.reviews.queue.pairs import Pairs
+from brain.reviews.queue.pairs import Pairs, excerpts
 from contexts.graph.later import LaterNotes
 from contexts.models import Context, ContextQuerySet, LaterNote
 from contexts.search import Filters
@@ -48,8 +48,8 @@ def around(request: PageRequest, context: Detail) -> Around:
     settled = {one.id: one for one in queue.described(judged)}
     rows = []
     for pair in page:
-        is_earlier = pair.later_id == context.pk
-        other = Excerpt.of(pair.earlier, "Earlier") if is_earlier else Excerpt.of(pair.later, "Later")
+        earlier, later = excerpts(pair)
+        other = earlier if pair.later_id == context.pk else later
         rows.append(Row(other, pair.verdict, entries.get(pair.id), settled.get(f"pair-{pair.id}")))
     return Around(page, rows)
 

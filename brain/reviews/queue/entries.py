@@ -18,6 +18,7 @@ from wakeiq.models import Project
 from wakeiq.seen import State, Told
 
 KindName = Literal["flag", "pair", "proposal", "bullets", "alert"]
+_EXCERPT_CHARS = 600
 _ITEM_ID = re.compile(r"(flag|follower|pair|proposal|bullets|alert)-([0-9]{1,18})(?:-[0-9a-f]{6})?")
 
 
@@ -38,14 +39,19 @@ class Excerpt(Record):
     timestamp: datetime | None = None
     said_by: str = Field("", description="For a turn.")
     remark: str = ""
+    differs: list[str] = Field(default_factory=list, description="In a pair: words that the other's sentence lacks.")
 
     @classmethod
-    def of(cls, context: Context, role: str) -> "Excerpt":
-        is_turn, most = context.origin == "captured", 600
+    def of(cls, context: Context, role: str, sentence_at: int = 0) -> "Excerpt":
+        """Its opening, or its first line and the sentence that matters if that comes late."""
+        is_turn, text = context.origin == "captured", context.content
+        if len(text) > _EXCERPT_CHARS and sentence_at > _EXCERPT_CHARS // 2:
+            first_line = text.partition("\n")[0]
+            text = f"{first_line[: _EXCERPT_CHARS // 6]}\n… {text[sentence_at:]}"
         return cls(
             role=role,
-            text=context.content[:most],
-            is_cut=len(context.content) > most,
+            text=text[:_EXCERPT_CHARS],
+            is_cut=len(context.content) > _EXCERPT_CHARS,
             context_id=context.uid,
             timestamp=context.timestamp,
             said_by=context.source if is_turn else "",
@@ -72,9 +78,9 @@ class Entry(Record):
         texts = " / ".join(one.text for one in self.excerpts) if self.kind in ("pair", "bullets") else self.title
         outcomes = [choice.outcome for choice in self.choices]
         return {
-            "why it waits": Told(self.id, self.reason),
+            "the reason": Told(self.id, self.reason.removesuffix(".")),
             "its text": texts,
-            "what you can do": Told(outcomes, ", ".join(choice.label for choice in self.choices)),
+            "the choice": Told(outcomes, ", ".join(choice.label for choice in self.choices)),
         }
 
 

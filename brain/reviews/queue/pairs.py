@@ -10,9 +10,11 @@ from brain.models import Settlement
 from brain.reviews import replacements
 from brain.reviews.queue.entries import Choice, Entry, Excerpt, Kind, among
 from contexts import revisions
-from contexts.graph import links
+from contexts.graph import contradictions, links
 from contexts.models import Context, LaterNote, Verdict
 from wakeiq.accounts.access import Caller
+from wakeiq.language import disagreement
+from wakeiq.language.claims import Claim
 from wakeiq.models import Project
 
 _ONE_IS_RIGHT = (Verdict.REPLACES, Verdict.EARLIER_HOLDS)
@@ -56,6 +58,25 @@ def reopen(pair: LaterNote) -> None:
     _give_verdict(pair, verdict="", settled_by="", settled_at=None, seen_by_llm=True)
 
 
+def excerpts(pair: LaterNote) -> list[Excerpt]:
+    """The earlier and the later, each at the sentence in which they differ."""
+    ends = {"Earlier": pair.earlier, "Later": pair.later}
+    claims = _claims_at_odds(pair) if pair.conflict else None
+    if not claims:
+        return [Excerpt.of(context, role) for role, context in ends.items()]
+    shown = []
+    for (role, context), own, other in zip(ends.items(), claims, claims[::-1], strict=True):
+        excerpt = Excerpt.of(context, role, own.start)
+        excerpt.differs = [word.written for word in own.words if word not in other.words]
+        shown.append(excerpt)
+    return shown
+
+
+def _claims_at_odds(pair: LaterNote) -> tuple[Claim, Claim] | None:
+    found = contradictions.between(pair.earlier, pair.later)
+    return found.claims if found else disagreement.nearest_claims(pair.earlier.content, pair.later.content)
+
+
 def _give_verdict(pair: LaterNote, **fields: object) -> None:
     LaterNote.objects.filter(id=pair.id).update(**fields)
     revisions.revise([pair.earlier_id])
@@ -80,7 +101,7 @@ def _one_is_right(pair: LaterNote, verdict: Verdict, has_colleagues: bool) -> Ch
 
 
 def _entry(pair: LaterNote, has_colleagues: bool) -> Entry:
-    earlier, later = pair.earlier, pair.later
+    earlier = pair.earlier
     replaces, earlier_holds = (_one_is_right(pair, verdict, has_colleagues) for verdict in _ONE_IS_RIGHT)
     return Entry(
         id=f"pair-{pair.id}",
@@ -90,6 +111,6 @@ def _entry(pair: LaterNote, has_colleagues: bool) -> Entry:
         title=earlier.summary,
         reason=f"{capfirst(pair.conflict)}." if pair.conflict else "",
         context_id=earlier.uid,
-        excerpts=[Excerpt.of(earlier, "Earlier"), Excerpt.of(later, "Later")],
+        excerpts=excerpts(pair),
         choices=[replaces, _BOTH_HOLD, _UNRELATED, earlier_holds],
     )

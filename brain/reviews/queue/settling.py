@@ -27,6 +27,8 @@ class Settled(Record):
     project: str
     title: str
     context_id: str | None
+    later_title: str | None = Field(description="Of a pair, whose `title` is that of the earlier.")
+    later_id: str | None
     choice: str
     outcome: str
     settled_by: str
@@ -79,7 +81,7 @@ def undo(caller: Caller, item_id: str, choice: str | None = None) -> Entry | Non
 
 def settlements(caller: Caller, project: Project | None = None) -> QuerySet[Settlement]:
     """The latest first."""
-    found = Settlement.objects.within(caller).select_related("project", "context").order_by("-id")
+    found = Settlement.objects.within(caller).select_related("project", "context", "other").order_by("-id")
     return found.filter(project=project) if project else found
 
 
@@ -101,6 +103,8 @@ def described(rows: Iterable[Settlement]) -> list[Settled]:
             project=one.project.name,
             title=titles[name].get(key, "Something that has changed or gone since"),
             context_id=one.context.uid if one.context else None,
+            later_title=one.other.summary if one.other else None,
+            later_id=one.other.uid if one.other else None,
             **{field: getattr(one, field) for field in ("choice", "outcome", "settled_by", "by_llm", "settled_at")},
         )
         for (name, key), one in keyed
