@@ -27,7 +27,7 @@ def may_outdate(earlier: Context, later: Context, likeness: float) -> bool:
 
 def may_be_in_doubt(context: Context) -> bool:
     """Commits and turns are history, which stays true."""
-    is_history = is_mere_turn(context) or context.source in ("git", "changelog")
+    is_history = is_mere_turn(context) or context.origin in (Origin.COMMIT, Origin.CHANGELOG)
     return not is_history and context.action_type not in ("file_edit", "tool_use")
 
 

@@ -10,6 +10,7 @@ from wakeiq.language.disagreement import Disagreement, How
 _TELLING = 3
 # And this much in documents whose headings do not show that they are on one subject.
 _TELLING_ALONE = 5
+_LONGEST_NOTE = 300  # characters
 # What is left of a rule file's path without this is the folder that it governs.
 _OWN_PART_OF_A_PATH = re.compile(r"(?:^|/)(?:\.(?:claude|clinerules|cursor|github|windsurf)/.*|[^/]*)$")
 
@@ -24,15 +25,16 @@ def between(earlier: Context, later: Context) -> Disagreement | None:
 
 
 def is_a_document(context: Context) -> bool:
-    """A section of a rule file, or a decision record."""
-    return context.origin == Origin.IMPORTED and context.source in ("rules", "adr") and bool(context.files)
+    """A section of a rule file, or a file such as a decision record. A file of a few lines is a note like any other."""
+    is_long_file = context.origin == Origin.DOCUMENT and len(context.content) > _LONGEST_NOTE
+    return (context.origin == Origin.RULES or is_long_file) and bool(context.files)
 
 
 def _govern_the_same(earlier: Context, later: Context) -> bool:
     """The sections of one file are written to go together, and each folder may have rules of its own."""
     paths = {earlier.files[0], later.files[0]}
     folders = {_OWN_PART_OF_A_PATH.sub("", path) for path in paths}
-    return len(paths) > 1 and (len(folders) == 1 or "adr" in (earlier.source, later.source))
+    return len(paths) > 1 and (len(folders) == 1 or Origin.DOCUMENT in (earlier.origin, later.origin))
 
 
 def _tells_between_notes(found: Disagreement, earlier: Context, later: Context) -> bool:
@@ -46,7 +48,7 @@ def _tells_between_documents(found: Disagreement, earlier: Context, later: Conte
     headings = {text.partition("\n")[0].casefold() for text in texts}
     if not found.is_otherwise_the_same:
         return False
-    if len(headings) > 1 or "adr" in (earlier.source, later.source):
+    if len(headings) > 1 or Origin.DOCUMENT in (earlier.origin, later.origin):
         return found.how != How.WORD and found.words_shared >= _TELLING_ALONE
     if found.how != How.WORD:
         return found.words_shared >= 2

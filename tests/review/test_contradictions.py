@@ -2,6 +2,8 @@
 
 import pytest
 
+from brain.transfer import imports
+from brain.transfer.items import Options, Report
 from contexts.graph import conflicts
 from contexts.models import Context
 from tests import forms
@@ -14,7 +16,7 @@ def note(text):
 
 
 def section(path, text):
-    return Context(content=text, origin="imported", source="adr" if "adr/" in path else "rules", files=[path])
+    return Context(content=text, origin="document" if "adr/" in path else "rules", files=[path])
 
 
 def timeouts(agent, *values):
@@ -69,7 +71,7 @@ def test_notes_that_can_both_hold_do_not(earlier, later):
 @pytest.mark.parametrize(
     ("earlier", "later", "reason"),
     [
-        ("Never rebase shared branches, others build on them.", "Rebasing a shared branch is fine by now.", "forbids"),
+        ("Never rebase shared branches, others build on them.", "Rebasing a shared branch is fine.", "forbids"),
         ("Sessions are stored in Redis", "Sessions now live in Postgres; Redis was removed", "a change"),
     ],
 )
@@ -78,6 +80,7 @@ def test_weaker_signs_count_between_notes_on_one_subject(earlier, later, reason)
     assert conflicts.between(note(earlier), note(later), likeness=0) == ""
 
 
+RECORD = "Decision\n\nThe team signed this record on %s.\n\n" + "It has its reasons. " * 20
 MOCHA, JEST = "Tests\n\nRun the tests with Mocha.", "Tests\n\nRun the tests with Jest."
 
 
@@ -94,7 +97,7 @@ MOCHA, JEST = "Tests\n\nRun the tests with Mocha.", "Tests\n\nRun the tests with
             ("CLAUDE.md", "Tools\n\nInstall with pnpm instead of npm."),
             False,
         ),
-        (("adr/1.md", "Decision\n\nDate: 2021-08-12"), ("adr/2.md", "Decision\n\nDate: 2025-03-03"), False),
+        (("adr/1.md", RECORD % "2021-08-12"), ("adr/2.md", RECORD % "2025-03-03"), False),
     ],
 )
 def test_documents_disagree_only_on_the_same_thing_in_the_same_place(earlier, later, disagree):
@@ -153,3 +156,18 @@ def test_an_edit_that_ends_the_disagreement_ends_the_item(agent):
     agent.update_context(snapshot_id=agent.load()[1], content="The browser timeout is 30 seconds.")
     agent.indexed()
     assert waiting(agent) == []
+
+
+def test_of_imported_rule_files_only_those_that_disagree_wait(team, agent, tmp_path):
+    rules = "## Tests\n\nRun the tests with {}.\n\n## Packages\n\nInstall packages with pnpm{}.\n"
+    (tmp_path / "web").mkdir()
+    (tmp_path / "AGENTS.md").write_text(rules.format("Mocha", ""))
+    (tmp_path / "CLAUDE.md").write_text(rules.format("Jest", " instead of npm"))
+    (tmp_path / "web/AGENTS.md").write_text(rules.format("Playwright", " too"))
+    imports.run(
+        team.caller, tmp_path, Options(team.caller.zone, project="shop"), Report(on_skip=print, on_notice=print)
+    )
+    agent.indexed()
+    assert [{word for one in item["excerpts"] for word in one["differs"]} for item in waiting(agent, kind="pair")] == [
+        {"Mocha", "Jest"}
+    ]
