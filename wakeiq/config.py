@@ -17,6 +17,8 @@ _CommaSeparated = BeforeValidator(lambda value: value.replace(",", " ").split() 
 _Upper = BeforeValidator(str.upper)
 _Hours = tuple[PositiveFloat, PositiveFloat, PositiveFloat, PositiveFloat]
 
+DEFAULT_EMBEDDING_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
+
 
 class _Folder(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="WAKEIQ_", env_ignore_empty=True, extra="ignore")
@@ -33,7 +35,7 @@ class Config(_Folder):
     secret_key: SecretStr = SecretStr("")
     metrics_token: SecretStr = SecretStr("")
     rate_limit: PositiveInt = 60_000
-    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    embedding_model: str = DEFAULT_EMBEDDING_MODEL
     index_cache_mb: PositiveInt = 512
     decay_hours: Annotated[_Hours, NoDecode, _CommaSeparated] = (12, 72, 336, 1)
     alert_urls: Annotated[list[str], NoDecode, BeforeValidator(_split)] = []

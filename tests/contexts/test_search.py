@@ -49,7 +49,7 @@ def test_words_in_any_script_or_shape(agent, embedded, request):
 def test_meaning_finds_what_words_miss_and_nonsense_finds_nothing(agent, needs_model):
     saved = agent.save_all(NOTES)
     agent.indexed()
-    assert agent.search("passwordless authentication")[0] in (saved[2], saved[5])
+    assert agent.search("passwordless authentication")[0] in (saved[2], saved[5], saved[6])  # all about signing in
     assert agent.search("currency precision")[0] == saved[1]
     for nonsense in ("xqzvw plorfk", "asdfghjkl", "giraffe ballet", "*", "鲸鱼", "zzzz 0x7f3a9"):
         assert agent.search(nonsense) == [], nonsense

@@ -1,14 +1,14 @@
 """The embedding model: a vector for a passage, and a one-bit vector for each of its words."""
 
+import json
 import logging
 import math
-import mmap
 import os
 import threading
 import time
+import unicodedata
 import zlib
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -17,19 +17,27 @@ from typing import Protocol
 import numpy as np
 
 from wakeiq import llm
-from wakeiq.config import config
+from wakeiq.config import DEFAULT_EMBEDDING_MODEL, config
 from wakeiq.errors import Unavailable
+from wakeiq.index import model_files
+from wakeiq.index.encoders import Encoded
+from wakeiq.index.model_files import ModelFiles
 from wakeiq.storage import db
-from wakeiq.text.terms import is_filler
+from wakeiq.text.terms import is_filler, is_unspaced
 
 logger = logging.getLogger(__name__)
 
 ENABLED = config.embedding_model.lower() != "none"
-_MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
-_MOST_TOKENS = 256
+# The default of earlier releases. It stands in for as long as today's cannot be downloaded.
+_FORMER_DEFAULT = "Xenova/all-MiniLM-L6-v2"
 _RETRY_SECONDS = 300
-# The tokenizer keeps 4 MB for every thread that has ever used it.
-_tokenizing = ThreadPoolExecutor(1, thread_name_prefix="tokenizer")
+# Texts that have nothing to do with each other. To change them is to make every installation embed everything again.
+_YARDSTICK = Path(__file__).with_name("yardstick.json")
+_USUAL_COSINE_TO_TAKE_AWAY = 0.2
+_TELLS_NOTHING_APART = 0.99  # a model that knows none of the yardstick's words
+_TRANSLATED = ("The server stopped because the disk was full.", "服务器因为磁盘已满而停止了。")
+_AS_CLOSE_AS_A_TRANSLATION = 0.5
+_FOREIGN_LETTER = 3  # it counts as this many
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +45,7 @@ class Embedding:
     vector: np.ndarray  # of unit length
     words: list[str]
     word_bits: np.ndarray  # a row for each word
-    # Characters per token. Gibberish, and scripts that the model does not know, fall into tiny pieces.
+    # Letters per token. Gibberish, and scripts that the model does not know, fall into tiny pieces.
     familiarity: float
 
 
@@ -58,65 +66,80 @@ def sign_bits(vectors: np.ndarray) -> np.ndarray:
     return bits.view(np.uint64)
 
 
-class OnnxModel:
-    def __init__(self, model_file: Path, tokenizer_file: Path) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-        from tokenizers import Tokenizer, Truncation
+class LocalModel:
+    """Its cosines are on the scale that every threshold assumes: unrelated texts lie about 0.
 
-        with model_file.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-            checksum = zlib.crc32(content)
-        options = onnxruntime.SessionOptions()
+    Many models put all texts on one side of the space, so that even unrelated ones have a cosine of 0.5 or more.
+    For those, what the texts of the yardstick have in common is taken from every vector.
+    """
+
+    def __init__(self, files: ModelFiles) -> None:
         # A second thread cuts a query's time by a third, but spins, and a team's server has no core to spare.
-        options.intra_op_num_threads = min(2, os.cpu_count() or 1) if db.IS_SQLITE else 1
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        options.add_session_config_entry("session.dynamic_block_base", "4")
-        # Both keep memory for good: the one at its peak, the other a plan for each length of text.
-        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
-        self._session = onnxruntime.InferenceSession(model_file, options, providers=["CPUExecutionProvider"])
-        self._inputs = [entry.name for entry in self._session.get_inputs()]
-        tokenizer = Tokenizer.from_file(tokenizer_file)
-        tokenizer.padding, tokenizer.truncation = None, Truncation(_MOST_TOKENS)
-        self._tokenizer = tokenizer.compile()
-        self._special = {token.content.lower() for token in self._tokenizer.added_tokens.values()}
-        self._marks_word_starts = self._tokenizer.tokenize("a", add_special_tokens=False)[0][0] in "▁Ġ"
-        self.name = f"{Path(config.embedding_model).name[:60]}:{checksum:08x}"
-        self.size = len(self._embed("size").vector)
+        self._encoder = files.encoder(threads=min(2, os.cpu_count() or 1) if db.IS_SQLITE else 1)
+        self._pools_first_token = files.pools_first_token
+        yardstick = json.loads(_YARDSTICK.read_text(encoding="utf-8"))
+        encoded = list(map(self._encoder.encode, yardstick))
+        self._centre = np.mean([self._pooled(one) for one in encoded], axis=0)
+        self._word_centre = np.concatenate([one.word_states[1:-1] for one in encoded]).mean(axis=0)
+        self.size = len(self._centre)
+
+        # Whatever changes the vectors changes the name.
+        recipe = ["first token"] if self._pools_first_token else []
+        if _USUAL_COSINE_TO_TAKE_AWAY < self._centre @ self._centre < _TELLS_NOTHING_APART:
+            recipe += yardstick
+        else:
+            self._centre = self._word_centre = np.zeros(self.size, np.float32)
+        self.name = f"{files.name[:60]}:{zlib.crc32(''.join(recipe).encode(), self._encoder.checksum):08x}"
+
+        one, other = (_unit(self._pooled(self._encoder.encode(text)) - self._centre) for text in _TRANSLATED)
+        self._is_multilingual = one @ other > _AS_CLOSE_AS_A_TRANSLATION
 
     def embed(self, texts: list[str]) -> list[Embedding]:
         # Each by itself: padding costs more than batching gains, and would make a vector depend on its batch.
         return list(map(self._embed, texts))
 
     def _embed(self, text: str) -> Embedding:
-        token_ids = _tokenizing.submit(self._tokenizer.encode, text).result().ids or [0]
-        ids = np.array([token_ids])
-        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        states = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
-        vector = states.sum(axis=0)
-        words, starts = self._words(token_ids)
-        kept = [number for number, word in enumerate(words) if word not in self._special and not is_filler(word)]
-        ends = [*starts[1:], len(token_ids)]
+        encoded = self._encoder.encode(text)
+        words, starts = _words(encoded.tokens)
+        kept = [number for number, word in enumerate(words) if not is_filler(word)]
+        ends = [*starts[1:], len(encoded.tokens)]
         pieces = sum(ends[number] - starts[number] for number in kept)
         return Embedding(
-            vector / (np.linalg.norm(vector) or 1),
+            _unit(self._pooled(encoded) - self._centre),
             [words[number] for number in kept],
-            sign_bits(np.add.reduceat(states, starts)[kept]),
-            sum(len(words[number]) for number in kept) / max(pieces, 1),
+            sign_bits(np.add.reduceat(encoded.word_states - self._word_centre, starts)[kept]),
+            sum(self._letters(words[number]) for number in kept) / max(pieces, 1),
         )
 
-    def _words(self, token_ids: list[int]) -> tuple[list[str], list[int]]:
-        """Join tokens back into words, with the position at which each starts."""
-        words: list[str] = []
-        starts: list[int] = []
-        for position, token_id in enumerate(token_ids):
-            token = self._tokenizer.id_to_token(token_id) or ""
-            continues = token[:1].isalnum() and token[0] != "Ġ" if self._marks_word_starts else token.startswith("##")
-            if continues and words:
-                words[-1] += token.removeprefix("##")
-            else:
-                words.append(token.lstrip("▁Ġ").lower())
-                starts.append(position)
-        return words, starts
+    def _letters(self, word: str) -> int:
+        """A multilingual model needs more tokens for other scripts than for English, though it reads them well."""
+        return len(word) * (_FOREIGN_LETTER if self._is_multilingual and not word.isascii() else 1)
+
+    def _pooled(self, encoded: Encoded) -> np.ndarray:
+        return _unit(encoded.states[0] if self._pools_first_token else encoded.states.sum(axis=0))
+
+
+def _unit(vector: np.ndarray) -> np.ndarray:
+    return vector / (np.linalg.norm(vector) or 1)
+
+
+def _words(tokens: list[str]) -> tuple[list[str], list[int]]:
+    """Join tokens back into words, with the position at which each starts."""
+    words: list[str] = []
+    starts: list[int] = []
+    for position, token in enumerate(tokens):
+        if words and _joins_up(words[-1][-1:]) and _joins_up(token[:1]):
+            words[-1] += token.lower()
+        else:
+            words.append(token.lstrip("▁").lower())
+            starts.append(position)
+    return words, starts
+
+
+@lru_cache(maxsize=4096)
+def _joins_up(character: str) -> bool:
+    """A letter, an accent or a digit. In a script without spaces, each token counts as a word."""
+    return bool(character) and unicodedata.category(character)[0] in "LMN" and not is_unspaced(character)
 
 
 class ProviderModel:
@@ -132,7 +155,7 @@ class ProviderModel:
         made = [vector for batch in db.batches(texts, 64) for vector in np.array(llm.embed(batch), np.float32)]
         if any(len(vector) != self.size for vector in made):
             raise llm.LlmError("sent embeddings of another size than before")
-        return [Embedding(one / (np.linalg.norm(one) or 1), [], np.zeros((0, 1), np.uint64), math.inf) for one in made]
+        return [Embedding(_unit(one), [], np.zeros((0, 1), np.uint64), math.inf) for one in made]
 
 
 _model: Model | None = None
@@ -167,6 +190,13 @@ def notices() -> list[str]:
     return [f"Searching by words only: the embedding model {_problem}."] if ENABLED and not _model else []
 
 
+def stand_in_notice() -> str | None:
+    """For the operator, if the former default is in use because today's is not here."""
+    if _model and _problem:
+        return f"Going on with {_FORMER_DEFAULT}, which reads only English: the new embedding model {_problem}."
+    return None
+
+
 def start_loading(then: Callable[[], None]) -> None:
     """Off the main thread, so that the server answers while the model downloads."""
 
@@ -184,36 +214,30 @@ def load() -> Model | None:
         return current(wait=True)
     try:
         with _reading_from_disk:
-            _model = _open(download=False)
-        if not _model:
+            _model = wanted = _from_disk(config.embedding_model)
+            if not wanted and config.embedding_model == DEFAULT_EMBEDDING_MODEL:
+                _model = _from_disk(_FORMER_DEFAULT)
+        if not wanted:
             _problem = "is still downloading"
-            _model = _open(download=True)
-        if not _model:
-            raise FileNotFoundError(f"no tokenizer.json and {_MODEL_FILES[1]} could be fetched")
+            _model = LocalModel(model_files.download(config.embedding_model, _show_progress))
+        _problem = ""
     except Exception as error:  # the hub, the runtime and the tokenizer share no base class
         _problem = f"`{config.embedding_model}` could not be loaded ({str(error).partition(chr(10))[0][:200]})"
-        logger.warning(*notices())
+        logger.warning(stand_in_notice() or notices()[0])
     finally:
         _tried_at = time.monotonic()
         _loading.release()
     return _model
 
 
-def _open(*, download: bool) -> Model | None:
-    if config.embedding_model == "llm":
+def _from_disk(name: str) -> Model | None:
+    if name == "llm":
         return ProviderModel()
-    tokenizer_file = _file("tokenizer.json", download)
-    model_file = tokenizer_file and next(filter(None, (_file(name, download) for name in _MODEL_FILES)), None)
-    return OnnxModel(model_file, tokenizer_file) if model_file and tokenizer_file else None
+    files = model_files.on_disk(name)
+    return LocalModel(files) if files else None
 
 
-def _file(name: str, download: bool) -> Path | None:
-    if (folder := Path(config.embedding_model).expanduser()).is_dir():
-        return folder / name if (folder / name).exists() else None
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import errors, hf_hub_download
-
-    try:
-        return Path(hf_hub_download(config.embedding_model, name, local_files_only=not download))
-    except errors.EntryNotFoundError:
-        return None
+def _show_progress(percent: int, megabytes: int) -> None:
+    global _problem
+    _problem = f"is still downloading ({percent}% of {megabytes} MB)"
+    logger.warning("The embedding model %s.", _problem)

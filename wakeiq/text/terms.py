@@ -20,6 +20,7 @@ STOP_WORDS = frozenset(
 
 # Thai, Lao, Burmese, Khmer, kana, Han and Hangul: words there have no spaces or carry their particles.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
 _LETTERS = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+"
 _PIECE = re.compile(rf"([{_UNSPACED}]+)|({_LETTERS}(?:[_./-]+{_LETTERS})*(?:\+\+|#)?)")
 _PART = re.compile(rf"{_LETTERS}(?:\+\+|#)?")
@@ -56,6 +57,11 @@ def term_ids(text: str, *, as_query: bool = False) -> list[int]:
 @lru_cache(maxsize=5000)
 def first_term(word: str) -> int:
     return (term_ids(word) or [0])[0]
+
+
+def is_unspaced(character: str) -> bool:
+    """Whether it is of a script in which spaces do not tell the words apart."""
+    return bool(_UNSPACED_CHARACTER.match(character))
 
 
 def is_filler(word: str) -> bool:
