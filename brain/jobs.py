@@ -19,6 +19,7 @@ from wakeiq.models import Project
 @job(every=timedelta(hours=1))
 def learn() -> None:
     """Refits priming in projects with new uses, and looks for patterns in those with new contexts."""
+    usage.embed_tasks_again()
     live = Project.objects.filter(deleted=False).select_related("workspace")
     unseen = Use.objects.filter(project=OuterRef("id"), id__gt=Coalesce(OuterRef("learning__last_use_id"), 0))
     for project in live.filter(Exists(unseen)):

@@ -83,8 +83,8 @@ def _queue_other_models_vectors(name: str) -> None:
 
 def _embed_some(model: embedding.Model, pending: QuerySet[Context]) -> bool:
     """For one turn. A long text may be left half done. Returns whether there was anything to do."""
-    # The queue's index gives this order: "saved" first, then the imports, and "captured" last.
-    if not (batch := list(pending.order_by("-origin", "-id")[:_BATCH])):
+    # The queue's index gives this order: "saved" first, then the imports, and "captured" last, each newest first.
+    if not (batch := list(pending.order_by("-origin", "-timestamp")[:_BATCH])):
         return False
     deadline = time.monotonic() + _TURN_SECONDS
     made: dict[int, list[Passage]] = defaultdict(list)

@@ -182,7 +182,9 @@ class Context(ProjectRow):
             models.Index(fields=["member"], condition=Q(everywhere=True), name="context_everywhere"),
             models.Index(fields=["fingerprint", "project"], name="context_fingerprint"),
             models.Index(fields=["project", "id"], condition=Q(pending=True), name="context_unlinked"),
-            models.Index(fields=["project", "origin", "id"], condition=Q(embedded_with=""), name="context_unembedded"),
+            models.Index(
+                fields=["project", "origin", "timestamp"], condition=Q(embedded_with=""), name="context_unembedded"
+            ),
             models.Index(fields=["id"], condition=Q(enrichment="pending"), name="context_enrichment"),
             models.Index(fields=["project"], condition=~Q(review_reason=""), name="context_review"),
         ]

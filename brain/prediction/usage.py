@@ -14,6 +14,7 @@ from contexts.search import SESSION_GAP_SECONDS
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
 from wakeiq.index import embedding, vectors
+from wakeiq.jobs import background
 from wakeiq.jobs.write_behind import WriteBehind
 from wakeiq.models import Project
 from wakeiq.storage import db, hot_rows
@@ -60,6 +61,24 @@ def thin(project: Project) -> None:
                 with db.writing():
                     rows.filter(id__in=batch).delete()
                     projects.next_epoch(project)
+
+
+def embed_tasks_again() -> None:
+    """After a change of model, since its vectors cannot be compared with another's."""
+    if not (model := embedding.current()):
+        return
+    outdated = Use.objects.exclude(task="").exclude(embedded_with=model.name).only("task")
+    for project in projects.by_ids(outdated.values_list("project_id", flat=True).distinct()):
+        for uses in db.write_batches(list(outdated.filter(project=project).order_by("-id"))):
+            if background.stopping.is_set():
+                return
+            for use in uses:
+                _embed(use)
+            with db.writing():
+                projects.next_epoch(project)
+                for use in uses:  # unless its task was erased meanwhile
+                    unchanged = Use.objects.filter(id=use.id, task=use.task)
+                    unchanged.update(embedded_with=use.embedded_with, task_vector=use.task_vector)
 
 
 def _write(entries: dict[int, _Entry]) -> None:
