@@ -1,62 +1,54 @@
-"""Fit the cosine from which two bullets are suggested as a pair, and score each source of pairs left out."""
+"""Fit the cosines from which two bullets are suggested as a pair, and score them on pairs that were left out."""
 
-import argparse
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks import data, embedded
+from benchmarks import data, embedded, weight_files
 from playbooks.duplicates import closeness
 from wakeiq.language import sameness
 
 _RULE_PAIRS = Path(__file__).parent / "labelled/bullet_pairs.jsonl"
-_WANTED = 0.85
+_NEEDLESS = 0.03  # the share of unrelated pairs that may be close
+_SAME_SUBJECT = 0.15  # the share of pairs that only have a subject in common that may be plainly close
+_FOLDS = 5
 
-# By source, then by label.
-Cosines = dict[str, dict[str, list[float]]]
-
-
-def _noticed(cosines: list[float], bar: float) -> float:
-    return float(np.mean([bool(closeness.close_ones({0: cosine}, bar)) for cosine in cosines]))
+Cosines = dict[tuple[str, str], np.ndarray]  # by source and label
 
 
-def fit(cosines: Cosines) -> float:
-    """The highest bar at which enough paraphrases of every source are noticed."""
-    paraphrases = [labelled["same"] for labelled in cosines.values() if "same" in labelled]
-    bars = (hundredths / 100 for hundredths in range(99, 0, -1))
-    return next(bar for bar in bars if all(_noticed(own, bar) >= _WANTED for own in paraphrases))
+def fit(cosines: Cosines) -> dict[str, float]:
+    """It goes by the sentence pairs alone, so the coding rules are left out as a whole."""
+    return {
+        "close": round(float(np.quantile(cosines["stsb", "unrelated"], 1 - _NEEDLESS)), 2),
+        "plainly_close": round(float(np.quantile(cosines["stsb", "different"], 1 - _SAME_SUBJECT)), 2),
+    }
 
 
-def _scores(labelled: dict[str, list[float]], bar: float) -> str:
-    return ", ".join(f"{label} {_noticed(own, bar):.1%} of {len(own)}" for label, own in labelled.items())
+def left_out(cosines: Cosines) -> dict[str, float]:
+    """The share of each kind of pair that is suggested. Each pair is scored alone, with no other bullet near it."""
+    suggested = defaultdict[str, list[bool]](list)
+    for fold in range(_FOLDS):
+        bar = fit({kind: np.delete(own, slice(fold, None, _FOLDS)) for kind, own in cosines.items()})["close"]
+        for (source, label), own in cosines.items():
+            suggested[f"suggested, {source}: {label}"].extend(own[fold::_FOLDS] >= bar)
+    return {kind: round(float(np.mean(own)), 3) for kind, own in suggested.items()}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    pairs = data.json_lines(parser.parse_args().data / "pairs.jsonl") + data.json_lines(_RULE_PAIRS)
+    options = weight_files.fitter_options(__doc__).parse_args()
     embedded.start()
-    from wakeiq.index import embedding
-
-    embedding.load()
-    if not (model := embedding.current(wait=True)):
-        raise SystemExit("The embedding model could not be loaded.")
-    cosines: Cosines = defaultdict(lambda: defaultdict(list))
-    guarded = defaultdict(list)
-    for pair in pairs:
+    model = embedded.model()
+    measured, guarded = defaultdict(list), defaultdict(list)
+    for pair in data.json_lines(options.data / "pairs.jsonl") + data.json_lines(_RULE_PAIRS):
         one, other = model.embed([pair["a"], pair["b"]])
-        cosines[pair["source"]][pair["label"]].append(float(one.vector @ other.vector))
+        measured[pair["source"], pair["label"]].append(one.vector @ other.vector)
         if pair["label"] == "opposite":
             guarded[pair["source"]].append(not sameness.cannot_be_opposites(pair["a"], pair["b"]))
-    for source, labelled in cosines.items():
-        bar = fit({name: own for name, own in cosines.items() if name != source})
-        print(f"{source} left out, bar {bar}: suggested {_scores(labelled, bar)}")
-    bar = fit(cosines)
-    for source, labelled in cosines.items():
-        print(f"{source} with all fitted, bar {bar}: suggested {_scores(labelled, bar)}")
     for source, own in guarded.items():
         print(f"{source}: {np.mean(own):.1%} of opposites are never put to an LLM")
+    cosines = {kind: np.array(own) for kind, own in measured.items()}
+    weight_files.report(closeness.FILE, fit(cosines), left_out(cosines), write=options.write)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,15 @@
 """Choose how later notes are paired, on notes that outdate others. Each project is scored by the others' choice."""
 
-import argparse
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks import embedded
+from benchmarks import embedded, weight_files
 
-_STRAYS = 0.11  # the share of notes that may get a later note on another subject
+_STRAYS = 0.13  # the share of notes that may get a later note on another subject
+_LIKENESS_OF_COPIES = 2
 
 
 class Notes(NamedTuple):
@@ -18,20 +18,19 @@ class Notes(NamedTuple):
 
 
 class Choice(NamedTuple):
-    weights: tuple[float, float, float]
+    weights: tuple[float, ...]
     gap_cost: float
 
 
 def measured(caller: Any, folder: Path) -> list[Notes]:
     from benchmarks import questions
-    from brain import indexing
     from contexts import search
     from contexts.models import Context
     from wakeiq import projects
 
     found = []
     for name, pairs in questions.updates(caller, folder):
-        indexing.work_through_pending()
+        embedded.finish_indexing()
         project = projects.find(caller, name)
         contexts = list(Context.objects.filter(project=project).order_by("timestamp"))
         ids = [context.id for context in contexts]
@@ -63,23 +62,28 @@ def best(projects: list[Notes]) -> tuple[Choice, float]:
     """With the likeness that is enough."""
     tried = {}
     for terms, words, gap_cost in product((0.3, 0.6, 1.2), (0, 0.45, 0.9), (1, 2, 3)):
-        right, strays = scores(projects, choice := Choice((1, terms, words), gap_cost))
+        shares = np.array([1, terms, words]) / (1 + terms + words)
+        choice = Choice(tuple((_LIKENESS_OF_COPIES * shares).round(2).tolist()), gap_cost)
+        right, strays = scores(projects, choice)
         enough = float(np.quantile(strays, 1 - _STRAYS))
         tried[choice, enough] = np.mean(right >= enough)
     return max(tried, key=tried.__getitem__)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    folder = parser.parse_args().data
-    projects = measured(embedded.start(), folder)
+    options = weight_files.fitter_options(__doc__).parse_args()
+    projects = measured(embedded.start(), options.data)
+    from contexts.graph import weights
+
     shares = []
     for left_out in projects:
         choice, enough = best([one for one in projects if one is not left_out])
         shares.append([np.mean(values >= enough) for values in scores([left_out], choice)])
-    print("each project left out: paired {:.2f}, strays {:.2f}".format(*np.mean(shares, axis=0)))
-    print("on all of them: {}, enough {:.2f}".format(*best(projects)))
+    paired, strays = np.mean(shares, axis=0).round(2).tolist()
+    choice, enough = best(projects)
+    fitted = {"likeness": choice.weights, "gap_cost": choice.gap_cost, "enough": round(enough, 2)}
+    figures = {"paired, each project": paired, "strays, each project": strays}
+    weight_files.report(weights.PAIRING_FILE, fitted, figures, write=options.write)
 
 
 if __name__ == "__main__":

@@ -1,19 +1,17 @@
 """Refit how inferred links are ranked, on records whose authors stated links. Each third is scored by the others."""
 
-import argparse
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks import data, embedded, regression
+from benchmarks import data, embedded, regression, weight_files
 
 Example = tuple[dict[str, np.ndarray], np.ndarray]  # the signals, and each candidate's share of the stated links
 
 
 def collect(caller: Any, folder: Path) -> list[Example]:
     from benchmarks import questions
-    from brain import indexing
     from contexts import search
     from contexts.graph import inference
     from contexts.models import Context
@@ -23,7 +21,7 @@ def collect(caller: Any, folder: Path) -> list[Example]:
         records = data.json_lines(path)
         contexts = [{"content": f"{one['title']}\n\n{one['text']}", "timestamp": one["created"]} for one in records]
         ids, earlier = questions.stored(caller, path.stem, contexts), dict[str, int]()
-        indexing.work_through_pending()
+        embedded.finish_indexing()
         for record, own_id in zip(records, ids, strict=True):
             named = {*record["requires"], *record["supersedes"], *record["cites"]} & earlier.keys()
             if named and own_id:
@@ -51,15 +49,14 @@ def left_out(examples: list[Example], names: list[str]) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    folder = parser.parse_args().data
-    examples = collect(embedded.start(), folder)
-    from contexts.graph.inference import FITTED
+    options = weight_files.fitter_options(__doc__).parse_args()
+    examples = collect(embedded.start(), options.data)
+    from contexts.graph import weights
 
-    names = list(FITTED)
-    print(f"recall@5, each third left out: {left_out(examples, names):.3f}")
-    print(dict(zip(names, fit(examples, names).round(2).tolist(), strict=True)))
+    names = list(weights.LINKS)
+    fitted = {"weights": dict(zip(names, fit(examples, names).round(2).tolist(), strict=True))}
+    figures = {"recall@5, each third of the records": round(left_out(examples, names), 3)}
+    weight_files.report(weights.LINKS_FILE, fitted, figures, write=options.write)
 
 
 if __name__ == "__main__":

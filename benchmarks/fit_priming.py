@@ -1,13 +1,11 @@
 """Refit priming's default weights on commit histories, and score each history with weights from the others."""
 
-import argparse
-import json
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks import data, embedded
+from benchmarks import data, embedded, weight_files
 
 # Commit histories say nothing about these, which keep the values that ship.
 _BY_JUDGEMENT = (
@@ -23,7 +21,6 @@ _BY_JUDGEMENT = (
 
 def collect(folder: Path) -> dict[str, Any]:
     caller = embedded.start()
-    from brain import indexing
     from brain.notes.operations.saves import save_context
     from brain.prediction import learning
     from brain.prediction.operations.foresight import record_use
@@ -32,7 +29,7 @@ def collect(folder: Path) -> dict[str, Any]:
 
     examples = {}
     for name, commits in data.traces(folder):
-        indexing.work_through_pending()
+        embedded.finish_indexing()
         saved: dict[str, str] = {}
         for number, commit in enumerate(commits):
             task = {"project": name, "task": commit["message"], "session": str(number)}
@@ -40,31 +37,27 @@ def collect(folder: Path) -> dict[str, Any]:
             for path in commit["files"]:
                 saved[path] = saved.get(path) or save_context(caller, project=name, content=path).id
             record_use(caller, **task, snapshot_ids=[saved[path] for path in commit["files"][:100]])
-            indexing.work_through_pending()
+            embedded.finish_indexing()
         examples[name] = learning.replay(projects.find(caller, name), most=len(commits))
     return examples
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--write", action="store_true", help="replace the weights that ship")
-    options = parser.parse_args()
+    options = weight_files.fitter_options(__doc__).parse_args()
     examples = collect(options.data)
     from brain.prediction import learning, predictor
     from brain.prediction.signals import REASONS
 
     nothing = np.zeros(len(REASONS))
+    figures = {}
     for name, own in examples.items():
         weights = learning.fit([one for other in examples if other != name for one in examples[other]], nothing)
         recall = np.mean([one.shares[np.argsort(-one.signals @ weights)[:10]].sum() for one in own])
-        print(f"{name}: recall@10 {recall:.3f} on commits with a known file, by weights from the other histories")
+        figures[f"recall@10 on commits with a known file, {name}"] = round(float(recall), 3)
     fitted = learning.fit([one for own in examples.values() for one in own], nothing).round(2).tolist()
     kept = {name: predictor.DEFAULT_WEIGHTS[name] for name in _BY_JUDGEMENT}
-    text = json.dumps(dict(zip(REASONS, fitted, strict=True)) | kept, indent=2)
-    print(text)
-    if options.write:
-        predictor.DEFAULTS_FILE.write_text(f"{text}\n")
+    weights_by_name = dict(zip(REASONS, fitted, strict=True)) | kept
+    weight_files.report(predictor.DEFAULTS_FILE, {"weights": weights_by_name}, figures, write=options.write)
 
 
 if __name__ == "__main__":

@@ -5,13 +5,20 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
 
-# How hard a feature's mean weight is pulled toward zero, and its weight for each kind of text toward that mean.
-# Captured turns have the fewest questions, so they are pulled hardest.
-_SHRINKAGE, _SHARING = 0.001, (0.002, 0.001, 0.004, 0.02)
+_SHRINKAGE = 0.001  # how hard a feature's mean weight is pulled toward zero
 
 
-def choice(features: list[np.ndarray], targets: list[np.ndarray], kinds: np.ndarray, least: list[float]) -> np.ndarray:
-    """Softmax over each question's candidates. `kinds` has each question's shares; the result, a row for each kind."""
+def choice(
+    features: list[np.ndarray],
+    targets: list[np.ndarray],
+    kinds: np.ndarray,
+    least: list[float],
+    ties: np.ndarray | None = None,
+) -> np.ndarray:
+    """Softmax over each question's candidates. `kinds` has each question's shares; the result, a row for each kind.
+
+    `ties` says, for each two kinds, how hard their weights are pulled together.
+    """
     longest = max(map(len, targets))
     spread = np.concatenate(features).std(axis=0) + 1e-6
     rows = np.array([np.pad(one / spread, ((0, longest - len(one)), (0, 0))) for one in features], np.float32)
@@ -19,15 +26,16 @@ def choice(features: list[np.ndarray], targets: list[np.ndarray], kinds: np.ndar
     padding = np.array([np.arange(longest) >= len(one) for one in targets]) * np.float32(1e3)
     wanted /= wanted.sum()
 
-    sharing = np.array(_SHARING[: kinds.shape[1]])
+    count = kinds.shape[1]
+    ties = np.zeros((count, count)) if ties is None else ties
+    penalty = np.diag(ties.sum(axis=1)) - ties + _SHRINKAGE / count**2
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
         weights = flat.reshape(kinds.shape[1], -1)
         scores = (rows @ (kinds @ weights).astype(np.float32)[:, :, None])[..., 0]
         log_chances = log_softmax(scores - padding, axis=1)
         errors = np.exp(log_chances) * wanted.sum(axis=1, keepdims=True) - wanted
-        shared = np.average(weights, axis=0, weights=sharing)
-        pull = _SHRINKAGE * shared + sharing[:, None] * (weights - shared)
+        pull = penalty @ weights
         slope = kinds.T @ (errors[:, None] @ rows)[:, 0] + 2 * pull
         return float((pull * weights).sum() - (wanted * log_chances).sum()), slope.ravel()
 

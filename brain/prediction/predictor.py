@@ -25,7 +25,7 @@ from wakeiq.index.columns import top
 from wakeiq.models import Project
 
 DEFAULTS_FILE = Path(__file__).with_name("default_weights.json")
-DEFAULT_WEIGHTS: dict[str, float] = json.loads(DEFAULTS_FILE.read_text())
+DEFAULT_WEIGHTS: dict[str, float] = json.loads(DEFAULTS_FILE.read_text())["weights"]
 _EVEN_ODDS = 4  # the lift at which a score is 0.5
 _TELLING = 0.25  # how far a reason must lift a context above the shortlist's middle
 _HINTED = 30

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from contexts import queries, search
+from contexts.graph import weights
 from contexts.models import Context, Link, LinkKind, Origin
 from contexts.search import Filters, Surroundings
 from wakeiq.index.columns import top
@@ -14,10 +15,8 @@ from wakeiq.storage import hot_rows
 
 MOST_LINKS = 5
 _SHORTLIST = 40
-# By benchmarks/fit_links.py.
-FITTED = {"words": 1.28, "meaning": 6.96, "named": 1.55, "distance": -0.27}
-# No data set has both links and these.
-_BY_JUDGEMENT = {"files": 2.4, "session": 0.9, "built_on": 0.3, "given": 1.5, "branch": 0.9, "work": 0.9}
+# No data set has both links and these, so they cannot be fitted.
+_BY_JUDGEMENT = {"files": 2.4, "session": 0.9, "built_on": 0.3, "given": 2.4, "branch": 0.9, "work": 0.9}
 _HINTS = {"given": "the agent had been given it", "branch": "same branch", "work": "work on the same files"}
 # Time, session and hints only order candidates. Without one of these, or a shared file, the two are unrelated work.
 _ENOUGH_MEANING, _ENOUGH_MEANING_NEARBY, _ENOUGH_WORDS = 0.35, 0.25, 0.15
@@ -97,7 +96,7 @@ def _guesses(context: Context, surroundings: Surroundings, filters: Filters, hin
         "shared words": surroundings.words(listed) >= _ENOUGH_WORDS,
         "shared files": signals["files"] > 0,
     }
-    scores = np.sum([weight * signals[name] for name, weight in (FITTED | _BY_JUDGEMENT).items()], axis=0)
+    scores = np.sum([weight * signals[name] for name, weight in (weights.LINKS | _BY_JUDGEMENT).items()], axis=0)
     scores[~np.any(list(reasons.values()), axis=0)] = -np.inf
     reasons |= {"same session": signals["session"], "often built on": signals["built_on"] > 1}
     reasons |= {words: signals[name] for name, words in _HINTS.items()}

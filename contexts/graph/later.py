@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from contexts import queries, search
-from contexts.graph.pairing import ENOUGH, GAP_COST, MOST
+from contexts.graph.pairing import MOST
+from contexts.graph.weights import ENOUGH, GAP_COST
 from contexts.models import Verdict
 from contexts.search import Filters
 from wakeiq.models import Project

@@ -12,13 +12,12 @@ from django.db.models import Max, Q
 
 from contexts import search
 from contexts.graph import conflicts
+from contexts.graph.weights import ENOUGH, GAP_COST, LIKENESS
 from contexts.models import CAUSAL, Context, LaterNote, Link, Origin, Version
 from contexts.search import Filters, Surroundings
 from wakeiq.storage import hot_rows
 
 MOST = 3
-# See benchmarks/fit_later.py. A pair loses this many times the gap to a nearer one.
-ENOUGH, GAP_COST = 0.40, 2.0
 # Weaker pairs of notes are stored too, for when the earlier is the very answer to a question.
 _DOUBTFUL = 0.27
 # Where many texts are alike, as the turns of a team's sessions are, the nearest must stand out from the next few.
@@ -109,7 +108,7 @@ def _contradicting(context: Context, surroundings: Surroundings, notes: Filters)
     ends = [(other, context) if other.id in before else (context, other) for other in others.values()]
     found = [LaterNote(earlier_id=one.id, later_id=other.id) for one, other in ends if conflicts.between(one, other)]
     other_ids = [pair.earlier_id if pair.later_id == context.id else pair.later_id for pair in found]
-    for pair, likeness in zip(found, surroundings.likeness(other_ids) if found else (), strict=True):
+    for pair, likeness in zip(found, surroundings.likeness_parts(other_ids) @ LIKENESS if found else (), strict=True):
         pair.likeness = max(ENOUGH, float(likeness))
     return found
 
@@ -119,7 +118,7 @@ def _standing_out(context: Context, surroundings: Surroundings, ids: list[int], 
         return {}
     if surroundings.in_dialogue and context.origin != Origin.CAPTURED:  # a chat that was saved turn by turn
         turns = 2
-    likeness = surroundings.likeness(ids)
+    likeness = surroundings.likeness_parts(ids) @ LIKENESS
     usual = np.sort(likeness)[:-MOST].sum() / (_COMPARED - MOST)
     adjusted = likeness - GAP_COST * (likeness.max() - likeness)
     enough = ENOUGH if turns or surroundings.project_size < _ENOUGH_TO_DOUBT else _DOUBTFUL

@@ -23,8 +23,6 @@ _OCCURRENCES, _PASSAGES_BEFORE, _PASSAGES_AFTER = 400, 8000, 2000
 _SAMPLED, _TOO_FEW_TO_TELL, _PASSAGES_COMPARED = 100, 20, 4
 _SHORT_TITLE = 3.0  # of rarity: a title of one common word is named by chance
 _BY_MEANING, _MEANING_WEIGHT = 400, 2.5
-# How much shared terms and close words count beside the cosine, by benchmarks/fit_later.py.
-LIKENESS_WEIGHTS = (1.0, 0.6, 0.45)
 
 
 class Surroundings:
@@ -95,10 +93,6 @@ class Surroundings:
         if self.vector is None:  # shared terms are all there is to go by
             return np.column_stack((1.2 * shared_terms, shared_terms, np.zeros(len(ids))))
         return np.column_stack((self._beyond_the_usual(ids), shared_terms, self._coverage(ids)))
-
-    def likeness(self, ids: list[int]) -> np.ndarray:
-        """From about 0.4 two texts may be on one subject. Copies reach 2."""
-        return self.likeness_parts(ids) @ LIKENESS_WEIGHTS
 
     def _gather(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The slots worth a look, rising, each with its best passage's words and rough cosine."""
