@@ -1,21 +1,16 @@
 """Store every data set that has questions, and say which contexts answer each. Import this after `embedded.start`."""
 
-import io
 import json
 import re
-import tarfile
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import cycle
 from pathlib import Path
 
-from django.core.management import call_command
 from django.utils import timezone
 
-from benchmarks import data
-from brain import indexing
+from benchmarks import data, embedded
 from brain.notes.operations.saves import save_contexts
 from brain.recall.prompts import LONGEST_PROMPT, asks_something
 from contexts.models import Context
@@ -24,6 +19,7 @@ from wakeiq import projects
 from wakeiq.accounts.access import Caller
 
 _EVERY_NTH_PROMPT = 3
+_WORDINGS = ("question", "task", "abroad")
 
 
 @dataclass(frozen=True)
@@ -40,7 +36,7 @@ class Asked:
 def load(caller: Caller, folder: Path) -> list[Asked]:
     """What the data folder of WakeIQ holds already is not stored again."""
     asked = [*_conversations(caller, folder), *_transcripts(caller, folder), *_notes(caller, folder), *_prompts(caller)]
-    indexing.work_through_pending()
+    embedded.finish_indexing()
     return [*asked, *_in_the_wrong_place(asked)]
 
 
@@ -93,16 +89,15 @@ def _transcripts(caller: Caller, folder: Path) -> Iterator[Asked]:
     for archive in sorted((folder / "sessions").glob("*.tar.xz")):
         project = archive.name.partition(".")[0]
         if not projects.lookup(caller, project):
-            with tempfile.TemporaryDirectory() as unpacked, tarfile.open(archive) as packed:
-                packed.extractall(unpacked, filter="data")
-                call_command("import", f"{unpacked}/projects", "--project", project, stdout=io.StringIO())
+            embedded.import_transcripts(caller, archive, project)
         turns = Context.objects.filter(project__name=project).values_list("id", "content")
         texts = {context_id: plain(content) for context_id, content in turns}
         for one in data.json_lines(archive.with_name(f"{project}_questions.jsonl")):
             answers = tuple(map(plain, one["answers"]))
             evidence = {context_id for context_id, text in texts.items() if any(part in text for part in answers)}
-            name = "sessions" if answers else "sessions-absent"
-            yield Asked(name, project, one["session"] or one["question"], one["question"], evidence, True, answers)
+            for wording in filter(one.get, _WORDINGS):
+                name = f"sessions-{wording}" if answers else "sessions-absent" + "-task" * (wording == "task")
+                yield Asked(name, project, one["session"] or one["question"], one[wording], evidence, True, answers)
 
 
 def _notes(caller: Caller, folder: Path) -> Iterator[Asked]:

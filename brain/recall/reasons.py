@@ -23,9 +23,9 @@ _CONVERSATION = "its conversation is about this"
 _OTHER = "other signs, such as length"
 # The ranking's features under each reason. One that is not here counts among the other signs.
 _FEATURES = {
-    _WORDS: ("words",),
+    _WORDS: ("words", "opening_words"),
     _MEANING: ("meaning", "opening", "loosely"),
-    _CONVERSATION: ("with_neighbours", "session", "answers"),
+    _CONVERSATION: ("with_neighbours", "session", "answers", "reply"),
     "comes from who was named": ("source",),
     "fits the time asked about": ("date", "tells_when"),
     "was saved on purpose": ("saved",),

@@ -13,6 +13,11 @@ from wakeiq.index.columns import top
 from wakeiq.index.corpus import NO_SLOT
 
 _SHORTLIST = 70
+_MEANING_WEIGHT = 2
+_LENGTH_COST = 0.15
+_MEASURED_EXACTLY = 300  # passages. The bits alone are often a tenth off.
+# Words count as a share of the best match's, unless even that has less than this, as in another language.
+FEW_WORDS = 0.25
 _LEADERS = 12  # whose neighbouring turns join the shortlist
 _NOTES_BESIDE_TURNS = 10
 _ROUNDS_OF_FOLDING = 3
@@ -26,6 +31,7 @@ class Shortlist:
     # For each of them: whether the question names its source, and how near it is to a time that the question names.
     named: np.ndarray
     dated: np.ndarray
+    reply: np.ndarray  # how well the turn after it matches, as a share of the best
     # For everything in the index.
     passage_words: np.ndarray
     passage_scores: np.ndarray
@@ -36,8 +42,9 @@ def shortlist(index: ProjectIndex, question: Question, allowed: np.ndarray, limi
         return None
     terms = with_near_words(index, question, allowed)
     words = index.word_scores(terms, index.rarity(terms))
-    passage_scores = words * np.float32(1 / (words.max() or 1)) + 2 * _rough_meaning(index, question, words)
-    scores = index.best_per_slot(passage_scores) - np.float32(0.15) * index.slots.length
+    passage_scores = _passage_scores(index, question, words)
+    matches = index.best_per_slot(passage_scores)
+    scores = matches - np.float32(_LENGTH_COST) * index.slots.length
     named, dated = _named_source(index, question), _in_period(index.slots.at, question)
     if named is not None:
         scores += np.float32(0.5) * named
@@ -47,10 +54,12 @@ def shortlist(index: ProjectIndex, question: Question, allowed: np.ndarray, limi
     scores[~allowed] = -np.inf
     best = _best(index, scores, allowed, max(_SHORTLIST, limit + 20))
     listed = _with_neighbours(index, best, np.isfinite(scores))
+    replies = index.slots.after[listed]
     return Shortlist(
         listed,
         np.zeros(len(listed)) if named is None else named[listed],
         np.zeros(len(listed)) if dated is None else dated[listed],
+        np.where(replies == NO_SLOT, 0, matches[replies]) / max(matches[listed].max(), FEW_WORDS),
         words,
         passage_scores,
     )
@@ -88,13 +97,17 @@ def guess_from_words(words: np.ndarray) -> np.ndarray:
     return np.float32(0.1) + words
 
 
-def _rough_meaning(index: ProjectIndex, question: Question, words: np.ndarray) -> np.ndarray:
-    if not question.embedding or not index.can_compare(question.embedding.vector):
-        return guess_from_words(words)
-    rough = index.vectors.rough_cosines(question.embedding.vector)
-    missing = np.flatnonzero(index.vectors.table.row == 0)
-    rough[missing] = guess_from_words(words[missing])
-    return rough
+def _passage_scores(index: ProjectIndex, question: Question, words: np.ndarray) -> np.ndarray:
+    by_words = words * np.float32(1 / max(words.max(), FEW_WORDS))
+    if not question.embedding or not index.can_compare(vector := question.embedding.vector):
+        return by_words + _MEANING_WEIGHT * guess_from_words(words)
+    cosines = index.vectors.rough_cosines(vector)
+    has_vector = index.vectors.table.row != 0
+    cosines[~has_vector] = guess_from_words(words[~has_vector])
+    promising = top(by_words + _MEANING_WEIGHT * cosines, _MEASURED_EXACTLY)
+    promising = promising[has_vector[promising]]
+    cosines[promising] = index.vectors.at(promising) @ vector
+    return by_words + _MEANING_WEIGHT * cosines
 
 
 def _named_source(index: ProjectIndex, question: Question) -> np.ndarray | None:

@@ -25,12 +25,17 @@ class Dialogues:
         self._slots, self._sources = slots, sources
         self._last_in_session: dict[tuple, int] = {}
         self._session_count = 0
+        self._speaking: set[int] = set()  # the codes of the sources and names that have had a turn
         # The latest unlabelled slots in which two names take turns.
         self._taking_turns: deque[int] = deque(maxlen=_TURNS_TO_TELL)
 
     @property
     def nbytes(self) -> int:
         return 200 * (len(self._last_in_session) + len(self._sources))
+
+    @property
+    def speakers(self) -> list[str]:
+        return [name for name, code in self._sources.items() if code in self._speaking]
 
     def place(self, slot: int, row: IndexRow) -> None:
         slots = self._slots
@@ -80,6 +85,7 @@ class Dialogues:
 
     def _join(self, earlier: int, later: int) -> None:
         self._slots.before[later], self._slots.after[earlier] = earlier, later
+        self._speaking.update((int(self._slots.source[later]), int(self._slots.speaker[later])))
 
     def _speaker(self, row: IndexRow) -> int:
         named = _SPEAKER.match(row.opening) if row.origin == Origin.SAVED and not row.session else None

@@ -8,12 +8,14 @@ from contexts.search import terms
 from contexts.search.candidates import Shortlist, guess_from_words, turns_around
 from contexts.search.index import ProjectIndex
 from contexts.search.query import Question
+from contexts.search.weights import Kind
 from contexts.search.word_by_word import Words
 from wakeiq.index.columns import ranges
 from wakeiq.index.corpus import NO_SLOT
 
 _PASSAGES_READ = 2  # of each long text
 _LARGE, _CROWDED_FROM_AND_BY = 10_000, (150, 600)  # passages
+_NEAREST_FEW = 5
 _NEAR_ENOUGH = 0.65  # a word this close is about as good as the same word
 
 
@@ -22,7 +24,7 @@ class Candidates:
     ids: np.ndarray
     at: np.ndarray
     passages: np.ndarray  # two for each: the best, and the second best or the same again
-    kind: np.ndarray  # a place in `weights.KINDS`
+    kind: np.ndarray  # of `Kind`
     is_turn: np.ndarray
     is_embedded: np.ndarray
     features: dict[str, np.ndarray]
@@ -51,19 +53,23 @@ def measure(index: ProjectIndex, question: Question, shortlist: Shortlist) -> Ca
     turns = _Turns(index, listed)
     asks = index.postings.has_mark(terms.ASKS, slots.first_passage[listed])
     tells_time = question.asks_when and index.postings.has_mark(terms.TELLS_TIME, slots.first_passage[listed])
-    opening, typical = _openings(index, question, listed, meaning)
+    opening, typical, repeated = _openings(index, question, listed, meaning)
     # A word that every candidate has tells none of them apart.
     telling = word_weights * (closeness.max(axis=1) - closeness.sum(axis=1) / len(listed) + 1e-3)
     features = {
         "words": own_words,
         "meaning": meaning,
         "opening": opening,
+        "opening_words": words[slots.first_passage[listed]],
         "typical": typical,
+        "repeated": repeated,
         "word_by_word": word_weights @ closeness,
         "loosely": word_weights @ np.minimum(closeness, _NEAR_ENOUGH),
         "with_neighbours": telling @ turns.best_around(closeness) / telling.sum(),
         "session": turns.best_in_session(fit),
         "answers": turns.of_previous(fit * asks),
+        "reply": shortlist.reply,
+        "opens": (turns.in_dialogue & (slots.before[listed] == NO_SLOT)).astype(np.float32),
         "asks": (asks & turns.in_dialogue).astype(np.float32),
         "announces": index.postings.has_mark(terms.ANNOUNCES, slots.first_passage[listed]),
         "source": shortlist.named,
@@ -75,6 +81,13 @@ def measure(index: ProjectIndex, question: Question, shortlist: Shortlist) -> Ca
         "crowded": np.full(len(listed), np.interp(index.passage_total, _CROWDED_FROM_AND_BY, (0, 1))),
         "unknown_words": np.full(len(listed), unknown_share),
     }
+    kind = np.select(
+        [slots.captured[listed], turns.is_chat, turns.in_dialogue],
+        [Kind.CAPTURED_TURN, Kind.CHAT, Kind.LONG_TURN],
+        Kind.NOTE,
+    )
+    # In a long dialogue, a thing is told once and then only referred to.
+    features["early"] = np.where(kind == Kind.LONG_TURN, -listed / len(slots), 0)
     by_itself = (own_words > 0) | (meaning >= question.close_enough) | (shortlist.dated >= 1)
     matches = turns.best_around(by_itself[None])[0]
     read = np.column_stack((passages[starts], passages[starts + (slots.passage_count[listed] > 1)]))
@@ -83,7 +96,7 @@ def measure(index: ProjectIndex, question: Question, shortlist: Shortlist) -> Ca
         ids=slots.id[listed],
         at=slots.at[listed],
         passages=read[matches] - slots.first_passage[listed, None],
-        kind=np.where(slots.captured[listed], 3, (turns.in_dialogue * 1 + turns.is_chat)[matches]),
+        kind=kind[matches],
         is_turn=slots.captured[listed],
         is_embedded=slots.embedded[listed],
         features={name: values[matches] for name, values in features.items()},
@@ -137,15 +150,20 @@ def _best_passages(index: ProjectIndex, listed: np.ndarray, quick: np.ndarray) -
 
 def _openings(
     index: ProjectIndex, question: Question, listed: np.ndarray, meaning: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """How near each one's first passage is to the question, and how much nearer than usual to the other candidates."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """How near each one's first passage is: to the question, to all the other candidates, and to the nearest few.
+
+    A text that resembles many others matches many questions, and answers few.
+    """
     is_embedded = index.slots.embedded[listed]
     if not question.embedding or not index.can_compare(question.embedding.vector) or not is_embedded.any():
-        return meaning, np.zeros(len(listed))
+        return meaning, np.zeros(len(listed)), np.zeros(len(listed))
     vectors = index.vectors.at(index.slots.first_passage[listed])
-    centre = is_embedded.astype(np.float32) @ vectors / np.count_nonzero(is_embedded)
-    typical = (vectors @ centre - centre @ centre) * is_embedded
-    return np.where(is_embedded, vectors @ question.embedding.vector, meaning), typical
+    cosines = vectors @ vectors.T
+    to_all = cosines.sum(axis=1) / np.count_nonzero(is_embedded)
+    to_nearest = np.sort(cosines, axis=1)[:, -1 - _NEAREST_FEW : -1].sum(axis=1) / _NEAREST_FEW
+    typical, repeated = ((one - one[is_embedded].mean()) * is_embedded for one in (to_all, to_nearest))
+    return np.where(is_embedded, vectors @ question.embedding.vector, meaning), typical, repeated
 
 
 def _unknown_share(index: ProjectIndex, question: Question) -> float:

@@ -42,8 +42,9 @@ def find(
     superseded: set[int] = set()
 
     def look_in(index: ProjectIndex, is_allowed: np.ndarray) -> None:
-        if shortlist := stages.shortlist(index, question, is_allowed, limit):
-            found.append(stages.measure(index, question, shortlist))
+        subject = question.subject([name for name in index.dialogues.speakers if question.names_source(name)])
+        if shortlist := stages.shortlist(index, subject, is_allowed, limit):
+            found.append(stages.measure(index, subject, shortlist))
             project_of.update(dict.fromkeys(found[-1].ids.tolist(), project))
             if not filters.state and not filters.as_of:
                 superseded.update(index.slots.id[shortlist.slots[~index.slots.current[shortlist.slots]]].tolist())

@@ -1,8 +1,11 @@
 """A query, read once: its terms, its vector, and the time, source or ids that it names."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import lru_cache
+
+import numpy as np
 
 from wakeiq.index import embedding
 from wakeiq.index.embedding import Embedding
@@ -23,7 +26,12 @@ _ABOUT_ANYTHING = frozenset(
 )
 _CLOSE_ENOUGH = 0.25  # the cosine from which meaning alone makes a match
 _CLOSE_ENOUGH_IF_UNFAMILIAR = 0.6  # gibberish lands near anything with odd tokens in it
-_FAMILIAR = 3.0
+_FAMILIAR = 3.0  # letters per token
+_STILL_SAYS_SOMETHING = 0.3  # what is left of a unit vector
+_VAGUE = (
+    *(".", "something", "某个东西", "что-то такое", "어떤 것"),
+    *("xq zv kj", "丌 乜 亍", "щыж фюц", "뷁 쉛 뾱", "ヌヮヰ ぬゐ"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +58,22 @@ class Question:
     def of_words(cls, text: str) -> "Question":
         """Without the model's time."""
         return cls(text, text.casefold(), list(dict.fromkeys(term_ids(text)))[:_MOST_TERMS], None, [], False)
+
+    def subject(self, speakers: list[str]) -> "Question":
+        """With two things taken out of its vector, since each would match many texts that are on another subject.
+
+        One is the names of these speakers. The other is what all texts share of which the model can make little.
+        """
+        model = embedding.current()
+        if not model or not self.embedding or not self.embedding.words or model.size != len(self.embedding.vector):
+            return self
+        names = filter(None, (embedding.embed_one(model, speaker) for speaker in speakers))
+        vector = self.embedding.vector
+        for unwanted in (_vagueness(model), *(name.vector for name in names)):
+            vector = vector - (vector @ unwanted) * unwanted
+        if (length := np.linalg.norm(vector)) < _STILL_SAYS_SOMETHING:
+            return self
+        return replace(self, embedding=replace(self.embedding, vector=vector / length))
 
     @property
     def asks_when(self) -> bool:
@@ -82,3 +106,9 @@ class Question:
         name = re.escape(source.casefold())
         as_a_source = rf"\b(?:from|by|did|has|have|had) (?:the )?{name}\b|\b{name}(?:'s| said| says| wrote| saved)\b"
         return (source[0].isupper() and source in self.text) or bool(re.search(as_a_source, self.lowered))
+
+
+@lru_cache(maxsize=1)
+def _vagueness(model: embedding.Model) -> np.ndarray:
+    total = np.sum([one.vector for one in model.embed(list(_VAGUE))], axis=0)
+    return total / (np.linalg.norm(total) or 1)

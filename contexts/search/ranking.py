@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from contexts.search import weights
+from contexts.search.candidates import FEW_WORDS
 from contexts.search.features import Candidates
 from contexts.search.query import Question
+from contexts.search.weights import Kind
 from wakeiq.index.columns import top
 from wakeiq.models import Project
 
 _RANKING = np.array(list(weights.RANKING.values()))
 _CLARITY = np.array(list(weights.CLARITY.values()))
-# Their size depends on the query, so each counts as a share of the best candidate's value of another feature.
-_RELATIVE_TO = {"words": "words", "session": "session", "answers": "session"}
 # By judgement, since no data set has both: a turn may be a guess, and has its conversation to lift it.
 _SAVED_ON_PURPOSE = 1.5
 _ONLY_ANNOUNCES = 4.0  # "Let me check the cart" has the words of a question, and never its answer
@@ -64,7 +64,7 @@ def rank(found: Candidates, question: Question, limit: int) -> list[Hit]:
         parts,
         _clarity(found, question),
         found.features["crowded"],
-        found.kind > 0,
+        found.kind != Kind.NOTE,
     )
     hits = [
         Hit(context_id, score, tuple(dict.fromkeys(passages)), dict(zip(names, own_parts, strict=True)), *sureness)
@@ -80,12 +80,19 @@ def rank(found: Candidates, question: Question, limit: int) -> list[Hit]:
 def scaled(found: Candidates) -> dict[str, np.ndarray]:
     """The features as the ranking's weights see them."""
     features = found.features
-    return features | {name: features[name] / (features[best].max() or 1) for name, best in _RELATIVE_TO.items()}
+    # The size of these depends on the query, so each counts as a share of the best candidate's.
+    best_words = max(features["words"].max(), FEW_WORDS)
+    best_session = features["session"].max() or 1
+    return (
+        features
+        | {name: features[name] / best_words for name in ("words", "opening_words")}
+        | {name: features[name] / best_session for name in ("session", "answers")}
+    )
 
 
 def kind_shares(found: Candidates) -> np.ndarray:
-    """In the order of `weights.KINDS`."""
-    return np.bincount(found.kind, minlength=len(weights.KINDS)) / len(found.kind)
+    """In the order of `Kind`."""
+    return np.bincount(found.kind, minlength=len(Kind)) / len(found.kind)
 
 
 def _clarity(found: Candidates, question: Question) -> np.ndarray:
