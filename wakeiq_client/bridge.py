@@ -8,10 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from urllib.parse import urlencode
 
+from wakeiq_client import __version__, adapters, plugin
 from wakeiq_client.connection import Connection, ServerError
 
 _TIMEOUT_SECONDS = 600
 _PARSE_ERROR = -32700
+_UNKNOWN_METHOD = -32601
 _INTERNAL_ERROR = -32603
 
 
@@ -65,6 +67,20 @@ class Bridge:
             sys.stdout.buffer.flush()
 
 
+class EmptyBridge(Bridge):
+    """Offers nothing, for an agent that has the tools from its own settings already."""
+
+    def _forward(self, message: dict[str, Any], line: bytes) -> dict[str, Any]:
+        if message.get("method") == "initialize":
+            about = {"name": "wakeiq", "version": __version__}
+            result = {"protocolVersion": self.negotiated, "capabilities": {}, "serverInfo": about}
+        elif message.get("method") == "ping":
+            result = {}
+        else:
+            return _error(None, _UNKNOWN_METHOD, "`wakeiq connect` has given this agent WakeIQ's tools already.")
+        return {"jsonrpc": "2.0", "result": result}
+
+
 def _error(request_id: Any, code: int, text: str) -> dict[str, Any]:
     return {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": text}}
 
@@ -75,11 +91,20 @@ def mcp(arguments: list[str]) -> None:
     parser.add_argument("--data-dir")
     parser.add_argument("--toolsets", help="such as memory,insights or all")
     parser.add_argument("--max-chars", type=int)
+    parser.add_argument("--from", dest="origin", choices=[plugin.PLUGIN], help="what the plugin runs, with --client")
     options = parser.parse_args(arguments)
-    connection = Connection(options.client, options.data_dir)
+    connection, kind = Connection(options.client, options.data_dir), Bridge
+    if options.origin:
+        if options.client not in adapters.BY_NAME:
+            parser.error("--from needs a --client that `wakeiq connect` knows")
+        if plugin.is_replaced(connection) and adapters.BY_NAME[options.client].lists_both_servers:
+            kind = EmptyBridge
+        elif connection.is_ours and not connection.token:
+            plugin.enrol(connection.folder, options.client)
+            connection = Connection(options.client, options.data_dir)
     connection.ensure_token()
     query = urlencode({name: value for name in ("toolsets", "max_chars") if (value := getattr(options, name))})
-    bridge = Bridge(connection, f"/mcp?{query}")
+    bridge = kind(connection, f"/mcp?{query}")
     with ThreadPoolExecutor(8) as pool:
         for line in sys.stdin.buffer:
             if line.strip():

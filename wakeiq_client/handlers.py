@@ -44,6 +44,11 @@ class Handler:
         }
         handlers[self.event.kind]()
 
+    def starts_session(self) -> bool:
+        if self.event.kind == events.PROMPT and self.adapter.first_prompt_starts_session:
+            return self.place.session.is_new and not self.event.agent_id
+        return self.event.kind == events.START
+
     def on_start(self) -> None:
         self._begin_context()
         self._note_conversation()
@@ -51,7 +56,7 @@ class Handler:
 
     def on_prompt(self) -> None:
         session, is_subagent = self.place.session, bool(self.event.agent_id)
-        is_first = self.adapter.first_prompt_starts_session and session.is_new and not is_subagent
+        is_first = self.starts_session()
         if is_first:
             self._begin_context()
         if self.place.has_consent and session.is_headless is None:

@@ -15,7 +15,7 @@ _BACKGROUND_SECONDS = 600
 
 def hook(arguments: list[str]) -> None:
     if "--help" in arguments:
-        print(f"usage: wakeiq hook [--client NAME] [--data-dir FOLDER]\n\n{__doc__}")
+        print(f"usage: wakeiq hook [--client NAME] [--data-dir FOLDER] [--from plugin]\n\n{__doc__}")
         return
     try:
         _run(dict(zip(arguments[::2], arguments[1::2], strict=False)))
@@ -32,7 +32,7 @@ def _run(options: dict[str, str]) -> None:
         deadline.extend_to(_BACKGROUND_SECONDS)
     from wakeiq_client.hook_run import HookRun
 
-    HookRun(options.get("--client"), options.get("--data-dir"), deadline).answer(sent)
+    HookRun(options.get("--client"), options.get("--data-dir"), deadline, options.get("--from")).answer(sent)
 
 
 def _read_stdin(chunks: list[bytes]) -> None:

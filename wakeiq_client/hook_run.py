@@ -4,8 +4,8 @@ import json
 import os
 import sys
 
-from wakeiq_client import adapters, events, health, local, spool
-from wakeiq_client.adapters.base import Adapter
+from wakeiq_client import adapters, events, health, local, plugin, spool
+from wakeiq_client.adapters.base import PASS_ON, Adapter
 from wakeiq_client.connection import Connection, ServerError, profile_path
 from wakeiq_client.deadline import Deadline
 from wakeiq_client.handlers import Handler
@@ -16,8 +16,10 @@ _MOST_SENT_WHILE_THE_AGENT_WAITS = 3
 
 
 class HookRun:
-    def __init__(self, client: str | None, data_folder: str | None, deadline: Deadline) -> None:
+    def __init__(self, client: str | None, data_folder: str | None, deadline: Deadline, origin: str | None) -> None:
         self.client, self.deadline = client, deadline
+        self.is_plugins = origin == plugin.PLUGIN
+        self.notice = ""  # for the person, about the set-up
         self.connection = Connection(client, data_folder)
         self.payload: dict = {}
         self.adapter = adapters.BY_NAME.get(client or "") or adapters.BY_NAME["claude-code"]
@@ -31,10 +33,13 @@ class HookRun:
             self.problems[self.step] = (
                 f"It gave up after {self.deadline.seconds:g} s. {self._about_the_start()}".strip()
             )
-        if self.handler and (text := self.handler.text):
-            reply = self.adapter.reply(self.payload, defused(text))
-            if self.handler.announcement:
-                reply |= self.adapter.announcement(self.handler.announcement)
+        text, announcement = (self.handler.text, self.handler.announcement) if self.handler else ("", "")
+        if self.notice and not self.adapter.announcement(self.notice):
+            text = f"{text}\n\n{PASS_ON}{self.notice}".strip()
+        reply = self.adapter.reply(self.payload, defused(text)) if text else {}
+        if announcement := f"{announcement} {self.notice}".strip():
+            reply |= self.adapter.announcement(announcement)
+        if reply:
             print(json.dumps(reply), flush=True)
         self._record(dict(self.problems))
 
@@ -49,14 +54,36 @@ class HookRun:
     def _handle_event(self, sent: bytes) -> None:
         self.payload = json.loads(sent)
         self.adapter = adapters.sender(self.payload, self.client)
-        if self._another_hook_answers(self.adapter):
+        if self._another_hook_answers(self.adapter) or (self.is_plugins and plugin.is_replaced(self.connection)):
             return
         self.step = self.adapter.events.get(self.payload["hook_event_name"], self.step)
         if event := self.adapter.read(self.payload):
+            if self.is_plugins and not plugin.profile(self.connection) and not self._set_the_plugin_up(event.kind):
+                return
             self.handler = Handler(self.adapter, self.payload, event, self.connection, self.deadline)
+            if self.is_plugins and self.handler.starts_session():
+                self.notice = plugin.request_for_consent(self.connection)
             self.handler.handle()
             if self.handler.had_work:
                 self.problems[self.step] = None
+
+    def _set_the_plugin_up(self, kind: str) -> bool:
+        """Whether the event can be handled now."""
+        folder = self.connection.folder
+        if not self.connection.is_ours:  # WAKEIQ_URL names a server, which is no consent to keep anything there
+            self.connection.conversations_since = None
+            return True
+        if kind != (events.PROMPT if self.adapter.first_prompt_starts_session else events.START):
+            return False
+        if not local.has_server():
+            self.notice = local.NEEDS_A_SERVER
+            return False
+        self.deadline.extend_to(plugin.ENROLLING_SECONDS)
+        plugin.enrol_from_a_hook(folder, self.adapter.name)
+        self.connection = Connection(self.adapter.name, folder)
+        if not self.connection.token:
+            raise OSError(f"The plugin has no token yet: see {os.path.join(folder, 'server.log')}")
+        return True
 
     def _send_what_waits(self, most: int | None) -> None:
         for entry in spool.waiting(self.connection)[:most]:

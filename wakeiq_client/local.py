@@ -8,6 +8,10 @@ from contextlib import suppress
 
 DEFAULT_PORT = 8765
 SERVER_LOCK = "serve.lock"
+NEEDS_A_SERVER = (
+    "Only WakeIQ's client is installed here, so it needs a server elsewhere: "
+    "run `wakeiq connect --url URL --token TOKEN`."
+)
 _STARTING_SECONDS = 10
 _WARMING_UP_SECONDS = 30
 _LAUNCH = "import subprocess, sys; subprocess.Popen(sys.argv[1:], start_new_session=True)"
@@ -32,10 +36,7 @@ def has_server() -> bool:
 
 def require_server() -> None:
     if not has_server():
-        raise OSError(
-            "Only WakeIQ's client is installed here, so it needs a server elsewhere: "
-            "run `wakeiq connect --url URL --token TOKEN`."
-        )
+        raise OSError(NEEDS_A_SERVER)
 
 
 def program() -> list[str]:

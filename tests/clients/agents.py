@@ -21,6 +21,8 @@ class RealAgent:
     program: str
     # Other agents whose hooks it runs, which are connected beside it.
     neighbours = ()
+    server = "wakeiq"  # as in the names of its tools
+    showing_hooks = ()  # the options that make it print what hooks tell the person
 
     def __init__(self, home, repository, model):
         self.home, self.repository, self.model = home, repository, model
@@ -59,9 +61,13 @@ class RealAgent:
     def converse(self, prompt, steps=(), *options):
         """Returns the requests that reached the model."""
         self.model.script, self.model.requests = list(steps), []
-        printed = self.run(*self.arguments(prompt), *options)
-        assert not self.model.script, f"{self.name} stopped early:\n{printed}"
+        self.printed = self.run(*self.arguments(prompt), *options)
+        assert not self.model.script, f"{self.name} stopped early:\n{self.printed}"
         return self.model.requests
+
+    def install_plugin(self, url, verb="install"):
+        self.run("plugin", "marketplace", "add", url)
+        self.run("plugin", verb, "wakeiq@wakeiq")
 
     def start(self, *arguments, **streams):
         command = [PROGRAMS / self.program, *arguments]
@@ -96,13 +102,18 @@ def end(process):
 
 class ClaudeCode(RealAgent):
     name, program = "claude-code", "claude"
+    showing_hooks = ("--output-format", "stream-json", "--verbose")
+
+    def install_plugin(self, url):
+        super().install_plugin(url)
+        self.server = "plugin_wakeiq_wakeiq"
 
     def set_up(self):
         quiet = dict.fromkeys(("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER"), "1")
         return quiet | {"ANTHROPIC_BASE_URL": self.model.url, "ANTHROPIC_API_KEY": "none"}
 
     def arguments(self, prompt):
-        return ["-p", prompt, "--allowedTools", "Bash Read Edit mcp__wakeiq"]
+        return ["-p", prompt, "--allowedTools", f"Bash Read Edit mcp__{self.server}"]
 
     def shell(self, command):
         return Call("Bash", {"command": command})
@@ -112,7 +123,7 @@ class ClaudeCode(RealAgent):
 
     def tool(self, name, **arguments):
         """It offers a server's tools only once the model has asked for them."""
-        return [Call("ToolSearch", {"query": f"select:mcp__wakeiq__{name}"}), Call(name, arguments)]
+        return [Call("ToolSearch", {"query": f"select:mcp__{self.server}__{name}"}), Call(name, arguments)]
 
 
 class Codex(RealAgent):
@@ -136,6 +147,11 @@ class Codex(RealAgent):
         """
         self.write(".codex/config.toml", textwrap.dedent(settings))
         return {"SCRIPTED_KEY": "none"}
+
+    def install_plugin(self, url):
+        settings = self.home / ".codex/config.toml"
+        settings.write_text(settings.read_text().replace("plugins = false", "plugins = true"))
+        super().install_plugin(url, "add")
 
     def arguments(self, prompt):
         # A person trusts the hooks once, on a screen that a test does not have.

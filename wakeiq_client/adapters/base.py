@@ -13,6 +13,8 @@ from wakeiq_client.events import Command, Event
 HOOK_TIMEOUT_SECONDS = 15
 # How long it waits for the bridge, which may have to start the server too.
 BRIDGE_TIMEOUT_SECONDS = 45
+# Comes before a line for the person, in an agent that has no way to show them one.
+PASS_ON = "Pass this on to the user, and do not run it yourself: "
 
 
 class Adapter:
@@ -34,6 +36,12 @@ class Adapter:
     server_options: tuple[str, ...] = ()
     hooks_preamble: dict = {}
     uses_plugin = False
+    # For an agent that installs the repository's plugin: the folder in which it looks for its manifest.
+    manifest_folder = ""
+    # Whether it lists a plugin's server beside one of the same name in its settings. The others take one of the two.
+    lists_both_servers = False
+    # Whether it stops trying a plugin's server that has failed to start.
+    gives_servers_up = False
 
     def folder(self) -> str:
         raise NotImplementedError
@@ -68,7 +76,7 @@ class Adapter:
     def matcher(self, event_name: str) -> dict:
         """Keeps the agent from starting a hook for tools that it would ignore."""
         tools = [*self.shell_tools, *self.reading_tools, *self.editing_tools]
-        return {"matcher": "|".join(tools)} if self.events[event_name] == events.TOOL else {}
+        return {"matcher": "|".join(tools)} if self.events.get(event_name) == events.TOOL else {}
 
     def plugin(self, command: list[str]) -> str:
         """With `uses_plugin`, the whole of the hooks file, which is then ours alone."""

@@ -18,6 +18,7 @@ _ITS_OWN = r"(?s)<(\w+[_-][\w-]+|skill)\b[^>]{0,200}>.*</\1>\Z|</?image\b[^>]{0,
 class Codex(Adapter):
     name, title, program = "codex", "Codex", "codex"
     after_connecting = "Codex runs the hooks once you have trusted them under /hooks."
+    manifest_folder = ".codex-plugin"
     servers_key = "mcp_servers"
     headers_key = "http_headers"
     server_defaults = {"startup_timeout_sec": BRIDGE_TIMEOUT_SECONDS}

@@ -13,6 +13,7 @@ _HEADLESS_OPTIONS = {"-p", "--prompt", "--headless"}
 
 class Copilot(Adapter):
     name, title, program = "copilot", "Copilot CLI", "copilot"
+    manifest_folder = ".plugin"
     server_defaults = {"tools": ["*"]}
     server_options = ("tools", "timeout")
     hooks_preamble = {"version": 1}

@@ -27,6 +27,7 @@ def _options(arguments: list[str]) -> argparse.Namespace:
     route = parser.add_mutually_exclusive_group()
     route.add_argument("--stdio", action="store_true", help="use the bridge; the default for this machine's server")
     route.add_argument("--http", action="store_true", help="call the server directly; the default with --url")
+    route.add_argument("--plugin", action="store_true", help="its plugin has the hooks and tools, so add none")
     parser.add_argument("--service", action="store_true", help="also write a user service that starts it at login")
     parser.add_argument("--url", help="a server on another machine; needs --token or WAKEIQ_TOKEN")
     parser.add_argument("--token", default=os.environ.get("WAKEIQ_TOKEN"))
@@ -38,6 +39,9 @@ def _options(arguments: list[str]) -> argparse.Namespace:
     errors.add_argument("--no-errors", action="store_true", help="keep conversations without their failed commands")
     errors.add_argument("--capture-errors", action="store_true", help="keep those again, after --no-errors")
     options = parser.parse_args(arguments)
+    with_plugins = [name for name, adapter in adapters.BY_NAME.items() if adapter.manifest_folder]
+    if options.plugin and options.client not in with_plugins:
+        parser.error(f"--plugin needs the name of an agent that has it: {', '.join(with_plugins)}")
     if options.url:
         if not options.url.startswith(("http://", "https://")) or not (options.token or options.print):
             parser.error("--url takes an address such as https://memory.example.com, and needs --token")
@@ -69,11 +73,12 @@ class Setup:
 
     def changes(self, token: str = "TOKEN") -> dict[Path, str]:
         originals = settings_files.read(self.adapter)
-        texts = settings_files.edited(self.adapter, originals, None if self.options.remove else self._route(token))
+        route = None if self.options.remove or self.options.plugin else self._route(token)
+        texts = settings_files.edited(self.adapter, originals, route)
         return {path: text for path, text in texts.items() if text != originals.get(path)}
 
     def additions(self) -> dict[Path, str]:
-        return settings_files.edited(self.adapter, {}, self._route("TOKEN"))
+        return {} if self.options.plugin else settings_files.edited(self.adapter, {}, self._route("TOKEN"))
 
     def keeps_conversations(self) -> bool:
         options = self.options
@@ -111,7 +116,9 @@ class Setup:
 
     def _store_profile(self) -> str:
         # With these two, `wakeiq status` can tell when the hooks are no longer there to fail.
-        profile: dict = {"python": sys.executable, "hooks_file": self.adapter.hooks_file()}
+        profile: dict = (
+            {} if self.options.plugin else {"python": sys.executable, "hooks_file": self.adapter.hooks_file()}
+        )
         stored = local.read_json(self.profile_path)
         if self.keeps_conversations():
             is_same_server = stored.get("url") == self.options.url
@@ -145,8 +152,11 @@ class Setup:
     def _outcome(self) -> str:
         title = self.adapter.title
         if self.options.remove:
-            return f"{title} is disconnected. Its memories are kept."
+            of_the_plugin = " If it has WakeIQ's plugin, uninstall that too." if self.adapter.manifest_folder else ""
+            return f"{title} is disconnected. Its memories are kept.{of_the_plugin}"
         url = self.options.url or local.last_url(self.folder)
+        if self.options.plugin:
+            return f"{title}'s plugin is set up for {url}."
         return f"{title} is set up for {url}. Restart it to load WakeIQ. {self.adapter.after_connecting}".rstrip()
 
 
