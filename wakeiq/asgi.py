@@ -56,11 +56,12 @@ class ApiHandler(WSGIHandler):
     async def serve(self, scope: Any, receive: Receive, send: Send) -> None:
         """Bodies here are small. Taking each whole needs one trip to a thread, where streaming needs four."""
         with suppress(ClientDisconnect):
-            body: Any = BytesIO(await Request(scope, receive).body())
-            response = await db.in_thread(self._answer, build_environ(scope, body), writes=_writes(scope))
+            body = await Request(scope, receive).body()
+            response = await db.in_thread(self._answer, scope, body, writes=_writes(scope))
             await response(scope, receive, send)
 
-    def _answer(self, environ: Any) -> Response:
+    def _answer(self, scope: Any, body: bytes) -> Response:
+        environ: Any = build_environ(scope, cast(Any, BytesIO(body)))
         answer: Any = self.get_response(self.request_class(environ))
         return Response(answer.content, answer.status_code, answer.headers)
 

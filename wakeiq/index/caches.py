@@ -3,12 +3,14 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any, Self
 
 from wakeiq.config import config
 from wakeiq.index import embedding
 from wakeiq.models import Project
+from wakeiq.storage import db
 
 
 class StartOver(Exception):
@@ -37,12 +39,15 @@ class ProjectCache:
         """At least as new as `project.revision`, and for this thread alone."""
         key, model = (project.id, cls), embedding.current()
         entry = _entry(key)
+        if building := entry.building:
+            db.wait_for(building)
         with entry.lock:
-            if not entry.cache or entry.epoch < project.epoch or entry.cache.model_name != (model and model.name):
-                entry.cache, entry.epoch = cls(model), project.epoch
-            if project.revision > entry.cache.revision:
+            if entry.cache and (entry.epoch < project.epoch or entry.cache.model_name != (model and model.name)):
+                entry.cache = None
+            if not entry.cache or project.revision > entry.cache.revision:
                 try:
-                    entry.cache = entry.cache._caught_up(project, model)
+                    if not (entry.cache and entry.cache._catch_up(project)):
+                        entry.build(cls(model), project)
                 except BaseException:
                     entry.cache = None  # it may be half updated
                     raise
@@ -50,15 +55,13 @@ class ProjectCache:
                     _account(key, entry)
             yield entry.cache
 
-    def _caught_up(self, project: Project, model: embedding.Model | None) -> Self:
-        cache = self
+    def _catch_up(self, project: Project) -> bool:
         try:
-            cache.load_changes(project)
+            self.load_changes(project)
         except StartOver:
-            cache = type(self)(model)
-            cache.load_changes(project)
-        cache.revision = project.revision
-        return cache
+            return False
+        self.revision = project.revision
+        return True
 
 
 class _Entry:
@@ -67,6 +70,19 @@ class _Entry:
         self.cache: Any = None
         self.epoch = -1
         self.nbytes = 0
+        self.building: Future[None] | None = None
+
+    def build(self, cache: ProjectCache, project: Project) -> None:
+        """That takes seconds in a large project, which calls about other projects must not feel."""
+        self.cache, self.epoch = cache, project.epoch
+        building = self.building = Future()
+        db.let_other_reads_pass()
+        try:
+            cache.load_changes(project)
+            cache.revision = project.revision
+        finally:
+            self.building = None
+            building.set_result(None)
 
 
 _Key = tuple[int, type]

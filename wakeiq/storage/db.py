@@ -7,7 +7,7 @@ import threading
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from itertools import islice
@@ -45,19 +45,51 @@ _read_turn = threading.Lock()
 _READ_WAITS_SECONDS = 0.1
 
 
+class _Read(threading.local):
+    is_running = has_turn = False
+
+
+_read = _Read()
+
+
+class _NotYet(BaseException):
+    """No Exception, so that it passes the handlers that turn errors into replies."""
+
+    def __init__(self, done: Future[None]) -> None:
+        self.done = done
+
+
 async def in_thread(function: Callable[..., T], *arguments: Any, writes: bool = False) -> T:
+    """One that does not write may be called again: see `wait_for`."""
     threads, call = (writers, with_connection) if writes else (readers, _in_its_turn)
-    return await asyncio.get_running_loop().run_in_executor(threads, call, function, *arguments)
+    while True:
+        try:
+            return await asyncio.get_running_loop().run_in_executor(threads, call, function, *arguments)
+        except _NotYet as waiting:
+            await asyncio.shield(asyncio.wrap_future(waiting.done))
 
 
 def _in_its_turn(function: Callable[..., T], *arguments: Any) -> T:
     """A read waits a moment for those before it, but never for a slow one."""
-    has_turn = _read_turn.acquire(timeout=_READ_WAITS_SECONDS)
+    _read.is_running, _read.has_turn = True, _read_turn.acquire(timeout=_READ_WAITS_SECONDS)
     try:
         return with_connection(function, *arguments)
     finally:
-        if has_turn:
-            _read_turn.release()
+        _read.is_running = False
+        let_other_reads_pass()
+
+
+def let_other_reads_pass() -> None:
+    if _read.has_turn:
+        _read.has_turn = False
+        _read_turn.release()
+
+
+def wait_for(done: Future[None]) -> None:
+    """For another thread's slow work. A read gives its thread back and starts again later, or a few would take all."""
+    if _read.is_running:
+        raise _NotYet(done)
+    done.result()
 
 
 def with_connection(function: Callable[..., T], *arguments: Any) -> T:
