@@ -81,6 +81,8 @@ class Command:
         filters = {_program(words[0]) for words in pipeline[1:]} - {"tee", "cat", "wakeiq"}
         self.shows_all, self.shows_end = not filters, filters <= {"tail"}
         self.runs_tests = self.is_partial = False
+        # Where an earlier `cd` of the line has led.
+        self.folder = ""
         self.picked_names: Words = []
         self.picked_paths: Words = []
         if not self.asks_version:
@@ -138,7 +140,14 @@ class Command:
 
 def commands(line: str) -> list[Command]:
     """The commands of a line that print something."""
-    return [command for command in _commands(line) if command.tool and command.tool not in _SILENT]
+    found, folder = [], ""
+    for command in _commands(line):
+        if command.tool in ("cd", "pushd") and command.arguments:
+            folder = os.path.normpath(os.path.join(folder, command.arguments[-1]))
+        elif command.tool and command.tool not in _SILENT:
+            command.folder = folder
+            found.append(command)
+    return found
 
 
 def places(line: str, folder: str) -> list[str]:
@@ -153,13 +162,28 @@ def places(line: str, folder: str) -> list[str]:
     return [path for path in found if "\0" not in path]
 
 
-def reportable(line: str) -> str:
-    """The line, cut down to what prints, if its output says how things are now. Otherwise nothing."""
+def reportable(line: str, folder: str = "") -> str:
+    """The line, cut down to what prints, if its output says how things are now. Otherwise nothing.
+
+    `folder` is where it ran, if that is on this machine.
+    """
     found = commands(line)
     if not any(command.is_read for command in found) or any(command.quotes_text for command in found):
         return ""
+    for command in found if folder else ():
+        _name_the_go_folder(command, folder)
     short = "; ".join(" | ".join(map(shlex.join, command.pipeline)) for command in found)
     return short if len(short) <= _LONGEST_REPORT else ""
+
+
+def _name_the_go_folder(command: Command, folder: str) -> None:
+    """Below its module's root, `./...` is only part of the suite. The server must see that from the line alone."""
+    # Some agents give the folder from before the line's `cd`, and some the one after it.
+    target = os.path.join(folder, command.folder)
+    place = os.path.abspath(target if os.path.isdir(target) else folder)
+    if command.tool == "go" and not any(os.path.exists(os.path.join(place, name)) for name in ("go.mod", "go.work")):
+        below = f"./{os.path.basename(place)}/..."
+        command.pipeline[0] = [below if word == "./..." else word for word in command.pipeline[0]]
 
 
 def _commands(line: str) -> Iterator[Command]:

@@ -168,7 +168,7 @@ class Handler:
         showing = [one for one in commands.commands(command.line) if one.tool in commands.SHOWS_FILES]
         shown = [word for one in showing for word in one.arguments]
         self._give_notes_on([word for word in shown if os.path.isfile(os.path.join(self.event.folder, word))])
-        line = commands.reportable(command.line) if command.output.strip() else ""
+        line = commands.reportable(command.line, self.event.folder) if command.output.strip() else ""
         if line and self.place.captures:
             output = _masked(command.output[-_OUTPUT_CHARS:])
             printed = {"command": _masked(line)[:_COMMAND_CHARS], "output": output, "exit_status": command.exit_status}

@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 
-from wakeiq_client import manifests
+from wakeiq_client import commands, manifests
 from wakeiq_client.connection import Connection, for_a_command
 from wakeiq_client.masking import mask
 from wakeiq_client.output import while_it_is_read
@@ -31,7 +31,7 @@ def observe(arguments: list[str]) -> None:
     if options.manifests:
         lines = _record_versions(connection, project, manifests.versions(repository))
     else:
-        lines = _record_output(connection, project, text, options.command)
+        lines = _record_output(connection, project, text, commands.reportable(options.command, ".") or options.command)
     print(f"wakeiq, project {project}:", *lines, sep="\n  ", file=sys.stderr)
 
 

@@ -144,8 +144,11 @@ def _has_stopped(lines: list[str], counts: Counter[str], testing: list[Command])
 
 
 def _picks_tests(command: Command) -> bool:
-    """Without `./...`, Go tests only the package of the current folder."""
-    return command.is_partial or (command.tool == "go" and not any(word.endswith("...") for word in command.arguments))
+    """Go tests only the package of the current folder, or with `./...` those below it too."""
+    if command.is_partial or command.tool != "go":
+        return command.is_partial
+    is_in_a_subfolder = bool(command.folder) and not command.folder.startswith(("/", "~", "$", "."))
+    return is_in_a_subfolder or not any(word.endswith("...") for word in command.arguments)
 
 
 def _added_up(summaries: list[runners.Summary], *, is_a_test_command: bool) -> Counter[str]:

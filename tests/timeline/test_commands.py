@@ -92,3 +92,20 @@ def test_a_reporting_command_is_read(line):
 )
 def test_other_output_is_not_read(line):
     assert reportable(line) == ""
+
+
+@pytest.mark.parametrize(
+    ("folder", "line", "is_whole"),
+    [
+        ("server", "go test ./...", True),
+        (".", "cd server && go test ./...", True),
+        ("server", "cd server && go test ./...", True),
+        ("server/cart", "go test ./...", False),
+        ("server", "cd cart && go test -race ./... | tail", False),
+    ],
+)
+def test_go_runs_its_whole_suite_only_from_the_root_of_its_module(tmp_path, folder, line, is_whole):
+    (tmp_path / "server/cart").mkdir(parents=True)
+    (tmp_path / "server/go.mod").touch()
+    (sent,) = commands(reportable(line, str(tmp_path / folder)))
+    assert sent.is_partial != is_whole

@@ -35,6 +35,7 @@ def test_failing_tests_are_named_until_a_clean_run(agent):
         ("npm test | tail", "Tests: 403 passed, 403 total\nnpm error Lifecycle script `test` failed", 0),
         ("go test ./... | head -1", "ok  \texample.test/shop\t0.2s", 0),
         ("cd cart && go test", "ok  \texample.test/shop/cart\t0.2s", 0),
+        ("cd cart && go test ./...", "ok  \texample.test/shop/cart\t0.2s", 0),
         ("rspec --fail-fast", "300 examples, 1 failure", 1),
         ("cargo test", CARGO_STOPPED.format(300), 101),
         ("", "1 failed in 1s", None),
