@@ -1,7 +1,7 @@
 """Take a bullet's words out of every table and index, for good."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from playbooks.models import Bullet, BulletVector, Playbook, Suggestion
 from wakeiq import projects
 from wakeiq.language.sameness import meaning_key
+from wakeiq.models import Project
 from wakeiq.projects import erasures
 from wakeiq.storage import db
 
@@ -19,19 +20,24 @@ def erase(playbook: Playbook, bullets: list[Bullet]) -> None:
     """Inside the transaction of `books.lock`. Call `erasures.scrub` after it."""
     projects.next_epoch(playbook.project)
     uids = {bullet.uid for bullet in bullets}
+    for batch in db.batches(bullet.id for bullet in bullets):
+        Bullet.objects.filter(id__in=batch).update(retired=True)
     wordings = {bullet.content for bullet in bullets} | _remove_from_revisions(playbook, uids)
     wordings.discard("")
+    workspace_id = playbook.project.workspace_id
+    # Words that another bullet still has are not this one's to take away.
+    others = Bullet.objects.live()
+    wordings -= _said_by(others.filter(playbook=playbook), wordings)
+    said_elsewhere = _said_by(others.filter(playbook__project__workspace_id=workspace_id), wordings)
     _remove_from_trajectories(playbook, wordings)
     for batch in db.batches(bullet.id for bullet in bullets):
         forget_comparisons(batch)
         blank = {"content": "", "section": "", "extra": {}, "meaning_key": 0}
-        Bullet.objects.filter(id__in=batch).update(
-            **blank, retired=True, pending=False, revision=playbook.project.revision
-        )
-    workspace_id = playbook.project.workspace_id
+        Bullet.objects.filter(id__in=batch).update(**blank, pending=False, revision=playbook.project.revision)
     erasures.remember(workspace_id, "bullet", (_row_key(playbook, uid) for uid in uids))
     erasures.remember_in(playbook.project, "bullet", list(map(_key_in_its_project, bullets)))
-    erasures.remember(workspace_id, "bullet wording", map(_wording_key, wordings))
+    erasures.remember_in(playbook.project, "bullet wording", list(map(_wording_key, wordings)))
+    erasures.remember(workspace_id, "bullet wording", map(_wording_key, wordings - said_elsewhere))
 
 
 def with_copies(bullet: Bullet) -> list[Bullet]:
@@ -46,10 +52,12 @@ def with_copies(bullet: Bullet) -> list[Bullet]:
     return list(found.values())
 
 
-def among(workspace_id: int, texts: Iterable[str]) -> set[str]:
-    """Those of the texts that an erased bullet ever said. An import of a file leaves them out."""
+def among(workspace_id: int, project: Project | None, texts: Iterable[str]) -> set[str]:
+    """Those of the texts that an erased bullet ever said. An import of a file into the project leaves them out."""
     keys = {text: _wording_key(text) for text in texts}
     erased = erasures.among(workspace_id, "bullet wording", keys.values())
+    if project:
+        erased.update(erasures.times_in(project, "bullet wording", set(keys.values())))
     return {text for text, key in keys.items() if key in erased}
 
 
@@ -70,6 +78,13 @@ def erase_again(imported: QuerySet[Bullet]) -> int:
 def forget_comparisons(bullet_ids: list[int]) -> None:
     BulletVector.objects.filter(bullet_id__in=bullet_ids).delete()
     Suggestion.objects.filter(Q(bullet_id__in=bullet_ids) | Q(earlier_id__in=bullet_ids)).delete()
+
+
+def _said_by(bullets: QuerySet[Bullet], wordings: Collection[str]) -> set[str]:
+    keys: set[int] = set()
+    for batch in db.batches(map(meaning_key, wordings)):
+        keys.update(bullets.filter(meaning_key__in=batch).values_list("meaning_key", flat=True))
+    return {wording for wording in wordings if meaning_key(wording) in keys}
 
 
 def _erased_before(playbook: Playbook, bullets: list[Bullet]) -> list[Bullet]:

@@ -1,4 +1,4 @@
-"""Playbooks as files: three ACE forms in and out, and Markdown out."""
+"""Playbooks as files: three ACE forms and Markdown, in and out."""
 
 import json
 import re
@@ -22,6 +22,7 @@ _BULLET = re.compile(
     (?P<content>.*)""",
     re.VERBOSE,
 )
+_LIST_ITEM = re.compile(r"^[-*+] +(?=\S)", re.MULTILINE)
 _MARKER = re.compile(r"^(?=\\*(?:##\s|\[))", re.MULTILINE)
 _ONLY_IN_MEMORIES = {"content_hash", "memory_type", "timestamp", "date"}
 _NOT_EXTRA = frozenset(
@@ -47,12 +48,14 @@ def _is_bullet(record: Any) -> bool:
 
 
 def read(text: str) -> Iterator[Entry]:
+    if not is_ace_text(text) and not text.lstrip().startswith(("{", "[")) and _LIST_ITEM.search(text):
+        return read_markdown(text)
     if not is_ace_text(text) or text.lstrip().startswith("{"):
         try:
             data = json.loads(text)
         except (ValueError, RecursionError):
             fault = json_faults.explain(text)
-            raise Refused(f"This is neither lines like `[id-00001] text` nor a playbook in JSON: {fault}.") from None
+            raise Refused(f"This is no Markdown list, no lines like `[id-00001] text`, and no JSON: {fault}.") from None
         return read_json(data)
     return read_text(text)
 
@@ -73,6 +76,25 @@ def read_text(text: str) -> Iterator[Entry]:
             fields["content"] += "\n" + re.sub(r"^\\(?=\\*(?:##\s|\[))", "", line)
         elif line.strip():
             yield f"line {number}", "it belongs to no bullet"
+
+
+def read_markdown(text: str) -> Iterator[Entry]:
+    """Each item of a list is a bullet, with the indented lines after it. A heading below the title names a section."""
+    section, place = "", ""
+    lines: list[str] = []
+    for number, line in enumerate([*_LINE_BREAK.split(text), "# end"], 1):
+        if lines and (line.startswith(("  ", "\t")) or not line.strip()):
+            lines.append(line.removeprefix("  "))
+            continue
+        if lines:
+            yield place, {"content": "\n".join(lines), "section": section}
+        place, lines = f"line {number}", []
+        if item := _LIST_ITEM.match(line):
+            lines = [line[item.end() :]]
+        elif heading := re.match(r"(#+) +(.+)", line):
+            section = heading[2].strip() if len(heading[1]) > 1 else ""
+        elif line.strip():
+            yield place, "it belongs to no bullet"
 
 
 def read_lines(text: str) -> Iterator[Entry]:

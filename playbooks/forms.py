@@ -61,7 +61,7 @@ class AddForm(IntoPlaybookForm):
 class ImportForm(IntoPlaybookForm):
     action = "import"
 
-    file = forms.FileField(label="An ACE playbook, as JSON or text")
+    file = forms.FileField(label="A playbook as JSON, ACE text or a Markdown list")
 
     def save_into(self, name: str) -> str:
         result = import_playbook(self.caller, context_id=name, text=decoded(self.cleaned_data["file"].read()))
@@ -96,7 +96,8 @@ class BulletForm(EditForm, ActionForm):
         name, done = self.bullet.playbook.project.name, "Nothing was changed."
         if self.edits:
             delta = {"operation": "UPDATE", "bullet_id": self.bullet.uid, "updates": self.edits}
-            delta["expected_content"] = self.bullet.content  # as the form was checked, a moment ago
+            # Not one transaction, since the new words go to the embedding model.
+            delta["expected_content"] = self.bullet.content
             done = ace_update_playbook(self.caller, context_id=name, delta_operations=[delta]).saying("Saved.")
         messages.success(self.request, done)
         query = self.request.GET.copy()

@@ -1,10 +1,14 @@
 """Revisions as people read them, in the editor and in the admin."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from playbooks.editor import COUNTERS
 from playbooks.models import Playbook, Revision
+from wakeiq.seen import State
+
+CHANGES_SHOWN = 6
 
 
 @dataclass(frozen=True)
@@ -18,16 +22,28 @@ class Change:
 class Entry:
     revision: Revision
     changes: list[Change]
+    seen: State
 
 
 def describe(playbook: Playbook, shown: dict[Revision, list[str]]) -> list[Entry]:
     """What each revision did to the bullets whose ids are listed for it."""
     bullets = playbook.bullets.filter(uid__in={uid for uids in shown.values() for uid in uids})
     texts = dict(bullets.values_list("uid", "content"))
+    seen = states(playbook, list(shown))
     return [
-        Entry(revision, [_change(revision.changes[uid], texts.get(uid, "")) for uid in uids])
+        Entry(revision, [_change(revision.changes[uid], texts.get(uid, "")) for uid in uids], seen[revision.number])
         for revision, uids in shown.items()
     ]
+
+
+def states(playbook: Playbook, revisions: Sequence[Revision]) -> dict[int, State]:
+    """By a revision's number: how its first bullets read now, since undoing it would replace a later edit."""
+    firsts = {revision.number: list(revision.changes)[:CHANGES_SHOWN] for revision in revisions}
+    rows = playbook.bullets.filter(uid__in={uid for uids in firsts.values() for uid in uids}).defer("extra")
+    now = {row.uid: f"{row.content} ({row.seen['its state']})" for row in rows}
+    return {
+        number: {"what it changed": " / ".join(now.get(uid, "") for uid in uids)} for number, uids in firsts.items()
+    }
 
 
 def _change(fields: dict[str, list[Any]], text_now: str) -> Change:

@@ -41,15 +41,55 @@ def take(
             bullets.append((place, NewBullet.parse(fields, caller.zone)))
         except Refused as error:
             report.skipped.append(f"{place}: {error}")
-    erased = set() if with_erased else erasing.among(caller.workspace_id, [new.content for _, new in bullets])
-    comparison = _Comparison(stored_bullets(caller, name), [new for _, new in bullets], erased, report)
+    listed, rows = [new for _, new in bullets], _rows(caller, name)
+    comparison = _Comparison(rows, listed, report)
+    if not with_erased:
+        comparison.erased_ids = _erased_ids(rows, listed)
+        comparison.erased_texts = erased_wordings(caller, name, [new.content for new in listed])
+        comparison.erased_texts -= _copied_from_live_bullets(caller, listed, comparison.erased_texts)
     deltas = [delta for place, new in bullets if (delta := comparison.delta_for(place, new))]
     if not dry_run:
         apply(caller, name, deltas, IMPORTED)
     return report
 
 
+def erased_wordings(caller: Caller, name: str, texts: Iterable[str]) -> set[str]:
+    return erasing.among(caller.workspace_id, projects.lookup(caller, name), texts)
+
+
+def _erased_ids(rows: list[Bullet], listed: list[NewBullet]) -> set[str]:
+    """Those under which the file has a bullet that was erased here, whatever words it gives it."""
+    erased = {row.uid: row for row in rows if row.is_erased}
+    return {new.id for new in listed if new.id in erased and _has_lasting_id(erased[new.id], new)}
+
+
+def _copied_from_live_bullets(caller: Caller, listed: list[NewBullet], texts: set[str]) -> set[str]:
+    """Those of the texts that the file has from a bullet which is in use, going by its id."""
+    pairs = {(new.id, new.content) for new in listed if new.id and new.content in texts}
+    live: set[tuple[str, str]] = set()
+    for batch in db.batches({uid for uid, _ in pairs}):
+        live.update(Bullet.objects.within(caller).filter(retired=False, uid__in=batch).values_list("uid", "content"))
+    return {content for _, content in pairs & live}
+
+
+def _has_lasting_id(bullet: Bullet, new: NewBullet) -> bool:
+    """Whether their one id makes them one bullet. Many playbooks have a shr-00001."""
+    return bullet.uid.startswith(_OWN_ID) or bullet.created_at == new.created_at
+
+
 def stored_bullets(caller: Caller, name: str) -> list[Bullet]:
+    """What an import must know of."""
+    return _without_the_undone(_rows(caller, name))
+
+
+def _without_the_undone(rows: list[Bullet]) -> list[Bullet]:
+    """Nobody has turned down a bullet whose adding was undone, so it may come in again."""
+    undone = Revision.objects.filter(playbook_id=rows[0].playbook_id, undone=True) if rows else []
+    never_added = {uid for revision in undone for uid in revision.added}
+    return [row for row in rows if not (row.uid in never_added and row.retired and not row.merged_into)]
+
+
+def _rows(caller: Caller, name: str) -> list[Bullet]:
     """Deleted ones first, so that a live one takes their place in a lookup."""
     project = projects.lookup(caller, name)
     return list(Bullet.objects.filter(playbook__project=project).order_by("-retired", "id")) if project else []
@@ -75,10 +115,12 @@ def _save_extra(bullets: Sequence[Bullet]) -> None:
 class _Comparison:
     """Of a file with the playbook that it goes into."""
 
-    def __init__(self, stored: list[Bullet], listed: list[NewBullet], erased: set[str], report: Report) -> None:
-        self._erased, self._report = erased, report
+    def __init__(self, rows: list[Bullet], listed: list[NewBullet], report: Report) -> None:
+        self.erased_ids: set[str] = set()
+        self.erased_texts: set[str] = set()
+        self._report, stored = report, _without_the_undone(rows)
         self._by_uid = {bullet.uid: bullet for bullet in stored}
-        self._used_ids = set(self._by_uid)
+        self._used_ids = {row.uid for row in rows}
         self._added_texts: set[tuple[str, str]] = set()
         self._reworded_here: set[str] = set()
         self._by_text: dict[tuple[str, str], Bullet] = {}
@@ -95,7 +137,10 @@ class _Comparison:
     def delta_for(self, place: str, new: NewBullet) -> Delta | None:
         text = (new.section or DEFAULT_SECTION, new.content)
         same, namesake = self._by_text.get(text), self._namesake(new)
-        if new.content in self._erased or ((bullet := same or namesake) and bullet.retired and not bullet.merged_into):
+        known = same or namesake
+        is_deleted = known and known.retired and not known.merged_into
+        is_erased = new.id in self.erased_ids or (new.content in self.erased_texts and not same)
+        if is_deleted or is_erased:
             self._report.deleted_here += 1
         elif same or text in self._added_texts or (namesake and (namesake.retired or namesake.content == new.content)):
             self._report.known += 1
@@ -118,8 +163,8 @@ class _Comparison:
         bullet = self._by_uid.pop(new.id or "", None)
         if not bullet or bullet.is_erased:
             return None
-        has_unique_id = bullet.uid.startswith(_OWN_ID) or bullet.created_at == new.created_at
-        return bullet if has_unique_id or self._is_one_playbook or _are_alike(bullet.content, new.content) else None
+        is_same = _has_lasting_id(bullet, new) or self._is_one_playbook or _are_alike(bullet.content, new.content)
+        return bullet if is_same else None
 
     def _addition(self, new: NewBullet, text: tuple[str, str]) -> Delta:
         if new.id in self._used_ids:
@@ -133,7 +178,7 @@ class _Comparison:
 
     def _read_revisions(self, playbook_id: int) -> None:
         """A file may still have the words or the section that a bullet had before it was edited here."""
-        revisions = Revision.objects.filter(playbook_id=playbook_id).order_by("number")
+        revisions = Revision.objects.filter(playbook_id=playbook_id, undone=False, undoes=None).order_by("number")
         for note, changes in revisions.values_list("note", "changes").iterator():
             for uid, fields in changes.items():
                 bullet = self._by_uid.get(uid)

@@ -11,6 +11,7 @@ from django.utils import timezone
 from wakeiq import limits
 from wakeiq.models import Project
 from wakeiq.reach import ProjectRow, ProjectRows
+from wakeiq.seen import State
 
 DEFAULT_SECTION = "General"
 # From this many harmful votes, and this many for each helpful one, a bullet is no longer offered.
@@ -102,6 +103,12 @@ class Bullet(ProjectRow):
         return not self.content
 
     @property
+    def seen(self) -> State:
+        """For a page's action. Votes come by themselves, so they are no part of it."""
+        gone = "merged into another" if self.merged_into else "deleted"
+        return {"the bullet": self.content, "its state": gone if self.retired else "in use"}
+
+    @property
     def does_harm(self) -> bool:
         return votes_show_harm(self.helpful_count, self.harmful_count)
 
@@ -132,6 +139,11 @@ class Revision(ProjectRow):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["playbook", "number"], name="revision_once")]
 
+    @property
+    def added(self) -> set[str]:
+        """The ids of the bullets that it made."""
+        return {uid for uid, fields in self.changes.items() if fields.get("content", [None])[0] == ""}
+
 
 class SuggestionQuerySet(ProjectRows["Suggestion"]):
     def open(self) -> Self:
@@ -160,6 +172,10 @@ class Suggestion(ProjectRow):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["bullet", "earlier"], name="suggestion_once")]
+
+    @property
+    def seen(self) -> State:
+        return {"the older bullet": self.earlier.content, "the newer bullet": self.bullet.content}
 
 
 class Trajectory(ProjectRow):

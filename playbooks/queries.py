@@ -36,12 +36,16 @@ def playbook_of(project_id: int) -> Playbook | None:
     return next(iter(hot_rows.select(Playbook, "project_id = %s", [project_id])), None)
 
 
-BulletColumn = Literal["uid", "meaning_key", "merged_into"]
+BulletColumn = Literal["uid", "meaning_key"]
 
 
 def bullets_with(playbook_id: int, column: BulletColumn, values: Sequence[str | int]) -> list[Bullet]:
     marks = ",".join(["%s"] * len(values))
     return hot_rows.select(Bullet, f"playbook_id = %s AND {column} IN ({marks})", [playbook_id, *values])
+
+
+def merged_bullets(playbook_id: int) -> list[Bullet]:
+    return hot_rows.select(Bullet, "playbook_id = %s AND merged_into != ''", [playbook_id])
 
 
 def mark_examined(bullet_ids: Iterable[int], revision: int) -> None:

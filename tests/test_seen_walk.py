@@ -19,19 +19,18 @@ STATELESS = {
     "/tasks": {"create"},
     "/cognitive": {"refit"},
     "/world-model": {"add"},
-    "/playbooks": {"add", "import", "vote"},
+    "/playbooks": {"add", "import"},
     "/settings": {"create_token", "invite", "set_password", "import", "export", "back_up", "test"},
 }
 # They name by its id something that never changes, and their operations say so if it has gone.
 BY_ID = {"/contexts": {"empty_trash"}, "/cognitive": {"dismiss"}, "/settings": {"withdraw", "bring_back"}}
 # Taking back what was shared is never refused.
 ALWAYS = {"/sessions": {"unshare"}}
-NOT_YET = ("/playbooks",)
 
 
 def needs_no_state(path, action):
     section = "/" + path.split("?")[0].split("/")[1]
-    return path.startswith(NOT_YET) or any(action in listed.get(section, ()) for listed in (STATELESS, BY_ID, ALWAYS))
+    return any(action in listed.get(section, ()) for listed in (STATELESS, BY_ID, ALWAYS))
 
 
 @pytest.fixture

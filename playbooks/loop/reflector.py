@@ -77,6 +77,9 @@ def count_once(editor: Editor, trajectory: Trajectory, votes: dict[str, str]) ->
     """A second vote on a bullet replaces the first, also where a merge has changed its id."""
     for uid, vote in votes.items():
         bullet = editor.resolve(uid)
-        for earlier_uid in [one for one in trajectory.votes if editor.line_of(one)[-1] is bullet]:
-            editor.vote(bullet.uid, trajectory.votes.pop(earlier_uid), -1)
+        earlier = [one for one in trajectory.votes if editor.line_of(one)[-1] is bullet]
+        if [trajectory.votes[one] for one in earlier] == [vote]:
+            continue
+        for earlier_uid in earlier:
+            editor.take_back_vote(earlier_uid, trajectory.votes.pop(earlier_uid))
         trajectory.votes[editor.vote(uid, vote).uid] = vote

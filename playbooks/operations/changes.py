@@ -98,22 +98,22 @@ def undo_revision(caller: Caller, args: Undo) -> Updated:
         if not revision.changes:
             raise Conflict(f"All that revision {args.number} changed has been erased since.")
         editor = Editor(playbook)
-        overwritten = editor.undo(revision)
+        chain = _chain_of_undos(playbook, revision)
+        overwritten = editor.undo(revision, chain[-1].added)
         editor.commit(caller.name, f"Undid revision {revision.number}", undoes=revision.number)
-        _mark_undone(playbook, revision)
+        for place, step in enumerate(chain):  # undoing an undo puts the first revision back in force, and so on down
+            playbook.revisions.filter(id=step.id).update(undone=place % 2 == 0)
         revision_undone.send(Revision, project=playbook.project, revision=revision.number)
     notes = [f"That also replaced later edits of {', '.join(overwritten[:5])}. Undo this revision to have them back."]
     return finish(editor, [], notes if overwritten else [])
 
 
-def _mark_undone(playbook: Playbook, revision: Revision) -> None:
-    """Undoing an undo puts the first revision back in force, and so on down."""
-    step: Revision | None = revision
-    undone = True
-    while step:
-        playbook.revisions.filter(id=step.id).update(undone=undone)
-        step = playbook.revisions.filter(number=step.undoes).first() if step.undoes else None
-        undone = not undone
+def _chain_of_undos(playbook: Playbook, revision: Revision) -> list[Revision]:
+    """The revision, the one that it undid, and so on back to a change that someone made."""
+    chain = [revision]
+    while chain[-1].undoes and (earlier := playbook.revisions.filter(number=chain[-1].undoes).first()):
+        chain.append(earlier)
+    return chain
 
 
 class OfSuggestion(InPlaybook):
@@ -191,7 +191,7 @@ def erase_bullet(caller: Caller, args: OfBullet) -> ErasedBullets:
 
 
 class ImportPlaybook(InPlaybook):
-    text: str = Field(description="A playbook in JSON, in the ACE paper's text form, or as an ace-framework skillbook.")
+    text: str = Field(description="A playbook in any of the forms that ace_export_playbook gives.")
 
 
 class Imported(Result):

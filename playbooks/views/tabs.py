@@ -9,8 +9,8 @@ from playbooks.models import Playbook, Suggestion
 from wakeiq import limits
 from wakeiq.pages.shell import PageRequest, paged
 
-_BULLETS_A_PAGE, _MOST_MATCHES = 50, 200
-_CHANGES_SHOWN = 6
+_BULLETS_A_PAGE = 50
+_MOST_MATCHES = 200
 _WITHHELD_SHOWN = 20
 
 
@@ -38,7 +38,7 @@ def _revisions(request: PageRequest, playbook: Playbook) -> dict[str, Any]:
         page = paged(request, list(revision.changes), _BULLETS_A_PAGE)
         return {"page": page, "entries": history.describe(playbook, {revision: list(page)}), "is_one": True}
     page = paged(request, playbook.revisions.order_by("-number"))
-    shown = {revision: list(revision.changes)[:_CHANGES_SHOWN] for revision in page}
+    shown = {revision: list(revision.changes)[: history.CHANGES_SHOWN] for revision in page}
     return {"page": page, "entries": history.describe(playbook, shown)}
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from playbooks import formats
 from playbooks.duplicates import tfidf
-from playbooks.models import Bullet
+from playbooks.models import Bullet, Revision
 from playbooks.operations.changes import ace_update_playbook
 from tests.doors import ToolRefused, eventually
 from wakeiq.storage import db
@@ -174,6 +174,51 @@ def test_a_playbook_survives_a_round_trip(new_team, contents, form):
         agent.ace_export_playbook(context_id="copy", format="ace")["text"]
         == agent.ace_export_playbook(context_id="shop", format="ace")["text"]
     )
+
+
+def test_the_markdown_export_can_be_imported(agent):
+    agent.add({"content": "Two\n\n- lines\n## of it", "section": "Database"}, "[x] Be brief")
+    exported = agent.ace_export_playbook(context_id="shop", format="markdown")["text"]
+    for playbook, added in (("copy", 2), ("copy", 0), ("shop", 0)):
+        report = agent.rest("POST", "/playbook/import", context_id=playbook, text=exported)
+        assert (report["added"], report["skipped"]) == (added, [])
+    assert agent.ace_export_playbook(context_id="copy", format="markdown")["text"] == exported.replace("shop", "copy")
+
+
+def test_an_undone_vote_is_taken_from_the_bullet_that_it_was_cast_for(agent):
+    first, second = agent.add({"content": "one", "helpful_count": 3}, {"content": "two", "helpful_count": 1})
+    vote = agent.edit({"operation": "VOTE", "bullet_id": second, "vote": "helpful"})
+    merge = agent.edit({"operation": "MERGE", "bullet_id": second, "into": first})
+    for revision in (vote, merge):
+        agent.rest("POST", "/playbook/undo", context_id="shop", number=revision["version"])
+    assert agent.bullets() == {"one": (3, 0), "two": (1, 0)}
+
+
+def test_a_merge_that_an_earlier_release_recorded_is_undone(team, agent):
+    first, second = agent.add({"content": "one", "helpful_count": 3}, {"content": "two", "helpful_count": 2})
+    agent.edit({"operation": "MERGE", "bullet_id": second, "into": first})
+    as_released = {first: {"helpful_count": [3, 5]}, second: {"retired": [False, True], "merged_into": ["", first]}}
+    Revision.objects.within(team.caller).filter(number=2).update(changes=as_released)
+    agent.rest("POST", "/playbook/undo", context_id="shop", number=2)
+    assert agent.bullets() == {"one": (3, 0), "two": (2, 0)}
+
+
+def test_a_task_changes_its_vote_on_the_bullet_that_it_voted_for(agent):
+    first, second = agent.add({"content": "one", "helpful_count": 3}, "two")
+    task = {"context_id": "shop", "trajectory_id": agent.ace_generate(context_id="shop", query="two")["trajectory_id"]}
+    agent.ace_reflect(**task, helpful_ids=[second])
+    merge = agent.edit({"operation": "MERGE", "bullet_id": second, "into": first})
+    agent.ace_reflect(**task, harmful_ids=[second])
+    agent.rest("POST", "/playbook/undo", context_id="shop", number=merge["version"])
+    assert agent.bullets() == {"one": (3, 1), "two": (0, 0)}
+
+
+def test_an_import_that_was_undone_comes_in_again(agent):
+    file = {"context_id": "shop", "text": FILES["text"]}
+    agent.rest("POST", "/playbook/import", **file)
+    agent.rest("POST", "/playbook/undo", context_id="shop", number=1)
+    assert [agent.rest("POST", "/playbook/import", **file)["added"] for _ in range(2)] == [1, 0]
+    assert agent.bullets() == {"Page through\n    results": (2, 1)}
 
 
 def test_markdown_leaves_out_what_does_harm():

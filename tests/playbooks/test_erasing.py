@@ -65,7 +65,7 @@ def test_a_copy_that_is_in_use_stays_and_is_named(agent):
 
 def test_an_import_can_tell_each_wording(agent, team, deleted):
     erase(agent, deleted)
-    assert erasing.among(team.caller.workspace_id, [SECRET, "Ask Zebulon", "Ask"]) == {SECRET, "Ask Zebulon"}
+    assert erasing.among(team.caller.workspace_id, None, [SECRET, "Ask Zebulon", "Ask"]) == {SECRET, "Ask Zebulon"}
 
 
 def test_what_an_old_copy_brings_back_is_erased_again(agent, team, deleted):
@@ -85,3 +85,34 @@ def test_the_database_file_keeps_no_copy(install):
     assert b"Quarrystone" in wakeiq.stored_bytes()
     erase(agent, uid)
     assert not any(b"Quarrystone" in path.read_bytes() for path in wakeiq.data_dir.glob("wakeiq.sqlite3*"))
+
+
+def exported(agent, form="json", playbook="shop"):
+    return agent.ace_export_playbook(context_id=playbook, format=form)["text"]
+
+
+def imported(agent, text, playbook):
+    return agent.rest("POST", "/playbook/import", context_id=playbook, text=text)["added"]
+
+
+@pytest.mark.parametrize("form", ["json", "markdown"])
+def test_erasing_a_copy_spares_the_bullet_in_use(agent, form):
+    kept, copy = agent.add({"content": SECRET, "section": "A"}, {"content": SECRET, "section": "B"})
+    both = exported(agent)
+    agent.edit({"operation": "MERGE", "bullet_id": copy, "into": kept})
+    erase(agent, copy)
+    assert imported(agent, exported(agent, form), "other") == 1
+    assert imported(agent, both, "shop") == 0
+
+
+def test_words_that_were_erased_and_then_written_again_can_be_moved(agent, deleted):
+    erase(agent, deleted)
+    agent.add(SECRET)
+    imported(agent, exported(agent), "other")
+    assert SECRET in agent.bullets("other")
+
+
+def test_words_stay_out_of_the_project_that_erased_them_though_another_has_them(agent, deleted):
+    agent.add(SECRET, playbook="other")
+    erase(agent, deleted)
+    assert [imported(agent, f"- {SECRET}", playbook) for playbook in ("shop", "third")] == [0, 1]

@@ -9,7 +9,7 @@ from brain.transfer.folder import Folder
 from brain.transfer.items import Options, Report, Rule, RuleFile
 from brain.transfer.stores import updates
 from brain.transfer.stores.earlier_files import EarlierFiles
-from playbooks import erasing, imports
+from playbooks import imports
 from playbooks.models import DEFAULT_SECTION, Bullet
 from playbooks.schemas import Delta, NewBullet, Updates
 from wakeiq.accounts.access import Caller
@@ -107,7 +107,7 @@ class RuleStore:
         by_mark = {one.extra.get("rule"): one for one in bullets}
         by_text = {(one.section, one.content): one for one in bullets}
         texts = [text for new, rule in wanted.values() for text in (new.content, _as_stored(rule.bare))]
-        erased = set() if self.options.with_erased else erasing.among(self.caller.workspace_id, texts)
+        erased = set() if self.options.with_erased else imports.erased_wordings(self.caller, self.project, texts)
         added = 0
         for mark, (new, rule) in wanted.items():
             bare = _as_stored(rule.bare)
