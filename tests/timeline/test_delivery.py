@@ -173,6 +173,16 @@ def test_an_llm_can_hold_back_a_move_but_not_a_state(agent, channel, llm, monkey
     assert (held["delivery"], held["judgement"]) == ("shown", "Not sent, by the LLM: It does this every day.")
 
 
+def test_an_llm_is_not_asked_about_a_move_that_a_person_wants_to_hear_of(agent, channel, llm):
+    llm.replies["Judgement"] = [{"notable": False, "reason": "It does this every day."}]
+    agent.observe("cpu", 10)
+    agent.rest("PATCH", "/entities", project="shop", entity="cpu", threshold_pct=4)
+    agent.observe("cpu", 50)
+    perceive.function()
+    assert eventually(lambda: channel.bodies)[0]["message"].startswith("[shop] cpu: 10 → 50")
+    assert llm.bodies == []
+
+
 def test_a_move_that_the_llm_fails_to_judge_is_sent(agent, channel, llm):
     agent.observe_all("cpu", [10, 50])
     perceive.function()

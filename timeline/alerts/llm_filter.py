@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from timeline.models import Alert, Delivery, Reason
+from timeline.models import DEFAULT_THRESHOLD_PCT, Alert, Delivery, Reason
 from wakeiq import llm
 from wakeiq.api.replies import clip
 from wakeiq.jobs import background
@@ -25,7 +25,8 @@ def judge_waiting() -> None:
     if not llm.is_configured():
         return
     moves = Alert.objects.filter(reason__in=[Reason.MOVE, Reason.UNUSUAL], entity__project__deleted=False)
-    waiting = moves.filter(delivery=Delivery.WAITING, judgement="")
+    without_a_rule = moves.filter(entity__threshold_is_set=False, entity__threshold_pct=DEFAULT_THRESHOLD_PCT)
+    waiting = without_a_rule.filter(delivery=Delivery.WAITING, judgement="")
     for alert in list(waiting.select_related("entity")):
         if background.stopping.is_set():
             return
