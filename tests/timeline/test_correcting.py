@@ -52,6 +52,12 @@ def test_a_refused_correction_changes_nothing(agent, value, why):
     assert agent.get_entity_history(entity="latency")["summary"]["count"] == 2
 
 
+def test_an_id_of_another_project_than_the_one_named_is_refused(agent):
+    agent.observe("latency", "200 ms")
+    elsewhere = agent.observe("latency", "21 ms", project="other")["id"]
+    agent.rest("POST", f"/observations/{elsewhere}/correct", 404, value=210, project="shop")
+
+
 def test_a_retracted_value_is_not_corrected(agent):
     wrong = agent.observe("latency", "21 ms")["id"]
     agent.rest("POST", f"/observations/{wrong}/retract")

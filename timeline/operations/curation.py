@@ -46,6 +46,7 @@ def retract_observation(caller: Caller, args: OfObservation) -> Result:
 
 class Correct(OfObservation):
     value: Value
+    project: Name | None = None
 
 
 class Corrected(Observed, Result):
@@ -62,6 +63,8 @@ def correct_observation(caller: Caller, args: Correct) -> Corrected:
     """Put the right value in place of a wrong one. get_entity_history gives its id."""
     with db.writing():
         observation, project = _locked_observation(caller, args.observation_id)
+        if args.project and projects.find(caller, args.project).id != project.id:
+            raise NotFound(f"No observation of `{args.project}` has the id {args.observation_id}.")
         if observation.retracted:
             raise Conflict("That observation has been retracted. Add the right value as a new one.")
         name, was = observation.entity.name, clip(f"{observation.value} {observation.unit}".strip(), 200)
