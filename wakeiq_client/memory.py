@@ -9,6 +9,7 @@ from wakeiq_client.connection import Connection, ServerError, for_a_command
 from wakeiq_client.masking import mask
 from wakeiq_client.private import without_private
 from wakeiq_client.repository import Repository
+from wakeiq_client.wording import one_line
 
 _SECONDS = 60
 _WHOLE_TEXT_CHARS = 2_000_000
@@ -95,17 +96,17 @@ def _fit_to_send(text: str) -> str:
 
 def _saved_text(saved: dict) -> str:
     verb = "Already saved" if saved["repeated"] else "Saved"
-    lines = [f"{verb} in `{saved['project']}` as {saved['id']}: {_one_line(saved['summary'])}", *saved["notes"]]
+    lines = [f"{verb} in `{saved['project']}` as {saved['id']}: {one_line(saved['summary'])}", *saved["notes"]]
     if saved["related"]:
         lines += ["", "Similar earlier notes:"]
-        lines += [f"- {_one_line(other['summary'])} (id: {other['id']})" for other in saved["related"]]
+        lines += [f"- {one_line(other['summary'])} (id: {other['id']})" for other in saved["related"]]
     return "\n".join(lines)
 
 
 def _change(options: argparse.Namespace, done: str, **changes: bool) -> None:
     result = _call(for_a_command(), "update_context", {"id": options.id, **changes}, as_json=True)
     changed = json.loads(result)
-    print(result if options.json else "\n".join([f"{done}: {_one_line(changed['summary'])}", *changed["notes"]]))
+    print(result if options.json else "\n".join([f"{done}: {one_line(changed['summary'])}", *changed["notes"]]))
 
 
 def _call_in_project(tool: str, project: str | None, arguments: dict, *, as_json: bool) -> str:
@@ -131,7 +132,3 @@ def _call(
     if reply["result"].get("isError"):
         sys.exit(f"wakeiq: {text}")
     return text
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())

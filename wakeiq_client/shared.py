@@ -18,6 +18,7 @@ from wakeiq_client.suite_runs import COLOURS, SuiteRun
 from wakeiq_client.transcripts import past as past_transcripts
 from wakeiq_client.transcripts import upload
 from wakeiq_client.transcripts.formats import known_transcripts, transcripts_at
+from wakeiq_client.wording import clip, counted, one_line, printable
 from wakeiq_client.wrappers import defused, defused_json
 
 __all__ = [
@@ -38,7 +39,9 @@ __all__ = [
     "agent_status",
     "attempts",
     "causes",
+    "clip",
     "commands",
+    "counted",
     "default_branch",
     "defused",
     "defused_json",
@@ -51,8 +54,10 @@ __all__ = [
     "known_transcripts",
     "local",
     "mask",
+    "one_line",
     "past_transcripts",
     "permission",
+    "printable",
     "processes",
     "remote_path",
     "sketches",

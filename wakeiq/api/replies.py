@@ -5,6 +5,9 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 
 from wakeiq import limits
+from wakeiq_client.shared import clip as clip
+from wakeiq_client.shared import counted as counted
+from wakeiq_client.shared import one_line as one_line
 
 SMALLEST_BUDGET = 500
 _LEFT_OUT = "[{what} left out to fit {budget} characters. Ask for less, or add ?max_chars= to the server's URL.]"
@@ -90,23 +93,6 @@ class Layout:
             kept.append(joined(rest[:1]).cut(room))
             what = f"{_length(rest) - len(kept[-1]) - 2} characters"
         return joined([*kept, _LEFT_OUT.format(what=what, budget=self.budget), *notes], "\n\n")
-
-
-def clip(text: str, length: int) -> str:
-    """At most `length` characters, ending at a word where there is one."""
-    if len(text) <= length:
-        return text
-    cut = text[: length - 1]
-    return (cut.rpartition(" ")[0] if " " in cut[length // 2 :] else cut).rstrip(" ,;:") + "…"
-
-
-def one_line(text: str) -> str:
-    """Stored text as it is quoted: on one line it can never pass for a heading or another item."""
-    return " ".join(text.split())
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def _length(blocks: Blocks) -> int:

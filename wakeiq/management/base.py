@@ -14,6 +14,7 @@ from wakeiq.models import Member, Role
 from wakeiq.storage import db
 from wakeiq.team.members import stored_name
 from wakeiq.upkeep import carry_over, installation
+from wakeiq_client.shared import printable as printable
 
 
 class Command(BaseCommand):
@@ -57,11 +58,6 @@ def progress(doing: str) -> Iterator[Callable[[int], object]]:
     ) as bar:
         task = bar.add_task(doing, total=None, rows="")
         yield lambda count: bar.update(task, advance=count, rows=f"{bar.tasks[0].completed + count:,.0f} rows")
-
-
-def printable(line: str) -> str:
-    """Stored text must not steer the terminal."""
-    return "".join(character if character.isprintable() else " " for character in line)
 
 
 def add_user_option(parser: CommandParser) -> None:
