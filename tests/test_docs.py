@@ -110,7 +110,9 @@ REFERENCE = DOCS / "commands-and-settings.md"
 
 def command_sources():
     ours = {name: app for name, app in get_commands().items() if app in ("wakeiq", "brain")}
-    sources = {name: Path(inspect.getfile(type(load_command_class(app, name)))) for name, app in ours.items()}
+    commands = {name: load_command_class(app, name) for name, app in ours.items()}
+    code = {name: one.definition.run if hasattr(one, "definition") else type(one) for name, one in commands.items()}
+    sources = {name: Path(inspect.getfile(defined)) for name, defined in code.items()}
     return sources | {
         name: ROOT / f"wakeiq_client/{module.replace('.', '/')}.py" for name, module in cli.OF_THE_CLIENT.items()
     }

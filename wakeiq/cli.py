@@ -6,11 +6,7 @@ import sys
 from wakeiq_client import cli as client
 
 USAGE = f"""\
-{client.USAGE}\
-  sessions  List, show, share or erase kept conversations
-  lessons   List, keep, reword or dismiss what sessions have taught
-  review    List, settle or undo what waits for review
-
+{client.USAGE}
 The server
   serve     Run the dashboard, REST API, MCP server and jobs
   stop      Stop the local server

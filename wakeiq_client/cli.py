@@ -23,7 +23,11 @@ Memory
   pin       Make a note a standing one, which every briefing has
   unpin     Make it an ordinary note again
   forget    Move a note or a turn to the trash
+  sessions  List, show, share or erase kept conversations
+  lessons   List, keep, reword or dismiss what sessions have taught
+  review    List, settle or undo what waits for review
 """
+_USAGE_ALONE = f"{USAGE}  import    With --sessions: send past conversations to the server\n"
 # The module that has each command, as a function of the same name.
 COMMANDS = {
     "hook": "hook",
@@ -36,14 +40,13 @@ COMMANDS = {
 }
 
 
-def _refuse() -> None:
-    sys.exit(
-        f"wakeiq: `{sys.argv[1]}` is not a command of the client, which is all that is installed here. "
-        "`wakeiq --help` lists those that are. The rest run on the server's machine."
-    )
+def _run_alone() -> None:
+    from wakeiq_client.member import alone
+
+    alone.run(sys.argv[1], sys.argv[2:])
 
 
-def main(usage: str = USAGE, run_another: Callable[[], None] = _refuse) -> None:
+def main(usage: str = _USAGE_ALONE, run_another: Callable[[], None] = _run_alone) -> None:
     command = sys.argv[1] if len(sys.argv) > 1 else "--help"
     if command != "hook":  # a hook loads nothing before it must, and guards its own reply
         from wakeiq_client.output import Output

@@ -8,6 +8,8 @@ import time
 from wakeiq_client import PROTOCOL, local, transport
 
 _START_SECONDS = 40
+# The profile that a command or the bridge makes for itself, where no agent is connected.
+_OF_NO_AGENT = "local"
 # How a server answers to a route, or an argument, that it does not have.
 _NOT_UNDERSTOOD = (404, 405, 422)
 
@@ -85,8 +87,8 @@ class Connection:
         if not self.token and not self.is_ours:
             sys.exit(f"Set WAKEIQ_TOKEN to a token for {self.url}.")
         if not self.token:
-            self.token = run_locally(self.folder, "token", "create", "local", "--replace", "--no-destroy")
-            local.write_private(profile_path(self.folder, "local"), json.dumps({"token": self.token}))
+            self.token = run_locally(self.folder, "token", "create", _OF_NO_AGENT, "--replace", "--no-destroy")
+            local.write_private(profile_path(self.folder, _OF_NO_AGENT), json.dumps({"token": self.token}))
 
     def request(self, method: str, path: str, body: bytes | None, timeout: float, **headers: str) -> tuple[int, bytes]:
         headers |= {"Authorization": f"Bearer {self.token.strip()}", "Content-Type": "application/json"}
@@ -139,11 +141,34 @@ class Connection:
             time.sleep(0.1)
 
 
+def of_the_agents() -> Connection:
+    """To the server that this machine's agents use. If they use several, this machine's comes before a team's."""
+    if os.environ.get("WAKEIQ_URL"):
+        return Connection()
+    servers = _servers_of_agents(local.data_dir())
+    # Without the full product, an agent that is still set up for this machine has no server.
+    return Connection(min(servers, key=lambda name: bool(servers[name]) == local.has_server(), default=None))
+
+
+def _servers_of_agents(folder: str) -> dict[str, str]:
+    """The address that each agent was given. It is empty for this machine's own server."""
+    return {name: profile.get("url", "") for name, profile in profiles(folder).items() if name != _OF_NO_AGENT}
+
+
 def for_a_command() -> Connection:
-    """To the server that this machine's agents use, which is started if it is ours and down."""
-    connection = Connection()
+    return ready_for_a_command(of_the_agents())
+
+
+def ready_for_a_command(connection: Connection) -> Connection:
+    """Starts the server if it is ours and down. Says which it is, unless it is ours and the only one."""
     connection.ensure_token()
     connection.ensure_up()
+    if os.environ.get("WAKEIQ_URL"):
+        print(f"Using {connection.url}, from WAKEIQ_URL.", file=sys.stderr)
+    elif len(set(_servers_of_agents(connection.folder).values())) > 1:
+        print(f"Using {connection.url}, as {connection.client} does. Other agents use another.", file=sys.stderr)
+    elif not connection.is_ours:
+        print(f"Using {connection.url}, as your agents do.", file=sys.stderr)
     if mismatch := connection.mismatch():
         print(f"wakeiq: {mismatch}", file=sys.stderr)
     return connection

@@ -7,7 +7,7 @@ import sys
 
 from wakeiq_client import agent_status, local, processes
 from wakeiq_client.agent_status import AgentStatus, HookStatus, shown
-from wakeiq_client.connection import Connection
+from wakeiq_client.connection import of_the_agents
 
 _STOP_SECONDS = 30
 
@@ -35,7 +35,7 @@ def _show_own_server(folder: str) -> bool:
 
 
 def _show_server_elsewhere() -> bool:
-    connection = Connection()
+    connection = of_the_agents()
     if connection.is_ours:
         local.require_server()
     if is_up := connection.is_up():

@@ -1,18 +1,15 @@
 """A member's commands go where their agents go. That may be a server with another database than this machine's."""
 
-import os
 import sys
 
-from wakeiq_client import adapters, local, processes, transport
-from wakeiq_client.connection import Connection, profiles
+from wakeiq_client import processes, transport
+from wakeiq_client.connection import Connection, of_the_agents
 
 
 def server() -> Connection | None:
     """None if the data folder is what agents read, or if their server is on this machine and down."""
-    folder = local.data_dir()
-    agents = {name: profile for name, profile in profiles(folder).items() if name in adapters.BY_NAME}
-    nearest = min(agents, key=lambda name: bool(agents[name].get("url")), default=None)
-    connection = Connection(None if os.environ.get("WAKEIQ_URL") else nearest, folder)
+    connection = of_the_agents()
+    folder = connection.folder
     if connection.is_ours:
         return None
     if transport.is_loopback(connection.url):

@@ -4,7 +4,7 @@ from wakeiq_client import PROTOCOL, adapters, agent_status, elsewhere, fates, lo
 from wakeiq_client.agent_status import AgentStatus, HookStatus
 from wakeiq_client.branches import SHARED_BRANCHES, worked_on
 from wakeiq_client.commands import commands
-from wakeiq_client.connection import Connection, ServerError
+from wakeiq_client.connection import Connection, ServerError, ready_for_a_command
 from wakeiq_client.consent import Consent
 from wakeiq_client.failures import attempts, causes, guards, permission, steps
 from wakeiq_client.git_output import git
@@ -12,6 +12,10 @@ from wakeiq_client.git_settings import git_environment
 from wakeiq_client.limits import NAME_CHARS, REPLY_CHARS
 from wakeiq_client.manifests import default_branch
 from wakeiq_client.masking import MASK, is_labelled_secret, mask
+from wakeiq_client.member import acting
+from wakeiq_client.member import lessons as lessons_command
+from wakeiq_client.member import review as review_command
+from wakeiq_client.member import sessions as sessions_command
 from wakeiq_client.private import without_private
 from wakeiq_client.repository import Repository, remote_path
 from wakeiq_client.suite_runs import COLOURS, SuiteRun
@@ -35,6 +39,7 @@ __all__ = [
     "Repository",
     "ServerError",
     "SuiteRun",
+    "acting",
     "adapters",
     "agent_status",
     "attempts",
@@ -52,6 +57,7 @@ __all__ = [
     "guards",
     "is_labelled_secret",
     "known_transcripts",
+    "lessons_command",
     "local",
     "mask",
     "one_line",
@@ -59,7 +65,10 @@ __all__ = [
     "permission",
     "printable",
     "processes",
+    "ready_for_a_command",
     "remote_path",
+    "review_command",
+    "sessions_command",
     "sketches",
     "steps",
     "suite_runs",

@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, computed_field
 
 from brain.lessons import fixes, pitfalls, votes
 from brain.lessons.lesson import Lesson, count_sessions
@@ -77,6 +77,7 @@ class LessonEntry(Record):
     def is_told(self) -> bool:
         return self.state in (State.BRIEFED, State.AT_ERROR)
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def state_in_words(self) -> str:
         return _STATES_IN_WORDS[self.state]

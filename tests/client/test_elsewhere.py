@@ -4,8 +4,10 @@ import subprocess
 
 import pytest
 
+from tests.client.hooks import choose_port
 from tests.doors import WAKEIQ, commit, git
 from tests.sessions.conftest import Transcript, said
+from wakeiq_client import local
 
 PROMPT = "Where should the job queue live?"
 
@@ -34,6 +36,18 @@ def test_sessions_are_imported_shown_and_reviewed_there(laptop, remote, agent):
     assert (PROMPT in shown, f"Using {remote[1]}" in shown) == (True, True)
     assert "are shared: 1 so far" in run(laptop, "sessions", "share", "acme/api")
     assert f"Nothing is waiting.\nUsing {remote[1]}" in run(laptop, "review", "list")
+    assert f"0 of 0 lessons in `acme/api`.\nUsing {remote[1]}" in run(
+        laptop, "lessons", "list", "--project", "acme/api"
+    )
+
+
+def test_a_token_left_over_from_the_shell_does_not_keep_commands_on_this_machine(laptop, remote, agent):
+    choose_port(laptop)
+    local.write_private(str(laptop.data_dir / "clients/local.json"), '{"token": "wiq_earlier"}')
+    laptop.run("connect", "claude-code", *remote)
+    agent.save("The job queue lives in SQLite")
+    found = run(laptop, "search", "job queue", "--project", "shop")
+    assert ("lives in SQLite" in found, f"Using {remote[1]}, as your agents do." in found) == (True, True)
 
 
 def test_another_machine_gets_them_only_with_consent_and_after_a_list_of_the_projects(laptop, receiver):

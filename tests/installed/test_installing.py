@@ -7,8 +7,10 @@ import pytest
 
 from tests.client.hooks import Hooks
 from tests.doors import commit
+from tests.sessions.conftest import Transcript
 
 DECISION = "Refunds go through the ledger, never straight to Stripe"
+PROMPT = "Where should the job queue live?"
 
 
 def installed(uv, folder, *what):
@@ -21,6 +23,11 @@ def wheel(uv, project, folder):
     """By way of the source archive, so that what that lacks shows too."""
     uv("build", "--python", sys.executable, "--out-dir", folder, project)
     return next(folder.glob("*.whl"))
+
+
+def past_session(wakeiq, repository):
+    (folder := wakeiq.home / ".claude/projects/shop").mkdir(parents=True)
+    Transcript(folder / "monday.jsonl", repository).row("user", PROMPT)
 
 
 @pytest.fixture(scope="module", params=["wheel", "git"])
@@ -58,7 +65,13 @@ def test_every_module_of_the_client_loads(client):
 
 
 def test_the_client_alone_says_what_it_needs(member):
-    for command in (["connect", "codex"], ["search", "refunds"], ["status"]):
+    for command in (
+        ["connect", "codex"],
+        ["search", "refunds"],
+        ["status"],
+        ["review", "list"],
+        ["import", "--sessions"],
+    ):
         assert "wakeiq connect --url" in member.run(*command, succeeds=False)
     assert "server's machine" in member.run("serve", succeeds=False)
     assert not any(member.home.iterdir())
@@ -77,6 +90,36 @@ def test_the_client_works_with_a_server_elsewhere(member, agent, repository):
     assert settings.read_text().count('"SessionStart"') == 1
     member.run("connect", "--remove", "--yes")
     assert not settings.exists() or "wakeiq" not in settings.read_text()
+
+
+def test_the_client_sends_past_sessions_to_another_machine_only_with_consent(member, receiver, repository):
+    past_session(member, repository)
+    receiver.respond = lambda path, body: (200, {"project": "shop", "added": 1})
+    url = f"http://127.1:{receiver.start().port}"  # the receiver, by a name that is not known to be this machine's
+    member.run("connect", "claude-code", "--url", url, "--token", "wiq_token")
+    assert "add --capture-conversations" in member.run("import", "--sessions", "--yes", succeeds=False)
+    sending = ("import", "--sessions", "--capture-conversations")
+    assert "Nothing was sent" in member.run(*sending, input="n\n", succeeds=False)
+    assert not any("turns" in body for body in receiver.bodies)
+    assert "shop: 1" in member.run(*sending, input="y\n")
+    assert [turn["text"] for body in receiver.bodies for turn in body.get("turns", [])] == [PROMPT]
+
+
+def test_the_client_imports_reads_and_reviews_there(member, agent, repository):
+    past_session(member, repository)
+    member.run("connect", "claude-code", "--url", f"http://127.0.0.1:{agent.port}", "--token", agent.token)
+    assert "1 in `shop`" in member.run("import", "--sessions")
+    assert PROMPT in member.run("sessions", "show", "monday")
+    assert "0 lessons in `shop`" in member.run("lessons", "list", cwd=repository)
+    assert "/settings/data" in member.run("import", repository, succeeds=False)
+
+    agent.save("We stay on Vite 5", assumes=["node < 20"])
+    agent.observe("node", "22.11.0", "state")
+    waiting = member.run("review", "list")
+    assert "We stay on Vite 5" in waiting
+    undoing = member.run("review", "settle", waiting.split()[0], "stands").split()[-3:]
+    assert member.run("review", "list") == "Nothing is waiting.\n"
+    assert "waits again" in member.run(*undoing)
 
 
 def test_the_product_runs_from_its_wheel(uv, source, install, repository, tmp_path):

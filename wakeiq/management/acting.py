@@ -1,59 +1,46 @@
 """Whom a member's command acts as, and where: in this machine's database, or on the server that their agents use."""
 
-import json
-import string
-import sys
+from argparse import Namespace
 from datetime import tzinfo
-from typing import Any, Protocol
-from urllib.parse import quote, urlencode
+from typing import Any
 
-from dateutil import tz
+from django.core.management.base import CommandError, CommandParser
 
-from wakeiq.api.operations import A, Operation, R
+from wakeiq.api.operations import all_operations
 from wakeiq.management import base
-from wakeiq_client.shared import Connection, ServerError, elsewhere
-
-_SECONDS = 60
+from wakeiq_client.shared import acting, elsewhere, ready_for_a_command
 
 
-class Actor(Protocol):
-    zone: tzinfo
+class Command(base.Command):
+    """Runs one of the commands that the client has too."""
 
-    def __call__(self, operation: Operation[A, R], /, **arguments: Any) -> R: ...
+    definition: acting.Definition
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.description = self.definition.description
+        for action in self.definition.add_actions(parser):
+            base.add_user_option(action)
+
+    def handle(self, user: str | None, **options: Any) -> None:
+        try:
+            for line in self.definition.run(_actor(user), Namespace(**options)):
+                self.stdout.write(line)
+        except acting.Misuse as error:
+            raise CommandError(error) from None
 
 
-def actor(user: str | None) -> Actor:
+def _actor(user: str | None) -> acting.Actor:
     """Only the operator can name a user, so that always means this machine's database."""
     if not user and (connection := elsewhere.server()):
-        print(f"Using {connection.url}, as your agents do.", file=sys.stderr)
-        return _ThroughServer(connection)
+        return acting.ThroughServer(ready_for_a_command(connection))
     return _InDatabase(user)
 
 
 class _InDatabase:
     def __init__(self, user: str | None) -> None:
         self._caller = base.caller_named(user)
-        self.zone: tzinfo = self._caller.zone
+        self.zone: tzinfo | None = self._caller.zone
 
-    def __call__(self, operation: Operation[A, R], /, **arguments: Any) -> R:
-        return operation(self._caller, **arguments)
-
-
-class _ThroughServer:
-    def __init__(self, connection: Connection) -> None:
-        connection.ensure_token()
-        connection.ensure_up()
-        self._connection = connection
-        self.zone: tzinfo = tz.tzlocal()
-
-    def __call__(self, operation: Operation[A, R], /, **arguments: Any) -> R:
-        given = {name: value for name, value in arguments.items() if value is not None}
-        in_path = [name for _, name, _, _ in string.Formatter().parse(operation.path) if name]
-        path = "/api/v1" + operation.path.format_map({name: quote(given.pop(name), safe="") for name in in_path})
-        if operation.method == "POST":
-            status, body = self._connection.request("POST", path, json.dumps(given).encode(), _SECONDS)
-        else:
-            status, body = self._connection.request(operation.method, f"{path}?{urlencode(given)}", None, _SECONDS)
-        if status != 200:
-            raise ServerError(status, body)
-        return operation.result.model_validate_json(body)
+    def __call__(self, route: str, /, **arguments: Any) -> dict:
+        operation = next(one for one in all_operations().values() if f"{one.method} {one.path}" == route)
+        return operation(self._caller, **arguments).model_dump(mode="json")

@@ -1,11 +1,12 @@
 """What WakeIQ's commands share: a ready database, a caller, and plain error messages."""
 
 import sys
+from argparse import ArgumentParser
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import BaseCommand, CommandError
 
 from wakeiq.accounts.access import Caller, caller_for_member
 from wakeiq.errors import NotFound, Refused, nearest
@@ -60,7 +61,7 @@ def progress(doing: str) -> Iterator[Callable[[int], object]]:
         yield lambda count: bar.update(task, advance=count, rows=f"{bar.tasks[0].completed + count:,.0f} rows")
 
 
-def add_user_option(parser: CommandParser) -> None:
+def add_user_option(parser: ArgumentParser) -> None:
     parser.add_argument("--user", help="act as this member, in their workspace (default: the first owner)")
 
 

@@ -1,1 +1,6 @@
-from brain.lessons.command import Command as Command
+from wakeiq.management import acting
+from wakeiq_client.shared import lessons_command
+
+
+class Command(acting.Command):
+    definition = lessons_command.COMMAND
