@@ -33,7 +33,7 @@ def report_later(connection: Connection, repository: Repository) -> None:
         quiet: dict = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         with suppress(OSError):
             command = [sys.executable, "-P", "-m", __name__, given]
-            subprocess.Popen(command, env=local.environment(connection.folder), start_new_session=True, **quiet)
+            subprocess.Popen(command, env=local.environment(connection.folder), **local.APART, **quiet)
 
 
 def report(connection: Connection, repository: Repository) -> None:

@@ -68,7 +68,7 @@ class Handler:
         elif session.owes_briefing:
             self._wake_server()
             self._brief()
-        is_typed = self.place.keeps_conversations and not (session.is_headless or self.event.is_pasted)
+        is_typed = self.place.keeps_conversations and session.is_headless is False and not self.event.is_pasted
         self._recall(self.event.prompt, _PROMPT_CHARS, {"is_typed": is_typed})
 
     def on_tool(self) -> None:

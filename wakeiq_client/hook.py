@@ -27,8 +27,12 @@ def _run(options: dict[str, str]) -> None:
     deadline, chunks = Deadline(), list[bytes]()
     deadline.run(lambda: _read_stdin(chunks))
     sent = b"".join(chunks)
-    if _event_name(sent) in UNANSWERED_EVENTS and hasattr(os, "fork"):
-        _go_to_background()
+    if _event_name(sent) in UNANSWERED_EVENTS:
+        if hasattr(os, "fork"):
+            _go_to_background()
+        elif "--run" not in options:
+            _hand_over(options | {"--run": "apart"}, sent)
+            return
         deadline.extend_to(_BACKGROUND_SECONDS)
     from wakeiq_client.hook_run import HookRun
 
@@ -58,3 +62,17 @@ def _go_to_background() -> None:
     for stream in (0, 1, 2):
         os.dup2(nowhere, stream)
     os.close(to_parent)
+
+
+def _hand_over(options: dict[str, str], sent: bytes) -> None:
+    """Windows cannot fork, so the hook is started again, in a process that the agent does not wait for."""
+    import subprocess
+
+    from wakeiq_client import local
+
+    command = [*local.program(), "hook", *(word for option in options.items() for word in option)]
+    quiet: dict = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+    child = subprocess.Popen(command, stdin=subprocess.PIPE, **quiet, **local.APART)
+    assert child.stdin
+    child.stdin.write(sent)
+    child.stdin.close()

@@ -14,7 +14,9 @@ NEEDS_A_SERVER = (
 )
 _STARTING_SECONDS = 10
 _WARMING_UP_SECONDS = 30
-_LAUNCH = "import subprocess, sys; subprocess.Popen(sys.argv[1:], start_new_session=True)"
+# For Popen: the process outlives the terminal. The flags are CREATE_NO_WINDOW and CREATE_NEW_PROCESS_GROUP.
+APART: dict = {"creationflags": 0x0800_0200} if sys.platform == "win32" else {"start_new_session": True}
+_LAUNCH = f"import subprocess, sys; subprocess.Popen(sys.argv[1:], stdout=1, stderr=2, **{APART})"
 # A hook inherits the settings of whatever project the user is working on. None of them is meant for WakeIQ.
 _LLM_SETTINGS = ("LLM_PROVIDER", "OPENAI_", "LMSTUDIO_")
 _NOT_OURS = ("DATABASE_URL", "REDIS_URL", *_LLM_SETTINGS, "DJANGO_SETTINGS_MODULE", "PYTHONPATH", "PYTHONHOME")

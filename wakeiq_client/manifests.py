@@ -71,7 +71,7 @@ def _from_another_process(root: str, commit: str, cache: str) -> dict[str, str]:
     """It outlives a hook's deadline, so the next call finds its answer."""
     command = [sys.executable, "-P", "-m", __name__, root, commit, cache]
     quiet: dict = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    parser = subprocess.Popen(command, env=local.environment(""), start_new_session=True, **quiet)
+    parser = subprocess.Popen(command, env=local.environment(""), **local.APART, **quiet)
     waiting = threading.Thread(target=parser.wait, daemon=True)
     waiting.start()
     waiting.join(_PATIENCE_SECONDS)

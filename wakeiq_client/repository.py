@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from wakeiq_client import git_settings, limits
+from wakeiq_client import git_settings, limits, local
 from wakeiq_client.git_settings import Settings, short_hash
 
 _FIRST_COMMIT = ("git", "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")
@@ -95,7 +95,7 @@ class Repository:
             os.makedirs(os.path.dirname(cache), 0o700, exist_ok=True)
             # A long history outlasts a hook. Git then goes on alone, and the next hook finds its answer.
             with open(cache, "ab") as answer:
-                subprocess.Popen(_FIRST_COMMIT, stdout=answer, start_new_session=True, **options).wait(patience)
+                subprocess.Popen(_FIRST_COMMIT, stdout=answer, **local.APART, **options).wait(patience)
             return _read(cache).partition("\n")[0]
         return ""
 

@@ -4,6 +4,7 @@ Every hook loads every adapter, so they import only what a hook has loaded anywa
 """
 
 import os
+import re
 import sys
 
 from wakeiq_client import events
@@ -64,14 +65,20 @@ class Adapter:
     def http_entry(self, url: str) -> dict:
         return {"type": "http", "url": url}
 
-    def hook_entries(self, command: str, event_name: str) -> list[dict]:
+    def hook_command(self, words: list[str], *, on_windows: bool) -> dict:
+        """The fields of a hook that say what it runs. They are the `command` of the methods below."""
+        import shlex
+
+        return {"command": for_powershell(words) if on_windows else shlex.join(words)}
+
+    def hook_entries(self, command: dict, event_name: str) -> list[dict]:
         return [self.hook_entry(command, event_name)]
 
-    def hook_entry(self, command: str, event_name: str) -> dict:
+    def hook_entry(self, command: dict, event_name: str) -> dict:
         return self.matcher(event_name) | {"hooks": [self.hook_handler(command)]}
 
-    def hook_handler(self, command: str) -> dict:
-        return {"type": "command", "command": command, "timeout": HOOK_TIMEOUT_SECONDS}
+    def hook_handler(self, command: dict) -> dict:
+        return {"type": "command", **command, "timeout": HOOK_TIMEOUT_SECONDS}
 
     def matcher(self, event_name: str) -> dict:
         """Keeps the agent from starting a hook for tools that it would ignore."""
@@ -144,8 +151,8 @@ class Adapter:
     def answer(self, payload: dict) -> str:
         return payload.get("last_assistant_message") or ""
 
-    def is_headless(self, payload: dict) -> bool:
-        """Whether a program gave this first prompt, and not a person."""
+    def is_headless(self, payload: dict) -> bool | None:
+        """Whether a program gave this first prompt, and not a person. None if only a later prompt can tell."""
         return False
 
     def summary(self, payload: dict) -> str:
@@ -184,6 +191,15 @@ def application_settings() -> str:
     """Where desktop programs keep theirs."""
     by_system = {"darwin": in_home("Library", "Application Support"), "win32": os.environ.get("APPDATA")}
     return by_system.get(sys.platform) or xdg_config()
+
+
+def for_powershell(words: list[str]) -> str:
+    """Where no path needs quotes, cmd and Git Bash read the line in the same way."""
+    paths = [word.replace("\\", "/") for word in words]
+    doubled = [re.sub("(['‘’])", r"\1\1", word) for word in paths]
+    quoted = [word if re.fullmatch(r"[\w:./-]+", word) else f"'{word}'" for word in doubled]
+    # Without the call operator, a quoted first word is only a string.
+    return " ".join(quoted if quoted[0] == paths[0] else ["&", *quoted])
 
 
 def files_named(arguments: dict | str) -> tuple[str, ...]:

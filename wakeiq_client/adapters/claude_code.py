@@ -43,6 +43,7 @@ class ClaudeCode(Adapter):
         "SubagentStop": STOP,
         "PostCompact": COMPACTION,
     }
+    shell_tools = ("Bash", "PowerShell")
     reading_tools = ("Read",)
     editing_tools = ("Edit", "MultiEdit", "Write", "NotebookEdit")
     transcript_patterns = ("projects/**/*.jsonl",)
@@ -56,7 +57,11 @@ class ClaudeCode(Adapter):
     def hooks_file(self) -> str:
         return os.path.join(self.folder(), "settings.json")
 
-    def hook_entries(self, command: str, event_name: str) -> list[dict]:
+    def hook_command(self, words: list[str], *, on_windows: bool) -> dict:
+        """On Windows its shell may be Git Bash or PowerShell, which quote differently. With `args` it uses none."""
+        return {"command": words[0], "args": words[1:]} if on_windows else super().hook_command(words, on_windows=False)
+
+    def hook_entries(self, command: dict, event_name: str) -> list[dict]:
         """After an edit, or a command that went well, it need not wait. What the hook adds comes a step later."""
         if event_name != "PostToolUse":
             return super().hook_entries(command, event_name)

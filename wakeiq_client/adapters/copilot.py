@@ -1,14 +1,18 @@
 """GitHub Copilot CLI. It shares its hooks folder with VS Code, and each runs every file there."""
 
+import json
 import os
 import re
 import sys
+from contextlib import suppress
 
 from wakeiq_client.adapters.base import Adapter, in_home, split_last_line
 from wakeiq_client.events import PROMPT, STOP, TOOL, Command
 
 _MOST_SHELLS = 2  # between it and its hook
 _HEADLESS_OPTIONS = {"-p", "--prompt", "--headless"}
+# What the first paragraph of its system prompt says after `-p`, or when the prompt is piped in.
+_NO_PERSON = "running in non-interactive mode"
 
 
 class Copilot(Adapter):
@@ -37,7 +41,7 @@ class Copilot(Adapter):
     def hooks_file(self) -> str:
         return os.path.join(self.folder(), "hooks", "wakeiq-copilot.json")
 
-    def hook_entry(self, command: str, event_name: str) -> dict:
+    def hook_entry(self, command: dict, event_name: str) -> dict:
         return self.matcher(event_name) | self.hook_handler(command)
 
     def recognises(self, payload: dict) -> bool:
@@ -53,15 +57,15 @@ class Copilot(Adapter):
     def command(self, payload: dict) -> Command:
         return shell_result(payload["tool_input"]["command"], payload["tool_result"]["text_result_for_llm"])
 
-    def is_headless(self, payload: dict) -> bool:
-        """Its transcript says so only after this event, so its process is asked. Without `ps`, the worse is assumed."""
+    def is_headless(self, payload: dict) -> bool | None:
+        """Its transcript says so only after the first prompt's event, so its process is asked, if there is a `ps`."""
         import subprocess
 
         try:
             pid, arguments = _own_process()
             return bool(pid) and not (_HEADLESS_OPTIONS.isdisjoint(arguments) and _reads_a_terminal(pid))
         except (OSError, subprocess.CalledProcessError):
-            return True
+            return _headless_by_transcript(self.transcript(payload))
 
     def transcript(self, payload: dict) -> str:
         """Only Stop names it."""
@@ -79,6 +83,18 @@ def shell_result(line: str, told: str) -> Command:
     output, last_line = split_last_line(told)
     ending = re.fullmatch(r"<.* with exit code (\d+)>", last_line)
     return Command(line, output, int(ending[1])) if ending else Command(line, told, None)
+
+
+def is_headless_prompt(system_prompt: str) -> bool:
+    return _NO_PERSON in system_prompt.partition("\n")[0]
+
+
+def _headless_by_transcript(path: str) -> bool | None:
+    with suppress(OSError, ValueError), open(path, "rb") as file:  # it may be missing, or half written
+        for row in (json.loads(line) for line in file if b'"system.message"' in line):
+            if row["type"] == "system.message":
+                return is_headless_prompt(row["data"]["content"])
+    return None
 
 
 def _own_process() -> tuple[str, list[str]]:

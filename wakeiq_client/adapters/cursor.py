@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 from wakeiq_client.adapters.base import HOOK_TIMEOUT_SECONDS, Adapter, in_home
 from wakeiq_client.events import PROMPT, START, STOP, TOOL, Command
@@ -34,8 +35,8 @@ class Cursor(Adapter):
     def http_entry(self, url: str) -> dict:
         return {"url": url}
 
-    def hook_entry(self, command: str, event_name: str) -> dict:
-        return self.matcher(event_name) | {"command": command, "timeout": HOOK_TIMEOUT_SECONDS}
+    def hook_entry(self, command: dict, event_name: str) -> dict:
+        return self.matcher(event_name) | command | {"timeout": HOOK_TIMEOUT_SECONDS}
 
     def recognises(self, payload: dict) -> bool:
         return "cursor_version" in payload
@@ -43,7 +44,10 @@ class Cursor(Adapter):
     def working_folder(self, payload: dict) -> str:
         """Its hooks run in its own settings folder, and only a command's event has a `cwd`."""
         roots = payload.get("workspace_roots")
-        return roots[0] if roots else super().working_folder(payload)
+        if not roots:
+            return super().working_folder(payload)
+        # A root is the path of a URI, so on Windows it begins as in /c:/.
+        return re.sub(r"\A/([A-Za-z]:)(?=/)", lambda drive: drive[1].upper(), roots[0])
 
     def session(self, payload: dict) -> str:
         return payload.get("conversation_id") or super().session(payload)

@@ -30,7 +30,7 @@ class Gemini(Adapter):
     def bridge_entry(self, command: list[str]) -> dict:
         return {"command": command[0], "args": command[1:]}
 
-    def hook_handler(self, command: str) -> dict:
+    def hook_handler(self, command: dict) -> dict:
         return super().hook_handler(command) | {"timeout": HOOK_TIMEOUT_SECONDS * 1000}
 
     def recognises(self, payload: dict) -> bool:

@@ -25,7 +25,7 @@ class VsCode(Adapter):
     def hooks_file(self) -> str:
         return in_home(".copilot", "hooks", "wakeiq.json")
 
-    def hook_entry(self, command: str, event_name: str) -> dict:
+    def hook_entry(self, command: dict, event_name: str) -> dict:
         return self.hook_handler(command)  # it ignores matchers
 
     def recognises(self, payload: dict) -> bool:

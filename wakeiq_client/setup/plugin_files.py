@@ -45,10 +45,10 @@ def _hooks(adapter: Adapter) -> dict:
     """Without the command, the start of a session says so, and every other hook is silent."""
     is_installed = "command -v wakeiq >/dev/null"
     command = f"{is_installed} || exit 0; exec {shlex.join(_command(adapter, 'hook'))}"
-    hooks = {event: adapter.hook_entries(command, event) for event in adapter.events}
+    hooks = {event: adapter.hook_entries({"command": command}, event) for event in adapter.events}
     told = adapter.announcement(MISSING) or adapter.reply({"hook_event_name": "SessionStart"}, PASS_ON + MISSING)
     check = f"{is_installed} || echo {shlex.quote(json.dumps(told))}"
-    hooks.setdefault("SessionStart", []).append(adapter.hook_entry(check, "SessionStart"))
+    hooks.setdefault("SessionStart", []).append(adapter.hook_entry({"command": check}, "SessionStart"))
     return adapter.hooks_preamble | {"hooks": hooks}
 
 

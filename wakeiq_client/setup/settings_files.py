@@ -1,9 +1,7 @@
 """Work out the new text of an agent's settings files. Everything in them that is not ours stays as it is."""
 
-import os
 import re
-import shlex
-import subprocess
+import sys
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -105,8 +103,7 @@ def _with_hooks(adapter: Adapter, text: str, route: Route | None) -> str:
         return adapter.plugin(_command(adapter, "hook", route)) if route else ""
     document, wanted = Document(text), {}
     if route:
-        join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-        command = join(_command(adapter, "hook", route))
+        command = adapter.hook_command(_command(adapter, "hook", route), on_windows=sys.platform == "win32")
         wanted = {event: adapter.hook_entries(command, event) for event in adapter.events}
         for name, value in adapter.hooks_preamble.items():
             if document.get(name) is None:
@@ -132,12 +129,16 @@ def _remove_our_hooks(document: Document, *path: Any) -> None:
         if not isinstance(entry, dict):
             continue
         handlers = entry.get("hooks", [entry])
-        ours = [number for number, handler in enumerate(handlers) if _OUR_HOOK.search(str(handler.get("command")))]
+        ours = [number for number, handler in enumerate(handlers) if _is_ours(handler)]
         if ours and len(ours) == len(handlers):
             _remove_with_empty_parent(document, *path, place)
         else:
             for number in reversed(ours):
                 document.remove(*path, place, "hooks", number)
+
+
+def _is_ours(handler: dict) -> bool:
+    return bool(_OUR_HOOK.search(" ".join(map(str, [handler.get("command"), *(handler.get("args") or ())]))))
 
 
 def _remove_with_empty_parent(document: Document, *path: Any) -> None:

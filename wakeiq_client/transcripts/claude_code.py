@@ -2,7 +2,7 @@
 
 import re
 
-from wakeiq_client.adapters.claude_code import is_notice, is_pasted, without_wrappers
+from wakeiq_client.adapters.claude_code import ClaudeCode, is_notice, is_pasted, without_wrappers
 from wakeiq_client.branches import worked_on
 from wakeiq_client.transcripts.reader import SLASH_COMMAND, Reader, UnknownType
 from wakeiq_client.transcripts.stretch import INTERRUPTION, PERSON, REJECTION, answered
@@ -24,7 +24,6 @@ _COMMAND_NAME = re.compile(r"<command-name>/?([^<]*)</command-name>")
 # Its own commands whose arguments are words for the model. Those of the others, such as /model, are settings.
 _COMMANDS_WITH_A_REQUEST = ("goal", "plan", "compact", "btw")
 _FILE_TOOLS = {"Read": False, "Edit": True, "MultiEdit": True, "Write": True, "NotebookEdit": True}
-_SHELL_TOOLS = ("Bash", "PowerShell")
 _AFTER_THE_ANSWERS = ". You can now continue"
 
 
@@ -163,7 +162,7 @@ class ClaudeCodeReader(Reader):
             tool, given = call["name"], call["input"]
             if tool in _FILE_TOOLS and (path := given.get("file_path") or given.get("notebook_path")):
                 self.stretch.touched(path, changed=_FILE_TOOLS[tool])
-            elif tool in _SHELL_TOOLS:
+            elif tool in ClaudeCode.shell_tools:
                 self.open_call(call["id"], given.get("command", ""))
             elif tool in ("Grep", "Glob"):
                 self.stretch.starts("", given.get("path") or "")

@@ -15,8 +15,6 @@ _FAMILIES = frozenset(
 _SHELL_TOOLS = ("bash", "powershell", *vscode.VsCode.shell_tools)
 _READING_TOOLS = ("view", *vscode.VsCode.reading_tools)
 _EDITING_TOOLS = ("edit", "create", *vscode.VsCode.editing_tools)
-# What the first paragraph of its system prompt says after `-p`, or when the prompt is piped in.
-_NO_PERSON = "running in non-interactive mode"
 
 
 class CopilotReader(Reader):
@@ -93,7 +91,7 @@ class CopilotReader(Reader):
 
     def _take_system_prompt(self, text: str) -> None:
         """It comes just after the prompt that it is about."""
-        self.stretch.is_headless = _NO_PERSON in text.partition("\n")[0]
+        self.stretch.is_headless = copilot.is_headless_prompt(text)
         for turn in self.stretch.turns[-1:]:
             if turn["role"] in (PERSON, SCRIPT):
                 turn["role"] = SCRIPT if self.stretch.is_headless else PERSON
