@@ -59,7 +59,7 @@ class History:
 
     def saying(self, subject: str, since: int) -> list[Commit]:
         """A rebased commit keeps its subject, and a squashed one's is a line of the new message."""
-        return [commit for commit in self._by_line.get(_plain(subject), ()) if commit.at >= since]
+        return [commit for commit in self._by_line.get(plain_subject(subject), ()) if commit.at >= since]
 
     def touching(self, path: str, since: int = 0) -> list[Commit]:
         return [commit for commit in self._by_path.get(path, ()) if commit.at >= since]
@@ -100,7 +100,7 @@ class History:
         for commit in self.commits:
             for path in commit.paths:
                 self._by_path[path].append(commit)
-            for line in {_plain(line) for line in commit.message.splitlines()}:
+            for line in {plain_subject(line) for line in commit.message.splitlines()}:
                 self._by_line[line].append(commit)
             for reverted in filter(None, map(self.with_hash, _REVERTS.findall(commit.message))):
                 reverted.reverted_by.append(commit)
@@ -121,6 +121,6 @@ class History:
         return bool(git(self.root, "rev-list", "--max-count=1", f"--min-age={since}", self.head, "--"))
 
 
-def _plain(line: str) -> str:
+def plain_subject(line: str) -> str:
     """Without the bullet of a squashed commit's list, or the number of its pull request."""
     return re.sub(r"^[*-] | \(#\d+\)$", "", line.strip())

@@ -1,6 +1,17 @@
 """All that the server may use of the client. `make lint` refuses any other way in."""
 
-from wakeiq_client import PROTOCOL, adapters, agent_status, elsewhere, fates, local, processes, sketches, suite_runs
+from wakeiq_client import (
+    PROTOCOL,
+    adapters,
+    agent_status,
+    elsewhere,
+    fates,
+    local,
+    processes,
+    sketches,
+    suite_runs,
+    written,
+)
 from wakeiq_client.agent_status import AgentStatus, HookStatus
 from wakeiq_client.branches import SHARED_BRANCHES, worked_on
 from wakeiq_client.commands import commands
@@ -9,6 +20,7 @@ from wakeiq_client.consent import Consent
 from wakeiq_client.failures import attempts, causes, guards, permission, steps
 from wakeiq_client.git_output import git
 from wakeiq_client.git_settings import git_environment
+from wakeiq_client.history import plain_subject
 from wakeiq_client.limits import NAME_CHARS, REPLY_CHARS
 from wakeiq_client.manifests import default_branch
 from wakeiq_client.masking import MASK, is_labelled_secret, mask
@@ -63,6 +75,7 @@ __all__ = [
     "one_line",
     "past_transcripts",
     "permission",
+    "plain_subject",
     "printable",
     "processes",
     "ready_for_a_command",
@@ -76,4 +89,5 @@ __all__ = [
     "upload",
     "without_private",
     "worked_on",
+    "written",
 ]

@@ -8,9 +8,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from wakeiq_client import runners
-from wakeiq_client.commands import Command, commands, reportable
+from wakeiq_client.commands import Command, commands
 
 _LONGEST_LINE, _MOST_NAMES = 400, 200
+_RUNNER_CHARS = 40
+_FIGURES = ("passed", "failed", "seconds", "is_whole", "is_clean")
 COLOURS = re.compile(r"\x1b\[[\d;?]{0,20}[A-Za-z]")
 # What Turborepo, `pnpm -r`, mise and Compose put before each line of a task.
 _TASK_PREFIX = re.compile(r"[@\w./-]++(?::test[\w:-]*:| test[\w:-]*:| +\|) |\[test[\w:-]*\] ")
@@ -86,17 +88,20 @@ def read(command: str, output: str, exit_status: int | None = None) -> SuiteRun 
     )
 
 
-def still_failing(before: Sequence[str], command: str, output: str, exit_status: int | None = None) -> list[str]:
-    """The names of the tests that fail after this command, given those that failed before it."""
-    run = read(command, output, exit_status) if reportable(command) else None
-    if not run:
-        return list(before)
+def still_failing(before: Sequence[str], command: str, run: SuiteRun) -> list[str]:
+    """The names of the tests that fail after this command's run, given those that failed before it."""
     names_all_failures = run.is_complete and (run.is_clean or bool(run.failing))
     testing = [one for one in commands(command) if one.runs_tests]
     if names_all_failures and not run.is_partial:
         return list(run.failing)
     kept = [name for name in before if not (names_all_failures and any(_picks(one, name) for one in testing))]
     return list(dict.fromkeys([*kept, *run.failing]))[-_MOST_NAMES:]
+
+
+def figures(command: str, run: SuiteRun) -> dict:
+    """What is kept of a run. Of the command, that is only the name of a known tool."""
+    runner = next((one.tool for one in commands(command) if one.runs_tests or one.is_read), "")
+    return {"runner": runner[:_RUNNER_CHARS]} | {name: getattr(run, name) for name in _FIGURES}
 
 
 def _lines(output: str) -> list[str]:

@@ -4,6 +4,7 @@ from brain.prediction.models import Briefing, Learning, Occasion, Pattern, Use, 
 from brain.reviews.anchor_models import Anchor, BranchFile, DefaultBranch
 from brain.reviews.models import Flag, Premise, Settlement
 from brain.sessions.models import Proposal, Session, Sharing
+from brain.sessions.trace_models import Edit, SuiteResult
 from brain.tasks.models import Task
 from brain.transfer.models import FollowedRepository
 
@@ -12,6 +13,7 @@ __all__ = [
     "BranchFile",
     "Briefing",
     "DefaultBranch",
+    "Edit",
     "Failure",
     "Flag",
     "FollowedRepository",
@@ -26,6 +28,7 @@ __all__ = [
     "Session",
     "Settlement",
     "Sharing",
+    "SuiteResult",
     "Task",
     "Telling",
     "Use",

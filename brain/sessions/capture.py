@@ -9,7 +9,7 @@ from django.utils import timezone
 from brain.indexing import follow_up
 from brain.lessons import evidence
 from brain.models import Session
-from brain.sessions import identity, proposals, sharing
+from brain.sessions import identity, proposals, sharing, traces
 from brain.sessions.identity import Speaker
 from brain.sessions.schemas import SessionFacts, Turn
 from contexts import revisions, saves
@@ -84,7 +84,9 @@ def take(
             _store(project, session, outcome.added)
             _mark_rewound(session, facts.rewound)
             _update_record(session, facts, outcome.added, transcript)
-            evidence.store(session, facts.failures, facts.passed, session.started_at if outcome.erased else None)
+            since = session.started_at if outcome.erased else None
+            evidence.store(session, facts.failures, facts.passed, since)
+            traces.store(session, facts, since)
             proposals.propose_corrections(outcome.added)
             outcome.session = session
     follow_up()
@@ -231,7 +233,9 @@ def _update_record(session: Session, facts: SessionFacts, turns: list[Context], 
     session.branch = worked_on(session.branch, facts.branch[: limits.NAME_CHARS])
     session.files_read = _joined(session.files_read, facts.files_read)
     session.files_changed = _joined(session.files_changed, facts.files_changed)
-    commits = {commit["hash"]: commit for commit in session.commits + [one.model_dump() for one in facts.commits]}
+    commits = {commit["hash"]: commit for commit in session.commits}
+    for one in facts.commits:
+        commits[one.hash] = commits.get(one.hash, {}) | one.model_dump(mode="json", exclude_none=True)
     session.commits = list(commits.values())[-_MOST_LISTED:]
     if facts.files_changed or facts.commits:
         session.judged_with = ""

@@ -4,7 +4,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from brain.lessons import evidence
 from brain.models import Session
-from brain.sessions import identity
+from brain.sessions import identity, traces
 from brain.sessions.erasing import turns_of
 from contexts.models import Context
 from wakeiq import limits, projects
@@ -61,6 +61,7 @@ def _fold(session: Session, into: Session) -> None:
     into.started_at, into.ended_at = min(into.started_at, session.started_at), max(into.ended_at, session.ended_at)
     into.save()
     evidence.fold(session, into)
+    traces.fold(session, into)
     session.delete()
 
 

@@ -37,7 +37,7 @@ def test_the_record_has_files_commits_and_the_tests_that_still_fail(agent, trans
     take_in(transcript.path)
     (session,) = sessions(agent)
     assert (session["files_read"], session["files_changed"]) == (["README.md"], ["src/refunds.py"])
-    assert session["commits"] == [{"hash": "1a2b3c4", "subject": "Round the total"}]
+    assert [(made["hash"], made["subject"]) for made in session["commits"]] == [("1a2b3c4", "Round the total")]
     assert session["failing_tests"] == ["tests/test_a.py::test_cents"]
 
 

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from wakeiq_client import suite_runs
+from wakeiq_client.transcripts.stretch import Stretch
 
 GO = """c/c_test.go:2:11: undefined: y
 --- FAIL: TestBad (0.00s)
@@ -112,4 +113,6 @@ def test_a_real_run_of_pytest(tmp_path):
     ],
 )
 def test_the_tests_still_failing(command, output, exit_status, after):
-    assert suite_runs.still_failing(["a.py::test_x", "b.py::test_y"], command, output, exit_status) == after
+    stretch = Stretch("codex", None, ["a.py::test_x", "b.py::test_y"])
+    stretch.ran(command, output, exit_status)
+    assert stretch.failing_tests == after

@@ -161,7 +161,7 @@ class ClaudeCodeReader(Reader):
         for call in calls:
             tool, given = call["name"], call["input"]
             if tool in _FILE_TOOLS and (path := given.get("file_path") or given.get("notebook_path")):
-                self.stretch.touched(path, changed=_FILE_TOOLS[tool])
+                self.stretch.touched(path, changed=_FILE_TOOLS[tool], call=given)
             elif tool in ClaudeCode.shell_tools:
                 self.open_call(call["id"], given.get("command", ""))
             elif tool in ("Grep", "Glob"):

@@ -121,8 +121,9 @@ class CodexReader(Reader):
 
     def _take_call(self, call: dict) -> None:
         if call["name"] == "apply_patch":
-            for path in files_named(call.get("input") or json.loads(call["arguments"])):
-                self.stretch.touched(path, changed=True)
+            patch = call.get("input") or json.loads(call["arguments"])
+            for path in files_named(patch):
+                self.stretch.touched(path, changed=True, call=patch)
         elif call["name"] in _SHELL_TOOLS:
             given = json.loads(call["arguments"])
             self.open_call(call["call_id"], _line(given.get("cmd") or given["command"]), given.get("workdir") or "")

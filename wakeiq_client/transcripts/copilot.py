@@ -102,7 +102,7 @@ class CopilotReader(Reader):
             self.open_call(data["toolCallId"], data["arguments"]["command"])
         elif tool in _READING_TOOLS or tool in _EDITING_TOOLS:
             for path in files_named(data["arguments"]):
-                self.stretch.touched(path, changed=tool in _EDITING_TOOLS)
+                self.stretch.touched(path, changed=tool in _EDITING_TOOLS, call=data["arguments"])
 
 
 def _chosen(response: dict) -> str:

@@ -98,7 +98,7 @@ class GeminiReader(Reader):
             self.stretch.ran(command.line, command.output, command.exit_status)
         elif tool in Gemini.reading_tools or tool in Gemini.editing_tools:
             for path in files_named(arguments):
-                self.stretch.touched(path, changed=tool in Gemini.editing_tools)
+                self.stretch.touched(path, changed=tool in Gemini.editing_tools, call=arguments)
         elif tool == "ask_user" and told.startswith("{"):
             given = json.loads(told)["answers"]
             pairs = [(arguments["questions"][int(place)]["question"], answer) for place, answer in given.items()]

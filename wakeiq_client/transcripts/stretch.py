@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from wakeiq_client import commands, limits
+from wakeiq_client import commands, limits, written
 from wakeiq_client.consent import Consent
 from wakeiq_client.failures.attempts import Attempts
 from wakeiq_client.masking import mask
@@ -23,6 +23,7 @@ INTERRUPTION = "interruption"
 _TURN_CHARS = 200_000  # fits the server's limit in any script
 _MOST_FILES = 500
 _MOST_TURNS_SENT = 500
+_MOST_CALLS_SENT = 5000
 _COMMIT_LINE = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)", re.MULTILINE)
 
 
@@ -42,7 +43,9 @@ class Stretch:
         self.rewound: list[str] = []  # the keys of turns that were taken back, here or in an earlier stretch
         self.files_read: dict[str, None] = {}
         self.files_changed: dict[str, None] = {}
+        self.edits: list[dict] = []
         self.commits: list[dict] = []
+        self.test_runs: list[dict] = []
         self.failing_tests = failing_tests or []
         self.has_test_news = False
         self.attempts = Attempts(since=consent.errors_since if consent else None)
@@ -107,13 +110,16 @@ class Stretch:
         if turn:
             self.turns = [other for other in self.turns if other is not turn]
 
-    def touched(self, path: str, *, changed: bool) -> None:
+    def touched(self, path: str, *, changed: bool, call: dict | str = "") -> None:
+        """`call` is the arguments of the tool that changed it."""
+        lines = written.by_call(call, path) if changed else []
         path = paths.on_this_machine(path, self.current_folder)
         self._entered(os.path.dirname(path))
         if self.is_recording:
             (self.files_changed if changed else self.files_read)[path] = None
             if changed:
                 self.attempts.edited(path, self.folder)
+                self._note_timed(self.edits, {"path": path, "lines": lines})
 
     def was_refused(self, command: str, message: str) -> None:
         """By a hook or a permission, so that it never ran."""
@@ -131,12 +137,19 @@ class Stretch:
         from wakeiq_client import suite_runs
 
         self.attempts.ran(command, output, exit_status, self.time, self.folder)
-        failing = suite_runs.still_failing(self.failing_tests, command, output, exit_status)
-        self.has_test_news |= failing != self.failing_tests
-        self.failing_tests = failing
+        if commands.reportable(command) and (run := suite_runs.read(command, output, exit_status)):
+            failing = suite_runs.still_failing(self.failing_tests, command, run)
+            self.has_test_news |= failing != self.failing_tests
+            self.failing_tests = failing
+            self._note_timed(self.test_runs, suite_runs.figures(command, run))
         if "git" in command and "commit" in command:
             for commit, subject in _COMMIT_LINE.findall(output):
-                self.commits.append({"hash": commit, "subject": cleaned(subject)[:200]})
+                at = self.time and _checked(self.time)
+                self.commits.append({"hash": commit, "subject": cleaned(subject)[:200], "at": at})
+
+    def _note_timed(self, found: list[dict], facts: dict) -> None:
+        if self.time:  # the oldest formats give none
+            found.append(facts | {"at": _checked(self.time)})
 
     def _has_no_person(self) -> bool:
         return self.seems_headless if self.is_headless is None else self.is_headless
@@ -145,12 +158,13 @@ class Stretch:
 
     @property
     def has_news(self) -> bool:
-        work = self.files_read or self.files_changed or self.commits or self.has_test_news
+        work = self.files_read or self.files_changed or self.commits or self.has_test_news or self.test_runs
         return bool(self.turns or self.rewound or work or self.attempts.has_news)
 
     def arguments(self, root: str) -> dict:
         """For /sessions/capture, beside the project. Files are named from the repository's `root`."""
         failing_tests = [cleaned(name)[:200] for name in self.failing_tests[:100]]
+        edits = [edit | {"path": path} for edit in self.edits for path in paths.inside(root, [edit["path"]])]
         return {
             "session": self.session,
             "client": self.client,
@@ -160,7 +174,9 @@ class Stretch:
             "rewound": self.rewound[-_MOST_TURNS_SENT:],
             "files_read": paths.inside(root, list(self.files_read))[-_MOST_FILES:],
             "files_changed": paths.inside(root, list(self.files_changed))[-_MOST_FILES:],
+            "edits": edits[-_MOST_CALLS_SENT:],
             "commits": self.commits[-_MOST_FILES:],
+            "test_runs": self.test_runs[-_MOST_CALLS_SENT:],
             # A subagent that ran no tests must not clear those of its session.
             "failing_tests": failing_tests if self.has_test_news else None,
         } | self.attempts.arguments()

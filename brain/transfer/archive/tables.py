@@ -87,6 +87,8 @@ TABLES = [
     Table("session", brain.Session, ("project", "label", "member"), may_repeat=True),
     Table("failure", brain.Failure, ("session", "signature", "form")),
     Table("pass", brain.Pass, ("session", "form")),
+    Table("edit", brain.Edit, ("session", "at", "path")),
+    Table("suite_result", brain.SuiteResult, ("session", "at", "runner")),
     Table("telling", brain.Telling, ("project", "member", "session", "lesson"), of_a_session=True),
     Table("lesson_choice", brain.LessonChoice, ("project", "member", "lesson")),
     Table("context", contexts.Context, ("uid",), _CONTEXT_CACHES),
