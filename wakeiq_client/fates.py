@@ -1,4 +1,4 @@
-"""What became of a session's work, as far as git can tell. Only verdicts, times and paths come out of this."""
+"""What became of a session's work, as far as git can tell. Only verdicts, times, hashes and paths come out of this."""
 
 import subprocess
 from collections import defaultdict
@@ -17,7 +17,7 @@ _LOOK_BACK_SECONDS = 3600
 _LANDED = 0.5  # with this share of a commit's changed lines on the default branch, it was squashed
 _NOT_LANDED = 0.2  # under this share, it was not
 _SQUASHES_TRIED = 30
-_TELLING_SUBJECT_CHARS = 30
+TELLING_SUBJECT_CHARS = 30
 
 
 class Work(NamedTuple):
@@ -49,23 +49,21 @@ def judge(root: str, head: str, works: Sequence[Work]) -> list[dict[str, Any]]:
 
 
 def _fate(history: History, work: Work) -> dict[str, Any]:
-    landed, unplaced = [], []
-    for made in work.commits:
-        if found := _as_it_landed(history, work, made):
-            landed.append(found)
-        else:
-            unplaced.append(made["hash"])
-    squashes = list(_squashes(history, work, unplaced)) if not landed else []
-    landed += [commit for share, commit in squashes if commit and share >= _LANDED]
-    is_missing = all(share < _NOT_LANDED for share, _ in squashes) if squashes else _left_no_trace(history, work)
+    landed_as = {made["hash"]: found for made in work.commits if (found := _as_it_landed(history, work, made))}
+    squashes = [] if landed_as else list(_squashes(history, work))
+    landed_as |= {own: commit for own, share, commit in squashes if commit and share >= _LANDED}
+    landed = list(landed_as.values())
+    other_hashes = {own: commit.hash for own, commit in landed_as.items() if not commit.hash.startswith(own)}
+    is_missing = all(share < _NOT_LANDED for _, share, _ in squashes) if squashes else _left_no_trace(history, work)
     if not landed and work.branch not in SHARED_BRANCHES and not squashes and not is_missing:
         landed = history.merges_of(work.branch, work.ended_at)[:1]
     gone = _made_and_gone(history, work)
     if landed:
         reverts = [at for commit in landed if (at := commit.reverted_at)]
         if len(reverts) == len(landed):
-            return {"fate": REVERTED, "at": max(reverts)}
-        return {"fate": MERGED, "at": (landed[-1].brought_by or landed[-1]).at, "files_gone": gone}
+            return {"fate": REVERTED, "at": max(reverts), "landed_as": other_hashes}
+        at = (landed[-1].brought_by or landed[-1]).at
+        return {"fate": MERGED, "at": at, "files_gone": gone, "landed_as": other_hashes}
     if work.started_at < history.begins_at or work.branch in SHARED_BRANCHES:
         return {"files_gone": gone}
     return {"fate": NOT_MERGED} if is_missing else {"files_gone": gone}
@@ -76,14 +74,14 @@ def _as_it_landed(history: History, work: Work, made: dict[str, str]) -> Commit 
         return same
     for commit in history.saying(made["subject"], work.started_at) if made["subject"] else ():
         # Many commits are called "Fix lint".
-        if len(made["subject"]) >= _TELLING_SUBJECT_CHARS or not commit.paths.isdisjoint(work.files_changed):
+        if len(made["subject"]) >= TELLING_SUBJECT_CHARS or not commit.paths.isdisjoint(work.files_changed):
             return commit
     return None
 
 
-def _squashes(history: History, work: Work, hashes: list[str]) -> Iterator[tuple[float, Commit | None]]:
+def _squashes(history: History, work: Work) -> Iterator[tuple[str, float, Commit | None]]:
     """For each commit that this clone still has: the most of its changed lines that one commit of the branch has."""
-    for commit_hash in hashes:
+    for commit_hash in (made["hash"] for made in work.commits):
         if not (own := _changed_lines(history.root, commit_hash, [])):
             continue
         paths = sorted({path for path, _ in own})
@@ -95,7 +93,7 @@ def _squashes(history: History, work: Work, hashes: list[str]) -> Iterator[tuple
                 best = (share, commit)
             if share >= _LANDED:
                 break
-        yield best
+        yield commit_hash, *best
 
 
 def _changed_lines(root: str, commit_hash: str, paths: list[str]) -> set[tuple[str, str]]:

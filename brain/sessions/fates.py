@@ -26,6 +26,9 @@ class Verdict(Arguments):
     fate: Literal["", "merged", "not_merged", "reverted"] = ""
     at: Annotated[int, Field(ge=0, le=2**37)] | None = Field(None, description="In seconds since 1970.")
     files_gone: Annotated[list[Line], Field(max_length=limits.CONTEXT_BATCH)] = Field(default_factory=list)
+    landed_as: Annotated[dict[Name, Name], Field(max_length=limits.CONTEXT_BATCH)] = Field(
+        default_factory=dict, description="For each commit that was rebased or squashed, the one that has its changes."
+    )
 
 
 def to_judge(caller: Caller, project: Project, commit: str) -> list[fates.Work]:
@@ -55,7 +58,7 @@ def record(caller: Caller, project: Project, commit: str, verdicts: Iterable[Ver
         for session in sessions:
             _apply(session, by_id[session.uid])
             session.judged_with = commit
-        Session.objects.bulk_update(sessions, ["fate", "fate_at", "files_gone", "judged_with"], 100)
+        Session.objects.bulk_update(sessions, ["fate", "fate_at", "files_gone", "commits", "judged_with"], 100)
 
 
 def judge_here(caller: Caller, project: Project, root: str) -> None:
@@ -87,3 +90,6 @@ def _apply(session: Session, verdict: Verdict) -> None:
     if verdict.fate in (Fate.MERGED, Fate.REVERTED) or not has_landed:
         session.fate, session.files_gone = verdict.fate, verdict.files_gone
         session.fate_at = datetime.fromtimestamp(verdict.at, UTC) if verdict.at else None
+    for commit in session.commits:
+        if commit["hash"] in verdict.landed_as:
+            commit["landed_as"] = verdict.landed_as[commit["hash"]]
