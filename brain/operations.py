@@ -5,6 +5,7 @@ from importlib import import_module
 for module in (
     "recall.operations.briefing",
     "notes.operations.context",
+    "why.operations",
     "reviews.operations.default_branch",
     "prediction.operations.foresight",
     "hooks.operations",

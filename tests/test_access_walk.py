@@ -92,6 +92,7 @@ def victim(team, agent):
         "command": "df",
         "output": "1 passed in 1s",
         "fates": [],
+        "changes": [{"file": "plan.py", "commit": "a" * 40}],
         "versions": {"node": "1.0"},
     }
 

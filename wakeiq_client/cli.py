@@ -20,6 +20,7 @@ Memory
   save      Save a note to it
   brief     Print the briefing that an agent would get here
   show      Print a note or a turn whole
+  why       Find the conversation behind a file or one of its lines
   pin       Make a note a standing one, which every briefing has
   unpin     Make it an ordinary note again
   forget    Move a note or a turn to the trash
@@ -34,7 +35,7 @@ COMMANDS = {
     "mcp": "bridge",
     "connect": "setup.connect",
     "observe": "observe",
-    **dict.fromkeys(("search", "save", "brief", "show", "pin", "unpin", "forget"), "memory"),
+    **dict.fromkeys(("search", "save", "brief", "show", "why", "pin", "unpin", "forget"), "memory"),
     "status": "control",
     "stop": "control",
 }

@@ -2,9 +2,10 @@
 
 import argparse
 import json
+import os
 import sys
 
-from wakeiq_client import limits, working_copy
+from wakeiq_client import blame, limits, working_copy
 from wakeiq_client.connection import Connection, ServerError, for_a_command
 from wakeiq_client.masking import mask
 from wakeiq_client.private import without_private
@@ -53,6 +54,21 @@ def brief(arguments: list[str]) -> None:
 def show(arguments: list[str]) -> None:
     options = _parser_of_a_note("show", "Print a note or a turn whole.").parse_args(arguments)
     print(_call(for_a_command(), "get_context", {"id": options.id}, as_json=options.json, max_chars=_WHOLE_TEXT_CHARS))
+
+
+def why(arguments: list[str]) -> None:
+    parser = _parser_in_a_project("why", "Find the commit, the request and the reasons behind some code.")
+    parser.add_argument("place", metavar="FILE[:LINE]")
+    options = parser.parse_args(arguments)
+    file, _, number = options.place.rpartition(":")
+    if not number.isdecimal() or os.path.exists(options.place):
+        file, number = options.place, ""
+    if not os.path.isfile(file):
+        sys.exit(f"wakeiq: `{file}` is not a file.")
+    changes, scope = ([blame.of_line(file, int(number))], "") if number else blame.of_file(file)
+    folder = os.path.dirname(os.path.realpath(file))
+    told = _call_in_project("explain_code", options.project, {"changes": changes}, as_json=options.json, folder=folder)
+    print(f"{scope}\n\n{told}" if scope and not options.json else told)
 
 
 def pin(arguments: list[str]) -> None:
@@ -109,9 +125,9 @@ def _change(options: argparse.Namespace, done: str, **changes: bool) -> None:
     print(result if options.json else "\n".join([f"{done}: {one_line(changed['summary'])}", *changed["notes"]]))
 
 
-def _call_in_project(tool: str, project: str | None, arguments: dict, *, as_json: bool) -> str:
+def _call_in_project(tool: str, project: str | None, arguments: dict, *, as_json: bool, folder: str = ".") -> str:
     connection = for_a_command()
-    project = project or connection.post("/projects/resolve", Repository(".").identity())["project"]
+    project = project or connection.post("/projects/resolve", Repository(folder).identity())["project"]
     return _call(connection, tool, arguments | {"project": project}, as_json=as_json)
 
 

@@ -9,7 +9,7 @@ from brain.lessons import evidence
 from brain.models import Proposal, Session
 from brain.sessions import identity, kept_notes
 from contexts.lifecycle import erasing
-from contexts.models import Context
+from contexts.models import Context, ContextQuerySet
 from timeline import corrections
 from timeline.extraction.suites import FAILING
 from wakeiq import projects
@@ -20,7 +20,7 @@ from wakeiq.projects import erasures
 from wakeiq.storage import db
 
 
-def turns_of(session: Session) -> QuerySet[Context]:
+def turns_of(session: Session) -> ContextQuerySet:
     """Those in the trash too."""
     return Context.objects.turns().in_session(session.project_id, session.label).filter(member=session.member_id)
 

@@ -96,27 +96,6 @@ def link_blocks(result: Reasoning, layout: Layout) -> list[str]:
     return [replies.block(f"{title}:", *map(line, group)) for title, group in groups.items() if group]
 
 
-def _reasoning_text(result: Reasoning, layout: Layout) -> list[str]:
-    why = f"Rationale: {one_line(result.rationale)}" if result.rationale else "No rationale was recorded."
-    heading = replies.heading(result, layout, result.action_type)
-    return [
-        replies.block(heading, replies.alone(result.summary), replies.review(result)),
-        why,
-        *link_blocks(result, layout),
-    ]
-
-
-@operation(
-    "GET /contexts/{snapshot_id}/reasoning",
-    toolset="memory",
-    text=_reasoning_text,
-    delivered=lambda caller, args, result, reply: cards.note_received(caller, [result]),
-)
-def reconstruct_reasoning(caller: Caller, args: OfContext) -> Reasoning:
-    """Why a context exists: its rationale, stated and inferred causes, and what replaced it."""
-    return reasoning(caller, lookup.id_of(caller, args.snapshot_id))
-
-
 class Chain(Result):
     chain: list[Card]
 

@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+from tests.doors import commit
+
 NOTE = "Refunds go through the ledger, never straight to Stripe"
 
 
@@ -94,3 +96,14 @@ def test_a_reader_that_leaves_early_is_no_error(connected, agent):
         assert b"pipe" not in done.stderr
     os.close(unread)
     assert b"python: 3.11.9" in done.stderr
+
+
+def test_why_takes_a_file_or_a_line(connected, repository, agent):
+    commit(repository, "Book refunds", {"src/refunds.py": "LEDGER = open_the_ledger()\n"})
+    (repository / "src/refunds.py").write_text("LEDGER = open_the_ledger()\nSTRIPE = None\n")
+    agent.save(NOTE, project="acme/api")
+    assert "Book refunds" in connected.run("why", "refunds.py:1", cwd=repository / "src")
+    whole = connected.run("why", repository / "src/refunds.py")
+    assert "Book refunds" in whole and "Not committed yet." in whole
+    assert "has no line 3" in connected.run("why", "src/refunds.py:3", cwd=repository, succeeds=False)
+    assert "is not a file" in connected.run("why", "src", cwd=repository, succeeds=False)

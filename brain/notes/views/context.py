@@ -16,6 +16,8 @@ from brain.notes.views.context_forms import PremisesForm, SupersedeForm, Wording
 from brain.reviews import queue
 from brain.reviews.views import review
 from brain.sessions import records
+from brain.why import trails
+from contexts import lookup
 from contexts.graph import layout
 from contexts.models import CAUSAL, Context, Link
 from contexts.operations.trash import erase_context
@@ -56,6 +58,7 @@ def context_page(request: PageRequest, snapshot_id: str) -> HttpResponse:
         doubts=queue.doubts_about(caller, context.pk) if context.needs_review else (),
         last_review=next(iter(queue.described(queue.reviews_of(caller, context.pk)[:1])), None),
         session_id=session_id,
+        trail=trails.of_context(caller, lookup.context(caller, context.id)),
         drawing=layout.lay_out(graph) if graph.edges else None,
         graph_is_cut=bool(graph.notes),
         page=versions_page,
