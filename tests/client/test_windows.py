@@ -88,18 +88,17 @@ def test_without_fork_an_answer_is_still_sent_after_its_hook_has_ended(install, 
     assert receiver.bodies[0]["turns"][0]["text"] == "Done."
 
 
-@pytest.mark.parametrize(("mode", "notes"), [("interactive", 1), ("non-interactive", 0)])
-def test_without_ps_copilots_transcript_says_whether_a_person_types(connected, repository, agent, mode, notes):
+@pytest.mark.parametrize(("mode", "is_typed"), [("interactive", True), ("non-interactive", False)])
+def test_without_ps_copilots_transcript_says_whether_a_person_types(connected, repository, mode, is_typed):
     (only_git := connected.folder / "bin").mkdir()
     (only_git / "git").symlink_to(shutil.which("git"))
 
     def prompt(text):
         event = {"hook_event_name": "UserPromptSubmit", "session_id": "s1", "cwd": str(repository), "prompt": text}
-        Hooks(connected, repository, "copilot").send(event, PATH=str(only_git))
+        return Hooks(connected, repository, "copilot").send(event, PATH=str(only_git)).get("additionalContext", "")
 
-    prompt("Remember that we use Node 22")
+    assert "standing note" not in prompt("Remember that we use Node 22")
     (transcript := connected.home / ".copilot/session-state/s1/events.jsonl").parent.mkdir(parents=True)
     row = {"type": "system.message", "data": {"content": f"You are running in {mode} mode."}}
     transcript.write_text(json.dumps(row) + "\n")
-    prompt("Remember that we use pnpm")
-    assert sum(card["pinned"] for card in agent.load_context(project="acme/api")["contexts"]) == notes
+    assert ("standing note" in prompt("Remember that we use pnpm")) == is_typed
