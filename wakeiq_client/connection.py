@@ -8,6 +8,7 @@ import time
 from wakeiq_client import PROTOCOL, local, transport
 
 _START_SECONDS = 40
+_USUAL_SECONDS = 60
 # The profile that a command or the bridge makes for itself, where no agent is connected.
 _OF_NO_AGENT = "local"
 # How a server answers to a route, or an argument, that it does not have.
@@ -45,28 +46,28 @@ def run_locally(folder: str, *arguments: str, given: str = "") -> str:
         [*local.program(), *arguments], env=local.environment(folder), capture_output=True, text=True, input=given
     )
     if done.returncode:
-        sys.exit(done.stderr.strip())
+        raise OSError(done.stderr.strip())
     return done.stdout.strip()
 
 
 class Connection:
     """From WAKEIQ_URL and WAKEIQ_TOKEN, else from what `wakeiq connect` stored for the client, or for any client."""
 
-    def __init__(self, client: str | None = None, folder: str | None = None) -> None:
+    def __init__(self, client: str | None = None, folder: str | None = None, url: str = "", token: str = "") -> None:
         self.folder = local.data_dir(folder)
-        if not client and not os.environ.get("WAKEIQ_URL"):
+        url = url or os.environ.get("WAKEIQ_URL", "")
+        if not client and not url:
             stored = profiles(self.folder)
             # This machine's server before a team's, which others read.
             client = min(stored, key=lambda name: bool(stored[name].get("url")), default=None)
         self.client = client
-        url = os.environ.get("WAKEIQ_URL")
         # A stored token is never sent to a server other than its own.
         own_profile = local.read_json(profile_path(self.folder, client)) if client else {}
         profile = {} if url else own_profile
-        url = url or profile.get("url")
+        url = url or profile.get("url", "")
         self.is_ours = not url  # and so ours to start
         self.url: str = transport.server_of(url or local.last_url(self.folder))
-        self.token: str = os.environ.get("WAKEIQ_TOKEN") or profile.get("token", "")
+        self.token: str = token or os.environ.get("WAKEIQ_TOKEN") or profile.get("token", "")
         is_near = transport.is_loopback(self.url)
         self.captures: bool = profile.get("capture", is_near)
         # From when on conversations may be kept, in Unix time; None if they may not. `wakeiq connect` records it.
@@ -85,7 +86,7 @@ class Connection:
 
     def ensure_token(self) -> None:
         if not self.token and not self.is_ours:
-            sys.exit(f"Set WAKEIQ_TOKEN to a token for {self.url}.")
+            raise OSError(f"Set WAKEIQ_TOKEN to a token for {self.url}.")
         if not self.token:
             self.token = run_locally(self.folder, "token", "create", _OF_NO_AGENT, "--replace", "--no-destroy")
             local.write_private(profile_path(self.folder, _OF_NO_AGENT), json.dumps({"token": self.token}))
@@ -94,11 +95,38 @@ class Connection:
         headers |= {"Authorization": f"Bearer {self.token.strip()}", "Content-Type": "application/json"}
         return transport.request(self.url, method, path, headers, body or b"", timeout)
 
-    def post(self, path: str, arguments: dict, timeout: float = 60) -> dict:
-        status, body = self.request("POST", f"/api/v1{path}", json.dumps(arguments).encode(), timeout)
+    def post(self, path: str, arguments: dict, timeout: float = _USUAL_SECONDS) -> dict:
+        return self._result("POST", f"/api/v1{path}", arguments, timeout)
+
+    def call(self, route: str, arguments: dict) -> dict:
+        """Any operation, by its route, such as "GET /contexts/{snapshot_id}". An argument that is None is left out."""
+        from urllib.parse import quote, urlencode
+
+        method, template = route.split()
+        given = {name: value for name, value in arguments.items() if value is not None}
+        parts = [quote(given.pop(one[1:-1]), safe="") if one.startswith("{") else one for one in template.split("/")]
+        path = "/api/v1" + "/".join(parts)
+        if method in ("GET", "DELETE"):
+            return self._result(method, f"{path}?{urlencode(given, doseq=True)}", None, _USUAL_SECONDS)
+        return self._result(method, path, given, _USUAL_SECONDS)
+
+    def call_tool(self, tool: str, arguments: dict, options: str) -> str:
+        """The text that an agent would get. `options` is the query of the MCP route."""
+        call = {"name": tool, "arguments": {name: value for name, value in arguments.items() if value is not None}}
+        message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
+        headers = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": "2025-06-18"}
+        reply = self._result("POST", f"/mcp?{options}", message, _USUAL_SECONDS, **headers)
+        text = reply["error"]["message"] if "error" in reply else reply["result"]["content"][0]["text"]
+        if "error" in reply or reply["result"].get("isError"):
+            raise ServerError(422, json.dumps({"detail": text}).encode())
+        return text
+
+    def _result(self, method: str, path: str, sent: dict | None, timeout: float, **headers: str) -> dict:
+        body = None if sent is None else json.dumps(sent).encode()
+        status, reply = self.request(method, path, body, timeout, **headers)
         if status != 200:
-            raise ServerError(status, body, self.mismatch() if status in _NOT_UNDERSTOOD else "")
-        return json.loads(body)
+            raise ServerError(status, reply, self.mismatch() if status in _NOT_UNDERSTOOD else "")
+        return json.loads(reply)
 
     def is_listening(self) -> bool:
         """True as soon as the local server has its port, when requests still wait for it to load."""

@@ -6,7 +6,7 @@ import os
 import sys
 
 from wakeiq_client import blame, limits, working_copy
-from wakeiq_client.connection import Connection, ServerError, for_a_command
+from wakeiq_client.connection import Connection, for_a_command
 from wakeiq_client.masking import mask
 from wakeiq_client.private import without_private
 from wakeiq_client.repository import Repository
@@ -134,17 +134,4 @@ def _call_in_project(tool: str, project: str | None, arguments: dict, *, as_json
 def _call(
     connection: Connection, tool: str, arguments: dict, *, as_json: bool, max_chars: int = limits.REPLY_CHARS
 ) -> str:
-    call = {"name": tool, "arguments": {name: value for name, value in arguments.items() if value is not None}}
-    message = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}).encode()
-    headers = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": "2025-06-18"}
-    path = "/mcp?format=json" if as_json else f"/mcp?max_chars={max_chars}"
-    status, body = connection.request("POST", path, message, _SECONDS, **headers)
-    if status != 200:
-        raise ServerError(status, body)
-    reply = json.loads(body)
-    if "error" in reply:
-        sys.exit(f"wakeiq: {reply['error']['message']}")
-    text = reply["result"]["content"][0]["text"]
-    if reply["result"].get("isError"):
-        sys.exit(f"wakeiq: {text}")
-    return text
+    return connection.call_tool(tool, arguments, "format=json" if as_json else f"max_chars={max_chars}")

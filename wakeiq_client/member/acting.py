@@ -1,17 +1,13 @@
 """What a member's command is made of, and how it calls a server."""
 
 import json
-import string
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable
 from datetime import datetime, tzinfo
 from typing import Any, NamedTuple, Protocol
-from urllib.parse import quote, urlencode
 
-from wakeiq_client.connection import Connection, ServerError, for_a_command
+from wakeiq_client.connection import Connection, for_a_command
 from wakeiq_client.wording import printable
-
-_SECONDS = 60
 
 
 class Actor(Protocol):
@@ -40,17 +36,7 @@ class ThroughServer:
         self._connection = connection
 
     def __call__(self, route: str, /, **arguments: Any) -> dict:
-        method, template = route.split()
-        given = {name: value for name, value in arguments.items() if value is not None}
-        in_path = [name for _, name, _, _ in string.Formatter().parse(template) if name]
-        path = "/api/v1" + template.format_map({name: quote(given.pop(name), safe="") for name in in_path})
-        if method == "POST":
-            status, body = self._connection.request(method, path, json.dumps(given).encode(), _SECONDS)
-        else:
-            status, body = self._connection.request(method, f"{path}?{urlencode(given)}", None, _SECONDS)
-        if status != 200:
-            raise ServerError(status, body)
-        return json.loads(body)
+        return self._connection.call(route, arguments)
 
 
 def run_alone(name: str, command: Definition, arguments: list[str]) -> None:
