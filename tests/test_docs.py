@@ -21,10 +21,11 @@ from wakeiq.jobs.schedule import all_jobs
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"
 FENCE = re.compile(r"^```([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+RUN_ELSEWHERE = ("benchmarks.md", "python.md")  # the second by tests/installed, with the frameworks that it shows
 WITH_EXAMPLES = sorted(
     path.name
     for path in DOCS.glob("*.md")
-    if path.name != "benchmarks.md" and {"sh", "python"} & dict(FENCE.findall(path.read_text())).keys()
+    if path.name not in RUN_ELSEWHERE and {"sh", "python"} & dict(FENCE.findall(path.read_text())).keys()
 )
 
 
