@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from brain import demo
-from brain.recall.views import recalled
+from brain.prediction import outcomes
 from contexts.cards import Card
 from contexts.models import Context, Origin
 from wakeiq.accounts.access import Caller
@@ -22,7 +22,7 @@ def remaining(caller: Caller, agents: list[AgentStatus], recent: list[Card]) -> 
     real = caller.projects().exclude(name=demo.PROJECT)
     if any(card.access_count for card in recent if card.project != demo.PROJECT):
         return None
-    if recalled.own_briefings(caller).filter(project__in=real).exists():
+    if outcomes.own_briefings(caller).filter(project__in=real).exists():
         return None
     memory = Context.objects.within(caller).kept().filter(project__in=real).select_related("project")
     first = memory.only("uid", "summary", "origin", "project__name").order_by("id").first()

@@ -7,7 +7,7 @@ from brain import demo
 from brain.hooks import health
 from brain.models import Session
 from brain.overview import first_steps
-from brain.prediction import usage
+from brain.prediction import outcomes, usage
 from brain.recall import left_off
 from brain.recall.left_off import LeftOff
 from brain.recall.views import recalled
@@ -49,7 +49,7 @@ def overview_page(request: PageRequest) -> HttpResponse:
         left=_where_work_was_left(caller),
         tasks=entries.of(caller, open_tasks.select_related("project").order_by("created_at", "id")[:_TASKS]),
         task_count=open_tasks.count(),
-        recalled=recalled.of(caller, list(recalled.own_briefings(caller).order_by("-at")[:_RECALLED])),
+        recalled=recalled.of(caller, list(outcomes.own_briefings(caller).order_by("-at")[:_RECALLED])),
         recent=recent,
     )
 

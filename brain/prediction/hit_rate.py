@@ -1,14 +1,22 @@
 """How often a briefing held something that was then used, beside what plain recency would have done."""
 
 from collections import defaultdict
-from datetime import date, tzinfo
+from datetime import date
 from statistics import mean
+from typing import NamedTuple
 
-from brain.models import UseKind
+from brain.models import Occasion
+from brain.prediction import outcomes
+from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Record
 from wakeiq.models import Project
 
-_NEWEST_USES = 1000
+_NEWEST_BRIEFINGS = 1000
+
+
+class _Hits(NamedTuple):
+    ours: bool
+    recency: bool
 
 
 class HitRate(Record):
@@ -18,22 +26,19 @@ class HitRate(Record):
     recency_hit_rate: float | None
 
 
-def measure(project: Project, zone: tzinfo) -> tuple[HitRate, list[HitRate]]:
-    """Overall, and by day. Only briefings that were followed by some use can be judged."""
-    judged: dict[int, tuple[date, bool, bool]] = {}
-    followed = project.uses.exclude(briefing=None).exclude(kind=UseKind.UNHELPFUL).order_by("-id")
-    columns = ("briefing_id", "briefing__at", "used", "briefing__offered", "briefing__most_recent")
-    for briefing_id, at, *lists in followed.values_list(*columns)[:_NEWEST_USES]:
-        used, offered, most_recent = map(set, lists)
-        day, hit, recency_hit = judged.get(briefing_id) or (at.astimezone(zone).date(), False, False)
-        judged[briefing_id] = day, hit or bool(used & offered), recency_hit or bool(used & most_recent)
-    by_day = defaultdict(list)
-    for outcome in judged.values():
-        by_day[outcome[0]].append(outcome)
-    return _rate(None, list(judged.values())), [_rate(day, by_day[day]) for day in sorted(by_day)]
+def measure(caller: Caller, project: Project) -> tuple[HitRate, list[HitRate]]:
+    """Of the caller's own briefings, overall and by day. One that was followed by no use is a miss."""
+    own = outcomes.own_briefings(caller).filter(project=project, occasion=Occasion.BRIEFING)
+    briefings = list(own.defer("task")[:_NEWEST_BRIEFINGS])
+    used, by_day = outcomes.used_after(briefings), defaultdict(list)
+    for one in briefings:
+        hits = _Hits(not used[one.id].isdisjoint(one.offered), not used[one.id].isdisjoint(one.most_recent))
+        by_day[one.at.astimezone(caller.zone).date()].append(hits)
+    overall = _rate(None, [hits for day in by_day.values() for hits in day])
+    return overall, [_rate(day, by_day[day]) for day in sorted(by_day)]
 
 
-def _rate(day: date | None, outcomes: list[tuple[date, bool, bool]]) -> HitRate:
-    ours = round(mean(hit for _, hit, _ in outcomes), 3) if outcomes else None
-    recency = round(mean(hit for _, _, hit in outcomes), 3) if outcomes else None
-    return HitRate(day=day, briefings=len(outcomes), hit_rate=ours, recency_hit_rate=recency)
+def _rate(day: date | None, hits: list[_Hits]) -> HitRate:
+    ours = round(mean(one.ours for one in hits), 3) if hits else None
+    recency = round(mean(one.recency for one in hits), 3) if hits else None
+    return HitRate(day=day, briefings=len(hits), hit_rate=ours, recency_hit_rate=recency)

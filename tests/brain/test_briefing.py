@@ -137,7 +137,7 @@ def test_a_briefing_can_lose_to_plain_recency(agent):
     agent.save("Never sort in billing/export.py")
     agent.prime_context(task="refunds through the ledger", session="today", limit=1)
     capture(agent, ASKED, ENDED, session="today", files_changed=["billing/export.py"])
-    rates = eventually(lambda: (stats := agent.get_learning_stats())["briefings"] and stats)
+    rates = eventually(lambda: (stats := agent.get_learning_stats())["recency_hit_rate"] and stats)
     assert (rates["hit_rate"], rates["recency_hit_rate"]) == (0, 1)
 
 

@@ -64,7 +64,16 @@ def test_opening_and_citing_teach_without_record_use(agent):
     agent.save("Rotated them", caused_by=cited)
     assert agent.get_propagation_stats()["uses"] == {"cited": 1, "opened": 1}
     assert set(ids(agent.prime_context(task="certificates expire", limit=3))) > {opened, cited}
-    assert agent.get_learning_stats()["briefings"] == 1
+
+
+def test_the_hit_rate_counts_ones_own_briefings_that_went_unused(team, agent):
+    saved = agent.save("Refunds go through the ledger")
+    for session in "abcd":
+        agent.prime_context(task="refunds", session=session)
+    agent.record_use(snapshot_ids=[saved], session="a")
+    team.add_member().agent.prime_context(task="refunds")
+    stats = agent.get_learning_stats()
+    assert (stats["briefings"], stats["hit_rate"]) == (4, 0.25)
 
 
 def test_a_superseded_context_is_never_primed(agent):

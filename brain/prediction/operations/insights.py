@@ -70,18 +70,18 @@ class LearningStats(Result):
 
 @operation("GET /stats/learning", toolset="insights")
 def get_learning_stats(caller: Caller, args: InProject) -> LearningStats:
-    """The weights in use, and how often briefings held something that was then used, beside plain recency."""
+    """The weights in use, and how often your briefings held something that was then used, beside plain recency."""
     usage.hurry()
     project = projects.find(caller, args.project)
     state = Learning.objects.filter(project=project).first() or Learning()
-    overall, by_day = hit_rate.measure(project, caller.zone)
+    overall, by_day = hit_rate.measure(caller, project)
     return LearningStats(
         project=project.name,
         **overall.model_dump(exclude={"day"}),
         **{name: getattr(state, name) for name in ("fitted_at", "adopted_at", "old_score", "new_score")},
         weights=predictor.weights_of(project),
         by_day=by_day[-60:],
-        notes=[] if overall.briefings else [_NO_USES],
+        notes=[] if overall.hit_rate or overall.recency_hit_rate else [_NO_USES],
     )
 
 
@@ -97,15 +97,15 @@ def get_memory_health(caller: Caller, args: InProject) -> Health:
     """One look at a project's memory, with what to do about anything amiss."""
     usage.hurry()
     project = projects.find(caller, args.project)
-    stats, rates = memory_stats(project, caller), hit_rate.measure(project, caller.zone)[0]
+    stats, rates = memory_stats(project, caller), hit_rate.measure(caller, project)[0]
     current = Context.objects.within(caller).current().filter(project=project)
     flagged = current.needing_review().count()
     unexplained = current.notes().filter(action_type="decision", rationale="").count()
     advice = {
-        "Nothing is saved yet. Call save_context.": not stats.total,
+        "Nothing is saved yet. Call save_context.": not (stats.total or stats.turns),
         f"Review {counted(flagged, 'context')}: prime_context lists them.": flagged,
         f"Give {counted(unexplained, 'decision')} a rationale with update_context.": unexplained,
-        _NO_USES: stats.total and not rates.briefings,
+        _NO_USES: stats.total and not (rates.hit_rate or rates.recency_hit_rate),
         **{
             f"The job {job.name} is failing: {run.error}": True
             for job, run in schedule.health()

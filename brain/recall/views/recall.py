@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 from django.http import HttpResponse
 
-from brain.prediction import usage
+from brain.prediction import outcomes, usage
 from brain.recall.modes import Mode
 from brain.recall.views import recalled, trials
 from brain.recall.views.trials import Trial
@@ -97,7 +97,7 @@ def recall_page(request: PageRequest) -> HttpResponse:
     if form.errors:
         request.failure = Failure("try", "", Refused.status, shown=True)
     usage.flush()
-    briefings = paged(request, recalled.own_briefings(caller).filter(project=project), _RECENT_BRIEFINGS)
+    briefings = paged(request, outcomes.own_briefings(caller).filter(project=project), _RECENT_BRIEFINGS)
     return page(
         request,
         "recall.html",

@@ -1,13 +1,11 @@
 """What agents were given on each occasion, and which of it they went on to use. Several pages list that."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Q, QuerySet
-
-from brain.models import Briefing, Occasion, Session, Use, UseKind
+from brain.models import Briefing, Occasion, Session, UseKind
+from brain.prediction import outcomes
 from contexts import cards
 from contexts.cards import Card
 from wakeiq.accounts.access import Caller
@@ -71,15 +69,10 @@ class Recalled:
         return self.given - len(self.items)
 
 
-def own_briefings(caller: Caller) -> QuerySet[Briefing]:
-    """The newest first. One that was recorded without its member is open to all."""
-    return Briefing.objects.within(caller).filter(Q(member_id=caller.member_id) | Q(member=None)).order_by("-id")
-
-
 def of(caller: Caller, briefings: Sequence[Briefing]) -> list[Recalled]:
     offered = {context_id for briefing in briefings for context_id in briefing.offered}
     known = {card.pk: cards.without_trashed_text(card) for card in cards.within(caller, offered)}
-    kinds, sessions, found = _kinds_of_use(briefings), _sessions(caller, briefings), []
+    kinds, sessions, found = outcomes.kinds_of_use(briefings), _sessions(caller, briefings), []
     for briefing in briefings:
         own = kinds[briefing.id]
         items = [
@@ -96,18 +89,3 @@ def _sessions(caller: Caller, briefings: Sequence[Briefing]) -> dict[tuple[int, 
     labels, project_ids = {one.session for one in briefings}, {one.project_id for one in briefings}
     own = Session.objects.filter(project__in=project_ids, label__in=labels, member_id=caller.member_id)
     return {row[:2]: row[2:] for row in own.values_list("project_id", "label", "uid", "branch")}
-
-
-def _kinds_of_use(briefings: Sequence[Briefing]) -> dict[int, dict[int, str]]:
-    """By briefing and context. A use is tied to one briefing, yet counts for all that its session was given before."""
-    kinds: dict[int, dict[int, str]] = defaultdict(dict)
-    if not briefings:
-        return kinds
-    following = Q(briefing__in=briefings) | Q(session__in={one.session for one in briefings if one.session})
-    uses = Use.objects.filter(following, project__in={one.project_id for one in briefings}).order_by("id")
-    for use in uses.values_list("project_id", "briefing_id", "session", "at", "kind", "used", named=True):
-        for one in briefings:
-            is_same_session = one.session and (use.project_id, use.session) == (one.project_id, one.session)
-            if use.briefing_id == one.id or (is_same_session and use.at >= one.at):
-                kinds[one.id] |= dict.fromkeys(use.used, use.kind)
-    return kinds
