@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
 from brain import demo
 from brain.prediction import outcomes
 from contexts.cards import Card
-from contexts.models import Context, Origin
+from contexts.models import CAUSAL, Context, Link, Origin
 from wakeiq.accounts.access import Caller
+from wakeiq.models import Member
 from wakeiq_client.shared import AgentStatus
 
 
@@ -20,7 +23,7 @@ class FirstSteps:
 def remaining(caller: Caller, agents: list[AgentStatus], recent: list[Card]) -> FirstSteps | None:
     """None once something has been recalled, by a hook or by the agent's own search."""
     real = caller.projects().exclude(name=demo.PROJECT)
-    if any(card.access_count for card in recent if card.project != demo.PROJECT):
+    if _any_was_read([card for card in recent if card.access_count and card.project != demo.PROJECT]):
         return None
     if outcomes.own_briefings(caller).filter(project__in=real).exists():
         return None
@@ -28,7 +31,18 @@ def remaining(caller: Caller, agents: list[AgentStatus], recent: list[Card]) -> 
     first = memory.only("uid", "summary", "origin", "project__name").order_by("id").first()
     if first and not caller.can_write:  # nothing is recorded of what a viewer is told
         return None
-    # An agent that was set up by hand has no hooks to report, but has saved something.
-    if not agents and not (first and first.origin == Origin.SAVED):
+    if not agents and not _saved_by_an_agent(caller, memory):
         return FirstSteps(1, agents, first)
     return FirstSteps(3 if first else 2, agents, first)
+
+
+def _any_was_read(accessed: list[Card]) -> bool:
+    """To be cited is an access too, and a person may have done that."""
+    citing = Link.objects.filter(target__in=[card.pk for card in accessed], kind__in=CAUSAL)
+    return sum(card.access_count for card in accessed) > citing.count()
+
+
+def _saved_by_an_agent(caller: Caller, memory: QuerySet[Context]) -> bool:
+    """One that was set up by hand has no hooks to report. A person saves on a page, or with `wakeiq save`."""
+    people = Member.objects.filter(workspace=caller.workspace_id).values("user__username")
+    return memory.filter(origin=Origin.SAVED).exclude(saved_by__in=people).exclude(source="shell").exists()

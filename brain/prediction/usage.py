@@ -34,7 +34,9 @@ def note(caller: Caller, row: Briefing | Use) -> None:
 
 
 def note_implied(caller: Caller, kind: UseKind, context_ids: Iterable[int], at: datetime | None = None) -> None:
-    """Opening or citing contexts is a use too, in each one's own project."""
+    """Opening or citing contexts is a use too, in each one's own project, if an agent does it."""
+    if caller.is_on_a_page:
+        return
     by_project = defaultdict(list)
     for context_id, project_id in lookup.project_ids(context_ids).items():
         by_project[project_id].append(context_id)

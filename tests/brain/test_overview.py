@@ -1,7 +1,9 @@
 from brain import demo
+from brain.notes.operations.saves import save_context
 from tests import forms
 from tests.doors import ago
 from tests.sessions.conftest import capture
+from wakeiq.accounts.access import caller_for_user
 
 
 def step(person):
@@ -16,6 +18,16 @@ def test_a_new_user_is_led_to_a_first_recalled_memory(agent, person):
     assert step(person) == ["Ask about it in a new session"]
     agent.rest("POST", "/sessions/recall", project="shop", text="When is the staging database reset?")
     assert step(person) == []
+
+
+def test_what_a_person_does_by_hand_is_no_agents_doing(team, agent, person):
+    cause = save_context(caller_for_user(team.member.user), project="shop", content="We sell tea").id
+    save_context(caller_for_user(team.member.user), project="shop", content="Tea is taxed less", caused_by=cause)
+    agent.save("The staging database is reset every Sunday night", source="shell")
+    assert step(person) == ["Connect an agent"]
+    assert agent.get_propagation_stats()["uses"] == {}
+    agent.save("Refunds go through the ledger")
+    assert step(person) != ["Connect an agent"]
 
 
 def test_an_agents_own_search_ends_the_first_steps(agent, person):

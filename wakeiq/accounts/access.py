@@ -1,7 +1,7 @@
 """Who is calling, and what they may reach. Every door goes through these functions."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -31,6 +31,7 @@ class Caller:
     only_project_id: int | None = None
     role: str = Role.VIEWER  # the member's; a token of theirs may have fewer rights
     can_destroy: bool = False
+    is_on_a_page: bool = False
 
     def require_write(self) -> None:
         if not self.can_write:
@@ -84,7 +85,7 @@ def caller_for_member(member: Member) -> Caller:
 
 def caller_for_user(user: Any) -> Caller | None:
     member = Member.objects.select_related("workspace", "user").filter(user_id=user.pk, user__is_active=True).first()
-    return caller_for_member(member) if member else None
+    return replace(caller_for_member(member), is_on_a_page=True) if member else None
 
 
 def caller_for_header(authorization: str, *, for_mcp: bool = False) -> Caller | None:
