@@ -100,7 +100,6 @@ document.addEventListener("htmx:afterSwap", () => {
 });
 
 $("#newer").onclick = () => refresh(true);
-$(".graph .here")?.closest(".graph").scrollTo({ left: $(".graph .here").transform.baseVal[0].matrix.e - 80 });
 $(".sidebar").scrollLeft = $(".sidebar [aria-current]")?.offsetLeft - 120; // on a phone it is one row
 addCopyButtons();
 if ($("#live")) listen();

@@ -31,25 +31,33 @@ class Drawing:
     arrows: list[tuple[str, str]]  # a link's kind, and its SVG path
 
 
-def lay_out(graph: Graph) -> Drawing:
-    rows = _rows(graph)
+def lay_out(graph: Graph, focus: str) -> Drawing:
+    """The focus and its causes lead their rows, so that they are in sight however wide those grow."""
+    rows, lineage = _rows(graph), _lineage(graph, focus)
     widest = max(map(len, rows))
     cards = {card.id: card for card in graph.nodes}
     boxes: dict[str, Box] = {}
     for level, row in enumerate(rows):
-        # Each box goes under its causes, so that few arrows cross.
-        row.sort(
-            key=lambda uid: mean(
-                [boxes[e.target].x for e in graph.edges if e.source == uid and e.target in boxes] or [0]
-            )
-        )
+        row.sort(key=lambda uid: (uid != focus, uid not in lineage, _under_its_causes(graph, boxes, uid)))
         for place, uid in enumerate(row):
-            x = (widest - len(row) + 2 * place) * (WIDTH + _GAP_X) // 2 + 2
+            x = place * (WIDTH + _GAP_X) + 2
             lines = textwrap.wrap(cards[uid].summary, 26, max_lines=2, placeholder="…")
             boxes[uid] = Box(cards[uid], x, level * (HEIGHT + _GAP_Y) + 2, lines)
     arrows = [(edge.kind, _path(boxes[edge.target], boxes[edge.source])) for edge in graph.edges]
     size = widest * (WIDTH + _GAP_X) - _GAP_X + 4, len(rows) * (HEIGHT + _GAP_Y) - _GAP_Y + 4
     return Drawing(*size, list(boxes.values()), arrows)
+
+
+def _lineage(graph: Graph, focus: str) -> set[str]:
+    found = {focus}
+    while causes := {edge.target for edge in graph.edges if edge.source in found} - found:
+        found |= causes
+    return found
+
+
+def _under_its_causes(graph: Graph, boxes: dict[str, Box], uid: str) -> float:
+    """The place at which the fewest arrows cross."""
+    return mean([boxes[edge.target].x for edge in graph.edges if edge.source == uid and edge.target in boxes] or [0])
 
 
 def _rows(graph: Graph) -> list[list[str]]:

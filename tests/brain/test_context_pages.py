@@ -1,4 +1,5 @@
 import pytest
+from bs4 import BeautifulSoup
 
 from contexts.models import Context
 from tests import forms
@@ -144,3 +145,11 @@ def test_a_reviewed_premise_is_still_called_broken(agent, person):
     agent.observe("node", "22", "state")
     agent.update_context(snapshot_id=agent.save("Stay on Vite 5", assumes=["node < 20"]), reviewed=True)
     assert "1 premise is broken, and was reviewed." in person.get("/cognitive").text
+
+
+def test_a_context_and_its_cause_are_in_sight_among_eight_siblings(agent, person):
+    cause = agent.save("We sell tea")
+    effects = [agent.save(f"Consequence {number}", caused_by=cause) for number in range(8)]
+    page = BeautifulSoup(person.get(f"/contexts/{effects[5]}").text, "html.parser")
+    leftmost = [box["href"] for box in page.select(".graph .node") if box["transform"].startswith("translate(2,")]
+    assert leftmost == [f"/contexts/{cause}", f"/contexts/{effects[5]}"]

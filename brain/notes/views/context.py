@@ -59,7 +59,7 @@ def context_page(request: PageRequest, snapshot_id: str) -> HttpResponse:
         last_review=next(iter(queue.described(queue.reviews_of(caller, context.pk)[:1])), None),
         session_id=session_id,
         trail=trails.of_context(caller, lookup.context(caller, context.id)),
-        drawing=layout.lay_out(graph) if graph.edges else None,
+        drawing=layout.lay_out(graph, context.id) if graph.edges else None,
         graph_is_cut=bool(graph.notes),
         page=versions_page,
         edits=edits,
