@@ -42,6 +42,18 @@ def edges(context_ids: Iterable[int], kinds: Iterable[str], *, incoming: bool, m
     return [Edge(*row) for row in found.values_list("context_id", "target_id", "kind", "reason")[:most]]
 
 
+def successions(context_id: int) -> list[Edge]:
+    """The links from what replaces it. Where that is in the trash, those from what replaces that in turn."""
+    found: list[Edge] = []
+    replaced = [context_id]
+    while replaced and (step := edges(replaced, [LinkKind.SUPERSEDES], incoming=True)):
+        newer = {edge.context_id: edge for edge in step}
+        unseen = newer.keys() - {edge.context_id for edge in found}
+        found += [edge for successor, edge in newer.items() if successor in unseen]
+        replaced = list(Context.objects.filter(id__in=unseen).exclude(trashed_at=None).values_list("id", flat=True))
+    return found
+
+
 def visible_cards(caller: Caller, context_ids: Iterable[int]) -> dict[int, Card]:
     """Oldest first."""
     found = []

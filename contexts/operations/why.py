@@ -52,7 +52,7 @@ def _linked(card: Card, edge: causality.Edge) -> Linked:
 
 def reasoning(caller: Caller, context_id: int) -> Reasoning:
     outgoing = causality.edges([context_id], causality.SHOWN, incoming=False)
-    incoming = causality.edges([context_id], [LinkKind.SUPERSEDES], incoming=True)
+    incoming = causality.successions(context_id)
     incoming += causality.edges([context_id], [*CAUSAL, LinkKind.MENTIONS], incoming=True, most=100)
     targets = [(edge.target_id, edge) for edge in outgoing]
     sources = [(edge.context_id, edge) for edge in incoming]

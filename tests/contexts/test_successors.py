@@ -90,3 +90,11 @@ def test_saves_trashing_and_restoring_never_leave_two_current(agent, seed):
         else:
             agent.update_context(snapshot_id=chance.choice(saved), forget=chance.random() < 0.55)
         assert len(agent.load()) <= 1
+
+
+def test_what_replaces_a_successor_in_the_trash_is_named(agent):
+    first = agent.save("Deploys go through Jenkins")
+    second = agent.save("Deploys go through Buildkite", supersedes=[first])
+    third = agent.save("Deploys go through Argo", supersedes=[second])
+    agent.update_context(snapshot_id=second, forget=True)
+    assert [one["id"] for one in agent.get_context(snapshot_id=first)["superseded_by"]] == [third]
