@@ -38,7 +38,18 @@ def to_replace(
             if dated and dated < head.timestamp:
                 raise Conflict(f"{replaced}, which is newer than this one. To replace that anyway, name it instead.")
             notes.append(f"{replaced}, so this replaces that one. If it still holds, say both in one context.")
-    return aimed, notes
+    return aimed, notes + _left_without(caller, successor_id, aimed)
+
+
+def _left_without(caller: Caller, successor_id: int, replaced_ids: set[int]) -> list[str]:
+    """A project's agents search only that project, so a successor elsewhere leaves them with nothing."""
+    home = Context.objects.filter(id=successor_id).values("project")
+    elsewhere = Context.objects.within(caller).filter(id__in=replaced_ids).exclude(project__in=home)
+    return [
+        f"“{clip(one_line(summary), 100)}” is in `{project}`, whose agents now get neither it nor this one. "
+        "If they need to know what holds now, save that there too."
+        for summary, project in elsewhere.values_list("summary", "project__name")
+    ]
 
 
 def rejoin(restored: Context) -> None:

@@ -98,3 +98,9 @@ def test_what_replaces_a_successor_in_the_trash_is_named(agent):
     third = agent.save("Deploys go through Argo", supersedes=[second])
     agent.update_context(snapshot_id=second, forget=True)
     assert [one["id"] for one in agent.get_context(snapshot_id=first)["superseded_by"]] == [third]
+
+
+def test_replacing_a_note_of_another_project_says_what_that_loses(agent):
+    there, here = agent.save("Deploys go through Jenkins", project="blog"), agent.save("Tests run on Jenkins")
+    notes = agent.save_context(content="Buildkite does it all", supersedes=[there, here])["notes"]
+    assert [note.partition(",")[0] for note in notes] == ["“Deploys go through Jenkins” is in `blog`"]

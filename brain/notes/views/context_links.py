@@ -7,6 +7,7 @@ from contexts.cards import Card
 from contexts.models import Context, LinkKind
 from contexts.operations.why import settle_inferred_link
 from wakeiq import projects
+from wakeiq.api.operations import Result
 from wakeiq.errors import Conflict, Refused
 from wakeiq.pages.shell import PageRequest, posted
 from wakeiq.storage import db
@@ -34,10 +35,12 @@ def link(request: PageRequest, snapshot_id: str) -> str:
         if target in targets:
             return "That link was there already."
         replaces_cause = kind == LinkKind.CAUSED_BY and bool(targets)
-        _set_targets(request, snapshot_id, kind, [target] if replaces_cause else [*targets, target])
+        changed = _set_targets(request, snapshot_id, kind, [target] if replaces_cause else [*targets, target])
     if replaces_cause:
         return "Linked, in place of the earlier cause."
-    return "Linked. Agents no longer get the one that this replaces." if kind == LinkKind.SUPERSEDES else "Linked."
+    if kind == LinkKind.SUPERSEDES:
+        return changed.saying("Linked. Agents no longer get the one that this replaces.")
+    return "Linked."
 
 
 def unlink(request: PageRequest, snapshot_id: str) -> str:
@@ -80,6 +83,6 @@ def _targets(request: PageRequest, snapshot_id: str, kind: str) -> list[str]:
     return list(links.filter(kind=kind).values_list("target__uid", flat=True))
 
 
-def _set_targets(request: PageRequest, snapshot_id: str, kind: str, targets: list[str]) -> None:
+def _set_targets(request: PageRequest, snapshot_id: str, kind: str, targets: list[str]) -> Result:
     value = next(iter(targets), "") if kind == LinkKind.CAUSED_BY else targets
-    update_context(request.caller, snapshot_id=snapshot_id, **{_ARGUMENTS[kind]: value})
+    return update_context(request.caller, snapshot_id=snapshot_id, **{_ARGUMENTS[kind]: value})
