@@ -132,3 +132,13 @@ def test_folding_a_long_turn_loses_no_word(text):
     folded = prose.of(text)
     shown = re.sub(r"</?\w+>", "", folded.opening + folded.rest)
     assert shown.count("long") + shown.count("word") == text.count("long") + text.count("word")
+
+
+def test_a_cited_turn_can_still_be_kept_and_the_page_stays_at_it(agent, person):
+    capture(agent, "Add partial refunds", "They go through the ledger.", branch="refunds", at=ago(hours=1))
+    turn = agent.rest("GET", "/sessions/monday")["contexts"][1]["id"]
+    agent.save("The ledger needs an index", caused_by=turn)
+    assert "Kept as a note" not in person.get("/sessions/monday").text
+    assert person.post("/sessions/monday", {"action": "keep", "snapshot_id": turn}).url.endswith(f"#{turn}")
+    assert "✓ Kept as a note" in person.get("/sessions/monday").text
+    assert forms.texts(person.get("/sessions?branch=refunds"), "h1") == ["Sessions refunds"]

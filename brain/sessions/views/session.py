@@ -3,10 +3,11 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from urllib.parse import quote
 
 from django.contrib import messages
 from django.core.paginator import Page, Paginator
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
@@ -110,7 +111,9 @@ def _page(request: PageRequest, contexts: QuerySet[Context]) -> Page:
 def _said(caller: Caller, context_ids: list[int], words: list[str]) -> list[Said]:
     contexts = Context.objects.only(*_SHOWN_FIELDS).in_bulk(context_ids)
     citing = Link.objects.within(caller).filter(target__in=context_ids, kind=LinkKind.CAUSED_BY)
-    notes = citing.filter(context__trashed_at=None).exclude(context__origin=Origin.CAPTURED)
+    # A note that was made of a turn has its time, unlike one that only cites it.
+    notes = citing.filter(context__trashed_at=None, context__timestamp=F("target__timestamp"))
+    notes = notes.exclude(context__origin=Origin.CAPTURED)
     kept_as = dict(notes.values_list("target_id", "context__uid"))
     shown = [contexts[one] for one in context_ids if one in contexts]
     return [Said(one, prose.of(one.content, words), kept_as.get(one.id, "")) for one in shown]
@@ -133,9 +136,11 @@ def _in_order(said: list[Said], given: list[Recalled]) -> list[Said | Recalled]:
     return sorted(steps, key=lambda step: step.at)
 
 
-def _keep(request: PageRequest) -> str:
+def _keep(request: PageRequest) -> HttpResponse:
     kept = keep_turn(request.caller, **posted(request, "snapshot_id"))
-    return kept.saying("It was kept already." if kept.repeated else "Kept as a note, which the whole workspace reads.")
+    done = "It was kept already." if kept.repeated else "Kept as a note, which the whole workspace reads."
+    messages.success(request, kept.saying(done))
+    return redirect(f"{request.get_full_path()}#{quote(request.POST['snapshot_id'])}")
 
 
 def _state(session: Session) -> State:
