@@ -31,9 +31,9 @@ from wakeiq_client.member import sessions as sessions_command
 from wakeiq_client.private import without_private
 from wakeiq_client.repository import Repository, remote_path
 from wakeiq_client.suite_runs import COLOURS, SuiteRun
+from wakeiq_client.transcripts import auto_memory, claude_mem, upload
 from wakeiq_client.transcripts import past as past_transcripts
-from wakeiq_client.transcripts import upload
-from wakeiq_client.transcripts.formats import known_transcripts, transcripts_at
+from wakeiq_client.transcripts.files import known_transcripts, transcripts_at
 from wakeiq_client.wording import clip, counted, one_line, printable
 from wakeiq_client.wrappers import defused, defused_json
 
@@ -55,7 +55,9 @@ __all__ = [
     "adapters",
     "agent_status",
     "attempts",
+    "auto_memory",
     "causes",
+    "claude_mem",
     "clip",
     "commands",
     "counted",

@@ -8,7 +8,7 @@ MARK_BITS = 20
 # Shorter ones, such as `return nil`, are everywhere.
 _SHORTEST_LINE = 10
 # The arguments of each agent's editing tools.
-_NEW = ("new_string", "new_str", "newString", "new_source", "content", "file_text")
+_NEW = ("new_string", "new_str", "newString", "new_source", "content", "contents", "file_text")
 _OLD = ("old_string", "old_str", "oldString")
 
 

@@ -20,16 +20,17 @@ from wakeiq_client.shared import Consent, past_transcripts, permission
 _PIECE_BYTES = 8 * 2**20
 
 
-def take(caller: Caller, files: Iterable[Path], options: Options, report: Report) -> None:
+def take(caller: Caller, files: Iterable[Path], options: Options, report: Report, *, by_path: bool = False) -> None:
+    """With `by_path`, messages give a file's whole path."""
     report.source = "Transcripts"
     importer = _Importer(caller, options, report)
-    for file in files:
+    for recording in past_transcripts.recordings(files, importer.consent, importer.remarks, by_path=by_path):
         try:
-            importer.take(file)
+            importer.take(recording)
         except (Refused, OSError) as error:
             if getattr(error, "status", 0) >= 500:  # the database, not this file
                 raise
-            report.skip(file.name, error)
+            report.skip(recording.name, error)
         report.on_progress(1)
     for name, root in importer.repositories:
         fates.judge_here(caller, projects.find(caller, name), root)
@@ -42,26 +43,26 @@ class _Importer:
         self._imported = {digest for digests in own.values_list("transcripts", flat=True) for digest in digests}
         self._grown: set[str] = set()  # the sessions that have gained a turn; each subagent has a file of its own
         self.repositories: set[tuple[str, str]] = set()  # the projects that were added to, with their roots
+        self.remarks = past_transcripts.Remarks(report.skip, report.on_notice)
         self._project = cache(self._project_of)
         # An upload's folders are those of another machine.
-        self._consent = Consent(str(config.data_dir), remembers=options.by_operator and not options.dry_run)
-        self._consent.errors_since = None if options.no_errors else 0
+        self.consent = Consent(str(config.data_dir), remembers=options.by_operator and not options.dry_run)
+        self.consent.errors_since = None if options.no_errors else 0
         self._without_errors = permission.declined_for(str(config.data_dir)) if options.by_operator else []
 
-    def take(self, file: Path) -> None:
+    def take(self, recording: past_transcripts.Recording) -> None:
         # A file that was read without its failed commands is read again with them.
         kept = "" if self.options.no_errors else f"errors but {self._without_errors} "
-        digest = saves.fingerprint(f"{kept}{self.options.project} {file.parent.name}/{file.name} {file.stat().st_size}")
+        digest = saves.fingerprint(f"{kept}{self.options.project} {recording.version}")
         if digest in self._imported and not self.options.with_erased:
             self.report.known += 1
         else:
-            self._read(file, digest)
+            self._read(recording, digest)
 
-    def _read(self, file: Path, digest: str) -> None:
+    def _read(self, recording: past_transcripts.Recording, digest: str) -> None:
         turns, session = Counter[str](), ""
-        remarks = past_transcripts.Remarks(self.report.skip, self.report.on_notice)
-        for piece in past_transcripts.pieces(file, self._consent, remarks, _PIECE_BYTES):
-            turns += self._store(file, piece, digest if piece.completes_the_file else "")
+        for piece in past_transcripts.pieces(recording, self.consent, self.remarks, _PIECE_BYTES):
+            turns += self._store(recording, piece, digest if piece.is_the_last else "")
             session = piece.stretch.session
         if turns["added"]:
             if session not in self._grown:
@@ -72,7 +73,7 @@ class _Importer:
         elif turns["erased"]:  # not as `erased`, which --with-erased would bring back
             self.report.deleted_here += 1
 
-    def _store(self, file: Path, piece: past_transcripts.Piece, digest: str) -> Counter[str]:
+    def _store(self, recording: past_transcripts.Recording, piece: past_transcripts.Piece, digest: str) -> Counter[str]:
         """Returns how many of its turns were added, known and erased."""
         keeps_errors = not self.options.no_errors and piece.stretch.client not in self._without_errors
         if not keeps_errors:
@@ -83,7 +84,7 @@ class _Importer:
             try:
                 turns.append(Turn.parse(turn, self.caller.zone, masking=False))  # the reader has masked it
             except Refused as error:
-                self.report.skip(f"{file.name}, a turn", error)
+                self.report.skip(f"{recording.name}, a turn", error)
         facts = SessionFacts.parse(told)
         home = piece.checkout.home if piece.checkout else ""
         project = self.options.project or self._project(home, piece.stretch.remote_url)

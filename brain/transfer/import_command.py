@@ -7,11 +7,19 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from brain.lessons import after_import
-from brain.transfer import imports
+from brain.transfer import imports, memory_folders
 from brain.transfer.items import Options, Report
 from wakeiq.errors import Refused
 from wakeiq.management import base
-from wakeiq_client.shared import Connection, elsewhere, known_transcripts, past_transcripts, upload
+from wakeiq_client.shared import (
+    Connection,
+    auto_memory,
+    claude_mem,
+    elsewhere,
+    known_transcripts,
+    past_transcripts,
+    upload,
+)
 
 
 class Command(base.Command):
@@ -19,17 +27,17 @@ class Command(base.Command):
 
   a git repository      its decision records, changelogs, rule files and commit log
   Markdown              notes, decision records, changelogs, Claude Code's memory, AGENTS.md, CLAUDE.md, .mdc
-  other memory tools    mem0, mcp-memory-service, the MCP memory server, Wake Intelligence
+  other memory tools    claude-mem, mem0, mcp-memory-service, the MCP memory server, Wake Intelligence
   playbooks             ACE's JSON and text forms, ace-framework, or a .txt of one rule a line
   CSV                   observations, with a time column
-  transcripts           of Claude Code, Codex, Gemini CLI or Copilot CLI
+  transcripts           of Claude Code, Codex, Gemini CLI, Copilot CLI, OpenCode or Cursor
   WakeIQ's own export"""
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.formatter_class = RawDescriptionHelpFormatter
         what = parser.add_mutually_exclusive_group(required=True)
         what.add_argument("path", type=Path, nargs="?")
-        what.add_argument("--sessions", action="store_true", help="find the agents' transcripts on this machine")
+        what.add_argument("--sessions", action="store_true", help="find the agents' past sessions and memory")
         parser.add_argument("--project", default="", help="default: what the source says, else its own name")
         parser.add_argument("--dry-run", action="store_true", help="report, and store nothing")
         parser.add_argument("--date-order", choices=["dmy", "mdy"], help="for dates such as 03/04/2026")
@@ -43,13 +51,17 @@ class Command(base.Command):
 
     def handle(self, path: Path | None, user: str | None, **given: Any) -> None:
         transcripts = [] if path else known_transcripts()
-        if not path and not transcripts:
-            self.stdout.write("This machine has no transcripts of Claude Code, Codex, Gemini CLI or Copilot CLI.")
-            return
+        memories = [] if path else auto_memory.known_folders()
         report = Report(
             on_skip=lambda why: print(f"Not taken: {why}", file=sys.stderr),
             on_notice=lambda what: print(f"Note: {what}", file=sys.stderr),
         )
+        if not path and (database := claude_mem.default_file()).exists():
+            report.on_notice(f"claude-mem's database is left out. `wakeiq import {database}` brings it in.")
+        if not (path or transcripts or memories):
+            agents = "Claude Code, Codex, Gemini CLI, Copilot CLI, OpenCode or Cursor"
+            self.stdout.write(f"This machine has no transcripts of {agents}.")
+            return
         if not user and (server := elsewhere.server()):
             if not path:
                 self._upload(server, given, report)
@@ -72,6 +84,10 @@ class Command(base.Command):
             raise Refused(
                 f"{error} So far, {report.summary(options.dry_run)}" if report.added.total() else error
             ) from None
+        if memories:
+            of_memories = Report(report.on_skip, report.on_notice)
+            memory_folders.take(caller, memories, options, of_memories)
+            self.stdout.write(of_memories.summary(options.dry_run))
         if report.has_failed:
             raise Refused(report.summary(options.dry_run))
         self.stdout.write(report.summary(options.dry_run))

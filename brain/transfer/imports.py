@@ -46,7 +46,7 @@ def run(caller: Caller, path: Path, options: Options, report: Report) -> None:
 def run_transcripts(caller: Caller, files: list[Path], options: Options, report: Report) -> None:
     caller.require_write()
     with alone(caller):
-        past.take(caller, files, options, report)
+        past.take(caller, files, options, report, by_path=True)
 
 
 @contextmanager

@@ -36,7 +36,8 @@ def payroll(tmp_path):
 def take_in(consent):
     def run(transcript):
         remarks = past.Remarks(pytest.fail, lambda what: None)
-        pieces = past.pieces(transcript.path, consent(), remarks, piece_bytes=1)
+        (recording,) = past.recordings([transcript.path], consent(), remarks)
+        pieces = past.pieces(recording, consent(), remarks, piece_bytes=1)
         return json.dumps([piece.stretch.arguments(piece.root) for piece in pieces])
 
     return run

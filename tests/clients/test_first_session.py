@@ -100,7 +100,7 @@ def test_a_run_for_one_prompt_is_known_to_be_headless(session, record):
 
 def test_importing_its_transcript_adds_nothing(session, record):
     printed = session.machine.wakeiq.run("import", "--sessions")
-    assert "skipped" not in printed.lower()
+    assert "added nothing; 1 there already." in printed
     assert session.machine.said_in(record) == [PROMPT, ANSWER]
 
 

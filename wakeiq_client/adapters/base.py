@@ -169,6 +169,10 @@ class Adapter:
     # Where those of past sessions lie in its folder.
     transcript_patterns: tuple[str, ...] = ()
 
+    def histories(self) -> list[tuple[str, str]]:
+        """Where an import finds its past sessions, each as a folder and a pattern."""
+        return [(self.folder(), pattern) for pattern in self.transcript_patterns]
+
     # How it takes added text.
 
     def reply(self, payload: dict, text: str) -> dict:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 
-from wakeiq_client.adapters.base import HOOK_TIMEOUT_SECONDS, Adapter, in_home
+from wakeiq_client.adapters.base import HOOK_TIMEOUT_SECONDS, Adapter, application_settings, in_home
 from wakeiq_client.events import PROMPT, START, STOP, TOOL, Command
 
 
@@ -68,6 +68,10 @@ class Cursor(Adapter):
     def transcript(self, payload: dict) -> str:
         """Its own has no times and no results, so its events are what is kept."""
         return ""
+
+    def histories(self) -> list[tuple[str, str]]:
+        editor = os.path.join(application_settings(), "Cursor", "User", "globalStorage")
+        return [(editor, "state.vscdb"), (self.folder(), "projects/*/agent-transcripts/**/*.jsonl")]
 
     def reply(self, payload: dict, text: str) -> dict:
         if payload["hook_event_name"] == "beforeSubmitPrompt":

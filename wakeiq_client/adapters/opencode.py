@@ -3,7 +3,7 @@
 import json
 import os
 
-from wakeiq_client.adapters.base import BRIDGE_TIMEOUT_SECONDS, HOOK_TIMEOUT_SECONDS, Adapter, xdg_config
+from wakeiq_client.adapters.base import BRIDGE_TIMEOUT_SECONDS, HOOK_TIMEOUT_SECONDS, Adapter, in_home, xdg_config
 from wakeiq_client.events import COMPACTION, PROMPT, START, STOP, TOOL, Command
 
 
@@ -58,6 +58,10 @@ class OpenCode(Adapter):
 
     def is_headless(self, payload: dict) -> bool:
         return bool(payload.get("is_headless"))
+
+    def histories(self) -> list[tuple[str, str]]:
+        data = os.environ.get("XDG_DATA_HOME") or in_home(".local", "share")
+        return [(os.path.join(data, "opencode"), "opencode*.db")]
 
     def reply(self, payload: dict, text: str) -> dict:
         return {"text": text}

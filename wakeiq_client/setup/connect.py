@@ -15,7 +15,7 @@ from wakeiq_client.failures import permission
 from wakeiq_client.repository import Repository
 from wakeiq_client.setup import service, settings_files
 from wakeiq_client.setup.settings_files import Route
-from wakeiq_client.transcripts import formats
+from wakeiq_client.transcripts import past
 
 
 def _options(arguments: list[str]) -> argparse.Namespace:
@@ -249,9 +249,9 @@ def _about_conversations(setups: list[Setup], url: str | None) -> str:
     ]
     if not all(setup.declines_errors() for setup in setups):
         lines.append(f"{permission.NOTICE}\nAgents learn from them. To keep none, connect with --no-errors.")
-    if past := sum(not formats.is_subagents(path) for path in formats.known_transcripts()):
+    if count := past.count_on_this_machine():
         lines.append(
-            f"Past sessions on this machine: {past:,}. `wakeiq import --sessions` brings them in, if you wish."
+            f"Past sessions on this machine: {count:,}. `wakeiq import --sessions` brings them in, if you wish."
         )
     return "\n".join(lines)
 

@@ -11,10 +11,9 @@ from wakeiq_client.connection import Connection, ServerError, profiles
 from wakeiq_client.consent import Consent
 from wakeiq_client.failures import permission
 from wakeiq_client.repository import Repository, remote_path
-from wakeiq_client.transcripts import formats, past
+from wakeiq_client.transcripts import auto_memory, files, past
 
 _ABOUT_THIS_FILE = (403, 413, 422)
-_SILENT = past.Remarks(skip=lambda place, why: None, notice=lambda what: None)
 
 
 @dataclass(frozen=True)
@@ -29,14 +28,17 @@ class Choices:
 def upload(connection: Connection, choices: Choices, remarks: past.Remarks) -> str:
     """Returns what to tell the person. Nothing is sent to another machine until they have seen the projects."""
     is_near = transport.is_loopback(connection.url)
-    files = formats.known_transcripts()
+    found = files.known_transcripts()
     if not (is_near or choices.capture_conversations):
-        files = _of_consenting_agents(connection, files, remarks)
+        found = _of_consenting_agents(connection, found, remarks)
     consent = Consent(connection.folder, remembers=not choices.dry_run, errors_since=None if choices.no_errors else 0)
     if not choices.no_errors:
         remarks.notice(permission.NOTICE_OF_AN_IMPORT)
+    for folder in auto_memory.known_folders():
+        remarks.notice(f"{folder} is left out, as every member would read it. {connection.url}/settings/data takes it.")
     if choices.dry_run or not is_near:
-        counts = _count_by_project(files, Consent(connection.folder, remembers=False), choices)
+        unremembered = Consent(connection.folder, remembers=False)
+        counts = _count_by_project(found, unremembered, choices, remarks if choices.dry_run else past.SILENT)
         listed = "".join(f"\n  {name}: {count:,}" for name, count in sorted(counts.items())) or " none"
         plan = f"Past sessions to send to {connection.url}, by project:{listed}"
         if choices.dry_run:
@@ -45,35 +47,35 @@ def upload(connection: Connection, choices: Choices, remarks: past.Remarks) -> s
         if counts and not choices.yes:
             _confirm()
     added = Counter[str]()
-    for file in files:
+    for recording in past.recordings(found, consent, remarks, by_path=True):
         try:
-            added += _send(connection, file, consent, choices, remarks)
+            added += _send(connection, recording, consent, choices, remarks)
         except ServerError as error:
             if error.status not in _ABOUT_THIS_FILE:
                 raise
-            remarks.skip(file.name, str(error))
+            remarks.skip(recording.name, str(error))
     by_project = ", ".join(f"{count:,} in `{name}`" for name, count in sorted(added.items()))
     learned = "" if choices.no_errors else f" What they teach is at {connection.url}/playbooks."
     return f"Turns added at {connection.url}: {by_project or 'none'}.{learned}"
 
 
-def _of_consenting_agents(connection: Connection, files: list[Path], remarks: past.Remarks) -> list[Path]:
+def _of_consenting_agents(connection: Connection, found: list[Path], remarks: past.Remarks) -> list[Path]:
     agreed: set[Path] = set()
     for name, profile in profiles(connection.folder).items():
         is_there = transport.server_of(profile.get("url", "")) == connection.url
         if name in adapters.BY_NAME and is_there and profile.get("conversations_since") is not None:
-            agreed.update(formats.transcripts_of(adapters.BY_NAME[name]))
+            agreed.update(files.of_agent(adapters.BY_NAME[name]))
     if not agreed:
         sys.exit(f"Your agents use {connection.url}. To send past conversations there, add --capture-conversations.")
-    if left := len(files) - len(agreed):
+    if left := len(found) - len(agreed):
         remarks.notice(f"Transcripts of your other agents are left out: {left:,}. --capture-conversations sends them.")
-    return [file for file in files if file in agreed]
+    return [file for file in found if file in agreed]
 
 
-def _count_by_project(files: list[Path], consent: Consent, choices: Choices) -> Counter[str]:
+def _count_by_project(found: list[Path], consent: Consent, choices: Choices, remarks: past.Remarks) -> Counter[str]:
     sessions = set()
-    for file in files:
-        piece = next(past.pieces(file, consent, _SILENT, PIECE_BYTES), None)
+    for recording in past.recordings(found, consent, remarks, by_path=True):
+        piece = next(past.pieces(recording, consent, remarks, PIECE_BYTES), None)
         if piece and (project := _project_of(piece, consent, choices)):
             sessions.add((project["project"], piece.stretch.session))
     return Counter(project for project, _ in sessions)
@@ -89,12 +91,12 @@ def _confirm() -> None:
 
 
 def _send(
-    connection: Connection, file: Path, consent: Consent, choices: Choices, remarks: past.Remarks
+    connection: Connection, recording: past.Recording, consent: Consent, choices: Choices, remarks: past.Remarks
 ) -> Counter[str]:
     added = Counter[str]()
-    for piece in past.pieces(file, consent, remarks, PIECE_BYTES):
+    for piece in past.pieces(recording, consent, remarks, PIECE_BYTES):
         if not (project := _project_of(piece, consent, choices)):
-            remarks.skip(file.name, "it does not say where it ran. Give --project.")
+            remarks.skip(recording.name, "it does not say where it ran. Give --project.")
             break
         if piece.stretch.client in permission.declined_for(connection.folder):
             piece.stretch.attempts.drop_news()

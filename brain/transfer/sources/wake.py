@@ -30,7 +30,8 @@ def read(path: Path) -> Iterator[Item]:
                     yield Skipped(f"snapshot {row['id']}", str(error))
         except sqlite3.DatabaseError as error:
             raise Refused(
-                f"{path.name} is not Wake Intelligence's ({error}). For a backup, use `wakeiq restore`."
+                f"{path.name} is not a database of claude-mem, OpenCode, Cursor or Wake Intelligence ({error}). "
+                "For a backup, use `wakeiq restore`."
             ) from None
 
 

@@ -4,6 +4,8 @@ import os
 import re
 from pathlib import Path
 
+from wakeiq_client.shared import auto_memory
+
 SUFFIXES = (".md", ".markdown", ".mdc")
 _RULE_FILE = re.compile(
     r"""(?ix) (?:^|/) (?:
@@ -22,6 +24,7 @@ _DECISION_NAME = re.compile(r"(?i)adr[-_ ]?\d")
 _NO_DECISION = re.compile(
     r"(?i)^_?(?:readme|index)\.|(?:^|(?:\d|adr|decision|record|xx|nn)[-_. ]|^_)template(?!s?-[a-z]{4})"
 )
+_SPELLED_PATH = re.compile(r"-|[A-Za-z]--")  # from the root, or from a drive
 _AGENTS_FOLDERS = (".claude", ".clinerules", ".cursor", ".github", ".windsurf")
 _INSTALLED = ("node_modules", "site-packages", "venv", "worktrees")
 # In a repository, what lies in these was built, or is another project's or a test's.
@@ -81,18 +84,7 @@ def _leads_to_markdown_in(folder: Path, link: Path) -> bool:
 
 
 def subject_of_memory_folder(folder: Path) -> Path | str:
-    """The folder that `-home-me-my-app` stands for, if it is on this machine; else the last word."""
-    if folder.name != "memory" or not (spelled := folder.parent.name).startswith("-"):
+    """The folder that `-home-me-my-app` stands for, if that is known; else the last word."""
+    if folder.name != "memory" or not _SPELLED_PATH.match(spelled := folder.parent.name):
         return ""
-    return _spelled_as(Path("/"), spelled) or spelled.rpartition("-")[2]
-
-
-def _spelled_as(start: Path, spelled: str) -> Path | None:
-    """Claude Code names a folder after a path, with a dash for every character but letters and digits."""
-    if not spelled:
-        return start
-    for child in start.glob("*/"):
-        own = "-" + re.sub("[^A-Za-z0-9]", "-", child.name)
-        if f"{spelled}-".startswith(f"{own}-") and (found := _spelled_as(child, spelled[len(own) :])):
-            return found
-    return None
+    return Path(found) if (found := auto_memory.subject_of(folder)) else spelled.rpartition("-")[2]
