@@ -18,7 +18,9 @@ _BOOKKEEPING = frozenset(
 _THINKING = re.compile(r"\A\s*<thinking>(?:.*?</thinking>|.*)", re.DOTALL)
 _REFUSAL = "The user doesn't want to proceed"
 _BEFORE_THEIR_WORDS = "the user said:\n"
+_AFTER_THEIR_WORDS = "\n\nNote: The user's next message"
 _INTERRUPTED = "[Request interrupted"
+_AFTER_A_TOOL_SEARCH = "Tool loaded."
 _NOTHING_TO_SAY = "No response requested."
 _COMMAND_NAME = re.compile(r"<command-name>/?([^<]*)</command-name>")
 # Its own commands whose arguments are words for the model. Those of the others, such as /model, are settings.
@@ -72,6 +74,8 @@ class ClaudeCodeReader(Reader):
             self._take_result(row, result)
         if row.get("isSidechain") or not texts:  # a subagent's prompt was written by the agent
             return
+        if results and whole == _AFTER_A_TOOL_SEARCH:
+            return
         if whole.startswith(_INTERRUPTED):
             self.next_prompt_follows = self.next_prompt_follows or INTERRUPTION
         if not _is_anothers(row, whole):
@@ -111,7 +115,9 @@ class ClaudeCodeReader(Reader):
         if row.get("userFeedback") or (result.get("is_error") and output.startswith(_REFUSAL)):
             self.next_prompt_follows = INTERRUPTION if row.get("toolCallEnded") else REJECTION
             self.stretch.was_rejected(command or "")
-            reason = row.get("userFeedback") or output.partition(_BEFORE_THEIR_WORDS)[2]
+            reason = (
+                row.get("userFeedback") or output.partition(_BEFORE_THEIR_WORDS)[2].partition(_AFTER_THEIR_WORDS)[0]
+            )
             if not is_notice(reason):
                 self.prompt(without_wrappers(reason), at, key)
         elif is_an_answer and not result.get("is_error"):
