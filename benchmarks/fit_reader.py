@@ -18,7 +18,7 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from benchmarks import embedded, rewording, teams
+from benchmarks import embedded, regression, rewording, teams
 
 embedded.start()
 
@@ -148,17 +148,9 @@ def _regress(examples: list[Example], table: sparse.csr_matrix) -> np.ndarray:
         lift = ((1 - is_so.mean()) / is_so.mean()) ** _RARE_KINDS_LIFT
         # The speaker's own feature is the intercept.
         model = LogisticRegression(C=_LOOSENESS, fit_intercept=False, class_weight={True: lift, False: 1}, tol=1e-3)
-        scales = _telling(table[rows], is_so)
+        scales = regression.telling(table[rows], is_so)
         columns.append(model.fit(table[rows] @ sparse.diags(scales), is_so).coef_[0] * scales)
     return np.array(columns).T
-
-
-def _telling(table: sparse.csr_matrix, is_so: np.ndarray) -> np.ndarray:
-    """A feature that is much commoner on one side may get a larger weight, as "no longer" must."""
-    share = is_so.mean()
-    among_yes, among_no = ((table[side] != 0).sum(axis=0).A1 for side in (is_so, ~is_so))
-    ratio = (among_yes / share + 4) / (among_no / (1 - share) + 4)
-    return np.sqrt(0.3 + np.abs(np.log(ratio)))
 
 
 def left_out(examples: list[Example], vectors: np.ndarray, groups: list[set[str]]) -> dict[str, dict[str, object]]:

@@ -1,6 +1,7 @@
-"""The two kinds of regression that search is fitted with."""
+"""The regressions that the fitters share."""
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
@@ -50,3 +51,11 @@ def yes_or_no(features: np.ndarray, is_yes: np.ndarray) -> np.ndarray:
     spread = features.std(axis=0) + 1e-6
     model = LogisticRegression(C=0.1, class_weight="balanced").fit((features - features.mean(axis=0)) / spread, is_yes)
     return model.coef_[0] / spread
+
+
+def telling(table: sparse.csr_matrix, is_so: np.ndarray) -> np.ndarray:
+    """A feature that is much commoner on one side may get a larger weight, as "no longer" must."""
+    share = is_so.mean()
+    among_yes, among_no = ((table[side] != 0).sum(axis=0).A1 for side in (is_so, ~is_so))
+    ratio = (among_yes / share + 4) / (among_no / (1 - share) + 4)
+    return np.sqrt(0.3 + np.abs(np.log(ratio)))
