@@ -23,6 +23,7 @@ class Adapter:
     title: str
     program = ""  # on PATH once the agent is installed
     after_connecting = ""
+    resumes_with = ""  # the command that takes a session up again, up to its id
 
     # Where its settings are, and what we add to them.
 

@@ -31,6 +31,7 @@ _AFTER_A_PLAN = r"If you need specific details from before exiting plan mode.*"
 
 class ClaudeCode(Adapter):
     name, title, program = "claude-code", "Claude Code", "claude"
+    resumes_with = "claude --resume "
     manifest_folder = ".claude-plugin"
     lists_both_servers = True
     gives_servers_up = True

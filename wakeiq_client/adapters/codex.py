@@ -17,6 +17,7 @@ _ITS_OWN = r"(?s)<(\w+[_-][\w-]+|skill)\b[^>]{0,200}>.*</\1>\Z|</?image\b[^>]{0,
 
 class Codex(Adapter):
     name, title, program = "codex", "Codex", "codex"
+    resumes_with = "codex resume "
     after_connecting = "Codex runs the hooks once you have trusted them under /hooks."
     manifest_folder = ".codex-plugin"
     servers_key = "mcp_servers"

@@ -17,6 +17,7 @@ _NO_PERSON = "running in non-interactive mode"
 
 class Copilot(Adapter):
     name, title, program = "copilot", "Copilot CLI", "copilot"
+    resumes_with = "copilot --resume="
     manifest_folder = ".plugin"
     server_defaults = {"tools": ["*"]}
     server_options = ("tools", "timeout")

@@ -11,6 +11,7 @@ _REPORT_LINE = r"(Exit Code|Signal|Background PIDs|Process Group PGID): (.*)"
 
 class Gemini(Adapter):
     name, title, program = "gemini", "Gemini CLI", "gemini"
+    resumes_with = "gemini --resume "
     server_options = ("trust", "timeout", "includeTools", "excludeTools")
     events = {"SessionStart": START, "BeforeAgent": PROMPT, "AfterTool": TOOL, "AfterAgent": STOP}
     shell_tools = ("run_shell_command",)

@@ -9,6 +9,7 @@ from wakeiq_client.events import COMPACTION, PROMPT, START, STOP, TOOL, Command
 
 class OpenCode(Adapter):
     name, title, program = "opencode", "OpenCode", "opencode"
+    resumes_with = "opencode --session "
     servers_key = "mcp"
     server_defaults = {"timeout": BRIDGE_TIMEOUT_SECONDS * 1000}
     server_options = ("enabled", "timeout")

@@ -25,9 +25,11 @@ from wakeiq.api.replies import counted
 from wakeiq.pages import prose
 from wakeiq.pages.shell import Actions, Button, PageRequest, page, posted, submit
 from wakeiq.seen import State
+from wakeiq_client.shared import adapters
 
 _PAGE = 40
 _QUERY_CHARS = 200
+_PLAIN_ID = re.compile(r"[A-Za-z0-9][\w-]{15,}", re.ASCII)  # which no shell reads as more than a word
 _SHOWN_FIELDS = ("uid", "timestamp", "origin", "cue", "source", "author_type", "pinned", "content")
 
 
@@ -76,6 +78,7 @@ def session_page(request: PageRequest, session_id: str) -> HttpResponse:
         "sessions/detail.html",
         session.project,
         session=records.entries(caller, Session.objects.filter(id=session.id))[0],
+        resume_command=_resume_command(session),
         is_own=session.member_id == caller.member_id,
         **sharing_state(caller, session.project),
         may_erase=caller.can_destroy and (session.member_id in (None, caller.member_id) or caller.can_manage),
@@ -93,6 +96,14 @@ def _find(caller: Caller, name: str, turn_uid: str) -> Session:
     if place and (found := records.within(caller).select_related("project").filter(label=name, **place).first()):
         return found
     return records.find(caller, name)
+
+
+def _resume_command(session: Session) -> str:
+    """A label that someone chose is no agent's id."""
+    adapter = adapters.BY_NAME.get(session.client)
+    if not (adapter and adapter.resumes_with and _PLAIN_ID.fullmatch(session.label)):
+        return ""
+    return adapter.resumes_with + session.label
 
 
 def _in_any_case(word: str) -> str:
