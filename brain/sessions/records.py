@@ -1,26 +1,20 @@
 """Find sessions, and say what each was about from its turns."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
-from django.db.models.functions import Left
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from pydantic import Field
 
 from brain.models import Session
-from contexts.models import Context, Cue, Origin
+from brain.sessions import stories
+from brain.sessions.stories import Story
+from contexts.models import Context, Origin
 from wakeiq.accounts.access import Caller
 from wakeiq.api.operations import Record
 from wakeiq.errors import NotFound
 from wakeiq.models import Project
-
-# A prompt that names a task has some words to it, unlike "yes" or "commit this".
-_SEVERAL_WORDS = Q(summary__regex=r"^(\S+ ){3}") | Q(summary__regex=r"^\S{12}")
-_HEADING = re.compile(r"#{1,3} +(\S.*)\n")
-_HEADING_CHARS = 200
 
 
 class SessionEntry(Record):
@@ -35,8 +29,8 @@ class SessionEntry(Record):
     is_headless: bool = Field(description="A program gave its prompts, and no person.")
     started_at: datetime
     ended_at: datetime
-    title: str = Field(description="What was first asked.")
-    outcome: str = Field(description="How the agent's last answer began.")
+    title: str = Field(description="Its first real request.")
+    outcome: str = Field(description="Its last real result, and its main commit. It may be empty.")
     files_read: list[str]
     files_changed: list[str]
     commits: list[dict[str, str]]
@@ -68,22 +62,7 @@ def contexts_of(caller: Caller, session: Session) -> QuerySet[Context]:
 
 def entries(caller: Caller, sessions: QuerySet[Session]) -> list[SessionEntry]:
     """`sessions` may be sliced."""
-    ids = list(sessions.values_list("id", flat=True))
-    own = Context.objects.within(caller).kept().exclude(session="")
-    own = own.filter(project=OuterRef("project"), session=OuterRef("label")).exclude(cue=Cue.SUMMARY)
-    requests = own.turns().filter(_SEVERAL_WORDS).exclude(author_type="ai-agent")
-    described = (
-        Session.objects.filter(id__in=ids)
-        .select_related("project", "member__user")
-        .annotate(
-            task=_summary(requests, "id"),
-            task_opening=Subquery(requests.order_by("id").values(opening=Left("content", _HEADING_CHARS))[:1]),
-            opening=_summary(own, "id"),
-            answer=_summary(own.turns().filter(author_type="ai-agent", rewound=False), "-id"),
-        )
-    )
-    found = {session.id: _entry(session) for session in described}
-    return [found[session_id] for session_id in ids if session_id in found]
+    return list(map(entry, stories.of(caller, list(sessions.select_related("project", "member__user")))))
 
 
 def record_labels(project: Project, contexts: Iterable[Context]) -> None:
@@ -101,17 +80,8 @@ def record_labels(project: Project, contexts: Iterable[Context]) -> None:
         session.save()
 
 
-def _summary(contexts: QuerySet[Context], order: str) -> Subquery:
-    return Subquery(contexts.order_by(order).values("summary")[:1])
-
-
-def _title(session: Any) -> str:
-    """A request that opens with a heading, as a plan does, has named itself."""
-    heading = _HEADING.match(session.task_opening or "")
-    return heading[1].strip() if heading else session.task or session.opening or ""
-
-
-def _entry(session: Any) -> SessionEntry:
+def entry(story: Story) -> SessionEntry:
+    session = story.session
     copied = (
         "label",
         "private",
@@ -131,8 +101,8 @@ def _entry(session: Any) -> SessionEntry:
         id=session.uid,
         project=session.project.name,
         member=session.member.user.username if session.member else None,
-        title=_title(session),
-        outcome=session.answer or "",
+        title=story.title,
+        outcome=story.outcome,
         files_read=session.files_read,
         files_changed=session.files_changed,
         **{name: getattr(session, name) for name in copied},

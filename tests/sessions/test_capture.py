@@ -33,7 +33,8 @@ def test_the_record_gathers_what_each_stretch_says(agent):
     capture(agent, "yes", "Done, as you asked.", branch="main", files_changed=["a.py"], failing_tests=["test_a"])
     capture(agent, *QUEUE, branch="queue", files_changed=["b.py", "a.py"], commits=[commit])
     (session,) = sessions(agent)
-    assert (session["title"], session["outcome"], session["branch"]) == (*QUEUE, "queue")
+    outcome = f"{QUEUE[1]} Committed “Add the queue”."
+    assert (session["title"], session["outcome"], session["branch"]) == (QUEUE[0], outcome, "queue")
     assert (session["files_changed"], session["commits"]) == (["b.py", "a.py"], [commit])
     assert session["failing_tests"] == ["test_a"]
 
