@@ -68,6 +68,7 @@ OCCASIONS = {
 class RecallForm(SchemaForm):
     project = Hidden()
     occasion = Hidden()
+    words = Hidden()  # typed for another occasion, and kept for the next that takes words
     text = Text("", maxlength=limits.QUERY_CHARS)
     changed = Text("Changed files", placeholder="db/pool.py, Makefile")
     mode = Choice("Mode", _MODES, blank="default", **_SENT_AT_ONCE)
@@ -80,6 +81,7 @@ class RecallForm(SchemaForm):
         self.fields["text"].label = occasion.text_label
         self.fields["text"].widget.attrs["placeholder"] = occasion.example
         kept = {"project", "occasion", *occasion.other_fields, *(["text"] if occasion.text_label else [])}
+        kept |= set() if occasion.takes_words else {"words"}
         self.fields = {name: field for name, field in self.fields.items() if name in kept}
 
 
@@ -104,6 +106,7 @@ def recall_page(request: PageRequest) -> HttpResponse:
         project,
         occasions=OCCASIONS,
         occasion=OCCASIONS[name],
+        words=request.GET.get("text" if OCCASIONS[name].takes_words else "words") or None,
         form=form,
         trial=trial,
         page=briefings,
