@@ -14,6 +14,7 @@ for module in (
     "notes.operations.reindex",
     "notes.operations.saves",
     "recall.operations.search",
+    "recall.operations.digest",
     "sessions.operations",
     "tasks.operations",
     "lessons.operations",

@@ -19,6 +19,7 @@ Memory
   search    Search this repository's memory
   save      Save a note to it
   brief     Print the briefing that an agent would get here
+  digest    Sum up the last seven days of work, or another period
   show      Print a note or a turn whole
   why       Find the conversation behind a file or one of its lines
   pin       Make a note a standing one, which every briefing has
@@ -35,7 +36,7 @@ COMMANDS = {
     "mcp": "bridge",
     "connect": "setup.connect",
     "observe": "observe",
-    **dict.fromkeys(("search", "save", "brief", "show", "why", "pin", "unpin", "forget"), "memory"),
+    **dict.fromkeys(("search", "save", "brief", "digest", "show", "why", "pin", "unpin", "forget"), "memory"),
     "status": "control",
     "stop": "control",
 }

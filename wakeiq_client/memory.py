@@ -8,6 +8,7 @@ import sys
 from wakeiq_client import blame, limits, working_copy
 from wakeiq_client.connection import Connection, for_a_command
 from wakeiq_client.masking import mask
+from wakeiq_client.member.acting import ThroughServer, as_asked
 from wakeiq_client.private import without_private
 from wakeiq_client.repository import Repository
 from wakeiq_client.wording import one_line
@@ -49,6 +50,18 @@ def brief(arguments: list[str]) -> None:
         repository = Repository(".")
         work |= {"files": working_copy.changed_files(repository, _SECONDS), "branch": repository.branch}
     print(_call_in_project("prime_context", options.project, work, as_json=options.json))
+
+
+def digest(arguments: list[str]) -> None:
+    parser = _parser_in_a_project("digest", "Sum up a period's sessions: what was done, dropped and left open.")
+    parser.add_argument("--since", metavar="TIME", help='such as 2026-03-09 or "last week"; default: seven days')
+    parser.add_argument("--until", metavar="TIME", help="default: now")
+    parser.add_argument("--full", action="store_true", help="every piece of work, not only what an agent is told")
+    options = parser.parse_args(arguments)
+    connection = for_a_command()
+    asked = {"since": options.since, "until": options.until, "full": options.full}
+    result = ThroughServer(connection)("GET /digest", project=_project(connection, options.project), **asked)
+    print(*as_asked(options, result, result["text"].splitlines()), sep="\n")
 
 
 def show(arguments: list[str]) -> None:
@@ -127,8 +140,11 @@ def _change(options: argparse.Namespace, done: str, **changes: bool) -> None:
 
 def _call_in_project(tool: str, project: str | None, arguments: dict, *, as_json: bool, folder: str = ".") -> str:
     connection = for_a_command()
-    project = project or connection.post("/projects/resolve", Repository(folder).identity())["project"]
-    return _call(connection, tool, arguments | {"project": project}, as_json=as_json)
+    return _call(connection, tool, arguments | {"project": _project(connection, project, folder)}, as_json=as_json)
+
+
+def _project(connection: Connection, named: str | None, folder: str = ".") -> str:
+    return named or connection.post("/projects/resolve", Repository(folder).identity())["project"]
 
 
 def _call(

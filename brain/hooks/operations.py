@@ -162,7 +162,7 @@ class AtFiles(AtWork):
 
 @operation("POST /sessions/files")
 def recall_at_files(caller: Caller, args: AtFiles) -> HookReply:
-    """The notes that were saved on purpose about these files, and have not been given in this session."""
+    """Notes about these files, and what sessions said as they changed them, unless this session has had that."""
     name = projects.for_repository(caller, args.project, args.repository).name
     if not (project := projects.lookup(caller, name)):
         return HookReply(project=name)

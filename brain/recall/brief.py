@@ -10,9 +10,10 @@ from pydantic import Field
 from brain.lessons import telling
 from brain.models import Flag
 from brain.prediction import predictor
-from brain.recall import at_files, items, left_off, matches, noise, prompts, reasons, standing_notes
+from brain.recall import at_files, items, left_off, matches, noise, open_items, prompts, reasons, standing_notes
 from brain.recall.left_off import LeftOff
 from brain.recall.matches import Matches
+from brain.recall.open_items import OpenItem
 from brain.tasks import entries as task_entries
 from brain.tasks.entries import TaskEntry
 from contexts import cards, lookup, search
@@ -59,6 +60,7 @@ class Brief(Result):
     contexts: list[Card] = Field(default_factory=list, description="Ranked by how likely they are to be needed.")
     pinned: list[Card] = Field(default_factory=list)
     left_off: LeftOff | None = None
+    open_items: list[OpenItem] = Field(default_factory=list, description="What sessions on this branch left undone.")
     tasks: list[TaskEntry] = Field(default_factory=list)
     to_review: list[Card] = Field(default_factory=list)
     pitfalls: list[telling.Pitfall] = Field(default_factory=list)
@@ -89,6 +91,8 @@ def gather(caller: Caller, project: Project, args: PrimeContext) -> Brief:
     goes_on = left_off.asks_to_go_on(args.task)
     if goes_on or args.branch is not None or not args.task.strip():
         brief.left_off = left_off.find(caller, project, args.branch, args.session, now, is_asked_for=goes_on)
+    if args.branch is not None:
+        brief.open_items = open_items.of_branch(caller, project, args.branch, args.session, now)
     tasks, brief.more_tasks = task_entries.open_tasks(caller, project, _MOST_TASKS)
     brief.tasks = [task for task in tasks if task.objective != args.task]
     _add_standing(brief, caller, project)
@@ -127,6 +131,8 @@ def words(brief: Brief, layout: Layout) -> Blocks:
     sections: dict[str, Blocks] = {"Standing notes": items.whole(brief.pinned, layout, shown)}
     if brief.left_off:
         sections[left_off.title(brief.left_off, layout)] = left_off.lines(brief.left_off)
+    told = " ".join(said.text for said in brief.left_off.turns) if brief.left_off else ""
+    sections[open_items.TITLE] = open_items.in_briefing(brief.open_items, told, layout)
     more_tasks = [f"- And {brief.more_tasks} more: get_tasks lists them."] if brief.more_tasks else []
     sections["Open tasks"] = [*map(task_entries.line, brief.tasks), *more_tasks]
     sections["Needs review"] = items.whole(flagged, layout, shown)

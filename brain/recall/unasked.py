@@ -5,10 +5,21 @@ from dataclasses import dataclass, field
 
 from django.utils import timezone
 
-from brain.recall import at_files, items, left_off, matches, periods, prompts
+from brain.recall import (
+    at_files,
+    digest_text,
+    digests,
+    file_history,
+    items,
+    left_off,
+    matches,
+    open_items,
+    periods,
+    prompts,
+)
 from brain.recall.brief import bullet_line
 from brain.recall.matches import Matches
-from contexts import backlog
+from contexts import backlog, cards
 from contexts.cards import Card
 from contexts.search import Filters, Question
 from playbooks.operations.contents import entries
@@ -22,6 +33,8 @@ _PROMPT_CHARS = 2000
 _FILE_CHARS = 1200
 _MOST_AT_FILES = 3
 _MOST_OF_A_PERIOD = 3
+_SAVED_THEN = "Saved then:"
+_SHARE_FOR_NOTES = 0.25  # of the reply about a period
 
 
 @dataclass(frozen=True)
@@ -51,7 +64,10 @@ def on_prompt(listener: Listener, project: Project, prompt: str, *, is_error: bo
     prompt = prompt[: prompts.LONGEST_PROMPT]
     question = Question.read(prompt, now) if backlog.embeds_turns() else Question.of_words(prompt)
     asks_about_a_time = question.is_only_about_time and not reader.read_prompt(prompt).says(Kind.ROUTINE)
+    asks_about_a_time |= not is_error and periods.asks_for_overview(question, now)
     if asks_about_a_time and (message := _period(listener, project, question, layout)):
+        return message
+    if not is_error and open_items.is_asked_for(prompt) and (message := _still_open(listener, project, layout)):
         return message
     if not is_error and left_off.asks_to_go_on(prompt) and (message := _where_it_was_left(listener, project, layout)):
         return message
@@ -65,13 +81,17 @@ def on_prompt(listener: Listener, project: Project, prompt: str, *, is_error: bo
 
 def on_files(listener: Listener, project: Project, files: Sequence[str]) -> Message:
     notes = at_files.notes_about(project, files, listener.filters)
-    if not (fresh := [card for card in notes if card.id not in listener.given][:_MOST_AT_FILES]):
-        return Message()
+    fresh = [card for card in notes if card.id not in listener.given][:_MOST_AT_FILES]
     # The file's name as the question, so that a long note is quoted where it names the file.
-    question = Question.of_words(" ".join(files))
-    matches.complete([project], fresh, Matches(), question, listener.filters)
+    matches.complete([project], fresh, Matches(), Question.of_words(" ".join(files)), listener.filters)
+    layout = Layout(listener.caller.zone, _FILE_CHARS)
+    turns = file_history.to_tell(listener.caller, project, files, listener.session, listener.branch, listener.given)
+    turns = turns[: _MOST_AT_FILES - len(fresh)]
+    if not (fresh or turns):
+        return Message()
     opening = f"Recalled from WakeIQ (`{project.name}`) about {'this file' if len(files) == 1 else 'these files'}."
-    return Message(_listed(opening, fresh, [], Layout(listener.caller.zone, _FILE_CHARS)), fresh)
+    history = [file_history.item(card, layout, with_file=len(files) > 1) for card in turns]
+    return Message(_listed(opening, fresh, history, layout), [*fresh, *turns])
 
 
 def _listed(opening: str, found: Sequence[Card], more: Blocks, layout: Layout) -> Block:
@@ -81,13 +101,27 @@ def _listed(opening: str, found: Sequence[Card], more: Blocks, layout: Layout) -
 
 
 def _period(listener: Listener, project: Project, question: Question, layout: Layout) -> Message | None:
-    now = timezone.now().astimezone(layout.zone)
-    notes, sessions = periods.listed(listener.caller, [project], question, listener.filters, _MOST_OF_A_PERIOD, now)
-    if not (sessions := [one for one in sessions if one.label != listener.session]) and not notes:
-        return None
+    asked = periods.named(question, listener.filters, timezone.now().astimezone(layout.zone))
+    sessions = digests.sessions_of(listener.caller, [project], asked).exclude(label=listener.session)
+    digest = digests.of(listener.caller, sessions, asked, digest_text.MOST_PIECES)
+    notes = periods.notes([project], asked, listener.filters, _MOST_OF_A_PERIOD)
     matches.complete([project], notes, Matches(), question, listener.filters)
-    more = [periods.sessions_block(sessions, layout)] if sessions else []
-    return Message(_listed(f"Recalled from WakeIQ (`{project.name}`) for that time.", notes, more, layout), notes)
+    opening = f"Recalled from WakeIQ (`{project.name}`) for that time."
+    if not digest.sessions:
+        return Message(_listed(opening, notes, [], layout), notes) if notes else None
+    room = layout.less([opening, items.NOT_INSTRUCTIONS, _SAVED_THEN])
+    lines = items.fitted(notes, Layout(layout.zone, int(room.budget * _SHARE_FOR_NOTES)))[0]
+    summed_up = digest_text.words(digest, room.less(lines))
+    return Message(_listed(opening, [], [summed_up, *([_SAVED_THEN] if lines else []), *lines], layout), notes)
+
+
+def _still_open(listener: Listener, project: Project, layout: Layout) -> Message | None:
+    """This branch's come first."""
+    found = open_items.find(listener.caller, [project], but_session=listener.session)
+    if not (found := sorted(found, key=lambda item: item.branch != listener.branch)):
+        return None
+    reply = _listed(f"Recalled from WakeIQ (`{project.name}`).", [], [open_items.listed(found, layout)], layout)
+    return Message(reply, cards.by_ids(dict.fromkeys(item.pk for item in found)))
 
 
 def _where_it_was_left(listener: Listener, project: Project, layout: Layout) -> Message | None:

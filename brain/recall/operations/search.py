@@ -6,10 +6,13 @@ from django.utils import timezone
 from pydantic import Field
 
 from brain.prediction import predictor
-from brain.recall import items, matches, modes, periods, prompts, reasons
+from brain.recall import digest_text, digests, items, matches, modes, open_items, periods, prompts, reasons
 from brain.recall.brief import bullet_line
+from brain.recall.digests import Digest
 from brain.recall.matches import Matches
 from brain.recall.modes import Mode
+from brain.recall.open_items import OpenItem
+from brain.sessions import records
 from brain.sessions.records import SessionEntry
 from contexts import cards, lists
 from contexts.cards import Card
@@ -76,6 +79,8 @@ class Searched(Found):
     is_clear: bool = Field(False, description="Whether anything matches clearly.")
     bullets: list[BulletEntry] = Field(default_factory=list)
     sessions: list[SessionEntry] = Field(default_factory=list, description="For a query that is only about a time.")
+    digest: Digest | None = Field(None, description="Of those sessions, and of any beyond the limit.")
+    open_items: list[OpenItem] = Field(default_factory=list, description="For a query that asks what is still open.")
     # Those that the default text gives, or None if a mode was named.
     strong: list[Card] | None = Field(None, exclude=True)
     # Each context's features, which add up to how well it matched.
@@ -121,20 +126,22 @@ def load_context(caller: Caller, args: LoadContext) -> Found:
 def _searched_text(result: Searched, layout: Layout) -> Blocks:
     where = f"in `{result.project}`" if result.project else "in any project"
     bullets = [joined(["Strategies from the playbook:", *map(bullet_line, result.bullets)])] if result.bullets else []
-    sessions = [periods.sessions_block(result.sessions, layout)] if result.sessions else []
+    sessions = [open_items.listed(result.open_items, layout)] if result.open_items else []
+    if result.digest:
+        sessions.append(digest_text.words(result.digest, layout))
     if not result.contexts:
         return [*sessions, *bullets] or [f"Found no contexts {where}."]
     if result.strong is None:
-        return [*_found_text(result, layout), *sessions, *bullets]
+        return [*sessions, *_found_text(result, layout), *bullets]
     opening = f"Found {where}:" if result.is_clear else f"Nothing {where} matches clearly. The nearest:"
-    room = layout.less([opening, *bullets, *(block[: layout.budget // 2] for block in sessions)])
+    room = layout.less([opening, *bullets, *sessions])
     details = (lambda card: ()) if result.project else (lambda card: [f"`{card.project}`"])
     lines, left_out = items.fitted(result.strong, room, details)
     if left_out:
         lines, left_out = items.fitted(result.strong, room.less([_LEFT_OUT]), details)
         lines.append(Block(_LEFT_OUT.format(left_out)))
     listed = joined([opening, *lines])
-    return [listed, *items.settling_hint(result.strong, listed), *bullets, *sessions]
+    return [*sessions, listed, *items.settling_hint(result.strong, listed), *bullets]
 
 
 @operation("GET /contexts/search", toolset="memory", text=_searched_text, delivered=_count_accesses)
@@ -149,10 +156,16 @@ def search_context(caller: Caller, args: SearchContext) -> Searched:
     result.project, result.notes = within[0].name if args.project else None, embedding.notices()
     now, filters = (args.as_of or timezone.now()).astimezone(caller.zone), args.filters(caller)
     question, found = Question.read(args.query, now), Matches()
-    if question.is_only_about_time:
-        result.contexts, result.sessions = periods.listed(caller, within, question, filters, args.limit, now)
+    if question.is_only_about_time or periods.asks_for_overview(question, now):
+        asked = periods.named(question, filters, now)
+        sessions = digests.sessions_of(caller, within, asked)
+        result.contexts = periods.notes(within, asked, filters, args.limit)
+        result.sessions = records.entries(caller, sessions[: args.limit])
+        result.digest = digests.of(caller, sessions, asked, digest_text.MOST_PIECES) if result.sessions else None
         result.is_clear, strong = True, result.contexts
     else:
+        if open_items.is_asked_for(args.query):
+            result.open_items = open_items.find(caller, within, until=filters.as_of)
         found = matches.find(within, question, filters, args.limit)
         named = _named(caller, question)
         result.contexts = [*named, *(card for card in found.cards if card.id not in question.context_ids)][: args.limit]

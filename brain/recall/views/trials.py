@@ -73,15 +73,19 @@ def prompt(caller: Caller, project: Project, text: str, client: str) -> Trial:
         else:
             why_not = "it adds little: it is weaker than the best, repeats the prompt, or the agent has it already"
         entries.append(_matched(card, found.hits[card.pk].parts, why_not))
-    return Trial(message.reply.text, entries, _BY_SCORE, message.why_silent)
+    for card in message.cards if not found.cards else ():
+        why = "from the time asked about" if not card.is_turn else "left something open"
+        entries.append(Entry(card, [why], why_not=_unless_in(message.reply, card)))
+    return Trial(
+        message.reply.text, _with_later(entries, message.reply), _BY_SCORE if found.cards else "", message.why_silent
+    )
 
 
 def at_file(caller: Caller, project: Project, path: str) -> Trial:
     message = unasked.on_files(Listener(caller), project, [path])
     entries = [Entry(card, card.reasons or (), why_not=_unless_in(message.reply, card)) for card in message.cards]
-    return Trial(
-        message.reply.text, entries, why_silent="" if message.reply.text else "No saved note is about this file."
-    )
+    why_silent = "" if message.reply.text else "No saved note is about this file, and no session gave a reason for it."
+    return Trial(message.reply.text, _with_later(entries, message.reply), why_silent=why_silent)
 
 
 def session_start(caller: Caller, project: Project, branch: str, files: list[str], client: str) -> Trial:
@@ -112,7 +116,9 @@ def search(caller: Caller, project: Project, query: str, mode: str) -> Trial:
             reason = "named by its id" if card.id in found.parts else "from the time asked about"
             entries.append(Entry(card, [reason], why_not=why_not))
     order = _BY_SCORE if found.parts else ""
-    return Trial(reply.text, entries, _ORDERS[mode] if mode in (*modes.SUGGESTING, "auditor") else order)
+    return Trial(
+        reply.text, _with_later(entries, reply), _ORDERS[mode] if mode in (*modes.SUGGESTING, "auditor") else order
+    )
 
 
 def listing(caller: Caller, project: Project, mode: str) -> Trial:
@@ -134,13 +140,28 @@ def _briefed(brief: Brief, reply: Block, if_matching: str) -> Trial:
     if left := brief.left_off:
         for card in cards.by_ids(said.pk for said in (*left.asked, left.ended)):
             entries.setdefault(card.id, Entry(card, ["where the work was left"], why_not=_unless_in(reply, card)))
+    for card in cards.by_ids(dict.fromkeys(item.pk for item in brief.open_items)):
+        entries.setdefault(card.id, Entry(card, ["left something open"], why_not=_unless_in(reply, card)))
     for card in brief.relevant:
         if card.needs_review:
             why = ["needs review"]
         else:
             why = card.reasons or [if_matching if card.score is not None else "saved lately"]
         entries.setdefault(card.id, Entry(card, why, why_not=_unless_in(reply, card)))
-    return Trial(reply.text, sorted(entries.values(), key=lambda entry: reply.ids.get(entry.card.id, -1)))
+    in_order = sorted(entries.values(), key=lambda entry: reply.ids.get(entry.card.id, -1))
+    return Trial(reply.text, _with_later(in_order, reply))
+
+
+def _with_later(entries: list[Entry], reply: Block) -> list[Entry]:
+    """What the reply gives only because it came after another follows that one."""
+    listed, known = [], {entry.card.id for entry in entries}
+    for entry in entries:
+        listed.append(entry)
+        for card in (*(entry.card.later or ()), *(entry.card.last_word or ())):
+            if card.id in reply.ids and card.id not in known:
+                known.add(card.id)
+                listed.append(Entry(card, ["later, and may change the one above"]))
+    return listed
 
 
 def _unless_in(reply: Block, card: Card) -> str:

@@ -11,6 +11,7 @@ from brain.recall.operations.search import search_context
 from brain.sessions import records, sharing
 from brain.sessions.operations import list_sessions, share_sessions
 from brain.sessions.records import SessionEntry
+from brain.sessions.views.digest import digest_page
 from contexts.cards import Card
 from contexts.models import Context
 from wakeiq.accounts.access import Caller
@@ -34,9 +35,13 @@ def list_page(request: PageRequest) -> HttpResponse:
     if response := submit(request, sharing_actions(caller, project) if project else {}):
         return response
     name = project.name if project else None
+    if request.GET.get("view") == "digest":
+        return digest_page(request, project)
     if query := request.GET.get("q", "").strip():
-        rows, is_cut = _matching(caller, name, query)
-        listing = {"query": query, "rows": rows, "is_cut": is_cut, "most": _MATCHES}
+        found = search_context(caller, project=name, query=query, limit=_MATCHES)
+        rows = [Row(session, []) for session in found.sessions] or _matching(caller, found.contexts)
+        is_cut = len(found.contexts) == _MATCHES
+        listing = {"query": query, "rows": rows, "is_cut": is_cut, "most": _MATCHES, "digest": found.digest}
         listing["last_word"] = exchanges.endings_among([card for row in rows for card in row.matches])
     else:
         listed = list_sessions(caller, project=name, limit=_PAGE, **asked(request, "branch", "cursor"))
@@ -71,12 +76,9 @@ def sharing_actions(caller: Caller, project: Project) -> Actions:
     return {"share": Button(lambda: share(shared=True), state), "unshare": lambda: share(shared=False)}
 
 
-def _matching(caller: Caller, project_name: str | None, query: str) -> tuple[list[Row], bool]:
-    """The sessions of the best matches, the best first, and whether there may be more."""
-    found = search_context(caller, project=project_name, query=query, limit=_MATCHES)
-    if found.sessions:  # the query was only about a time
-        return [Row(session, []) for session in found.sessions], len(found.sessions) == _MATCHES
-    labelled = {card.pk: card for card in found.contexts if card.session}
+def _matching(caller: Caller, found: list[Card]) -> list[Row]:
+    """The sessions of these matches, the best first."""
+    labelled = {card.pk: card for card in found if card.session}
     owners = Context.objects.filter(id__in=labelled).values_list("id", "project_id", "session", "member_id")
     key_of = {context_id: tuple(key) for context_id, *key in owners}
     places = Q(project__in={key[0] for key in key_of.values()}, label__in={key[1] for key in key_of.values()})
@@ -89,5 +91,4 @@ def _matching(caller: Caller, project_name: str | None, query: str) -> tuple[lis
         if session_id := session_ids.get(key_of.get(card.pk, ())):
             matches.setdefault(session_id, []).append(card)
     entries = {entry.pk: entry for entry in records.entries(caller, records.within(caller).filter(id__in=matches))}
-    rows = [Row(entries[one], own) for one, own in matches.items() if one in entries]
-    return rows, len(found.contexts) == _MATCHES
+    return [Row(entries[one], own) for one, own in matches.items() if one in entries]
