@@ -49,13 +49,13 @@ def _fill(folder: Path, size: int, shape: Shape) -> None:
     corpus.write_notes(sources / "notes.jsonl", notes - _EMBEDDED)
     server.command("import", sources / "notes.jsonl", "--project", PROJECT)
     if shape == "turns":
-        _write_transcripts(sources / "sessions", size - notes, chance)
+        write_transcripts(sources / "sessions", size - notes, chance)
         server.command("import", sources / "sessions", "--project", PROJECT)
     shutil.rmtree(sources)
     _stand_in_for_the_background(folder / "wakeiq.sqlite3", chance)
 
 
-def _write_transcripts(folder: Path, turns: int, chance: random.Random) -> None:
+def write_transcripts(folder: Path, turns: int, chance: random.Random) -> None:
     """As Claude Code writes them, two hours apart."""
     folder.mkdir()
     lengths = {f"s{number}": _TURNS_EACH for number in range((turns - _LONG_TURNS) // _TURNS_EACH)}
