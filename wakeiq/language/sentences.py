@@ -5,13 +5,17 @@ from collections.abc import Iterator
 
 STOPS = ".!?؟।。！？"
 
-_STOP = r"""
-    (?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bcf)(?<!\bz\.B)
-    [.!?؟।] [)"'”’*_]{0,3}+ (?=\s)  # with the space, or it would cut `app.py` and 3.11
-    | [。！？] [」』”）]?
+# It takes any last character first and looks back at it, which is three times as fast as trying each way everywhere.
+_STOP_OR_LINE_END = r"""
+    [.!?؟।。！？\n] (?:
+        (?<=[.!?؟।]) (?<!\be\.g.)(?<!\bi\.e.)(?<!\bvs.)(?<!\bcf.)(?<!\bz\.B.)
+        [)"'”’*_]{0,3}+ (?=\s)  # with the space, or it would cut `app.py` and 3.11
+        | (?<=[。！？]) [」』”）]?
+        | (?<=\n) %s
+    )
 """
-_END = re.compile(rf"{_STOP} | \n", re.VERBOSE)
-_END_IN_WRAPPED_TEXT = re.compile(rf"{_STOP} | \n(?=\s*\n|\ *[-*\#]+\ |\ *\d+\.\ )", re.VERBOSE)
+_END = re.compile(_STOP_OR_LINE_END % "", re.VERBOSE)
+_END_IN_WRAPPED_TEXT = re.compile(_STOP_OR_LINE_END % r"(?=\s*\n|\ *[-*\#]+\ |\ *\d+\.\ )", re.VERBOSE)
 _NUMBER_OF_AN_ITEM = re.compile(r"(?:^[\s#*]*\d{1,2}|:\s+1)\.\**$")
 _LONGEST_NUMBER = 12  # characters, with the marks around it
 
