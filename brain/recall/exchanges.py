@@ -14,9 +14,6 @@ from wakeiq.models import Project
 
 _LEADERS = 3  # lesser matches are not worth the room
 _CORRECTION_CHARS = 220
-# benchmarks/fit_last_word.py gives the chances. A lower bar tells more endings, and leaves less room for the answer.
-_LIKELY_AN_ENDING = 0.1
-_MOST_ENDINGS = 3
 
 
 def answer_questions(found: list[Card], hits: dict[int, Hit], filters: Filters) -> list[Card]:
@@ -66,8 +63,7 @@ def last_word(
     project: Project, question: Question, filters: Filters, matched: list[Card], hits: dict[int, Hit]
 ) -> list[Card]:
     """The likeliest first, each with the words that matter as its passage."""
-    endings = search.endings(project, question, filters, [hits[card.pk] for card in matched])
-    likely = [one for one in endings if one.chance >= _LIKELY_AN_ENDING][:_MOST_ENDINGS]
+    likely = search.endings(project, question, filters, [hits[card.pk] for card in matched])
     found = cards.by_ids(dict.fromkeys(one.context_id for one in likely), filters.as_of, [project])
     for card in found:
         card.quotes = [one.quote for one in likely if one.context_id == card.pk]
