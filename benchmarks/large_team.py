@@ -8,8 +8,9 @@ import argparse
 import random
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -28,13 +29,23 @@ def _name(number: int) -> str:
     return f"team-{number}"
 
 
+@contextmanager
+def _running(server: Server) -> Iterator[tuple[Client, int]]:
+    """With a worker, whose process id comes second."""
+    with subprocess.Popen([PROGRAM, "worker"], env=server.environment) as worker:
+        try:
+            yield server.start(), worker.pid
+        finally:
+            worker.terminate()
+            server.stop()
+
+
 def _fill(server: Server, database: psycopg.Connection, turns_each: int) -> None:
-    client = server.start()
-    client.save_all(_name(0), [{"content": corpus.note(_chance)} for _ in range(_EMBEDDED)])
-    for number in range(1, _PROJECTS):
-        client.tool("save_context", project=_name(number), content=corpus.note(_chance))
-    client.await_index(_name(0))
-    server.stop()
+    with _running(server) as (client, _):
+        client.save_all(_name(0), [{"content": corpus.note(_chance)} for _ in range(_EMBEDDED)])
+        for number in range(1, _PROJECTS):
+            client.tool("save_context", project=_name(number), content=corpus.note(_chance))
+        client.await_index(_name(0))
     server.command("member", "add", "first-colleague")
     large.write_transcripts(sessions := server.folder / "sessions", turns_each, _chance)
     server.command("import", sessions, "--project", _name(0))
@@ -88,8 +99,7 @@ def _search(client: Client, number: int) -> None:
     client.tool("search_context", project=_name(number), query=corpus.question(_chance))
 
 
-def _measure(server: Server, worker_pid: int) -> None:
-    client = server.start()
+def _measure(server: Server, client: Client, worker_pid: int) -> None:
     while "words only" in client.tool("search_context", project=_name(0), query=corpus.question(_chance)):
         time.sleep(0.1)
     print(f"with one project loaded: {server.resident_mb()} MB")
@@ -140,14 +150,10 @@ def main() -> None:
     shared = {"DATABASE_URL": options.database_url, "REDIS_URL": options.redis_url, "WAKEIQ_SECRET_KEY": "b" * 50}
     with TemporaryDirectory() as folder, psycopg.connect(options.database_url, autocommit=True) as database:
         server = Server(Path(folder), **shared)
-        worker = subprocess.Popen([PROGRAM, "worker"], env=server.environment)
-        try:
-            if not database.execute("SELECT 1 FROM wakeiq_project").fetchone():
-                _fill(server, database, options.turns // _PROJECTS)
-            _measure(server, worker.pid)
-        finally:
-            worker.terminate()
-            server.stop()
+        if not database.execute("SELECT 1 FROM wakeiq_project").fetchone():
+            _fill(server, database, options.turns // _PROJECTS)
+        with _running(server) as (client, worker_pid):
+            _measure(server, client, worker_pid)
 
 
 if __name__ == "__main__":
