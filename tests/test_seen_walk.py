@@ -108,6 +108,19 @@ def test_every_action_says_what_it_saw_and_is_refused_if_that_has_changed(team, 
         assert record() == before, where
 
 
+def test_no_action_ends_in_a_server_error(person, paths):
+    """Each with the state that it saw, so that it gets as far as it can."""
+    person.raise_request_exception = False
+    found = {(target, sent.get("action")): sent for path in paths for target, sent in offered(person, path)}
+    failed = []
+    for (target, action), sent in found.items():
+        typed = sent.keys() - {"action", "seen", "csrfmiddlewaretoken"}
+        for awkward in ("", "\0", "9" * 30):
+            if person.post(target, sent | dict.fromkeys(typed, awkward)).status_code >= 500:
+                failed.append((target, action, awkward))
+    assert failed == []
+
+
 def test_a_form_that_was_refused_with_the_news_can_be_sent_again(agent, person):
     note = agent.save("The limit is 100")
     sent = forms.values(person.get(f"/contexts/{note}"), "supersede") | {"content": "The limit is 300"}
