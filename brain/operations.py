@@ -18,5 +18,6 @@ for module in (
     "sessions.operations",
     "tasks.operations",
     "lessons.operations",
+    "overview.operations",
 ):
     import_module(f"brain.{module}")

@@ -13,7 +13,7 @@ _STOP_SECONDS = 30
 
 
 def status(arguments: list[str]) -> None:
-    description = "Show the local server and each agent's hooks. Exits with 0 if the server runs."
+    description = "Show the server, each agent's hooks, and what they did. Exits with 0 if the server runs."
     argparse.ArgumentParser("wakeiq status", description=description).parse_args(arguments)
     folder = local.data_dir()
     is_running = _show_own_server(folder) if local.has_server() else _show_server_elsewhere()
@@ -22,6 +22,7 @@ def status(arguments: list[str]) -> None:
         print("", *_agent_lines(agent), sep="\n")
     if not agents:
         print("\nNo agent is connected. `wakeiq connect` finds those that are installed.")
+    _show_contribution()
     sys.exit(0 if is_running else 1)
 
 
@@ -43,6 +44,17 @@ def _show_server_elsewhere() -> bool:
     else:
         print(f"WakeIQ cannot be reached at {connection.url}.", file=sys.stderr, flush=True)
     return is_up
+
+
+def _show_contribution() -> None:
+    connection = of_the_agents()
+    if not connection.token or not connection.is_up():
+        return
+    try:
+        lines = connection.call("GET /stats/contribution", {})["lines"] or ["Your agents were told nothing."]
+    except OSError as error:
+        lines = [f"It cannot be counted: {error}"]
+    print("\nWhat WakeIQ did for you in 7 days", *(f"  {line}" for line in lines), sep="\n")
 
 
 def _agent_lines(agent: AgentStatus) -> list[str]:

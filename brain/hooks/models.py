@@ -1,7 +1,8 @@
 from django.db import models
 
 from wakeiq import limits
-from wakeiq.models import Member
+from wakeiq.models import Member, Project
+from wakeiq.reach import ProjectRow
 
 
 class HookReport(models.Model):
@@ -20,3 +21,13 @@ class HookReport(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["member", "machine", "client", "hook"], name="one_report_per_hook")
         ]
+
+
+class HookTally(ProjectRow):
+    """How much the hooks added to the contexts of a member's agents on one day."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="hook_tallies")
+    member = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    day = models.DateField()
+    replies = models.PositiveIntegerField(default=0)
+    chars = models.PositiveBigIntegerField(default=0)

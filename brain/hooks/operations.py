@@ -4,9 +4,10 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Annotated
 
+from django.utils import timezone
 from pydantic import AwareDatetime, Field
 
-from brain.hooks import health
+from brain.hooks import health, tallies
 from brain.indexing import follow_up
 from brain.lessons import telling
 from brain.models import Occasion
@@ -58,12 +59,16 @@ class HookReply(Result):
     announcement: str = Field("", description="For the person, if the client can show it.")
 
 
+def _count(caller: Caller, args: AtWork, result: HookReply, reply: object) -> None:
+    tallies.note(caller, result.project, result.text, timezone.now())
+
+
 class StartSession(AtWork):
     files: Lines = Field(default_factory=list, description="Changed in the working tree, or on this branch.")
     versions: Annotated[dict[Name, Name], Field(max_length=2000)] = Field(default_factory=dict)
 
 
-@operation("POST /sessions/start")
+@operation("POST /sessions/start", delivered=_count)
 def start_session(caller: Caller, args: StartSession) -> HookReply:
     """Record the versions in a repository's manifests, if the caller may write, and then give the briefing."""
     match = projects.for_repository(caller, args.project, args.repository)
@@ -118,7 +123,7 @@ class Recall(AtWork):
     is_typed: bool = Field(False, description="A person has just typed it, in a conversation that is being kept.")
 
 
-@operation("POST /sessions/recall")
+@operation("POST /sessions/recall", delivered=_count)
 def recall_in_session(caller: Caller, args: Recall) -> HookReply:
     """Only what clearly matches a prompt or an error, and has not been given in this session."""
     match = projects.for_repository(caller, args.project, args.repository)
@@ -160,7 +165,7 @@ class AtFiles(AtWork):
     files: Lines
 
 
-@operation("POST /sessions/files")
+@operation("POST /sessions/files", delivered=_count)
 def recall_at_files(caller: Caller, args: AtFiles) -> HookReply:
     """Notes about these files, and what sessions said as they changed them, unless this session has had that."""
     name = projects.for_repository(caller, args.project, args.repository).name

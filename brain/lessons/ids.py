@@ -3,7 +3,9 @@
 from brain.lessons.models import Failure
 from wakeiq_client.shared import causes
 
-LINT = "pit_lint"
+OF_PITFALLS = "pit_"
+OF_FIXES = "fix_"
+LINT = f"{OF_PITFALLS}lint"
 _CHARS = 12
 
 
@@ -13,8 +15,8 @@ def is_lint(failure: Failure) -> bool:
 
 def of_pitfall(failure: Failure) -> str:
     """All that linters find is one pitfall, so that it cannot crowd out the others."""
-    return LINT if is_lint(failure) else f"pit_{failure.signature[:_CHARS]}"
+    return LINT if is_lint(failure) else OF_PITFALLS + failure.signature[:_CHARS]
 
 
 def of_fix(signature: str) -> str:
-    return f"fix_{signature[:_CHARS]}"
+    return OF_FIXES + signature[:_CHARS]

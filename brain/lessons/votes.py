@@ -98,4 +98,4 @@ def _write(told: dict[_Told, tuple[Caller, datetime]]) -> None:
 
 
 _buffer = WriteBehind(_write, combine=lambda earlier, later: earlier)
-flush = _buffer.flush
+flush, hurry = _buffer.flush, _buffer.hurry

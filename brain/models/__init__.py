@@ -1,4 +1,4 @@
-from brain.hooks.models import HookReport
+from brain.hooks.models import HookReport, HookTally
 from brain.lessons.models import Failure, LessonChoice, Pass, Telling
 from brain.prediction.models import Briefing, Learning, Occasion, Pattern, Use, UseKind
 from brain.reviews.anchor_models import Anchor, BranchFile, DefaultBranch
@@ -18,6 +18,7 @@ __all__ = [
     "Flag",
     "FollowedRepository",
     "HookReport",
+    "HookTally",
     "Learning",
     "LessonChoice",
     "Occasion",

@@ -53,6 +53,7 @@ def test_status_says_when_each_hook_last_worked(claude):
     claude.start()
     assert "worked 20" in status_line(claude, "Session start")
     assert "nothing to do yet" in status_line(claude, "Prompt")
+    assert "in 7 days\n  Hooks spoke 1 time and added" in status(claude.wakeiq)
 
 
 def test_status_says_what_went_wrong(claude):

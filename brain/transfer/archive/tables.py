@@ -166,5 +166,12 @@ NOT_EXPORTED = {
         wakeiq.Change,
         wakeiq.UsedForm,
     ),
-    "the state of one server": (wakeiq.JobRun, wakeiq.Checkout, HookReport, brain.FollowedRepository, timeline.Message),
+    "the state of one server": (
+        wakeiq.JobRun,
+        wakeiq.Checkout,
+        HookReport,
+        brain.HookTally,
+        brain.FollowedRepository,
+        timeline.Message,
+    ),
 }
