@@ -7,6 +7,7 @@ from django.utils.module_loading import import_string
 
 if TYPE_CHECKING:
     from timeline.models import Entity
+    from wakeiq.accounts.access import Caller
     from wakeiq.models import Project
 
 
@@ -36,6 +37,12 @@ class BrainConfig(AppConfig):
         from brain.reviews import premises
 
         return premises.for_alerts(entity)
+
+    def seen_in_sessions(self, caller: "Caller", project: "Project", days: int) -> Sequence[object]:
+        """For /world-model, which draws it with activity/world.html."""
+        from brain.activity import panels
+
+        return [world] if (world := panels.world(caller, project, days)) else []
 
     def after_restoring(self, since: datetime, before: dict[Any, list[dict]]) -> list[str]:
         from brain import erasures
@@ -76,6 +83,7 @@ class BrainConfig(AppConfig):
         source.briefings.update(project=target)
         # Merging playbooks renumbers the revisions that would undo a settlement of bullets.
         source.settlements.exclude(item__startswith="bullets-").update(project=target)
+        source.hook_tallies.update(project=target)
         source.tasks.update(project=target)
         source.uses.update(project=target)
         # The timeline has renamed any entity whose namesake measures something else.

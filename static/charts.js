@@ -16,7 +16,7 @@ function pick(parameter, id) {
 }
 
 function drawCharts() {
-  const axis = { gridcolor: colour("line"), linecolor: colour("line"), zeroline: false, automargin: true };
+  const axis = { gridcolor: colour("line"), linecolor: colour("line"), zeroline: false, automargin: true, ticklabelstandoff: 4 };
   const template = {
     layout: {
       font: { family: "system-ui, sans-serif", size: 12, color: colour("muted") },

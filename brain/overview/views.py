@@ -4,9 +4,11 @@ from django.db.models import Count, Max, OuterRef, Subquery
 from django.http import HttpResponse
 
 from brain import demo
+from brain.activity import charts, figures
 from brain.hooks import health
 from brain.models import Session
 from brain.overview import first_steps
+from brain.overview.operations import get_contribution
 from brain.prediction import outcomes, usage
 from brain.recall import left_off
 from brain.recall.left_off import LeftOff
@@ -27,6 +29,7 @@ _TO_REVIEW = 3
 _BRANCHES = 3
 _TASKS = 3
 _RECALLED = 4
+_DAYS_CHARTED = 90
 
 
 def overview_page(request: PageRequest) -> HttpResponse:
@@ -36,6 +39,7 @@ def overview_page(request: PageRequest) -> HttpResponse:
     waiting = queue.count(caller)
     withheld = Bullet.objects.within(caller).withheld()
     open_tasks = Task.objects.within(caller).open()
+    period = figures.latest(caller, None, _DAYS_CHARTED)
     return page(
         request,
         "overview.html",
@@ -51,6 +55,9 @@ def overview_page(request: PageRequest) -> HttpResponse:
         task_count=open_tasks.count(),
         recalled=recalled.of(caller, list(outcomes.own_briefings(caller).order_by("-at")[:_RECALLED])),
         recent=recent,
+        contribution=get_contribution(caller),
+        period=period,
+        activity_chart=period and charts.sessions_by_day(period, caller.zone),
     )
 
 

@@ -55,11 +55,11 @@ def find(moments: Sequence[Moment]) -> list[Regularity]:
     for moment in moments:
         topics.setdefault(moment.at.date(), {}).update((f"tag:{tag}", moment.id) for tag in moment.tags)
     days = [([f"weekday:{day.weekday()}"], seen) for day, seen in topics.items()]
-    found = chain(_reliable("sequential", steps), _reliable("conditional", together), _reliable("periodic", days))
+    found = chain(reliable("sequential", steps), reliable("conditional", together), reliable("periodic", days))
     return sorted(found, key=lambda one: (-one.confidence, -one.support, one.given, one.expect))
 
 
-def _reliable(kind: str, trials: Sequence[Trial]) -> Iterator[Regularity]:
+def reliable(kind: str, trials: Sequence[Trial]) -> Iterator[Regularity]:
     givens = Counter(chain.from_iterable(given for given, _ in trials))
     outcomes = Counter(chain.from_iterable(outcome for _, outcome in trials))
     common_givens = {label for label, count in givens.items() if count >= _LEAST_SUPPORT}

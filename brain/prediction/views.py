@@ -4,11 +4,13 @@ import numpy as np
 from django.http import HttpResponse
 from django.utils import timezone
 
+from brain.activity import panels
 from brain.prediction.operations.foresight import dismiss_pattern, pattern_entries, update_predictions
 from brain.prediction.operations.insights import LearningStats, get_high_value_contexts, get_learning_stats
 from brain.reviews import premises, queue
 from contexts.lifecycle import decay
-from contexts.operations.upkeep import memory_stats
+from contexts.operations.upkeep import MemoryStats, memory_stats
+from contexts.operations.why import get_causality_stats
 from timeline.views.world import movers
 from wakeiq.pages.charts import Figure
 from wakeiq.pages.shell import PageRequest, chosen_project, page, paged, posted, submit
@@ -41,6 +43,8 @@ def cognitive_page(request: PageRequest) -> HttpResponse:
         "cognitive.html",
         project,
         stats=stats,
+        mind=panels.mind(caller, project),
+        causality=get_causality_stats(caller, project=project.name),
         learned=learned,
         to_review=queue.page(caller, project, ["flag"], 5)[0],
         in_doubt=queue.counts(caller, project)["flag"],
@@ -49,18 +53,22 @@ def cognitive_page(request: PageRequest) -> HttpResponse:
         movers=movers(project, timezone.now()),
         predictions=get_high_value_contexts(caller, project=project.name, limit=6).contexts,
         patterns=pattern_entries(list(patterns)),
-        tiers_chart=_tiers(stats.tiers),
+        tiers_chart=_tiers(stats),
         decay_chart=_decay(),
         hits_chart=_hits(learned),
     )
 
 
-def _tiers(counts: dict[str, int]) -> Figure:
-    names = [f"{tier}, {span} " for tier, span in zip(counts, _TIER_SPANS, strict=True)]
-    bars = {"type": "bar", "orientation": "h", "y": names, "x": list(counts.values()), "hoverinfo": "skip"}
-    labels = {"text": [f"{count:,}" for count in counts.values()], "textposition": "outside", "cliponaxis": False}
-    layout = {"yaxis": {"autorange": "reversed", "showgrid": False}, "xaxis": {"visible": False}}
-    return Figure("Contexts in each tier", [bars | labels], layout)
+def _tiers(stats: MemoryStats) -> Figure:
+    names = [f"{tier}, {span} " for tier, span in zip(decay.TIERS, _TIER_SPANS, strict=True)]
+    style = {"type": "bar", "orientation": "h", "hoverinfo": "skip", "textposition": "outside", "cliponaxis": False}
+    bars = [
+        style | {"name": name, "y": names, "x": list(counts.values()), "texttemplate": "%{x:,}"}
+        for name, counts in (("notes", stats.tiers), ("turns", stats.tiers_of_turns))
+        if any(counts.values())
+    ]
+    layout = {"yaxis": {"autorange": "reversed", "showgrid": False}, "xaxis": {"visible": False}, "showlegend": True}
+    return Figure("Contexts in each tier", bars, layout)
 
 
 def _decay() -> Figure:

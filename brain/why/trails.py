@@ -56,7 +56,7 @@ def of_context(caller: Caller, context: Context) -> Trail | None:
     before = sum(makers.time_of(made, session) < context.timestamp for made in by_time)
     # An agent's report comes after its commit.
     for made in (*by_time[before : before + 1], *by_time[before - 1 : before]):
-        trail = _of_own_commit(caller, session, made)
+        trail = of_own_commit(caller, session, made)
         if any(turn.id == context.uid for account in trail.sessions for turn in account.turns):
             return trail
     return None
@@ -69,7 +69,7 @@ def of_hash(caller: Caller, prefix: str) -> Trail | None:
     for session in Session.objects.within(caller).filter(commits__icontains=prefix[:7]).order_by("started_at"):
         for made in session.commits:
             if any(one.startswith(prefix) or prefix.startswith(one) for one in _hashes(made)):
-                return _of_own_commit(caller, session, made)
+                return of_own_commit(caller, session, made)
     return None
 
 
@@ -78,7 +78,7 @@ def _of_imported(caller: Caller, commit: Context) -> Trail:
     return of_change(caller, commit.project, change, commit.uid)
 
 
-def _of_own_commit(caller: Caller, session: Session, made: dict[str, str]) -> Trail:
+def of_own_commit(caller: Caller, session: Session, made: dict[str, str]) -> Trail:
     at = makers.time_of(made, session)
     later = _imported(caller, *_hashes(made)).filter(project=session.project_id, timestamp__gt=at - _AMENDED_WITHIN)
     if imported := later.first():

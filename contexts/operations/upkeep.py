@@ -25,6 +25,7 @@ class MemoryStats(Result):
     total: int = 0
     turns: int = 0  # beside the total
     tiers: dict[str, int] = dict.fromkeys(decay.TIERS, 0)
+    tiers_of_turns: dict[str, int] = dict.fromkeys(decay.TIERS, 0)
     pending_index: int = 0
     superseded: int = 0
     pruned: int = 0
@@ -45,6 +46,7 @@ def memory_stats(project: Project, caller: Caller | None = None) -> MemoryStats:
         total=len(kept.id),
         turns=count(everything.captured),
         tiers=decay.tier_counts(kept.idle_hours(timezone.now())),
+        tiers_of_turns=decay.tier_counts(everything.only(everything.captured).idle_hours(timezone.now())),
         pending_index=count(everything.pending | awaits_vector),
         superseded=count(~kept.current),
         pruned=count(kept.pruned),

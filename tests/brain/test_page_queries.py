@@ -12,7 +12,7 @@ from contexts.models import Context
 from tests.conftest import Team
 
 CAPS = {
-    "/": 50,
+    "/": 57,
     "/review": 28,
     "/sessions": 10,
     "/sessions?q=refunds": 19,
@@ -24,12 +24,12 @@ CAPS = {
     "/contexts": 14,
     "/contexts?q=checkout": 18,
     "/contexts?everywhere=on": 15,
-    "/contexts/{context}": 47,
-    "/contexts/{context}?link=node": 53,
+    "/contexts/{context}": 48,
+    "/contexts/{context}?link=node": 54,
     "/recall?text=checkout": 20,
-    "/cognitive": 37,
-    "/world-model": 36,
-    "/world-model?entity=node": 28,
+    "/cognitive": 73,
+    "/world-model": 40,
+    "/world-model?entity=node": 29,
     "/world-model/alerts": 9,
     "/playbooks": 24,
     "/playbooks/{project}": 16,

@@ -30,7 +30,7 @@ from timeline.operations.alerts import list_alerts
 from timeline.operations.curation import OfObservation, delete_entity, retract_observation
 from timeline.operations.history import get_entity_history
 from timeline.views import charts
-from wakeiq import projects
+from wakeiq import app_hooks, projects
 from wakeiq.models import Project
 from wakeiq.pages.forms import ActionForm
 from wakeiq.pages.shell import Actions, Button, PageRequest, asked, chosen_project, page, posted, submit
@@ -69,7 +69,7 @@ def movers(project: Project, now: datetime, most: int = 6) -> Movers:
 
 def world_page(request: PageRequest) -> HttpResponse:
     project, end = chosen_project(request), timezone.now()
-    span = request.GET.get("range", "") if request.GET.get("range") in RANGES else "30d"
+    span = request.GET.get("range", "") if request.GET.get("range") in RANGES else _usual_range(project)
     start, shared = end - timedelta(RANGES[span]), {"ranges": RANGES, "range": span}
     if project and (name := request.GET.get("entity", "")):
         entity = entities.find(project, name)
@@ -79,6 +79,7 @@ def world_page(request: PageRequest) -> HttpResponse:
         return response
     if not project:
         return page(request, "timeline/world.html", add_form=add_form, **shared)
+    is_filtered = request.GET.get("changed") or request.GET.get("name")
     listed = _changed_lately(project, end) if request.GET.get("changed") else entities.of_project(project)
     listed = listed.filter(key__contains=projects.key_of(request.GET.get("name", "")))
     shown = Paginator(listed.order_by("-has_premise", "is_version", "key"), _PAGE).get_page(request.GET.get("page"))
@@ -91,9 +92,15 @@ def world_page(request: PageRequest) -> HttpResponse:
         entities=shown,
         rows=[_row(entity, start, end) for entity in shown],
         movers=movers(project, end),
+        in_sessions=[] if is_filtered else app_hooks.call("seen_in_sessions", request.caller, project, RANGES[span]),
         alerts=list_alerts(request.caller, project=project.name, limit=_ALERTS),
         **shared,
     )
+
+
+def _usual_range(project: Project | None) -> str:
+    """With nothing but sessions to show, a month may hold only a few of them."""
+    return "30d" if project and project.entities.exists() else "1y"
 
 
 def _first_seen(shown: list[Entity], now: datetime) -> datetime:
