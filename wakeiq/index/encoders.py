@@ -18,9 +18,8 @@ _tokenizing = ThreadPoolExecutor(1, thread_name_prefix="tokenizer")
 
 class Encoded(NamedTuple):
     tokens: list[str]  # "▁" marks the start of a word, and a special token is empty
-    # Each has a row for each token.
-    states: np.ndarray
-    word_states: np.ndarray
+    states: np.ndarray  # a row for each token that is pooled, at least
+    word_states: np.ndarray  # a row for each token
 
 
 class Encoder(Protocol):
@@ -69,7 +68,9 @@ class XlmRobertaEncoder:
 
     _START, _END, _UNKNOWN = 0, 2, 3
 
-    def __init__(self, weights_file: Path, pieces_file: Path, config_file: Path, threads: int) -> None:
+    def __init__(
+        self, weights_file: Path, pieces_file: Path, config_file: Path, threads: int, *, pools_first_token: bool
+    ) -> None:
         from sentencepiece import SentencePieceProcessor
 
         from wakeiq.index.transformer import layers_as_onnx
@@ -79,7 +80,7 @@ class XlmRobertaEncoder:
             raise ValueError(f"a model of the type {kind} needs an ONNX file")
         self.checksum = _checksum(weights_file)
         self._tensors = Tensors(weights_file)
-        self._session = _session(layers_as_onnx(self._tensors, config), threads)
+        self._session = _session(layers_as_onnx(self._tensors, config, pools_first_token=pools_first_token), threads)
         self._pieces = SentencePieceProcessor(model_file=str(pieces_file))
         first = config["pad_token_id"] + 1
         self._positions = self._tensors.whole("embeddings.position_embeddings.weight")[first : first + _MOST_TOKENS]
@@ -107,7 +108,10 @@ def _session(model: Path | bytes, threads: int) -> Any:
     options.add_session_config_entry("session.dynamic_block_base", "4")
     # Both keep memory for good: the one at its peak, the other a plan for each length of text.
     options.enable_cpu_mem_arena = options.enable_mem_pattern = False
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    # That fused step takes nine times as long as the two that it replaces.
+    return onnxruntime.InferenceSession(
+        model, options, providers=["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+    )
 
 
 def _checksum(path: Path) -> int:

@@ -49,7 +49,8 @@ def _find(name: str, progress: Progress | None) -> ModelFiles | None:
         return ModelFiles(Path(name).name, partial(OnnxEncoder, onnx_file, tokenizer), pools_first_token)
     config, pieces = file(_WEIGHT_FILES[0]), file(_WEIGHT_FILES[1])
     if config and pieces and (weights := file(_WEIGHT_FILES[2])):
-        return ModelFiles(Path(name).name, partial(XlmRobertaEncoder, weights, pieces, config), pools_first_token)
+        encoder = partial(XlmRobertaEncoder, weights, pieces, config, pools_first_token=pools_first_token)
+        return ModelFiles(Path(name).name, encoder, pools_first_token)
     return None
 
 

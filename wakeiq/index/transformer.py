@@ -12,14 +12,20 @@ _RUNTIME_OPERATORS = "com.microsoft"
 _LARGEST_WEIGHT = 64
 
 
-def layers_as_onnx(tensors: Tensors, config: dict[str, Any]) -> bytes:
-    """It takes the vectors of the `words` and of their `positions`, and gives the states after the last two layers."""
+def layers_as_onnx(tensors: Tensors, config: dict[str, Any], *, pools_first_token: bool) -> bytes:
+    """It takes the vectors of the `words` and of their `positions`, and gives the states after the last two layers.
+
+    If only the first token is pooled, the last layer works on that one alone.
+    """
     graph = _Graph(tensors, config["layer_norm_eps"])
     states = graph.added_and_normalised("words", "positions", "embeddings")
     after_each_layer = []
     for number in range(config["num_hidden_layers"]):
         layer = f"encoder.layer.{number}"
-        heads = [graph.dense(states, f"{layer}.attention.self.{part}") for part in ("query", "key", "value")]
+        keys, values = (graph.dense(states, f"{layer}.attention.self.{part}") for part in ("key", "value"))
+        if pools_first_token and number == config["num_hidden_layers"] - 1:
+            states = graph.first_token(states)
+        heads = [graph.dense(states, f"{layer}.attention.self.query"), keys, values]
         attended = graph.step("MultiHeadAttention", heads, num_heads=config["num_attention_heads"])
         attended = graph.dense(attended, f"{layer}.attention.output.dense")
         states = graph.added_and_normalised(attended, states, f"{layer}.attention.output")
@@ -28,7 +34,7 @@ def layers_as_onnx(tensors: Tensors, config: dict[str, Any]) -> bytes:
         after_each_layer.append(states)
 
     def described(names: list[str]) -> list[Any]:
-        shape: list[int | str] = [1, "tokens", config["hidden_size"]]
+        shape = [1, None, config["hidden_size"]]
         return [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name in names]
 
     inputs, outputs = described(["words", "positions"]), described(after_each_layer[-2:])
@@ -46,10 +52,13 @@ class _Graph:
         self.steps: list[Any] = []
         self.constants: list[TensorProto] = []
 
-    def step(self, operator: str, inputs: list[str], **attributes: Any) -> str:
+    def step(self, operator: str, inputs: list[str], domain: str = _RUNTIME_OPERATORS, **attributes: Any) -> str:
         output = f"step{len(self.steps)}"
-        self.steps.append(helper.make_node(operator, inputs, [output], domain=_RUNTIME_OPERATORS, **attributes))
+        self.steps.append(helper.make_node(operator, inputs, [output], domain=domain, **attributes))
         return output
+
+    def first_token(self, states: str) -> str:
+        return self.step("Gather", [states, self._constant(np.zeros(1, np.int64))], domain="", axis=1)
 
     def dense(self, states: str, name: str) -> str:
         weights = self._tensors.whole(f"{name}.weight").T
@@ -60,8 +69,9 @@ class _Graph:
         return self.step("DynamicQuantizeMatMul", inputs)
 
     def added_and_normalised(self, one: str, other: str, name: str) -> str:
-        inputs = [one, other, self._stored(f"{name}.LayerNorm.weight"), self._stored(f"{name}.LayerNorm.bias")]
-        return self.step("SkipLayerNormalization", inputs, epsilon=self._epsilon)
+        added = self.step("Add", [one, other], domain="")
+        inputs = [added, self._stored(f"{name}.LayerNorm.weight"), self._stored(f"{name}.LayerNorm.bias")]
+        return self.step("LayerNormalization", inputs, domain="", epsilon=self._epsilon)
 
     def _stored(self, name: str) -> str:
         return self._constant(self._tensors.whole(name))
