@@ -20,10 +20,8 @@ from wakeiq.language.reader import Speaker
 from wakeiq.models import Project
 from wakeiq_client.shared import SHARED_BRANCHES
 
-_ALIKE_ENOUGH = 0.3  # a cosine, lower than a stored pair needs, since both notes answer the question
-_CLARITY_AS_COSINE = 0.04  # what a newer note loses for each point by which it is no clear match
 _BEST_CHECKED = 3  # how many of the best notes are checked for a newer one
-_RIVALS = 6  # how many hits are fetched to find that one among
+_RIVALS = 6  # how many hits are fetched, since a turn among them may correct a note
 _LATER_TURN_CHARS = 220
 
 
@@ -57,7 +55,7 @@ def complete(
 
 
 def _complete(project: Project, given: list[Card], matches: Matches, question: Question, filters: Filters) -> None:
-    later_ids = _later_ids(project, given, matches, filters)
+    later_ids = _later_ids(project, given, matches, question, filters)
     replaced = {card.pk: hit.replaces for card in given if (hit := matches.hits.get(card.pk)) and hit.replaces}
     known = {card.pk: card for card in (*matches.cards, *given)}
     wanted = {one for ids in later_ids.values() for one in ids}
@@ -95,34 +93,30 @@ def _tell_of_their_work(project: Project, turns: list[Card], filters: Filters) -
                 card.fate = fates.warning(work.fate, work.fate_at, work.files_gone, said) or None
 
 
-def _later_ids(project: Project, given: list[Card], matches: Matches, filters: Filters) -> dict[int, list[int]]:
+def _later_ids(
+    project: Project, given: list[Card], matches: Matches, question: Question, filters: Filters
+) -> dict[int, list[int]]:
     stored = LaterNotes(project, [card.pk for card in given], filters)
-    notes = [card for card in given if card.pk in matches.hits and not matches.hits[card.pk].in_dialogue]
-    best = notes[0].pk if notes else None  # an answer would rest on it
-    found = {card.pk: stored.with_what_followed(card.pk, with_doubtful=card.pk == best) for card in given}
-    for earlier, rival in _newer_rivals(project, notes[:_BEST_CHECKED], matches, stored).items():
-        found[earlier] = list(dict.fromkeys([*found[earlier], rival]))[: pairing.MOST]
+    notes = [card.pk for card in given if card.pk in matches.hits and not matches.hits[card.pk].in_dialogue]
+    rivals = _newer_rivals(project, notes[:_BEST_CHECKED], matches, question, filters) if notes else {}
+    found = {}
+    for card in given:
+        # Rivals need vectors. Without those, doubtful pairs stand in for the note that an answer would rest on.
+        paired = stored.with_what_followed(card.pk, with_doubtful=not rivals and card.pk in notes[:1])
+        own = [rival for rival in rivals.get(card.pk, ()) if stored.may_pair(card.pk, rival)]
+        found[card.pk] = list(dict.fromkeys([*paired[:2], *own, *paired]))[: pairing.MOST]
     return found
 
 
-def _newer_rivals(project: Project, notes: list[Card], matches: Matches, stored: LaterNotes) -> dict[int, int]:
-    """For each note, the newer match that is most like it, if one is alike enough."""
-    rivals = [card for card in matches.cards[:_RIVALS] if card.project == project.name]
-    pairs = [
-        (note, rival)
-        for note in notes
-        for rival in rivals
-        if rival.timestamp > note.timestamp and _may_correct(rival) and stored.may_pair(note.pk, rival.pk)
-    ]
-    if not pairs:
-        return {}
-    with search.select(project, Filters()) as contexts:
-        cosines = contexts.cosines([note.pk for note, _ in pairs], [rival.pk for _, rival in pairs])
-    scored = [
-        (cosine + min(matches.clarity(rival), 0) * _CLARITY_AS_COSINE, note.pk, rival.pk)
-        for cosine, (note, rival) in zip(cosines.tolist(), pairs, strict=True)
-    ]
-    return {note: rival for score, note, rival in sorted(scored) if score >= _ALIKE_ENOUGH}  # the best comes last
+def _newer_rivals(
+    project: Project, notes: list[int], matches: Matches, question: Question, filters: Filters
+) -> dict[int, list[int]]:
+    turns = [card.pk for card in matches.cards[:_RIVALS] if card.is_turn and card.project == project.name]
+    reach = Filters(filters.member_id, with_turns=True, as_of=filters.as_of, but_session=filters.but_session)
+    rivals = search.rivals.newer_rivals(project, question, reach, notes, turns)
+    read = cards.by_ids({one for own in rivals.values() for one in own}, filters.as_of, [project])
+    correcting = {card.pk for card in read if _may_correct(card)}
+    return {note: [one for one in own if one in correcting] for note, own in rivals.items()}
 
 
 def _may_correct(card: Card) -> bool:

@@ -18,7 +18,7 @@ from contexts.search import Filters, Surroundings
 from wakeiq.storage import hot_rows
 
 MOST = 3
-# Weaker pairs of notes are stored too, for when the earlier is the very answer to a question.
+# Weaker pairs of notes are stored too, for when the earlier is the very answer to a question and has no vector.
 _DOUBTFUL = 0.27
 # Where many texts are alike, as the turns of a team's sessions are, the nearest must stand out from the next few.
 _STANDS_OUT_BY_TURNS = {0: 0.0, 1: 0.3, 2: 0.45}

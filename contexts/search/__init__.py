@@ -1,6 +1,6 @@
 """Search, and whatever else is answered from a project's index. This module is the only way in."""
 
-from contexts.search import terms
+from contexts.search import rivals, terms
 from contexts.search.dialogues import SESSION_GAP_SECONDS
 from contexts.search.excerpts import joined, quote
 from contexts.search.filters import EVERYONE, Filters, State
@@ -34,6 +34,7 @@ __all__ = [
     "packed_terms",
     "quote",
     "related",
+    "rivals",
     "select",
     "terms",
     "text_of",

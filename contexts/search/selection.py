@@ -117,11 +117,6 @@ class Selection:
             last = int(slots.id[slot])
         return last, None
 
-    def cosines(self, ids: list[int], other_ids: list[int]) -> np.ndarray:
-        """Of each context's opening with that of the other context at the same place."""
-        vectors = self._index.vectors.at(self._index.slots.first_passage[self._index.slots_of(ids + other_ids)])
-        return np.vecdot(vectors[: len(ids)], vectors[len(ids) :])
-
     def match(self, query_terms: list[int], vector: np.ndarray | None) -> "Match":
         return Match(self._index, self._allowed, query_terms, vector)
 
