@@ -19,7 +19,7 @@ _SHORTLIST = 40
 _BY_JUDGEMENT = {"files": 2.4, "session": 0.9, "built_on": 0.3, "given": 2.4, "branch": 0.9, "work": 0.9}
 _HINTS = {"given": "the agent had been given it", "branch": "same branch", "work": "work on the same files"}
 # Time, session and hints only order candidates. Without one of these, or a shared file, the two are unrelated work.
-_ENOUGH_MEANING, _ENOUGH_MEANING_NEARBY, _ENOUGH_WORDS = 0.35, 0.25, 0.15
+_ENOUGH_MEANING, _ENOUGH_MEANING_NEARBY, _ENOUGH_WORDS = 0.3, 0.25, 0.15
 
 # What the work around a note points to: the ids of other contexts, by the name of the hint.
 Hints = dict[str, list[int]]
