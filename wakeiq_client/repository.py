@@ -80,12 +80,18 @@ class Repository:
                 roots.append(os.path.dirname(os.path.realpath(os.path.join(listed, name, link))))
         return roots
 
+    def _has_no_commit(self) -> bool:
+        places = (f"refs/heads/{self.branch}", "packed-refs")
+        return bool(self.branch) and not any(os.path.exists(os.path.join(self._common_dir, one)) for one in places)
+
     def _first_commit(self, clone: str, patience: float | None) -> str:
         if os.path.exists(os.path.join(self._common_dir, "shallow")):  # its oldest commit is not the first
             return ""
         cache = self._cache_dir and os.path.join(self._cache_dir, f"{clone}.first-commit")
         if cache and (known := _read(cache)):
             return known.split()[0]
+        if self._has_no_commit():  # or every hook would ask git again
+            return ""
         import subprocess
 
         options: dict = {"cwd": self.root, "env": git_settings.git_environment(), "stderr": subprocess.DEVNULL}
