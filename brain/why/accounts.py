@@ -1,11 +1,9 @@
 """What a session said around a change: the request that led to it, and the reasons that were given."""
 
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
 
 from pydantic import Field
 
@@ -15,21 +13,28 @@ from brain.why.makers import Change, Evidence, Maker
 from contexts.models import Context, Cue
 from wakeiq.api.operations import Record
 from wakeiq.api.replies import clip
-from wakeiq.language import reader, sentences
+from wakeiq.language import reader, roles, statements
 from wakeiq.language.reader import Kind, Speaker
+from wakeiq.language.roles import Role
+from wakeiq.language.statements import Statement
 from wakeiq.text.markup import flowing
 from wakeiq.text.terms import term_ids
 
 _TURNS_BEFORE = 300
 _TURNS_AFTER = 60
-_CHARS_READ = 12_000  # of a turn
+_PROMPTS_TRIED = 12
+_SENTENCES_READ = 60
+_OPENING_CHARS = 1000
 _REQUEST_CHARS = 280
 _REASON_CHARS = 320
 _SHORTEST_REASON = 40
 _MOST_REASONS = 3
-_LIKELY_A_FINDING = 0.3
-_SHARE_OF_THE_BEST = 0.5  # of its worth, under which a sentence is left out
-_BULLET = re.compile(r"\A(?:[-*>]|\d+\.) +")
+# These only rank, and are set by eye.
+_EARLIER_PROMPT = 0.8  # what each later prompt leaves of an earlier one's score
+_ANY_SHARE = 0.3  # a request may have none of the code's words
+_A_MERE_FINDING = 0.1  # beside 1 for a reason
+_FEW_TERMS = 10  # so that a short text does not win by its shortness
+_SHARE_OF_THE_BEST = 0.4  # of its worth, under which a sentence is left out
 
 
 class Quoted(Record):
@@ -44,19 +49,13 @@ class Account(Record):
     client: str
     branch: str
     evidence: list[Evidence] = Field(description="It wrote the lines, committed them, or edited the files just before.")
-    requests: list[Quoted] = Field(description="What was asked last, led by the request that it follows up.")
+    requests: list[Quoted] = Field(description="The one that names the work, then the last before the change.")
     reasons: list[Quoted]
     commits: list[dict[str, str]] = Field(description="The session's own, as they were before any rebase or squash.")
 
     @property
     def turns(self) -> list[Quoted]:
         return [*self.requests, *self.reasons]
-
-
-class _Sentence(NamedTuple):
-    turn: Context
-    text: str
-    terms: set[int]
 
 
 def of(maker: Maker, change: Change) -> Account:
@@ -69,14 +68,15 @@ def of(maker: Maker, change: Change) -> Account:
     near = [turn_id for _, turn_id, _ in times[max(0, place - _TURNS_BEFORE) : place + _TURNS_AFTER]]
     read = Context.objects.only("uid", "timestamp", "source", "author_type", "cue", "content").in_bulk(near)
     around = [read[turn_id] for turn_id in near if turn_id in read]
-    requests = _requests([turn for turn in around if turn.timestamp <= moment and _is_a_prompt(turn)])
+    wanted = _subject(maker, change)
+    requests = _requests([turn for turn in around if turn.timestamp <= moment and _is_a_prompt(turn)], wanted)
     return Account(
         session_id=maker.session.uid,
         client=maker.session.client,
         branch=maker.session.branch,
         evidence=maker.evidence,
         requests=[_quoted(turn, turn.content, _REQUEST_CHARS) for turn in requests],
-        reasons=_reasons(_exchange(around, requests, moment), requests, _subject(maker, change)),
+        reasons=_reasons(_exchange(around, requests, moment), requests, wanted),
         commits=maker.commits,
     )
 
@@ -95,22 +95,26 @@ def _is_a_prompt(turn: Context) -> bool:
     return turn.author_type != "ai-agent"
 
 
-def _requests(prompts: list[Context]) -> list[Context]:
-    """The last that says more than "go on", and before it the one that names the subject, if it does not."""
-    found: list[Context] = []
-    for turn in reversed(prompts):
-        reading = reader.read(turn.content, Speaker.PERSON, cue=turn.cue)
-        if reading.says(Kind.ROUTINE) or reading.says(Kind.RESUME):
-            continue
-        if not reading.says(Kind.FOLLOW_UP):
-            return [turn, *found]
-        found = found or [turn]
-    return found or prompts[-1:]
+def _requests(prompts: list[Context], wanted: Counter[int]) -> list[Context]:
+    """The one that best names the work, and after it the last that says more than "go on"."""
+    prompts = prompts[-_PROMPTS_TRIED:]
+    telling = [turn for turn in prompts if not _only_goes_on(turn)] or prompts[-1:]
+    shares = _shares([turn.content[:_OPENING_CHARS] for turn in telling], wanted)
+    scores = [
+        roles.of_turn(Role.REQUEST, turn.content) * (_ANY_SHARE + share) * _EARLIER_PROMPT ** (len(telling) - place)
+        for place, (turn, share) in enumerate(zip(telling, shares, strict=True))
+    ]
+    return list(dict.fromkeys([telling[scores.index(max(scores))], telling[-1]])) if telling else []
+
+
+def _only_goes_on(prompt: Context) -> bool:
+    reading = reader.read(prompt.content, Speaker.PERSON, cue=prompt.cue)
+    return reading.says(Kind.ROUTINE) or reading.says(Kind.RESUME)
 
 
 def _exchange(around: list[Context], requests: list[Context], moment: datetime) -> list[Context]:
-    """From the last request until the person next spoke, with the answer before it, which may be what it agrees to."""
-    first = around.index(requests[-1]) if requests else 0
+    """From the answer before the request, which may be what it agrees to, until the first prompt after the moment."""
+    first = around.index(requests[0]) if requests else 0
     ends = (place for place, turn in enumerate(around) if turn.timestamp > moment and _is_a_prompt(turn))
     return around[max(0, first - 1) : next(ends, len(around))]
 
@@ -122,35 +126,35 @@ def _subject(maker: Maker, change: Change) -> Counter[int]:
 
 
 def _reasons(turns: Sequence[Context], requests: list[Context], wanted: Counter[int]) -> list[Quoted]:
-    """Sentences that state something, and that have the most of the wanted terms which are rare among them."""
+    """Sentences that give a reason, or at least state something, on the subject."""
     quoted = " ".join(flowing(turn.content)[:_REQUEST_CHARS] for turn in requests)
-    said = [
-        _Sentence(turn, text, set(term_ids(text)))
+    said = {
+        one.text: (turn, one)
         for turn in turns
-        for text in _sentences(turn.content[:_CHARS_READ])
-        if len(text) >= _SHORTEST_REASON and text not in quoted
-    ]
-    spread = Counter(term for sentence in said for term in sentence.terms)
-
-    def worth(sentence: _Sentence) -> float:
-        shared = sum(wanted[term] * math.log(1 + len(said) / spread[term]) for term in sentence.terms)
-        if not shared:
-            return 0
-        chance = reader.read(sentence.text, Speaker.AGENT).chance(Kind.FINDING)
-        return chance * shared / math.sqrt(len(sentence.terms) + 10) if chance >= _LIKELY_A_FINDING else 0
-
-    worths = {place: worth(sentence) for place, sentence in enumerate(said)}
+        for one in statements.of(turn.content)
+        if len(one.text) >= _SHORTEST_REASON and not (one.is_heading or one.text.endswith(":") or one.text in quoted)
+    }
+    shares = dict(zip(said, _shares(list(said), wanted), strict=True))
+    nearest = sorted(said, key=lambda text: -shares[text])[:_SENTENCES_READ]
+    worths = {text: shares[text] * _chance_of_a_reason(said[text][1]) for text in nearest}
     bar = _SHARE_OF_THE_BEST * max(worths.values(), default=0)
-    best = {said[place].text: place for place in sorted(worths, key=lambda one: -worths[one]) if worths[place] > bar}
-    chosen = sorted(list(best.values())[:_MOST_REASONS])
-    return [_quoted(said[place].turn, said[place].text, _REASON_CHARS) for place in chosen]
+    best = [text for text in sorted(worths, key=lambda text: -worths[text]) if worths[text] > bar][:_MOST_REASONS]
+    return [_quoted(turn, text, _REASON_CHARS) for text, (turn, _) in said.items() if text in best]
 
 
-def _sentences(text: str) -> list[str]:
-    """Without code blocks, tables, headings, and what only leads in to those."""
-    lines = "\n".join(text.split("```")[::2]).split("\n")
-    prose = [_BULLET.sub("", flowing(line)) for line in lines if not line.startswith(("|", "#"))]
-    return [sentence for line in prose for sentence in sentences.split(line) if not sentence.endswith(":")]
+def _chance_of_a_reason(statement: Statement) -> float:
+    states_something = reader.read(statement.text, Speaker.AGENT).chance(Kind.FINDING)
+    return roles.of_statement(statement)[Role.REASON] + _A_MERE_FINDING * states_something
+
+
+def _shares(texts: list[str], wanted: Counter[int]) -> list[float]:
+    """How much each has of the wanted terms. One that all of them have counts least."""
+    terms = [set(term_ids(text)) for text in texts]
+    spread = Counter(term for own in terms for term in own)
+    return [
+        sum(wanted[term] * math.log(1 + len(texts) / spread[term]) for term in own) / math.sqrt(len(own) + _FEW_TERMS)
+        for own in terms
+    ]
 
 
 def _quoted(turn: Context, text: str, most_chars: int) -> Quoted:
