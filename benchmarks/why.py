@@ -17,7 +17,6 @@ from tempfile import TemporaryDirectory
 
 from benchmarks import embedded
 
-_SECONDS_TO_COMMIT = 300
 _TELLING_CHARS = 25
 
 
@@ -25,14 +24,18 @@ def _git(clone: Path, *arguments: str) -> str:
     return subprocess.check_output(["git", "-C", clone, *arguments], text=True, errors="replace")
 
 
-def _commit_commands(transcripts: Path) -> Iterator[tuple[str, float, str]]:
-    """Each with its session and its time."""
+def _commit_commands(transcripts: Path) -> Iterator[tuple[str, float, float, str]]:
+    """Each as its session, when it began and ended, and its text with its output."""
     for file in transcripts.rglob("*.jsonl"):
+        running = {}
         for row in map(json.loads, file.read_text(encoding="utf-8").split("\n")[:-1]):
             content = row.get("message", {}).get("content")
             for block in content if isinstance(content, list) else ():
+                at = datetime.fromisoformat(row["timestamp"]).timestamp()
                 if "git commit" in (command := str(block.get("input", {}).get("command", ""))):
-                    yield row["sessionId"], datetime.fromisoformat(row["timestamp"]).timestamp(), command
+                    running[block["id"]] = at, command
+                elif call := running.get(block.get("tool_use_id")):
+                    yield row["sessionId"], call[0], at, f"{call[1]} {block.get('content')}"
 
 
 def sessions_by_commit(clone: Path, transcripts: Path) -> dict[str, set[str]]:
@@ -40,9 +43,9 @@ def sessions_by_commit(clone: Path, transcripts: Path) -> dict[str, set[str]]:
     for entry in _git(clone, "log", "--no-merges", "--format=%x01%H %at %B").split("\x01")[1:]:
         commit, at, message = entry.split(" ", 2)
         listed = [line[2:] for line in message.splitlines() if line.startswith("* ") and len(line) > _TELLING_CHARS]
-        for session, ran_at, command in commands:
-            is_its_own = abs(int(at) - ran_at) < _SECONDS_TO_COMMIT and message.partition("\n")[0][:30] in command
-            if is_its_own or (ran_at < int(at) and any(subject in command for subject in listed)):
+        for session, began, ended, text in commands:
+            is_its_own = began - 1 <= int(at) <= ended and message.partition("\n")[0][:30] in text
+            if is_its_own or (ended < int(at) and any(subject in text for subject in listed)):
                 found[commit].add(session)
     return found
 

@@ -1,19 +1,22 @@
 """/: what needs the reader, where work was left, and what their agents were told, across the workspace."""
 
-from django.db.models import Count, Max, OuterRef, Subquery
+from datetime import datetime, time, timedelta
+
+from django.db.models import Count, Max, OuterRef, Q, Subquery
 from django.http import HttpResponse
 
 from brain import demo
 from brain.activity import charts, figures
 from brain.hooks import health
-from brain.models import Session
 from brain.overview import first_steps
 from brain.overview.operations import get_contribution
 from brain.prediction import outcomes, usage
-from brain.recall import left_off
-from brain.recall.left_off import LeftOff
+from brain.recall import digests
+from brain.recall.digests import Digest
 from brain.recall.views import recalled
 from brain.reviews import queue
+from brain.sessions import records
+from brain.sessions.records import SessionEntry
 from brain.tasks import entries
 from brain.tasks.models import Task
 from contexts import cards
@@ -21,12 +24,13 @@ from contexts.models import Context
 from playbooks.models import Bullet
 from wakeiq.accounts.access import Caller
 from wakeiq.jobs import schedule
-from wakeiq.models import Project
+from wakeiq.language.times import Period
 from wakeiq.pages.shell import PageRequest, page
 
 _RECENT = 5  # how many of each the page shows
 _TO_REVIEW = 3
 _BRANCHES = 3
+_PIECES = 4
 _TASKS = 3
 _RECALLED = 4
 _DAYS_CHARTED = 90
@@ -56,22 +60,24 @@ def overview_page(request: PageRequest) -> HttpResponse:
         recalled=recalled.of(caller, list(outcomes.own_briefings(caller).order_by("-at")[:_RECALLED])),
         recent=recent,
         contribution=get_contribution(caller),
-        period=period,
+        digest=period and _last_week(caller, period.end),
         activity_chart=period and charts.sessions_by_day(period, caller.zone),
     )
 
 
-def _where_work_was_left(caller: Caller) -> list[tuple[Project, LeftOff]]:
-    """The branches that were worked on last, however long ago, each as an agent would have been told of it then."""
-    sessions = Session.objects.within(caller).exclude(member=None)
+def _where_work_was_left(caller: Caller) -> list[SessionEntry]:
+    """The last session on each of the branches that were worked on last, however long ago."""
+    sessions = figures.recorded(caller, None)
     branches = sessions.values_list("project_id", "branch").annotate(last=Max("ended_at")).order_by("-last")
-    latest = list(branches[:_BRANCHES])
-    projects = caller.projects().in_bulk({project_id for project_id, _, _ in latest})
-    found = []
-    for project_id, branch, ended_at in latest:
-        if left := left_off.find(caller, projects[project_id], branch, "", ended_at, is_asked_for=True):
-            found.append((projects[project_id], left))
-    return found
+    lasts = [Q(project=project_id, branch=branch, ended_at=at) for project_id, branch, at in branches[:_BRANCHES]]
+    latest = sessions.filter(Q(*lasts, _connector=Q.OR)).order_by("-ended_at")
+    return records.entries(caller, latest[:_BRANCHES]) if lasts else []
+
+
+def _last_week(caller: Caller, end: datetime) -> Digest:
+    """The seven days that end with the latest session."""
+    week = [Period(datetime.combine(end.astimezone(caller.zone) - timedelta(days=6), time(), caller.zone), end)]
+    return digests.of(caller, digests.sessions_of(caller, list(caller.projects()), week), week, _PIECES)
 
 
 def _newest(caller: Caller) -> list[cards.Card]:
