@@ -125,7 +125,7 @@ def _judged(group: list[Session]) -> Session:
 def _piece(group: list[Session], told: list[Story], left_open: list[OpenItem]) -> Piece:
     # A later question about the work is not how it ended.
     worked = [story for story in told if story.session.files_changed or story.session.commits] or told
-    results = [one for story in worked[::-1][:_RESULT_TRIED] for one in (story.ending, story.main_result) if one]
+    results = [one for story in worked[::-1][:_RESULT_TRIED] for one in (story.last_result, story.result) if one]
     scored = [(result.chance * _AN_EARLIER_RESULT**place, result.text) for place, result in enumerate(results)]
     own = {one.uid for one in group}
     return Piece(

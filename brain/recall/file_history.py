@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Q, TextField
+from django.db.models import Max, Q, TextField
 from django.db.models.functions import Cast
 
-from brain.models import Session
+from brain.models import Edit, Session
 from brain.sessions.models import Fate
 from contexts import cards, replies
 from contexts.cards import Card
@@ -29,10 +29,11 @@ _MOST_LINES = 3
 _LINES_IN_A_SESSION = 6
 _MARK = "file:"  # among the ids that a session has been given, to count those lines by
 _FILES_AT_ONCE = 5
-_SESSIONS_READ = 15
+_SESSIONS_READ = 8  # what is older has mostly been rewritten since
 _TURNS_READ = 80
 _LIKELY = 0.5
-_MAY_LAST = 0.15  # a correction's least chance of holding beyond its task
+_OTHER_FILES = 1  # a line that names more is about none of them
+_MAY_LAST = 0.25  # a correction's least chance of holding beyond its task
 _AN_OLDER_SESSION = 0.95  # a line's chance is multiplied by this for each later session that changed the file
 _SAME_SUBJECT = 0.4  # the share of terms that two lines have in common
 _LINE_CHARS = 300
@@ -71,9 +72,11 @@ def item(card: Card, layout: Layout, *, with_file: bool) -> Block:
 def of(caller: Caller, project: Project, path: str, *, branch: str = "", but_session: str = "") -> list[Line]:
     """The latest first. Of two on one subject only the later is given, since it may have replaced the earlier."""
     sessions = _that_changed(caller, project, path, branch, but_session)
+    edits = Edit.objects.filter(session__in=sessions, path=path).values_list("session_id").annotate(Max("at"))
+    last_edited: dict[int, datetime] = dict(edits)
     found: list[Line] = []
     for place, (session, turns) in enumerate(_turns(caller, project, path, sessions)):
-        for turn, text, chance in _lines(session, turns, path):
+        for turn, text, chance in _lines(session, turns, path, last_edited.get(session.id)):
             found.append(Line(turn.id, text, turn.timestamp, chance * _AN_OLDER_SESSION**place))
     distinct: list[Line] = []
     for line in sorted(found, key=lambda line: (line.at, line.worth), reverse=True):
@@ -108,18 +111,25 @@ def _turns(caller: Caller, project: Project, path: str, sessions: list[Session])
     ]
 
 
-def _lines(session: Session, turns: list[Any], path: str) -> Iterator[tuple[Any, str, float]]:
-    """The likely reasons and corrections, each with its turn and its chance."""
+def _lines(
+    session: Session, turns: list[Any], path: str, last_edited: datetime | None
+) -> Iterator[tuple[Any, str, float]]:
+    """The likely reasons and corrections, each with its turn and its chance.
+
+    What the agent said before its last edit is mostly of a fault that it then mended, and no longer holds.
+    """
     touched = {*session.files_changed, *session.files_read} - {path}
     others = {ending for other in touched for ending in paths.endings(other)}
     names = set(paths.endings(path)) - others | {path}
 
     def is_about_the_file(text: str) -> bool:
         named = set(paths.named_paths(text))
-        return bool(named & names) or (len(session.files_changed) == 1 and not named & others)
+        if named & names:
+            return len(named & others) <= _OTHER_FILES
+        return len(session.files_changed) == 1 and not named & others
 
     for turn in turns:
-        if turn.author_type == "ai-agent":
+        if turn.author_type == "ai-agent" and (not last_edited or turn.timestamp >= last_edited):
             for statement in statements.of(turn.content):
                 if not is_about_the_file(f"{statement.lead_in} {statement.line}"):
                     continue

@@ -20,7 +20,7 @@ from wakeiq.text.terms import term_ids
 from wakeiq_client.shared import SHARED_BRANCHES
 
 TITLE = "Left open, and not taken up since"
-_LIKELY_OPEN = 0.5
+_LIKELY_OPEN = 0.6
 _ASKS = 0.5
 _LONGEST_QUESTION = 120
 _SESSIONS_OF_A_BRANCH = 8
@@ -31,9 +31,9 @@ _ON_ITS_OWN_BRANCH = timedelta(days=90)
 _IN_A_BRIEFING = 3
 _ANSWERS_AFTER = 3  # more is further work, which "yes, do those" may have set off
 _FEWEST_TERMS = 2
-_COVERING_SHARE = 0.6  # of an item's terms
+_COVERING_SHARE = 0.5  # of an item's terms
 _LIST_CHARS = 1800
-_ITEM_CHARS = 220
+_ITEM_CHARS = 300
 _LEAD_IN_CHARS = 60
 _NAME_CHARS = 50
 
@@ -105,12 +105,13 @@ def _line(item: OpenItem, layout: Layout, branch: str = "") -> Block:
 
 
 def _left_open(story: Story) -> Iterator[tuple[Turn, Statement]]:
+    """One for each line. A nested item is a detail of the one above it, and what follows a question is a menu."""
     for turn in story.last_answers:
         if turn.is_report and turn.answers_after <= _ANSWERS_AFTER:
-            for statement in statements.of(turn.text):
-                is_a_lead_in = statement.is_heading or statement.text.endswith(":")
-                if not is_a_lead_in and roles.of_statement(statement)[Role.OPEN] >= _LIKELY_OPEN:
-                    yield turn, statement
+            said = [one for one in statements.of(turn.text) if not (one.is_heading or one.text.endswith(":"))]
+            said = [one for one in said if not (one.is_nested or one.lead_in.endswith("?"))]
+            likely = {one.line: one for one in said if roles.of_statement(one)[Role.OPEN] >= _LIKELY_OPEN}
+            yield from ((turn, statement) for statement in likely.values())
 
 
 def _work(story: Story, after: datetime) -> Iterator[tuple[datetime, str]]:

@@ -9,6 +9,7 @@ from wakeiq_client.shared import clip
 
 _CHARS_READ = 4000  # at each end of a message
 _MARK = re.compile(r"(?P<heading>#{1,6} )|(?P<item>(?:[-*+•]|\d{1,2}[.)]) (?:\[[ x]\] )?)|> ")
+_DATA = re.compile(r'\||\{?"\w{1,40}": |</?\w{1,20}>$')  # a row of a table, or JSON or a tag with no fence
 _LINK = re.compile(r"\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)")
 _LONGEST_LEAD_IN = 120
 
@@ -22,13 +23,14 @@ class Statement:
     lead_in: str  # the heading, or the line that ends in a colon, under which it stands
     is_item: bool
     is_heading: bool
+    is_nested: bool
 
 
 def of(message: str) -> list[Statement]:
-    """Code and tables state nothing."""
+    """Code and data state nothing."""
     found: list[Statement] = []
     lead_in, has_items = "", False
-    for offset, line in _prose_lines(message):
+    for offset, indent, line in _prose_lines(message):
         mark = _MARK.match(line)
         kind, skipped = (mark.lastgroup, mark.end()) if mark else (None, 0)
         body, is_item = line[skipped:], kind == "item"
@@ -38,7 +40,11 @@ def of(message: str) -> list[Statement]:
         has_items |= is_item
         for start, end in sentences.spans(body):
             if any(map(str.isalpha, text := _plain(body[start:end]))):
-                found.append(Statement(text, offset + skipped + start, len(found), body, lead_in, is_item, is_heading))
+                found.append(
+                    Statement(
+                        text, offset + skipped + start, len(found), body, lead_in, is_item, is_heading, indent > 0
+                    )
+                )
         if found and not is_item and (is_heading or body.rstrip("*").endswith(":")):
             lead_in, has_items = found[-1].text[-_LONGEST_LEAD_IN:], False
     return found
@@ -62,15 +68,16 @@ def joined(texts: Sequence[str]) -> str:
     return " ".join([*stopped, *texts[-1:]])
 
 
-def _prose_lines(message: str) -> Iterator[tuple[int, str]]:
+def _prose_lines(message: str) -> Iterator[tuple[int, int, str]]:
     offset, is_code = 0, False
     for line in message.split("\n"):
         stripped = line.strip()
         is_near_an_end = min(offset, len(message) - offset) < _CHARS_READ
         if stripped.startswith("```"):
             is_code = not is_code
-        elif stripped and is_near_an_end and not (is_code or stripped.startswith("|")):
-            yield offset + len(line) - len(line.lstrip()), stripped[:_CHARS_READ]
+        elif stripped and is_near_an_end and not (is_code or _DATA.match(stripped)):
+            indent = len(line) - len(line.lstrip())
+            yield offset + indent, indent, stripped[:_CHARS_READ]
         offset += len(line) + 1
 
 
