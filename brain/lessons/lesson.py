@@ -1,8 +1,9 @@
 """A lesson as it is worked out, before it is told or shown."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from typing import ClassVar
 
 from brain.lessons.models import Failure, LessonChoice, Verdict
 from wakeiq.accounts.access import Caller
@@ -10,17 +11,14 @@ from wakeiq.models import Project
 
 
 @dataclass
-class Lesson:
+class Learned:
+    """Whatever a member can keep, reword or dismiss."""
+
+    section: ClassVar[str]  # of the playbook, for one that is kept
+
     id: str
     text: str
-    failures: list[Failure]  # its evidence, the latest first
-    advice: str = ""  # the command that it recommends, as it was run
-    cost: float = 0
-    example: Failure | None = None  # of a fix: the failure whose remedy it tells
-    # Why it is no longer told, if it is not.
-    has_gone: bool = False
-    is_old: bool = False
-    choice: LessonChoice | None = None
+    choice: LessonChoice | None = field(default=None, kw_only=True)
 
     @property
     def verdict(self) -> str:
@@ -29,6 +27,21 @@ class Lesson:
     @property
     def wording(self) -> str:
         return (self.choice and self.choice.wording) or self.text
+
+
+@dataclass
+class Lesson(Learned):
+    """A pitfall or a fix."""
+
+    section = "pitfalls"
+
+    failures: list[Failure]  # its evidence, the latest first
+    advice: str = ""  # the command that it recommends, as it was run
+    cost: float = 0
+    example: Failure | None = None  # of a fix: the failure whose remedy it tells
+    # Why it is no longer told, if it is not.
+    has_gone: bool = False
+    is_old: bool = False
 
     @property
     def last_met(self) -> datetime:

@@ -6,27 +6,20 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints, computed_field
 
-from brain.lessons import fixes, pitfalls, votes
+from brain.lessons import fixes, pitfalls, settling, votes
 from brain.lessons.lesson import Lesson, count_sessions
-from brain.lessons.models import LessonChoice, Verdict
+from brain.lessons.models import Verdict
 from brain.lessons.votes import Votes
 from brain.sessions.models import Session
-from playbooks import books
-from playbooks.editor import Editor
-from playbooks.jobs import review_bullets
-from playbooks.schemas import Delta
 from wakeiq import projects, seen
 from wakeiq.accounts.access import Caller
 from wakeiq.api.arguments import Count, Limit, Name
 from wakeiq.api.operations import Record, Result, operation
-from wakeiq.errors import Conflict, Forbidden, NotFound, Refused
+from wakeiq.errors import NotFound
 from wakeiq.models import Project
 from wakeiq.projects.operations import InProject
 from wakeiq.storage import db
-from wakeiq.team import members
 
-WORDING_CHARS = 600
-_SECTION = "pitfalls"
 _MOST_EVIDENCE = 10
 
 
@@ -164,7 +157,7 @@ class SettleLesson(InProject):
     verb: Literal["keep", "reword", "dismiss", "undo"] = Field(
         description="undo takes back keeping or dismissing, and else a rewording."
     )
-    text: Annotated[str, StringConstraints(strip_whitespace=True, max_length=WORDING_CHARS)] = Field(
+    text: Annotated[str, StringConstraints(strip_whitespace=True, max_length=settling.WORDING_CHARS)] = Field(
         "", description="Your own wording, with reword or keep."
     )
 
@@ -184,14 +177,8 @@ def settle_lesson(caller: Caller, args: SettleLesson) -> Settled:
         projects.lock_workspace(caller.workspace_id)
         project = projects.find(caller, args.project)
         lesson = _lesson(caller, project, args.lesson_id)
-        choice = lesson.choice or LessonChoice(project=project, member_id=caller.member_id, lesson=lesson.id)
-        lesson.choice = choice
-        act = {"keep": _keep, "reword": _reword, "dismiss": _dismiss, "undo": _undo}[args.verb]
-        outcome = act(caller, lesson, choice, args.text)
-        choice.save()
+        outcome = settling.settle(caller, project, lesson, args.verb, args.text)
         projects.next_revision(project)
-    if choice.bullet:
-        review_bullets.enqueue()
     return Settled(id=lesson.id, outcome=outcome)
 
 
@@ -200,72 +187,3 @@ def _lesson(caller: Caller, project: Project, lesson_id: str) -> Lesson:
         if lesson.id == lesson_id:
             return fixes.explain(caller, lesson)
     raise NotFound(f"`{project.name}` has no lesson `{lesson_id}`. `wakeiq lessons list` shows their ids.")
-
-
-def _keep(caller: Caller, lesson: Lesson, choice: LessonChoice, text: str) -> str:
-    if choice.verdict == Verdict.KEPT:
-        return _reword(caller, lesson, choice, text) if text else "It is kept already."
-    _require_right_to_share(caller)
-    choice.verdict, choice.wording = Verdict.KEPT, text or choice.wording
-    playbook = books.lock(caller, choice.project.name)[0]
-    editor = Editor(playbook)
-    new = Delta.parse({"operation": "ADD", "bullet": {"content": lesson.wording, "section": _SECTION}})
-    (added,) = editor.apply([new])
-    editor.commit(caller.name)
-    # A bullet that was there already is not ours to change or delete.
-    choice.bullet = "" if added.merged else added.bullet_id
-    readers = ", which your colleagues read too" if has_colleagues(caller) else ""
-    return f"Kept in the playbook of `{choice.project.name}`{readers}."
-
-
-def _reword(caller: Caller, lesson: Lesson, choice: LessonChoice, text: str) -> str:
-    if not text:
-        raise Refused("Give the new wording as `text`.", fields={"text": "This must not be empty."})
-    if choice.bullet:
-        _require_right_to_share(caller)
-        _change_bullet(caller, choice, {"operation": "UPDATE", "updates": {"content": text}})
-    choice.wording = text
-    return "Reworded."
-
-
-def _dismiss(caller: Caller, lesson: Lesson, choice: LessonChoice, text: str) -> str:
-    if choice.verdict == Verdict.KEPT:
-        raise Conflict("This lesson is kept in the playbook. Undo that first.")
-    choice.verdict = Verdict.DISMISSED
-    return "Dismissed. Your agents are no longer told."
-
-
-def _undo(caller: Caller, lesson: Lesson, choice: LessonChoice, text: str) -> str:
-    verdict, choice.verdict = choice.verdict, ""
-    if verdict == Verdict.KEPT:
-        _change_bullet(caller, choice, {"operation": "DELETE"})
-        choice.bullet = ""
-        return "It is no longer kept in the playbook."
-    if verdict == Verdict.DISMISSED:
-        return "It is no longer dismissed."
-    if not choice.wording:
-        raise Conflict("There is nothing to undo: this lesson is as it was learned.")
-    choice.wording = ""
-    return "It has its first wording again."
-
-
-def _change_bullet(caller: Caller, choice: LessonChoice, change: dict) -> None:
-    """Unless someone has deleted it in the playbook since."""
-    playbook = books.of_project(choice.project)
-    if playbook and playbook.bullets.live().filter(uid=choice.bullet).exists():
-        editor = Editor(books.lock_existing(caller, choice.project.name))
-        editor.apply([Delta.parse(change | {"bullet_id": choice.bullet})])
-        editor.commit(caller.name)
-
-
-def has_colleagues(caller: Caller) -> bool:
-    return members.of(caller).exclude(id=caller.member_id).exists()
-
-
-def _require_right_to_share(caller: Caller) -> None:
-    """What has been read cannot be taken back."""
-    if not caller.can_destroy and has_colleagues(caller):
-        raise Forbidden(
-            f"Colleagues read the playbook, and `{caller.name}` may not show them what a session taught. "
-            "Keep it on the Playbooks page."
-        )

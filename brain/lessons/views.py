@@ -6,7 +6,7 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 
-from brain.lessons import operations
+from brain.lessons import operations, settling
 from brain.lessons.operations import list_lessons, settle_lesson
 from playbooks.forms import AddForm, ImportForm
 from playbooks.operations.contents import list_playbooks
@@ -41,8 +41,8 @@ def _learned(request: PageRequest, project: Project) -> dict[str, Any]:
         "lesson_kind": kind,
         "lessons": found.lessons,
         "page": Paginator(range(found.total), _PAGE_SIZE).get_page(asked_for.number),
-        "wording_chars": operations.WORDING_CHARS,
-        "has_colleagues": operations.has_colleagues(request.caller),
+        "wording_chars": settling.WORDING_CHARS,
+        "has_colleagues": settling.has_colleagues(request.caller),
         # A rewording that was refused keeps what was typed.
         "typed": posted(request, "lesson_id", "text") if request.POST.get("action") == "reword" else {},
     }
