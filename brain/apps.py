@@ -26,6 +26,7 @@ class BrainConfig(AppConfig):
         values_changed.connect(_lazily("brain.reviews.premises.on_values_changed"), weak=False)
         erasing.connect(_lazily("brain.reviews.premises.on_erasing"), weak=False)
         erasing.connect(_lazily("brain.sessions.erasing.on_erasing"), weak=False)
+        erasing.connect(_lazily("brain.lessons.rules.regrouping.on_erasing"), weak=False)
         erasing.connect(_lazily("brain.erasures.on_erasing"), weak=False)
         token_used.connect(_lazily("brain.tasks.renewal.on_token_used"), weak=False)
         marking_alerts.connect(_lazily("brain.reviews.queue.alerts.on_marking"), weak=False)
@@ -53,6 +54,11 @@ class BrainConfig(AppConfig):
         from brain.sessions import erasing
 
         return erasing.private_things(workspace_id)
+
+    def rules_to_word(self, caller: "Caller", project: str) -> list[str]:
+        from brain.lessons.rules import learn_prompt
+
+        return learn_prompt.lines(caller, project)
 
     def before_merging(self, source: "Project", target: "Project") -> None:
         from brain.sessions import copies

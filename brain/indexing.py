@@ -1,7 +1,8 @@
-"""The background half of a save or a capture: vectors, then links, then the record of its session."""
+"""The background half of a save or a capture: vectors and rules, then links, then the record of its session."""
 
 from datetime import timedelta
 
+from brain.lessons.rules import hearing
 from brain.sessions import hints, records
 from contexts import backlog, queries
 from contexts.jobs import enrich_contexts
@@ -33,9 +34,13 @@ def index_contexts() -> None:
 
 def work_through_pending() -> None:
     for project, batch in backlog.embedded_batches():
+        # Rules come first: a newcomer sees theirs early, and no turn stops being pending before it was read for them.
+        if (hearing.take_a_turn(project) and hearing.waiting(project).exists()) or not batch:
+            continue
         found = backlog.find_links(project, batch, hints.for_notes(project, batch))
         with db.writing_what_can_be_redone():
             records.record_labels(project, backlog.store_links(found))
+    hearing.catch_up()
 
 
 def _notice_imports() -> None:

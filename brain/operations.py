@@ -19,5 +19,6 @@ for module in (
     "tasks.operations",
     "lessons.operations",
     "overview.operations",
+    "lessons.rules.operations",
 ):
     import_module(f"brain.{module}")

@@ -37,7 +37,10 @@ class Found(NamedTuple):
 
 
 def embedded_batches() -> Iterator[tuple[Project, list[Context]]]:
-    """Embeds what waits, and yields what is then ready to be linked. A batch comes again until its links are stored."""
+    """Embeds what waits, and yields what is then ready to be linked. A batch comes again until its links are stored.
+
+    While a project is being embedded its batches are empty, so that the caller gets a turn too.
+    """
     model = embedding.load()
     if model:
         _queue_other_models_vectors(model.name)
@@ -49,7 +52,9 @@ def embedded_batches() -> Iterator[tuple[Project, list[Context]]]:
             own = pending.filter(project=project).defer("metadata")
             if not model:
                 yield project, list(own.order_by("id")[:_BATCH])
-            elif not _embed_some(model, own.filter(_awaiting_vectors())):
+            elif _embed_some(model, own.filter(_awaiting_vectors())):
+                yield project, []
+            else:
                 yield project, list(own.exclude(_awaiting_vectors()).order_by("id")[:_BATCH])
 
 

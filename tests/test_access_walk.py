@@ -71,6 +71,7 @@ def victim(team, agent):
         "pattern_id": "x",
         "lesson_id": agent.rest("GET", "/lessons", **vault)["lessons"][0]["id"],
         "verb": "dismiss",
+        "file": "AGENTS.md",
         "item_id": agent.rest("GET", "/review", kind="flag", **vault)["items"][0]["id"],
         "choice": "trash",
         "verdict": "confirm",

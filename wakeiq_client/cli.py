@@ -27,6 +27,7 @@ Memory
   forget    Move a note or a turn to the trash
   sessions  List, show, share or erase kept conversations
   lessons   List, keep, reword or dismiss what sessions have taught
+  rules     List, keep or dismiss the rules that you repeat, or write them to AGENTS.md
   review    List, settle or undo what waits for review
 """
 _USAGE_ALONE = f"{USAGE}  import    With --sessions: send past conversations to the server\n"

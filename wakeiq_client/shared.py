@@ -24,9 +24,10 @@ from wakeiq_client.history import plain_subject
 from wakeiq_client.limits import NAME_CHARS, REPLY_CHARS
 from wakeiq_client.manifests import default_branch
 from wakeiq_client.masking import MASK, is_labelled_secret, mask
-from wakeiq_client.member import acting
+from wakeiq_client.member import acting, rule_file
 from wakeiq_client.member import lessons as lessons_command
 from wakeiq_client.member import review as review_command
+from wakeiq_client.member import rules as rules_command
 from wakeiq_client.member import sessions as sessions_command
 from wakeiq_client.private import without_private
 from wakeiq_client.repository import Repository, remote_path
@@ -83,6 +84,8 @@ __all__ = [
     "ready_for_a_command",
     "remote_path",
     "review_command",
+    "rule_file",
+    "rules_command",
     "sessions_command",
     "sketches",
     "steps",

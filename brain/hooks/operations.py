@@ -10,6 +10,7 @@ from pydantic import AwareDatetime, Field
 from brain.hooks import health, tallies
 from brain.indexing import follow_up
 from brain.lessons import telling
+from brain.lessons.rules import telling as rules
 from brain.models import Occasion
 from brain.recall import items, standing_notes, unasked
 from brain.recall.brief import Brief
@@ -134,6 +135,10 @@ def recall_in_session(caller: Caller, args: Recall) -> HookReply:
         reply = _logged(caller, project, Occasion.ERROR if args.is_error else Occasion.PROMPT, args.session, told)
         if args.is_error and (fix := telling.at_error(caller, project, args.session, prompt, args.given)):
             reply.text, reply.given = f"{fix.text}\n\n{reply.text}".strip(), [*fix.ids, *reply.given]
+        if not args.is_error and (
+            own := rules.on_prompt(caller, project, prompt, args.session, listener.client, [*args.given, *reply.given])
+        ):
+            reply.text, reply.given = f"{own.text}\n\n{reply.text}".strip(), [*own.ids, *reply.given]
     if args.is_typed and not args.is_error and args.session and caller.can_write:
         with suppress(Refused):  # the turn is captured in any case, and then proposed
             _keep_standing(caller, match.own_name, args, prompt, reply)

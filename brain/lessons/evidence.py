@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from brain.lessons import ids
 from brain.lessons.models import Failure, LessonChoice, Pass, Telling
+from brain.lessons.rules.models import Rule
 from brain.lessons.schemas import FailedCommand, PassedCommand
 from brain.sessions.models import Session
 from wakeiq.models import Project
@@ -99,7 +100,7 @@ def forget(session: Session) -> None:
 
 def forget_all_but(member_ids: QuerySet) -> None:
     """For members who have left for good."""
-    for model in (Telling, LessonChoice):
+    for model in (Telling, LessonChoice, Rule):
         model.objects.exclude(member_id__in=member_ids).delete()
 
 

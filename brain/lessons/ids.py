@@ -1,4 +1,7 @@
-"""A lesson's id comes from its error, so it is the same however often the lesson is worked out."""
+"""A lesson's id comes from its error or its words, so it is the same however often the lesson is worked out."""
+
+import hashlib
+import re
 
 from brain.lessons.models import Failure
 from wakeiq_client.shared import causes
@@ -6,6 +9,7 @@ from wakeiq_client.shared import causes
 OF_PITFALLS = "pit_"
 OF_FIXES = "fix_"
 LINT = f"{OF_PITFALLS}lint"
+OF_RULES = "rule_"
 _CHARS = 12
 
 
@@ -20,3 +24,9 @@ def of_pitfall(failure: Failure) -> str:
 
 def of_fix(signature: str) -> str:
     return OF_FIXES + signature[:_CHARS]
+
+
+def of_rule(text: str) -> str:
+    """Whatever its case and punctuation."""
+    words = " ".join(re.findall(r"[^\W_]+", text.casefold()))
+    return OF_RULES + hashlib.sha256(words.encode()).hexdigest()[:_CHARS]

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import ClassVar
 
 from brain.lessons.models import Failure, LessonChoice, Verdict
+from wakeiq import seen
 from wakeiq.accounts.access import Caller
 from wakeiq.models import Project
 
@@ -65,3 +66,7 @@ def with_choices(caller: Caller, project: Project, lessons: list[Lesson]) -> lis
     for lesson in lessons:
         lesson.choice = choices.get(lesson.id)
     return lessons
+
+
+def facts_seen(text: str, verdict: str) -> seen.State:
+    return {"the lesson": text, "your choice": verdict or "undecided"}

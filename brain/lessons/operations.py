@@ -6,9 +6,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints, computed_field
 
-from brain.lessons import fixes, pitfalls, settling, votes
-from brain.lessons.lesson import Lesson, count_sessions
+from brain.lessons import fixes, ids, pitfalls, settling, votes
+from brain.lessons.lesson import Learned, Lesson, count_sessions, facts_seen
 from brain.lessons.models import Verdict
+from brain.lessons.rules import finding, regrouping
 from brain.lessons.votes import Votes
 from brain.sessions.models import Session
 from wakeiq import projects, seen
@@ -77,7 +78,7 @@ class LessonEntry(Record):
 
     @property
     def seen(self) -> seen.State:
-        return _facts(self.text, self.verdict)
+        return facts_seen(self.text, self.verdict)
 
 
 class ListLessons(InProject):
@@ -145,11 +146,7 @@ def _entries(caller: Caller, project: Project, lessons: list[Lesson], briefed: s
 
 def state_of(caller: Caller, project: str, lesson_id: str) -> seen.State:
     lesson = _lesson(caller, projects.find(caller, project), lesson_id)
-    return _facts(lesson.wording, lesson.verdict)
-
-
-def _facts(text: str, verdict: str) -> seen.State:
-    return {"the lesson": text, "your choice": verdict or "undecided"}
+    return facts_seen(lesson.wording, lesson.verdict)
 
 
 class SettleLesson(InProject):
@@ -172,17 +169,21 @@ class Settled(Result):
 
 @operation("POST /lessons/{lesson_id}", effect="changes")
 def settle_lesson(caller: Caller, args: SettleLesson) -> Settled:
-    """Keep a lesson as a bullet of the playbook, reword it, dismiss it, or undo that."""
+    """Keep a pitfall, a fix or a rule as a bullet of the playbook, reword it, dismiss it, or undo that."""
     with db.writing():
         projects.lock_workspace(caller.workspace_id)
         project = projects.find(caller, args.project)
         lesson = _lesson(caller, project, args.lesson_id)
         outcome = settling.settle(caller, project, lesson, args.verb, args.text)
+        if isinstance(lesson, finding.Found):
+            regrouping.propose(project, caller.member_id)
         projects.next_revision(project)
     return Settled(id=lesson.id, outcome=outcome)
 
 
-def _lesson(caller: Caller, project: Project, lesson_id: str) -> Lesson:
+def _lesson(caller: Caller, project: Project, lesson_id: str) -> Learned:
+    if lesson_id.startswith(ids.OF_RULES):
+        return finding.named(caller, project, lesson_id)
     for lesson in (*pitfalls.find(caller, project), *fixes.find(caller, project)):
         if lesson.id == lesson_id:
             return fixes.explain(caller, lesson)

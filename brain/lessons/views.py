@@ -8,6 +8,7 @@ from django.http import HttpResponse
 
 from brain.lessons import operations, settling
 from brain.lessons.operations import list_lessons, settle_lesson
+from brain.lessons.rules.operations import Rules, list_rules
 from playbooks.forms import AddForm, ImportForm
 from playbooks.operations.contents import list_playbooks
 from wakeiq import seen
@@ -15,7 +16,7 @@ from wakeiq.errors import NotFound
 from wakeiq.models import Project
 from wakeiq.pages.shell import Button, PageRequest, chosen_project, page, posted, submit
 
-_TABS = {"pitfall": "Pitfalls", "fix": "Fixes"}
+_TABS = {"rule": "Rules", "pitfall": "Pitfalls", "fix": "Fixes"}
 _PAGE_SIZE = 20
 _MOST_LISTED = 100_000
 _VERBS = ("keep", "reword", "dismiss", "undo")
@@ -32,14 +33,18 @@ def playbooks_page(request: PageRequest) -> HttpResponse:
 
 
 def _learned(request: PageRequest, project: Project) -> dict[str, Any]:
-    kind = request.GET["learned"] if request.GET.get("learned") in _TABS else "pitfall"
+    kind = request.GET.get("learned")
+    if kind not in _TABS:
+        kind = "rule" if project.rules.filter(member=request.caller.member_id).exists() else "pitfall"
     asked_for = Paginator(range(_MOST_LISTED), _PAGE_SIZE).get_page(request.GET.get("page"))
     offset = asked_for.start_index() - 1
-    found = list_lessons(request.caller, project=project.name, kind=kind, limit=_PAGE_SIZE, offset=offset)
+    asked = {"project": project.name, "limit": _PAGE_SIZE, "offset": offset}
+    found = list_rules(request.caller, **asked) if kind == "rule" else list_lessons(request.caller, kind=kind, **asked)
     return {
         "lesson_tabs": _TABS,
         "lesson_kind": kind,
-        "lessons": found.lessons,
+        "lessons": found.rules if isinstance(found, Rules) else found.lessons,
+        "still_learning": found.notes,
         "page": Paginator(range(found.total), _PAGE_SIZE).get_page(asked_for.number),
         "wording_chars": settling.WORDING_CHARS,
         "has_colleagues": settling.has_colleagues(request.caller),

@@ -11,6 +11,7 @@ from pydantic import Field
 from brain.lessons import ids, remedies
 from brain.lessons.lesson import Lesson
 from brain.lessons.models import Failure, Pass, Telling
+from brain.lessons.rules.finding import Saying
 from brain.sessions import capture
 from brain.sessions.models import Session
 from wakeiq import projects
@@ -66,6 +67,25 @@ def count(caller: Caller, project: Project, lessons: list[Lesson]) -> dict[str, 
             passed = passed_at.get((session_id, _advised_form(lesson)))
             later = [one for one in failures[session_id] if one.at > telling.at]
             _add(votes[lesson.id], lesson, later, has_followed=bool(passed and passed > telling.at))
+    return votes
+
+
+def count_for_rules(caller: Caller, project: Project, rules: dict[str, list[Saying]]) -> dict[str, Votes]:
+    """A rule has not worked in a session that was told it, and in which the person had to say it again."""
+    _buffer.hurry()
+    by_wording = {saying.key: rule for rule, sayings in rules.items() for saying in sayings} | {
+        one: one for one in rules
+    }
+    tellings = project.tellings.filter(member=caller.member_id, lesson__startswith=ids.OF_RULES)
+    latest = tellings.order_by("-id")[:_TELLINGS_READ]
+    own_sessions = project.sessions.filter(member=caller.member_id, label__in=latest.values("session"))
+    kept, votes = set(own_sessions.values_list("label", flat=True)), {rule: Votes() for rule in rules}
+    told_at = {(by_wording[one.lesson], one.session): one.at for one in latest if one.lesson in by_wording}
+    for (rule, session), at in told_at.items():
+        said_again = any(one.session == session and one.at > at for one in rules[rule])
+        votes[rule].told += 1
+        votes[rule].met_again += said_again
+        votes[rule].avoided += session in kept and not said_again
     return votes
 
 

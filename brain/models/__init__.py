@@ -1,5 +1,6 @@
 from brain.hooks.models import HookReport, HookTally
 from brain.lessons.models import Failure, LessonChoice, Pass, Telling
+from brain.lessons.rules.models import Remark, Rule
 from brain.prediction.models import Briefing, Learning, Occasion, Pattern, Use, UseKind
 from brain.reviews.anchor_models import Anchor, BranchFile, DefaultBranch
 from brain.reviews.models import Flag, Premise, Settlement
@@ -26,6 +27,8 @@ __all__ = [
     "Pattern",
     "Premise",
     "Proposal",
+    "Remark",
+    "Rule",
     "Session",
     "Settlement",
     "Sharing",

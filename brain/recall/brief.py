@@ -8,6 +8,8 @@ from django.utils import timezone
 from pydantic import Field
 
 from brain.lessons import telling
+from brain.lessons.rules import telling as rules
+from brain.lessons.rules.telling import ToldRule
 from brain.models import Flag
 from brain.prediction import predictor
 from brain.recall import at_files, items, left_off, matches, noise, open_items, prompts, reasons, standing_notes
@@ -63,6 +65,7 @@ class Brief(Result):
     open_items: list[OpenItem] = Field(default_factory=list, description="What sessions on this branch left undone.")
     tasks: list[TaskEntry] = Field(default_factory=list)
     to_review: list[Card] = Field(default_factory=list)
+    rules: list[ToldRule] = Field(default_factory=list)
     pitfalls: list[telling.Pitfall] = Field(default_factory=list)
     bullets: list[BulletEntry] = Field(default_factory=list)
     observations: list[str] = Field(default_factory=list)
@@ -116,6 +119,7 @@ def gather(caller: Caller, project: Project, args: PrimeContext) -> Brief:
     within = [project, *(caller.projects().filter(name__in=elsewhere) if elsewhere else ())]
     matches.complete(within, [*brief.relevant, *brief.pinned, *brief.contexts], found, question, with_turns)
 
+    brief.rules = rules.for_briefing(caller, project, client)
     brief.pitfalls = telling.for_briefing(caller, project)
     _add_bullets(brief, project, question, client)
     brief.observations = [context_block.line(one, now) for one in context_block.for_task(project, args.task, now)]
@@ -129,6 +133,7 @@ def words(brief: Brief, layout: Layout) -> Blocks:
     shown -= {card.id for card in brief.pinned}
     flagged = [card for card in brief.relevant if card.needs_review]
     sections: dict[str, Blocks] = {"Standing notes": items.whole(brief.pinned, layout, shown)}
+    sections[rules.TITLE] = list(map(rules.line, brief.rules))
     if brief.left_off:
         sections[left_off.title(brief.left_off, layout)] = left_off.lines(brief.left_off)
     told = " ".join(said.text for said in brief.left_off.turns) if brief.left_off else ""
@@ -220,5 +225,6 @@ def _latest_notes(project: Project, filters: Filters, now: datetime) -> list[Car
 def _add_bullets(brief: Brief, project: Project, question: Question, client: str) -> None:
     if picked := selection.pick(project, question.terms, question.embedding, _MOST_BULLETS, "briefing"):
         said = " ".join(card.passage or "" for card in (*brief.pinned, *brief.relevant))
-        picked = [one for one in picked if all(one.uid != pitfall.bullet for pitfall in brief.pitfalls)]
+        told = {rule.bullet for rule in brief.rules} | {pitfall.bullet for pitfall in brief.pitfalls}
+        picked = [one for one in picked if one.uid not in told]
         brief.bullets = entries([one for one in noise.not_loaded(picked, client) if one_line(one.content) not in said])

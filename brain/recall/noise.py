@@ -36,7 +36,7 @@ def not_loaded(bullets: Sequence[Bullet], client: str) -> list[Bullet]:
     """A rule whose file's name was not recorded is taken for one that the agent has."""
     if client not in _LOADED_BY:
         return list(bullets)
-    names = [bullet.extra.get("rule_file_name") if "rule_file" in bullet.extra else "" for bullet in bullets]
+    names = [bullet.extra.get("rule_file_name", None if "rule_file" in bullet.extra else "") for bullet in bullets]
     return [one for one, name in zip(bullets, names, strict=True) if name is not None and not _loads(client, name)]
 
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 from brain.indexing import follow_up
 from brain.lessons import evidence
 from brain.models import Session
-from brain.sessions import identity, proposals, sharing, traces
+from brain.sessions import identity, sharing, traces
 from brain.sessions.identity import Speaker
 from brain.sessions.schemas import SessionFacts, Turn
 from contexts import revisions, saves
@@ -87,7 +87,6 @@ def take(
             since = session.started_at if outcome.erased else None
             evidence.store(session, facts.failures, facts.passed, since)
             traces.store(session, facts, since)
-            proposals.propose_corrections(outcome.added)
             outcome.session = session
     follow_up()
     return outcome
@@ -241,6 +240,8 @@ def _update_record(session: Session, facts: SessionFacts, turns: list[Context], 
         session.judged_with = ""
     if facts.failing_tests is not None:
         session.failing_tests = facts.failing_tests
+    if facts.rewound or any(context.author_type == "human" for context in turns):
+        session.heard_with = ""
     if transcript:
         session.transcripts = _joined(session.transcripts, [transcript])
     session.save()

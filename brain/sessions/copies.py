@@ -20,7 +20,7 @@ def merge(source: Project, target: Project) -> None:
             _fold(session, target.sessions.filter(member=session.member_id, label=session.label)[0])
         else:
             _relabel(session, f"{session.label} ({source.name})"[-limits.NAME_CHARS :])
-    source.sessions.update(project=target)
+    source.sessions.update(project=target, heard_with="")
     source.sharings.update(project=target)
     evidence.merge(source, target)
 
@@ -59,6 +59,7 @@ def _fold(session: Session, into: Session) -> None:
         moved.update(private=True)
     moved.update(project=into.project, revision=revision, text_revision=revision)
     into.started_at, into.ended_at = min(into.started_at, session.started_at), max(into.ended_at, session.ended_at)
+    into.heard_with = ""
     into.save()
     evidence.fold(session, into)
     traces.fold(session, into)

@@ -35,6 +35,8 @@ class Session(ProjectRow):
     ended_at = models.DateTimeField()
     # The `ended_at` up to which an LLM has read it for proposals.
     read_until = models.DateTimeField(null=True)
+    # The embedding model, or "words", with which its prompts were read for rules. Empty while it waits for that.
+    heard_with = models.CharField(max_length=100, blank=True, db_index=True)
     files_read = models.JSONField(default=list)
     files_changed = models.JSONField(default=list)
     commits = models.JSONField(default=list)
@@ -75,7 +77,7 @@ class Proposal(ProjectRow):
 
     turn = models.ForeignKey(Context, models.CASCADE, related_name="proposals")
     other_turns = models.JSONField(default=list)
-    kind = models.CharField(max_length=10)  # standing, decision or lesson
+    kind = models.CharField(max_length=10)  # rule, decision or lesson; `standing` is from earlier releases
     text = models.TextField()
     rationale = models.TextField(blank=True)
     # "kept" or "dismissed", once it is settled. The note that keeping it made is named, and shares its fate.

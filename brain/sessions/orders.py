@@ -11,8 +11,6 @@ from wakeiq_client.shared import MASK
 
 _LONGEST_ORDER = 300
 _MOST_LINES = 2
-# Few prompts are rules, and each one that is proposed takes a person's time.
-_SURE_OF_A_RULE = 0.75
 
 _HENCEFORTH = r"from now on|from here on(?: out)?|going forward|in (?:the )?future|for future reference"
 _IN_OTHER_LANGUAGES = (
@@ -52,20 +50,10 @@ def is_outright(prompt: str) -> bool:
     return is_alone and (reading.chance(Kind.ORDER) + reading.chance(Kind.RULE)) / 2 >= 0.5
 
 
-def is_about_habits(prompt: str) -> bool:
-    """By the words alone, so it may be asked inside a transaction."""
-    text = _own_words(prompt)
-    if not text or "?" in text:
-        return False
-    return _is_a_rule(text) or any(map(_has_a_phrase, sentences.split(text)))
-
-
-def _has_a_phrase(sentence: str) -> bool:
-    return bool(_OPENS_AN_ORDER.match(sentence) or _CLOSES_AN_ORDER.search(sentence))
-
-
-def _is_a_rule(text: str) -> bool:
-    return reader.read(text, Speaker.PERSON).chance(Kind.RULE) >= _SURE_OF_A_RULE
+def has_a_phrase(sentence: str) -> bool:
+    """Such as "from now on", wherever in a prompt the sentence stands."""
+    text = _own_words(sentence)
+    return "?" not in text and bool(_OPENS_AN_ORDER.match(text) or _CLOSES_AN_ORDER.search(text))
 
 
 def _own_words(prompt: str) -> str:

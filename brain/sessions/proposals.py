@@ -1,4 +1,4 @@
-"""Notes that a conversation seems to call for. They wait in the review queue, and nothing is kept without a person."""
+"""Notes that an LLM finds in a conversation. They wait in the review queue, and nothing is kept without a person."""
 
 from datetime import timedelta
 from typing import Literal
@@ -8,7 +8,6 @@ from django.utils import timezone
 from pydantic import BaseModel, Field
 
 from brain.models import Proposal, Session
-from brain.sessions import orders
 from contexts.models import Context
 from wakeiq import llm, projects
 from wakeiq.api.replies import clip
@@ -38,18 +37,6 @@ class Finding(BaseModel):
 
 class Findings(BaseModel):
     findings: list[Finding] = Field(max_length=5)
-
-
-def propose_corrections(turns: list[Context]) -> None:
-    """Inside the transaction that stores them."""
-    corrections = [turn for turn in turns if turn.author_type == "human" and orders.is_about_habits(turn.content)]
-    # With the project in the query, SQLite would read all of its turns.
-    alike = Proposal.objects.filter(text__in={turn.content for turn in corrections})
-    proposed: set[tuple[int, int | None, str]] = set(alike.values_list("turn__project_id", "turn__member_id", "text"))
-    for turn in corrections:
-        if (said := (turn.project_id, turn.member_id, turn.content)) not in proposed:
-            proposed.add(said)
-            Proposal.objects.create(turn=turn, kind="standing", text=turn.content)
 
 
 def read_finished_sessions() -> None:

@@ -28,8 +28,6 @@ def keep_if_ordered(caller: Caller, project_name: str, facts: SessionFacts, prom
     with db.explained_errors(), db.writing(patience=0.3):
         session = capture.take(caller, project_name, facts, [turn]).session
         context = said.in_session(session.project_id, facts.session).first() if session else None
-        if context:
-            context.proposals.all().delete()
         if not context or context.pinned or stands_already:
             return None
         revisions.change([context.id], pinned=True)

@@ -61,6 +61,7 @@ def test_a_reason_does_not_quote_a_kept_proposal(agent, colleague):
 @pytest.mark.parametrize("change", [{"content": "Use yarn."}, {"pinned": True}])
 def test_only_its_member_rewords_or_pins_a_turn(agent, colleague, change):
     (turn,) = turns(agent, "No, always use pnpm in this repo.")
+    agent.indexed()
     share(agent)
     assert "only they" in colleague.rest("PATCH", f"/contexts/{turn}", 403, **change)["detail"]
     assert (len(waiting(agent)), waiting(colleague)) == (1, [])

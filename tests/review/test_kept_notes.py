@@ -3,30 +3,6 @@ import pytest
 from tests.doors import ago, ids
 from tests.review.conftest import proposed_decision, settle, settled, turns, waiting
 
-RULE = "No, always use pnpm in this repo."
-
-
-def test_a_correction_is_proposed_with_its_turn(agent):
-    (turn,) = turns(agent, RULE)
-    (item,) = waiting(agent)
-    assert (item["title"], [one["context_id"] for one in item["excerpts"]]) == (RULE, [turn])
-
-
-def test_a_kept_rule_is_in_its_owners_briefings_alone(team, agent):
-    colleague = team.add_member().agent
-    (turn,) = turns(agent, RULE)
-    assert colleague.rest("GET", "/review")["total"] == 0
-    settle(agent, waiting(agent)[0], "keep")
-    assert ids(agent.prime_context(), "pinned") == [turn]
-    assert (ids(colleague.prime_context(), "pinned"), settled(colleague)) == ([], [])
-
-
-def test_a_dismissed_rule_is_not_proposed_again(agent):
-    turns(agent, RULE)
-    settle(agent, waiting(agent)[0], "dismiss")
-    turns(agent, RULE, session="tuesday")
-    assert waiting(agent) == []
-
 
 def test_a_kept_decision_cites_its_turns(agent):
     item, cited = proposed_decision(agent)

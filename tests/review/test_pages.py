@@ -97,10 +97,11 @@ def test_a_contexts_page_shows_its_caveat(agent, person):
     assert "is now src/retries.py" in main(person.get(f"/contexts/{note}")).text
 
 
-@pytest.mark.parametrize(("path", "cap"), [("/review", 25), ("/review?settled", 17)])
+@pytest.mark.parametrize(("path", "cap"), [("/review", 26), ("/review?settled", 17)])
 def test_queries_are_capped(agent, person, one_of_each, path, cap):
-    for number in range(6):
-        turns(agent, f"No, always use tool {number} in this repo.", session=f"day-{number}")
+    for rule in ("tabs in YAML", "emoji", "floats for money", "jQuery", "wildcard imports", "inline styles"):
+        turns(agent, f"No, never use {rule}.", session=rule.replace(" ", "-"))
+    agent.indexed()
     for item in waiting(agent) if "settled" in path else ():
         settle(agent, item, item["choices"][0]["name"])
     with CaptureQueriesContext(connection) as queries:
@@ -111,6 +112,7 @@ def test_queries_are_capped(agent, person, one_of_each, path, cap):
 @pytest.mark.parametrize("label", ["a/b", "..", "é ?#%", "<b>"])
 def test_a_proposal_leads_to_its_session_whatever_the_label(agent, person, label):
     capture(agent, "No, always use pnpm in this repo.", session=label)
+    agent.indexed()
     link = main(person.get("/review")).find("a", string="In its session")["href"]
     assert "always use pnpm" in main(person.get(link, follow=True)).text
 

@@ -104,10 +104,14 @@ def briefing(agent):
     return agent.rest("POST", "/sessions/start", project="shop", session="later")["text"]
 
 
-def test_what_is_meant_to_last_stands_or_is_at_least_proposed():
+def test_what_is_meant_to_last_stands_or_is_at_least_proposed(agent):
     held_back = [text for text in MEANT_TO_LAST if not orders.is_outright(text)]
     assert len(held_back) <= len(MEANT_TO_LAST) // 10, held_back
-    assert [text for text in held_back if not orders.is_about_habits(text)] == []
+    for number, text in enumerate(held_back):
+        capture(agent, text, session=f"day-{number}")
+    agent.indexed()
+    proposed = [item["title"] for item in agent.rest("GET", "/review", kind="proposal")["items"]]
+    assert [text for text in held_back if not any(title in text for title in proposed)] == []
 
 
 def test_nothing_else_stands():
@@ -143,8 +147,9 @@ def test_it_is_the_persons_alone(agent, colleague):
 def test_what_was_not_typed_live_is_only_proposed(agent, text):
     typed(agent, text, is_typed=False)
     capture(agent, text)
+    agent.indexed()
     assert agent.prime_context()["pinned"] == []
-    assert text in json.dumps(agent.rest("GET", "/review", project="shop"))
+    assert text.split(". ")[-1] in json.dumps(agent.rest("GET", "/review", project="shop"))
 
 
 def test_an_order_waits_for_no_other_writer_while_it_holds_the_lock(agent, monkeypatch):

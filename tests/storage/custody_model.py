@@ -20,7 +20,8 @@ import django
 os.environ["DJANGO_SETTINGS_MODULE"] = "wakeiq.settings"
 django.setup()
 
-from brain.models import Failure, Session
+from brain.lessons.rules import finding, hearing
+from brain.models import Failure, Remark, Session
 from brain.transfer import exports, imports
 from brain.transfer.items import Options, Report
 from contexts.models import Context
@@ -99,6 +100,7 @@ class Sequence:
         self.existing = stored
         self.check_nothing_is_doubled()
         self.check_failures()
+        self.check_rules()
         in_use = self.texts(self.contexts().filter(project__deleted=False))
         # A turn that comes back from a private copy stays private until the next choice, even in a shared session.
         private = self.texts(self.contexts().filter(project__deleted=False, private=True))
@@ -126,6 +128,19 @@ class Sequence:
             read = {one.evidence[0].error for some in lessons for one in some}
             assert read == allowed, f"{name} also learns from {read - allowed}, and has lost {allowed - read}"
 
+    def check_rules(self):
+        """Each turn states a rule. A member is shown their own, with all of their turns and nobody else's."""
+        kept = set(Remark.objects.filter(project__workspace_id=self.owner.workspace_id).values_list("text", flat=True))
+        assert not kept & self.erased, f"remarks erased, and back: {kept & self.erased}"
+        hearing.catch_up()
+        for name, caller in self.callers.items():
+            own = self.texts(self.contexts().filter(project__deleted=False, member=caller.member_id).turns())
+            found = [rule for project in caller.projects() for rule in finding.find(caller, project)]
+            said = {saying.text for rule in found for saying in rule.sayings}
+            assert said == own, f"{name} also has rules from {said - own}, and has lost {own - said}"
+            proposed = {item.title for item in self.call("list_review", caller, kind="proposal", limit=100).items}
+            assert proposed <= own, f"{name} is asked about {proposed - own}"
+
     def check_nothing_is_doubled(self):
         in_use = {"project__deleted": False}
         for values in (
@@ -144,7 +159,7 @@ class Sequence:
         going_on = [talk for talk in self.said if talk.member in self.callers]
         talk = self.pick(going_on) if self.random.random() < 0.3 else None
         talk = talk or Talk(self.pick(self.callers), str(uuid.UUID(int=self.random.getrandbits(128))))
-        self.said[talk].append(f"Turn {len(self.log)} is about something of its own")
+        self.said[talk].append(f"Never commit the file of turn {len(self.log)}")
         self.send(talk, self.said[talk][-1:])
 
     def capture_again(self):

@@ -182,3 +182,15 @@ CHECKS: dict[str, Callable[[Wording, Wording], bool]] = {
     "the names differ": _names_differ,
     "one word differs": lambda one, other: unmatched_words(one, other) == (1, 1),  # no list of opposites is complete
 }
+
+
+def are_opposed(one_text: str, other_text: str) -> bool:
+    """For two rules on one subject, which may be worded quite differently, as what people type is."""
+    one, other = Wording.of(one_text), Wording.of(other_text)
+    if _order_differs(one, other):
+        return True
+    if not one.denials and not other.denials:
+        return _have_opposite_words(one, other) or unmatched_words(one, other) == (1, 1)
+    # "Never use npm" agrees with "use pnpm, not npm".
+    deny_the_same = any(own & others for own in one.denials for others in other.denials)
+    return not deny_the_same and _one_is_negated(one, other)

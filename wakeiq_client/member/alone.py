@@ -4,11 +4,11 @@ import sys
 from argparse import ArgumentParser
 
 from wakeiq_client.connection import of_the_agents
-from wakeiq_client.member import acting, lessons, review, sessions
+from wakeiq_client.member import acting, lessons, review, rules, sessions
 from wakeiq_client.transcripts import past, upload
 from wakeiq_client.wording import printable
 
-_DEFINED = {"review": review.COMMAND, "sessions": sessions.COMMAND, "lessons": lessons.COMMAND}
+_DEFINED = {"review": review.COMMAND, "sessions": sessions.COMMAND, "lessons": lessons.COMMAND, "rules": rules.COMMAND}
 
 
 def run(name: str, arguments: list[str]) -> None:

@@ -30,7 +30,8 @@ def _log(caller: Caller, args: PrimeContext, result: Brief, reply: Block | None)
         given += [said.pk for said in result.left_off.turns if said.id in reply.ids]
     if reply:
         given += {item.pk for item in result.open_items if item.id in reply.ids}.difference(given)
-    told = [pitfall.id for pitfall in result.pitfalls if reply is None or pitfall.id in reply.ids]
+    lessons = [rule.id for rule in result.rules] + [pitfall.id for pitfall in result.pitfalls]
+    told = [lesson for lesson in lessons if reply is None or lesson in reply.ids]
     votes.note_told(caller, result.project_id, args.session, told)
     more = {"task": mask(without_private(args.task))[0], "most_recent": result.most_recent[: len(given)]}
     note_given(caller, result.project_id, Occasion.BRIEFING, args.session, given, **more)

@@ -1,10 +1,12 @@
-"""Notes that a conversation seems to call for."""
+"""Rules and notes that a conversation seems to call for."""
 
 from collections.abc import Collection
 
 from django.db.models import Q, QuerySet
 
+from brain.lessons.rules.regrouping import PROPOSED
 from brain.models import Proposal, Settlement
+from brain.reviews.queue import proposed_rules
 from brain.reviews.queue.entries import Choice, Entry, Excerpt, Kind, among
 from brain.sessions import kept_notes
 from contexts import revisions
@@ -13,44 +15,45 @@ from wakeiq.accounts.access import Caller
 from wakeiq.models import Project
 
 _TURNS_SHOWN = 4
-_LABELS = {"standing": "Proposed standing note", "decision": "Proposed decision", "lesson": "Proposed lesson"}
-_PIN = Choice(name="keep", label="Keep it as a standing note", outcome="Pinned, so briefings start with it.")
+_LABELS = {"decision": "Proposed decision", "lesson": "Proposed lesson"}
 _KEEP = Choice(name="keep", label="Keep it", outcome="Kept as a note.")
 _DISMISS = Choice(name="dismiss", label="Dismiss", outcome="Dismissed.")
 
 
 class Proposals(Kind):
-    name, plural = "proposal", "Proposed notes"
+    name, plural = "proposal", "Proposals"
 
     def waiting(self, caller: Caller, project: Project | None = None) -> QuerySet[Proposal]:
-        """Keeping a standing note pins its turn, which is for that turn's own member to do."""
+        """A rule is its own member's. A `standing` proposal, of an earlier release, comes back as a rule."""
         turns = Context.objects.within(caller).current()
-        own_turns = turns.filter(Q(member=None) | Q(member=caller.member_id))
-        may_keep = ~Q(kind="standing") | Q(among(own_turns, "turn"))
+        own_turns = turns.filter(member=caller.member_id, pinned=False)
+        may_keep = ~Q(kind__in=(PROPOSED, "standing")) | Q(among(own_turns, "turn"), kind=PROPOSED)
         return Proposal.objects.filter(among(turns, "turn", project), may_keep, verdict="")
 
     def entries(self, caller: Caller, keys: Collection[int]) -> dict[int, Entry]:
         proposals = list(self.waiting(caller).filter(id__in=keys).select_related("turn__project"))
         cited = {turn_id for proposal in proposals for turn_id in proposal.other_turns}
         turns = Context.objects.within(caller).kept().in_bulk(cited)
-        return {proposal.id: _entry(proposal, turns) for proposal in proposals}
+        rules = proposed_rules.entries(caller, [one for one in proposals if one.kind == PROPOSED])
+        return rules | {one.id: _entry(one, turns) for one in proposals if one.kind != PROPOSED}
 
     def settle(self, caller: Caller, key: int, choice: str, text: str) -> Settlement:
         proposal = Proposal.objects.select_related("turn__project").get(id=key)
-        turn, pins = proposal.turn, False
+        if proposal.kind == PROPOSED:
+            return proposed_rules.settle(caller, proposal, choice, text)
         proposal.verdict = "kept" if choice == "keep" else "dismissed"
-        if choice == "keep" and proposal.kind == "standing":
-            pins = not turn.pinned
-            revisions.change([turn.id], pinned=True, pruned_at=None)
-        elif choice == "keep":
+        if choice == "keep":
             proposal.kept_as = kept_notes.from_proposal(caller, proposal).uid
         proposal.save(update_fields=["verdict", "kept_as"])
-        return Settlement(project_id=turn.project_id, context=turn, undo={"pinned": pins})
+        return Settlement(project_id=proposal.turn.project_id, context=proposal.turn)
 
     def undo(self, caller: Caller, key: int, settlement: Settlement) -> None:
-        if settlement.undo["pinned"] and settlement.context_id:
-            revisions.change([settlement.context_id], pinned=False)
         proposal = Proposal.objects.filter(id=key)
+        if rule := proposal.filter(kind=PROPOSED).first():
+            proposed_rules.undo(caller, rule, settlement)
+            return
+        if settlement.undo.get("pinned") and settlement.context_id:  # as earlier releases kept a rule
+            revisions.change([settlement.context_id], pinned=False)
         kept_notes.take_back(settlement.project.contexts.filter(uid__in=proposal.values("kept_as")))
         proposal.update(verdict="", kept_as="")
 
@@ -59,7 +62,6 @@ class Proposals(Kind):
 
 
 def _entry(proposal: Proposal, turns: dict[int, Context]) -> Entry:
-    is_standing = proposal.kind == "standing"
     cited = sorted(
         [proposal.turn, *(turns[one] for one in proposal.other_turns if one in turns)], key=lambda one: one.id
     )
@@ -70,8 +72,8 @@ def _entry(proposal: Proposal, turns: dict[int, Context]) -> Entry:
         label=_LABELS.get(proposal.kind, "Proposed note"),
         project=proposal.turn.project.name,
         title=proposal.text,
-        reason="It sounds like a rule that is meant to last." if is_standing else reason,
+        reason=reason,
         excerpts=[Excerpt.of(turn, "Said") for turn in cited[:_TURNS_SHOWN]],
         more_excerpts=len(cited[_TURNS_SHOWN:]),
-        choices=[_PIN if is_standing else _KEEP, _DISMISS],
+        choices=[_KEEP, _DISMISS],
     )

@@ -84,7 +84,7 @@ TABLES = [
     Table("project", wakeiq.Project, ("name",), ("revision", "epoch", "deleted", "deleted_at")),
     Table("project_name", wakeiq.ProjectName, ("key",), order=("project_id", "key")),
     Table("sharing", brain.Sharing, ("project", "member", "part")),
-    Table("session", brain.Session, ("project", "label", "member"), may_repeat=True),
+    Table("session", brain.Session, ("project", "label", "member"), ("heard_with",), may_repeat=True),
     Table("failure", brain.Failure, ("session", "signature", "form")),
     Table("pass", brain.Pass, ("session", "form")),
     Table("edit", brain.Edit, ("session", "at", "path")),
@@ -95,7 +95,14 @@ TABLES = [
     Table("link", contexts.Link, ("context", "kind", "target"), only=~Q(kind="inferred")),
     Table("later_note", contexts.LaterNote, ("earlier", "later"), made_by_jobs=True, only=~Q(verdict="")),
     Table("version", contexts.Version, ("context", "replaced_at"), may_repeat=True),
-    Table("proposal", brain.Proposal, ("turn", "kind", "text"), may_repeat=True, context_lists=("other_turns",)),
+    Table(
+        "proposal",
+        brain.Proposal,
+        ("turn", "kind", "text"),
+        may_repeat=True,
+        context_lists=("other_turns",),
+        only=~Q(kind="rule"),
+    ),
     Table(
         "task",
         brain.Task,
@@ -154,7 +161,7 @@ SETTINGS = {
 }
 # A backup has these too.
 NOT_EXPORTED = {
-    "made again from the text": (contexts.Passage, playbooks.BulletVector),
+    "made again from the text": (contexts.Passage, playbooks.BulletVector, brain.Remark, brain.Rule),
     "reported again by the next session in the repository": (brain.DefaultBranch, brain.BranchFile, brain.Anchor),
     "the means to undo a review, whose outcome is exported": (brain.Settlement,),
     "access, which does not move with the data": (

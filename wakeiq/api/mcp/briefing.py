@@ -1,4 +1,4 @@
-"""The briefing as an MCP prompt and as a resource for each project."""
+"""The briefing as an MCP prompt and as a resource for each project, and the prompt `learn`."""
 
 from typing import Any
 from urllib.parse import quote, unquote
@@ -6,6 +6,7 @@ from urllib.parse import quote, unquote
 from mcp import types
 from mcp.shared.exceptions import MCPError
 
+from wakeiq import app_hooks
 from wakeiq.api.mcp import tools
 from wakeiq.api.replies import Layout
 from wakeiq.errors import Refused
@@ -14,6 +15,7 @@ from wakeiq_client.shared import defused
 
 _PREFIX = "wakeiq://briefing/"
 _ABOUT = "What to know before working on a project: decisions to review, likely contexts, strategies and observations."
+_ABOUT_LEARNING = "Word the rules that you keep repeating to your agents, and choose which to keep."
 _MARKDOWN = "text/markdown"
 
 
@@ -26,18 +28,29 @@ async def _text(context: Any, arguments: dict[str, str]) -> str:
     return defused(text)
 
 
+async def _learning(context: Any, arguments: dict[str, str]) -> str:
+    caller = context.request.scope["caller"]
+    try:
+        lines = await db.in_thread(app_hooks.call, "rules_to_word", caller, arguments.get("project", ""))
+    except Refused as error:
+        raise MCPError(types.INVALID_PARAMS, defused(str(error))) from None
+    return defused("\n".join(lines))
+
+
 async def _list_prompts(context: Any, params: Any) -> types.ListPromptsResult:
     arguments = [
         types.PromptArgument(name="project", description="The project's name", required=True),
         types.PromptArgument(name="task", description="What you are about to do"),
     ]
-    return types.ListPromptsResult(prompts=[types.Prompt(name="briefing", description=_ABOUT, arguments=arguments)])
+    briefing = types.Prompt(name="briefing", description=_ABOUT, arguments=arguments)
+    learn = types.Prompt(name="learn", description=_ABOUT_LEARNING, arguments=arguments[:1])
+    return types.ListPromptsResult(prompts=[briefing, learn])
 
 
 async def _get_prompt(context: Any, params: types.GetPromptRequestParams) -> types.GetPromptResult:
-    if params.name != "briefing":
-        raise MCPError(types.INVALID_PARAMS, "The only prompt is `briefing`.")
-    content = types.TextContent(text=await _text(context, params.arguments or {}))
+    if not (worded := {"briefing": _text, "learn": _learning}.get(params.name)):
+        raise MCPError(types.INVALID_PARAMS, "The prompts are `briefing` and `learn`.")
+    content = types.TextContent(text=await worded(context, params.arguments or {}))
     return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
 
 

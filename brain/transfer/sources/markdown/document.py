@@ -18,6 +18,7 @@ from brain.transfer.sources.markdown.blocks import Block
 from wakeiq import limits
 from wakeiq.api.replies import clip
 from wakeiq.text.files import decoded
+from wakeiq_client.shared import rule_file
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
 _TOML_FRONT_MATTER = re.compile(r"\+\+\+\n(.*?)\n\+\+\+(?:\n|\Z)", re.DOTALL)
@@ -48,7 +49,7 @@ class Document:
     def read(cls, path: Path) -> Self:
         if path.stat().st_size > 4 * limits.CONTENT_BYTES:
             raise ValueError("it is larger than the limit of 1 MiB")
-        text = unicodedata.normalize("NFC", decoded(path.read_bytes()))
+        text = unicodedata.normalize("NFC", rule_file.without_block(decoded(path.read_bytes())))
         if 10 * text.count("\0") > len(text):
             raise ValueError("it is not text; if it is UTF-16, save it as UTF-8")
         if _CHAT_HISTORY.match(text):

@@ -1,0 +1,1 @@
+"""The rules that a person keeps repeating to their agents."""
