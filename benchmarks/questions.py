@@ -12,11 +12,12 @@ from django.utils import timezone
 
 from benchmarks import data, embedded
 from brain.notes.operations.saves import save_contexts
-from brain.recall.prompts import LONGEST_PROMPT, asks_something
+from brain.recall.prompts import LONGEST_PROMPT
 from contexts.models import Context
-from contexts.search import Question
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
+from wakeiq.language import reader
+from wakeiq.language.reader import Kind, Speaker
 
 _EVERY_NTH_PROMPT = 3
 _WORDINGS = ("question", "task", "abroad")
@@ -112,7 +113,7 @@ def _in_the_wrong_place(asked: list[Asked]) -> Iterator[Asked]:
     of_notes = sorted({one.project for one in asked if one.data_set in ("notes", "prompts")})
     typed = Context.objects.turns().filter(author_type="human").order_by("id").values_list("content", flat=True)
     for text, project in zip(typed[::_EVERY_NTH_PROMPT], cycle(of_notes)):
-        if asks_something(Question.of_words(text)):
+        if not reader.read(text, Speaker.PERSON).says(Kind.ROUTINE):
             yield Asked("prompts-elsewhere", project, text, text[:LONGEST_PROMPT])
 
 

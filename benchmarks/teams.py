@@ -23,6 +23,7 @@ class Said:
     text: str
     cue: str = ""
     is_first: bool = False
+    is_error: bool = False  # it is what a failed call printed
 
 
 def archives(data: Path) -> dict[str, Path]:
@@ -63,6 +64,8 @@ def _said_in(team: str, rows: list[Row]) -> Iterator[Said]:
         for block in content if isinstance(content, list) else []:
             if (output := _text_of(block.get("content"))).startswith(_REFUSED):
                 cue, text = "rejection", output.partition(_THEIR_WORDS)[2].strip()
+            elif block.get("is_error") and not text:
+                yield Said(*place, by_person=False, text=output, is_error=True)
         if text.startswith(_INTERRUPTED):
             cue = cue or "interruption"
         if text and not text.startswith(_NOT_TYPED):

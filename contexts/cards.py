@@ -29,6 +29,7 @@ class Quote(NamedTuple):
     start: int
     end: int
     text: str
+    fit: float = 0  # from 0 to 1: how well it covers the question, word by word
 
 
 class Card(Record):

@@ -1,6 +1,7 @@
 """The briefing: what an agent should know before a task. It has only what bears on the work, and is never padded."""
 
 import re
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db.models import Exists, OuterRef
@@ -15,6 +16,7 @@ from brain.prediction import predictor
 from brain.recall import at_files, items, left_off, matches, noise, open_items, prompts, reasons, standing_notes
 from brain.recall.left_off import LeftOff
 from brain.recall.matches import Matches
+from brain.recall.offers import Prompt
 from brain.recall.open_items import OpenItem
 from brain.tasks import entries as task_entries
 from brain.tasks.entries import TaskEntry
@@ -45,6 +47,19 @@ _LATEST_NOTES = 4
 _FIRST_FLAGGED = 2
 _LATELY = timedelta(days=30)
 _JUST_BEFORE = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class _Bar:
+    """What a note must reach: a clarity, a score within a margin of the best, and a place among the first."""
+
+    clarity: float
+    margin: float
+    most: int
+
+
+_FOR_A_TASK = _Bar(clarity=-1.5, margin=3, most=6)
+_FOR_A_BRANCH = _Bar(clarity=0, margin=1.5, most=3)
 
 
 class PrimeContext(InProject):
@@ -104,7 +119,9 @@ def gather(caller: Caller, project: Project, args: PrimeContext) -> Brief:
     found, with_turns = Matches(), Filters(caller.member_id, with_turns=True, but_session=args.session)
     if question.terms and not goes_on:  # a branch's name is too little to pick turns by
         found = matches.find([project], question, with_turns if args.task else filters, args.limit)
-    relevant = _matching(found, question, client, brief.left_off, prompts.ASKED_FOR if args.task else prompts.UNASKED)
+    relevant = _clear_notes(found, client, _FOR_A_TASK if args.task else _FOR_A_BRANCH)
+    relevant += _helpful_turns(project, found, question, client, brief.left_off)
+    relevant.sort(key=lambda card: -(card.score or 0))
     if args.task and not relevant:
         relevant = _nearest(found, client)
     relevant += at_files.notes_about(project, args.files, filters)[:_MOST_AT_FILES]
@@ -182,11 +199,20 @@ def _add_flagged(brief: Brief, caller: Caller, project: Project) -> None:
         brief.to_review = cards.of(own.order_by(is_origin.desc(), "timestamp", "id")[:_MOST_FLAGGED])
 
 
-def _matching(found: Matches, question: Question, client: str, left: LeftOff | None, bar: prompts.Bar) -> list[Card]:
-    clear = prompts.clear_cards(found, question, client, bar)
+def _clear_notes(found: Matches, client: str, bar: _Bar) -> list[Card]:
+    notes = noise.without_noise([card for card in found.cards if not card.is_turn], client)
+    clear = [card for card in notes if found.clarity(card) >= bar.clarity]
+    return [card for card in clear if (card.score or 0) >= (clear[0].score or 0) - bar.margin][: bar.most]
+
+
+def _helpful_turns(
+    project: Project, found: Matches, question: Question, client: str, left: LeftOff | None
+) -> list[Card]:
+    """Those that the prompt hook would give for the task."""
     told = {said.pk for said in left.turns} if left else set()
-    turns = [card for card in clear if card.is_turn and found.clarity(card) >= 0 and card.pk not in told]
-    return [card for card in clear if not card.is_turn or card in turns[:_MOST_TURNS]]
+    turns = noise.without_noise([card for card in found.cards if card.is_turn and card.pk not in told], client)
+    search.quote(project, turns, found.hits, question)
+    return prompts.likely_to_help(Prompt.of(question), Matches(turns, found.hits))[:_MOST_TURNS]
 
 
 def _nearest(found: Matches, client: str) -> list[Card]:

@@ -48,6 +48,10 @@ def _says_nothing(card: Card) -> bool:
     """Such as the commit "WIP", the prompt "yes, do that", or an agent's "Let me look."."""
     if card.pinned:
         return False
+    if card.rewound or (card.is_turn and not card.author_type):  # taken back, or a script's prompt
+        return True
+    if card.asked and reader.read(card.asked, Speaker.PERSON).says(Kind.ROUTINE):  # only that prompt matched
+        return True
     if card.is_agents_turn:
         return substance.only_announces(card.short_content or "")
     if card.is_turn:

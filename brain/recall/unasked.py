@@ -19,17 +19,16 @@ from brain.recall import (
 )
 from brain.recall.brief import bullet_line
 from brain.recall.matches import Matches
+from brain.recall.offers import Prompt
 from contexts import backlog, cards
 from contexts.cards import Card
 from contexts.search import Filters, Question
 from playbooks.operations.contents import entries
 from wakeiq.accounts.access import Caller
 from wakeiq.api.replies import Block, Blocks, Layout, joined
-from wakeiq.language import reader
 from wakeiq.language.reader import Kind
 from wakeiq.models import Project
 
-_PROMPT_CHARS = 2000
 _FILE_CHARS = 1200
 _MOST_AT_FILES = 3
 _MOST_OF_A_PERIOD = 3
@@ -60,10 +59,11 @@ class Message:
 
 def on_prompt(listener: Listener, project: Project, prompt: str, *, is_error: bool = False) -> Message:
     caller, now = listener.caller, timezone.now().astimezone(listener.caller.zone)
-    layout = Layout(caller.zone, _PROMPT_CHARS)
+    layout = Layout(caller.zone, prompts.MOST_CHARS)
     prompt = prompt[: prompts.LONGEST_PROMPT]
     question = Question.read(prompt, now) if backlog.embeds_turns() else Question.of_words(prompt)
-    asks_about_a_time = question.is_only_about_time and not reader.read_prompt(prompt).says(Kind.ROUTINE)
+    read = Prompt.of(question, is_error=is_error)
+    asks_about_a_time = question.is_only_about_time and not read.reading.says(Kind.ROUTINE)
     asks_about_a_time |= not is_error and periods.asks_for_overview(question, now)
     if asks_about_a_time and (message := _period(listener, project, question, layout)):
         return message
@@ -71,7 +71,7 @@ def on_prompt(listener: Listener, project: Project, prompt: str, *, is_error: bo
         return message
     if not is_error and left_off.asks_to_go_on(prompt) and (message := _where_it_was_left(listener, project, layout)):
         return message
-    found = prompts.recall(project, question, listener.filters, listener.client, listener.given)
+    found = prompts.recall(project, read, listener.filters, listener.client, listener.given)
     if found.why_silent:
         return Message(why_silent=found.why_silent, matches=found.matches)
     opening = f"Recalled from WakeIQ (`{project.name}`) for this {'error' if is_error else 'prompt'}."

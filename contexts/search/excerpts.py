@@ -52,9 +52,9 @@ def quote(project: Project, cards: Sequence[Card], hits: Mapping[int, Hit], ques
     texts = {context_id: terms.text_of(row) for context_id, row in rows.items()}
     runs, features = measure(project, texts, hits, question)
     worth = np.array([features[name] for name in weights.QUOTES]).T @ list(weights.QUOTES.values())
-    for run, value in zip(runs, worth.tolist(), strict=True):
+    for run, value, fit in zip(runs, worth.tolist(), features["word_by_word"].tolist(), strict=True):
         card = unquoted[run.context_id]
-        card.quotes = [*card.quotes, _quoted(run, value, card)]
+        card.quotes = [*card.quotes, _quoted(run, value, card)._replace(fit=fit)]
     for context_id in texts:
         unquoted[context_id].passage = joined(_around_the_best(unquoted[context_id].quotes))
 

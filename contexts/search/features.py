@@ -72,6 +72,7 @@ def measure(index: ProjectIndex, question: Question, shortlist: Shortlist) -> Ca
         "opens": (turns.in_dialogue & (slots.before[listed] == NO_SLOT)).astype(np.float32),
         "asks": (asks & turns.in_dialogue).astype(np.float32),
         "announces": index.postings.has_mark(terms.ANNOUNCES, slots.first_passage[listed]),
+        "embedded": slots.embedded[listed],
         "source": shortlist.named,
         # People tell of things days later, but a note is written at the time.
         "date": np.where(turns.in_dialogue, shortlist.dated, shortlist.dated >= 1),

@@ -25,9 +25,15 @@ def states_something(text: str, speaker: Speaker) -> bool:
     return any(map(_may_be_a_finding, readings(text, speaker)))
 
 
-def _may_be_a_finding(reading: Reading) -> bool:
+def knowledge(reading: Reading) -> float:
+    """The chance that a sentence states something. A person's question or order states nothing."""
     kinds = _WHAT_A_PERSON_STATES if reading.speaker == Speaker.PERSON else (Kind.FINDING,)
-    return max(map(reading.chance, kinds)) >= max(_LIKELY_ENOUGH, reading.chance(Kind.SUBJECT))
+    chance = max(map(reading.chance, kinds))
+    return chance if chance >= reading.chance(Kind.SUBJECT) else 0.0
+
+
+def _may_be_a_finding(reading: Reading) -> bool:
+    return knowledge(reading) >= _LIKELY_ENOUGH
 
 
 def only_announces(message: str) -> bool:
