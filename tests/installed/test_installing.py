@@ -127,6 +127,8 @@ def test_the_product_runs_from_its_wheel(uv, source, install, repository, tmp_pa
     assert "wakeiq-client" not in uv("pip", "list", "--python", environment)
     wakeiq = install(first_run=True)
     wakeiq.program = str(environment / "bin/wakeiq")
+    past_session(wakeiq, repository)
+    assert "1 session to `shop`" in wakeiq.run("import", "--sessions")
     wakeiq.start()
     wakeiq.run("connect", "claude-code")
     wakeiq.run("save", DECISION, cwd=repository)
@@ -139,3 +141,10 @@ def test_the_product_runs_from_its_wheel(uv, source, install, repository, tmp_pa
     assert "shop" in overview
     with browser.open(f"http://127.0.0.1:{wakeiq.port}/static/app.css") as styles:
         assert styles.status == 200
+
+
+@pytest.mark.parametrize("system", ["unknown-linux-gnu", "apple-darwin", "pc-windows-msvc"])
+@pytest.mark.parametrize("processor", ["x86_64", "aarch64"])
+def test_every_dependency_has_a_wheel(uv, source, processor, system):
+    target = ("--python-version", "3.13", "--python-platform", f"{processor}-{system}", "--only-binary", ":all:")
+    assert "onnxruntime==" in uv("pip", "compile", source / "pyproject.toml", *target)
