@@ -126,6 +126,7 @@ def whole_session(machine: Machine) -> None:
             count("file" if call[0].isupper() else "command", machine.fire(transcript, "PostToolUse", **tool))
         count("stop", machine.answer(transcript, f"Step {number}: {area} now wait longer between their retries."))
         time.sleep(0.5)
+    count("end", machine.fire(transcript, "SessionEnd", reason="other"))
     everything = [timing for own in timings.values() for timing in own]
     awaited = [timing for timing in everything if timing.is_awaited]
     added = [json.loads(one.printed)["hookSpecificOutput"]["additionalContext"] for one in everything if one.printed]

@@ -4,12 +4,13 @@ It never blocks the agent: whatever happens, it exits with 0 within a second, or
 `wakeiq status` shows what went wrong.
 """
 
+import gc
 import os
 
 from wakeiq_client.deadline import Deadline
 
 # The events that take no reply. Their work goes on in the background, so the hook ends before it has loaded anything.
-UNANSWERED_EVENTS = (b"Stop", b"SubagentStop", b"AfterAgent", b"afterAgentResponse")
+UNANSWERED_EVENTS = (b"Stop", b"SubagentStop", b"SessionEnd", b"AfterAgent", b"afterAgentResponse")
 _BACKGROUND_SECONDS = 600
 
 
@@ -34,6 +35,8 @@ def _run(options: dict[str, str]) -> None:
             _hand_over(options | {"--run": "apart"}, sent)
             return
         deadline.extend_to(_BACKGROUND_SECONDS)
+    else:
+        gc.disable()  # it ends before garbage matters
     from wakeiq_client.hook_run import HookRun
 
     HookRun(options.get("--client"), options.get("--data-dir"), deadline, options.get("--from")).answer(sent)

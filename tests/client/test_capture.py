@@ -63,6 +63,12 @@ def test_an_answer_that_is_not_written_down_yet_is_taken_from_its_event(hooks, t
     eventually(lambda: kept(agent) == [PROMPT, ANSWER])
 
 
+def test_the_end_of_a_session_keeps_an_exchange_whose_hook_was_cut_short(hooks, transcript, agent):
+    ask(hooks, transcript)
+    assert hooks.fire("SessionEnd", transcript_path=str(transcript.path), reason="other") == ""
+    eventually(lambda: kept(agent) == [PROMPT, ANSWER])
+
+
 def test_a_killed_sessions_last_exchange_is_kept_when_the_next_begins(hooks, transcript, agent):
     ask(hooks, transcript)
     begin_another_session(hooks)

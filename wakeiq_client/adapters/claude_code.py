@@ -42,6 +42,7 @@ class ClaudeCode(Adapter):
         "PostToolUseFailure": TOOL,
         "Stop": STOP,
         "SubagentStop": STOP,
+        "SessionEnd": STOP,  # when it leaves, it may cut the last Stop's hook short
         "PostCompact": COMPACTION,
     }
     shell_tools = ("Bash", "PowerShell")
@@ -63,10 +64,12 @@ class ClaudeCode(Adapter):
         return {"command": words[0], "args": words[1:]} if on_windows else super().hook_command(words, on_windows=False)
 
     def hook_entries(self, command: dict, event_name: str) -> list[dict]:
-        """After an edit, or a command that went well, it need not wait. What the hook adds comes a step later."""
+        """It need not wait after an answer, an edit or a command that went well. What is added comes a step later."""
+        handler = self.hook_handler(command)
+        if event_name == "Stop":
+            return [{"hooks": [handler | {"async": True}]}]
         if event_name != "PostToolUse":
             return super().hook_entries(command, event_name)
-        handler = self.hook_handler(command)
         return [
             {"matcher": "|".join(self.reading_tools), "hooks": [handler]},
             {"matcher": "|".join(self.shell_tools + self.editing_tools), "hooks": [handler | {"async": True}]},
