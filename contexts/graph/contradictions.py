@@ -1,6 +1,7 @@
 """Which disagreements between two contexts' sentences are worth a person's time. It goes by their words alone."""
 
 import re
+from pathlib import PurePath
 
 from contexts.models import Context, Origin
 from wakeiq.language import claims, disagreement
@@ -13,6 +14,8 @@ _TELLING_ALONE = 5
 _LONGEST_NOTE = 300  # characters
 # What is left of a rule file's path without this is the folder that it governs.
 _OWN_PART_OF_A_PATH = re.compile(r"(?:^|/)(?:\.(?:claude|clinerules|cursor|github|windsurf)/.*|[^/]*)$")
+# The names of rule files, up to their first dot. Any other, such as `testing.mdc`, is a topic.
+_ON_EVERY_TOPIC = {"agents", "claude", "gemini", "copilot-instructions", ""}
 
 
 def between(earlier: Context, later: Context) -> Disagreement | None:
@@ -31,10 +34,13 @@ def is_a_document(context: Context) -> bool:
 
 
 def _govern_the_same(earlier: Context, later: Context) -> bool:
-    """The sections of one file are written to go together, and each folder may have rules of its own."""
+    """The sections of one file are written to go together. Each folder and each topic may have rules of its own."""
     paths = {earlier.files[0], later.files[0]}
+    if len(paths) == 1 or Origin.DOCUMENT in (earlier.origin, later.origin):
+        return len(paths) > 1
     folders = {_OWN_PART_OF_A_PATH.sub("", path) for path in paths}
-    return len(paths) > 1 and (len(folders) == 1 or Origin.DOCUMENT in (earlier.origin, later.origin))
+    topics = {PurePath(path).name.partition(".")[0].casefold() for path in paths} - _ON_EVERY_TOPIC
+    return len(folders) == 1 and len(topics) <= 1
 
 
 def _tells_between_notes(found: Disagreement, earlier: Context, later: Context) -> bool:
