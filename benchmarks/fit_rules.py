@@ -214,10 +214,10 @@ def main() -> None:
         for way, given in (("with vectors", vectors), ("by words alone", {})):
             found[way] |= {(team, rule) for rule in found_in(own, given, its_rules)}
     write_weights(examples, vectors, model.name)
-    for way, own in found.items():
-        hits = [((one["team"], one["rule"]) in own, one["sessions"] > 1) for one in rules]
+    for way, named in found.items():
+        hits = [((one["team"], one["rule"]) in named, one["sessions"] > 1) for one in rules]
         again = [hit for hit, is_repeated in hits if is_repeated]
-        print(f"Each team left out, {way}: {len(own) / len(rules):.2f} of {len(rules)} rules,", end=" ")
+        print(f"Each team left out, {way}: {len(named) / len(rules):.2f} of {len(rules)} rules,", end=" ")
         print(f"{np.mean(again):.2f} of the {len(again)} that were said again")
 
 

@@ -77,7 +77,7 @@ def _as_it_grew(caller: Caller, team: str, archive: Path, said: list[Said]) -> I
     by_session = defaultdict(list)
     for one in sorted(said, key=lambda one: one.at):
         by_session[one.session].append(one)
-    sessions, seen = list(by_session), set()
+    sessions, seen = list(by_session), set[str]()
     step = -(-len(sessions) // _STEPS)
     with tempfile.TemporaryDirectory() as unpacked, tarfile.open(archive) as packed:
         packed.extractall(unpacked, filter="data")
@@ -114,9 +114,9 @@ def _strangers(said: list[Said], project: str, count: int = _STRANGERS) -> list[
 
 def _of_notes(caller: Caller, folder: Path, said: list[Said]) -> Iterator[tuple[str, list[Asked]]]:
     """Projects of saved notes, large and small, and young ones that hold a few turns."""
-    for project, pairs in questions.updates(caller, folder):
-        answers = [tuple(questions.plain(pair[side]) for side in ("old", "new")) for pair in pairs]
-        asked = [Asked("note", project, pair["question"], own) for pair, own in zip(pairs, answers, strict=True)]
+    for project, updates in questions.updates(caller, folder):
+        answers = [tuple(questions.plain(pair[side]) for side in ("old", "new")) for pair in updates]
+        asked = [Asked("note", project, pair["question"], own) for pair, own in zip(updates, answers, strict=True)]
         yield project, asked + _strangers(said, project, _STRANGERS // 4)
 
     written = json.loads((LABELLED / "prompts_tuning.json").read_text(encoding="utf-8"))
