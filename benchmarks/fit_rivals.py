@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks import embedded, weight_files
 
-_NEEDLESS = 1.2  # rivals on another subject that the best note may get, on average
+_NEEDLESS = 0.8  # rivals on another subject that the best note may get, on average
 _NEEDLESS_FOR_OTHERS = 0.15
 
 

@@ -18,7 +18,8 @@ WEIGHTS_FILE = Path(__file__).with_name("rivals.json")  # written by benchmarks/
 MOST = 3
 _POOL = 100
 # Among a few notes none has a near one, and that makes no stranger a likelier correction.
-_USUAL_NEAREST = 0.3
+# So a note's nearest counts as no less than this, by the number of notes.
+_LEAST_NEAREST = ((0, 40), (0.42, 0.3))
 _UNRELATED, _RESTATED = 0.2, 0.75  # cosines
 
 
@@ -64,7 +65,7 @@ def measure(
     among_themselves = vectors @ vectors.T
     # A correction that is said again later must not count against itself.
     among_themselves[(at[:, None] <= at) & (among_themselves > _RESTATED)] = 0
-    measured = {}
+    least_nearest, measured = np.interp(len(pool), *_LEAST_NEAREST), {}
     for note_id, vector, own_time in zip(note_ids, own_vectors, own_times, strict=True):
         to_the_note = vectors @ vector
         wanted = (at > own_time) & (to_the_note >= _UNRELATED)
@@ -73,7 +74,7 @@ def measure(
             "to_the_question": vectors @ subject.vector,
             "words": words[pool],
             # One that is close to some other note is more likely about that.
-            "to_another": among_themselves.max(axis=1, where=ids != note_id, initial=_USUAL_NEAREST),
+            "to_another": among_themselves.max(axis=1, where=ids != note_id, initial=least_nearest),
             "bias": np.ones(len(pool)),
         }
         measured[note_id] = Measured(ids[wanted], {name: values[wanted] for name, values in features.items()})
