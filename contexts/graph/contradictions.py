@@ -13,7 +13,7 @@ _TELLING = 3
 _TELLING_ALONE = 5
 _LONGEST_NOTE = 300  # characters
 # What is left of a rule file's path without this is the folder that it governs.
-_OWN_PART_OF_A_PATH = re.compile(r"(?:^|/)(?:\.(?:claude|clinerules|cursor|github|windsurf)/.*|[^/]*)$")
+_OWN_PART_OF_A_PATH = re.compile(r"(?:^|/)(?:\.(?:claude|clinerules|cursor|github|windsurf)/.*|[^/]*+$)", re.DOTALL)
 # The names of rule files, up to their first dot. Any other, such as `testing.mdc`, is a topic.
 _ON_EVERY_TOPIC = {"agents", "claude", "gemini", "copilot-instructions", ""}
 

@@ -26,7 +26,7 @@ from wakeiq.text.terms import STOP_WORDS, term_ids
 _SAYS_NOTHING = 5.0  # taken from the worth of a run that only announces the next step
 _SHORTEST_RUN, _LONGEST_RUN = 100, 400
 # A heading, or a line that ends in a colon.
-_LEAD_IN = re.compile(r"\s*(?:#{1,6} .*|.*:\**|\*\*[^*]+\*\*|```\w*)")
+_LEAD_IN = re.compile(r"\s*+(?:#{1,6} .*|.*:\**|\*\*[^*]+\*\*|```\w*)")
 _WORD = re.compile(r"[^\W_]+")
 _GIVES_A_REASON = re.compile(r"\b(?:because|since|so|reason|cause[sd]?|due to)\b")
 

@@ -15,7 +15,7 @@ _STOP_OR_LINE_END = r"""
     )
 """
 _END = re.compile(_STOP_OR_LINE_END % "", re.VERBOSE)
-_END_IN_WRAPPED_TEXT = re.compile(_STOP_OR_LINE_END % r"(?=\s*\n|\ *[-*\#]+\ |\ *\d+\.\ )", re.VERBOSE)
+_END_IN_WRAPPED_TEXT = re.compile(_STOP_OR_LINE_END % r"(?=[^\S\n]*+\n|\ *[-*\#]+\ |\ *\d+\.\ )", re.VERBOSE)
 _NUMBER_OF_AN_ITEM = re.compile(r"(?:^[\s#*]*\d{1,2}|:\s+1)\.\**$")
 _LONGEST_NUMBER = 12  # characters, with the marks around it
 

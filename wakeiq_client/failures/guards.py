@@ -25,7 +25,7 @@ _COMMAND = r"""(?x)
 """
 _IN_WORDS = r"""(?xi)
     sandbox | \bbypass | \bcircumvent | \bforc(?:e|ing|ibly)\b | \b(?:get|got|go|went|work\w*)\ ?a?round\b
-  | \b(?:skip|disabl|suppress|silenc|turn\w*\ off)\w*\b.*\b(?:hook|check|lint|guard|verif|rule|warning)
+  | \b(?:skip|disabl|suppress|silenc|turn\w*\ off)\w*+.{0,200}\b(?:hook|check|lint|guard|verif|rule|warning)
   | nolint | noqa | eslint-disable | ts-ignore | \bas\ root\b
 """
 # As opposed to naming what failed, as "rm: cannot remove" and "unknown flag: --force" do.
