@@ -24,7 +24,7 @@ BOUNDS = ("alert_above", "alert_below")
 
 
 class OfObservation(Arguments):
-    observation_id: RowId
+    observation_id: RowId = Field(description="From get_entity_history")
 
 
 def _locked_observation(caller: Caller, observation_id: int) -> tuple[Observation, Project]:
@@ -60,7 +60,7 @@ def _corrected_text(result: Corrected, layout: Layout) -> list[str]:
 
 @operation("POST /observations/{observation_id}/correct", effect="destroys", toolset="timeline", text=_corrected_text)
 def correct_observation(caller: Caller, args: Correct) -> Corrected:
-    """Put the right value in place of a wrong one. get_entity_history gives its id."""
+    """Put the right value in place of a wrong one."""
     with db.writing():
         observation, project = _locked_observation(caller, args.observation_id)
         if args.project and projects.find(caller, args.project).id != project.id:
