@@ -11,6 +11,7 @@ from brain.hooks.operations import recall_at_files, recall_in_session, start_ses
 from brain.lessons import votes
 from brain.notes.operations.saves import save_context
 from brain.prediction import usage
+from brain.sessions.models import Fate
 from brain.sessions.operations import capture_session
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
@@ -30,6 +31,7 @@ class Conversation:
     traces: dict[str, Any] = field(default_factory=dict)
     note: str = ""  # what the agent saved at the end
     commands: tuple[tuple[str, str, int], ...] = ()  # each with its output and exit status
+    fate: str = ""  # what git would say of its work
 
 
 _RIGHT_TARGET = ("make test-unit", "412 passed", 0)
@@ -37,6 +39,34 @@ _WRONG_TARGET = ("make unit", "make: *** No rule to make target 'unit'.  Stop.",
 
 
 _CONVERSATIONS = [
+    Conversation(
+        120,
+        "claude-code",
+        "cart-cache",
+        [
+            (
+                "Cache each cart's total in Redis, so that the checkout page loads faster.",
+                "Cart totals are now cached in Redis for ten minutes, and the checkout page loads in 140 ms.",
+            ),
+            ("Never put Co-Authored-By lines in commit messages.", "I amended the commit, and the line is gone."),
+        ],
+        {"files_changed": ["cart/store.py"], "commits": [{"hash": "c41d7e2", "subject": "Cache cart totals"}]},
+        fate=Fate.NOT_MERGED,
+    ),
+    Conversation(
+        96,
+        "codex",
+        "main",
+        [
+            (
+                "A customer was shown an old cart total after a coupon expired. Drop the cache of cart totals.",
+                "I removed the Redis cache of cart totals, because a coupon can expire while a total is cached. "
+                "An index on the cart's items now loads the checkout page in 150 ms.",
+            ),
+            ("Never put Co-Authored-By lines in commit messages.", "I took the line out of the commit."),
+        ],
+        {"files_changed": ["cart/store.py"], "commits": [{"hash": "0be55a8", "subject": "Index cart items"}]},
+    ),
     Conversation(
         70,
         "gemini",
@@ -73,6 +103,7 @@ _CONVERSATIONS = [
         },
         note="The checkout test was flaky because two workers shared one cart id.",
         commands=(_WRONG_TARGET, _RIGHT_TARGET),
+        fate=Fate.MERGED,
     ),
     Conversation(
         26,
@@ -171,11 +202,24 @@ def _converse(agent: Caller, label: str, conversation: Conversation, at: datetim
     tried = attempts.Attempts(since=0)
     for command in conversation.commands:
         tried.ran(*command, (at - _READING_TAKES).isoformat())
-    capture_session(agent, turns=turns, **here, **conversation.traces, **tried.arguments())
+    done = conversation.traces | _work(conversation, turns) | tried.arguments()
+    capture_session(agent, turns=turns, **here, **done)
+    if conversation.fate:
+        with db.writing():
+            projects.find(agent, PROJECT).sessions.filter(label=label).update(fate=conversation.fate, fate_at=at)
     if conversation.note:
         about = {"action_type": "research", "author_type": "ai-agent", "tags": ["tests", "checkout"]}
         save_context(agent, project=PROJECT, session=label, content=conversation.note, timestamp=at, **about)
     _move_back(agent, label, at)
+
+
+def _work(conversation: Conversation, turns: list[dict[str, Any]]) -> dict[str, Any]:
+    """It edits its files once it is asked, and runs the tests before its last answer."""
+    failed = len(conversation.traces.get("failing_tests", ()))
+    return {
+        "edits": [{"path": path, "at": turns[0]["at"]} for path in conversation.traces["files_changed"]],
+        "test_runs": [{"at": turns[-1]["at"], "passed": 412 - failed, "failed": failed, "is_clean": not failed}],
+    }
 
 
 def _move_back(agent: Caller, label: str, to: datetime) -> None:

@@ -12,21 +12,21 @@ from contexts.models import Context
 from tests.conftest import Team
 
 CAPS = {
-    "/": 57,
+    "/": 62,
     "/review": 28,
     "/sessions": 10,
-    "/sessions?q=refunds": 19,
-    "/sessions/{session}": 30,
+    "/sessions?q=refunds": 21,
+    "/sessions/{session}": 31,
     "/sessions?view=digest": 14,
     "/tasks": 20,
-    "/recall?occasion=start&text=partial-refunds": 59,
+    "/recall?occasion=start&text=partial-refunds": 64,
     "/recall?occasion=search&text=checkout": 24,
     "/contexts": 14,
     "/contexts?q=checkout": 18,
     "/contexts?everywhere=on": 15,
     "/contexts/{context}": 48,
-    "/contexts/{context}?link=node": 54,
-    "/recall?text=checkout": 20,
+    "/contexts/{context}?link=node": 55,
+    "/recall?text=checkout": 23,
     "/cognitive": 73,
     "/world-model": 40,
     "/world-model?entity=node": 29,
@@ -63,7 +63,7 @@ def busy_team(port):
 @pytest.mark.parametrize(("path", "cap"), CAPS.items())
 def test_a_page_stays_within_its_queries(busy_team, path, cap):
     person, flagged = busy_team.signed_in(), Context.objects.within(busy_team.caller).needing_review().earliest("id")
-    session = Session.objects.within(busy_team.caller).filter(label__startswith="sample-2-")[0]
+    session = Session.objects.within(busy_team.caller).filter(label__startswith="sample-4-")[0]
     path = path.format(project=quote(demo.PROJECT), context=flagged.uid, session=session.label)
     person.get(path)  # loads the indexes
     with CaptureQueriesContext(connection) as queries:

@@ -44,7 +44,7 @@ def test_every_page_of_the_demo_is_accessible_and_fits_a_phone(page, team, agent
     decision = agent.search("Stay on Vite 5", project=demo.PROJECT)[0]
     details = [
         f"/contexts/{decision}?link=node",
-        f"/sessions/{Session.objects.within(team.caller).filter(label__startswith='sample-2-')[0].label}",
+        f"/sessions/{Session.objects.within(team.caller).filter(label__startswith='sample-4-')[0].label}",
         "/sessions?q=refunds",
         "/recall?text=Why+do+we+stay+on+Vite+5",
         "/recall?occasion=start",

@@ -9,6 +9,7 @@ import pytest
 from django.apps import apps
 
 from brain import demo
+from brain.models import Proposal
 from brain.sessions import sharing
 from brain.tasks import lifecycle as tasks
 from brain.transfer import exports, imports
@@ -56,6 +57,7 @@ def full(team, agent):
     LaterNote.objects.update_or_create({"likeness": 0.5, "verdict": Verdict.UNRELATED}, earlier=earlier, later=later)
     agent.create_task(objective="Move the carts", source_context_id=agent.save("Carts outgrew Redis"))
     capture(agent, "Never use tabs in this repository", "Understood: the formatter now writes spaces.")
+    Proposal.objects.create(turn=Context.objects.turns().latest("id"), kind="lesson", text="The formatter sets indents")
     sharing.share(projects.find(team.caller, "store"), team.member.id, shared=True)
     lesson = agent.rest("GET", "/lessons", **sample)["lessons"][0]
     agent.rest("POST", f"/lessons/{lesson['id']}", verb="keep", text="The target is test-unit", **sample)
