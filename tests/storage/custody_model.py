@@ -132,7 +132,9 @@ class Sequence:
         """Each turn states a rule. A member is shown their own, with all of their turns and nobody else's."""
         kept = set(Remark.objects.filter(project__workspace_id=self.owner.workspace_id).values_list("text", flat=True))
         assert not kept & self.erased, f"remarks erased, and back: {kept & self.erased}"
-        hearing.catch_up()
+        for project in self.projects():
+            while hearing.take_a_turn(project):
+                pass
         for name, caller in self.callers.items():
             own = self.texts(self.contexts().filter(project__deleted=False, member=caller.member_id).turns())
             found = [rule for project in caller.projects() for rule in finding.find(caller, project)]
