@@ -77,7 +77,7 @@ def test_the_examples_run(page, install):
     reader = Reader(install())
     steps = {"sh": reader.sh, "python": reader.python, "text output": reader.output}
     for kind, code in FENCE.findall((DOCS / page).read_text()):
-        if kind not in ("sh not-run", "python not-run", "ini"):
+        if kind not in ("sh not-run", "python not-run", "ini", "text"):
             steps[kind](code)
 
 
@@ -107,6 +107,7 @@ def test_links_resolve():
 
 
 REFERENCE = DOCS / "commands-and-settings.md"
+OF_MANY_COMMANDS = {"--help", "--user", "--project", "--text"}  # added by code that they share
 
 
 def command_sources():
@@ -154,7 +155,7 @@ def test_what_a_page_or_a_message_says_to_type_exists():
     sources, unknown = command_sources(), []
     for line in sorted(typed):
         source = sources.get(re.split(r"\W", line)[0])
-        if not source or set(re.findall(r"--[\w-]+", line)) - options_in(source) - {"--help", "--user"}:
+        if not source or set(re.findall(r"--[\w-]+", line)) - options_in(source) - OF_MANY_COMMANDS:
             unknown.append(line)
     assert unknown == []
 

@@ -31,7 +31,7 @@ def test_sharing_covers_past_and_future_sessions_of_one_project(agent, colleague
     share(agent)
     capture(agent, "Now the invoice", session="tuesday")
     assert [(one["project"], one["label"]) for one in sessions(colleague)] == [("shop", "tuesday"), ("shop", "monday")]
-    assert len(colleague.search("Timbuktu", project=None)) == 2
+    assert colleague.search("Timbuktu", project=None) == agent.search("Timbuktu") != []
 
 
 def test_sharing_can_be_taken_back(agent, colleague):

@@ -95,13 +95,13 @@ def test_a_chart_draws_nothing_from_before_its_range(team, agent):
     for hours, number in ((27, 40), (26, 12), (25, 0), (0, 0)):
         agent.observe("errors", number, observed_at=ago(hours=hours))
     now = datetime.now(UTC)
-    assert next(trace["y"] for trace in charts.chart(entity_of(team), now - timedelta(1), now, UTC).traces) == [0]
+    assert charts.chart(entity_of(team), now - timedelta(1), now, team.caller).traces[0]["y"] == [0]
 
 
 def test_a_chart_of_one_point_has_room_around_it(team, agent):
     agent.observe("rate", 0.002)
     now = datetime.now(UTC)
-    layout = charts.chart(entity_of(team), now - timedelta(30), now, UTC).layout
+    layout = charts.chart(entity_of(team), now - timedelta(30), now, team.caller).layout
     first, last = map(datetime.fromisoformat, layout["xaxis"]["range"])
     assert last - first == timedelta(hours=2)
     assert layout["yaxis"]["range"] == pytest.approx([0.0018, 0.0022])
