@@ -202,8 +202,7 @@ def _result(answer: Turn) -> Quote | None:
     """From the first statement that is nearly as telling as any, with those after it that tell something too."""
     said = statements.of(answer.text[:_REPORTS_OPENING])[:_OPENING_STATEMENTS]
     chances = [roles.of_statement(one)[Role.RESULT] for one in said]
-    is_an_answer = answer.is_report and any(map(_tells_something, said))
-    if not said or (max(chances) < _A_RESULT and not is_an_answer):
+    if not said or (max(chances) < _A_RESULT and not _is_an_answer(answer)):
         return None
     first = next(place for place, chance in enumerate(chances) if chance >= max(chances) / 4)
     texts = [said[first].text]
@@ -213,6 +212,10 @@ def _result(answer: Turn) -> Quote | None:
             break
         texts.append(statement.text)
     return Quote(answer, clip(statements.joined(texts).rstrip(":"), _ENDING_CHARS), max(chances))
+
+
+def _is_an_answer(turn: Turn) -> bool:
+    return turn.is_report and substance.states_something(turn.text, Speaker.AGENT)
 
 
 def _tells_something(statement: Statement) -> bool:

@@ -43,9 +43,10 @@ def test_the_sample_takes_no_step_for_the_user(team, person):
 
 def test_each_branch_shows_where_it_was_left(agent, person):
     capture(agent, "Add partial refunds", "Began.", session="a", branch="refunds", at=ago(hours=3))
-    capture(agent, "Speed up the checkout", "It takes 90 ms.", session="b", branch="speed", at=ago(days=200))
-    capture(agent, "Finish the partial refunds", "Gift cards are left.", session="c", branch="refunds")
-    assert forms.texts(person.get("/"), "#left .passage") == ["Gift cards are left.", "It takes 90 ms."]
+    faster, finished = "The checkout now takes 90 ms.", "Partial refunds are implemented, and all tests pass."
+    capture(agent, "Speed up the checkout", faster, session="b", branch="speed", at=ago(days=200))
+    capture(agent, "Finish the partial refunds", finished, session="c", branch="refunds")
+    assert forms.texts(person.get("/"), "#left .passage") == [finished, faster]
 
 
 def test_what_was_told_shows_what_was_then_used(agent, person):
