@@ -144,13 +144,16 @@ def _entries(caller: Caller, project: Project, lessons: list[Lesson], briefed: s
     ]
 
 
-def state_of(caller: Caller, project: str, lesson_id: str) -> seen.State:
-    lesson = _lesson(caller, projects.find(caller, project), lesson_id)
+class OfLesson(InProject):
+    lesson_id: Name
+
+
+def state_of(caller: Caller, args: OfLesson) -> seen.State:
+    lesson = _lesson(caller, projects.find(caller, args.project), args.lesson_id)
     return facts_seen(lesson.wording, lesson.verdict)
 
 
-class SettleLesson(InProject):
-    lesson_id: Name
+class SettleLesson(OfLesson):
     verb: Literal["keep", "reword", "dismiss", "undo"] = Field(
         description="undo takes back keeping or dismissing, and else a rewording."
     )

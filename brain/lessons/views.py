@@ -59,6 +59,6 @@ def _settle(request: PageRequest, verb: str) -> str:
 
 def _state(request: PageRequest) -> seen.State:
     try:
-        return operations.state_of(request.caller, request.POST.get("project", ""), request.POST.get("lesson_id", ""))
+        return operations.state_of(request.caller, operations.OfLesson.parse(posted(request, "project", "lesson_id")))
     except NotFound:
         return {}
