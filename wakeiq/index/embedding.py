@@ -74,8 +74,8 @@ class LocalModel:
     """
 
     def __init__(self, files: ModelFiles) -> None:
-        # A second thread cuts a query's time by a third, but spins, and a team's server has no core to spare.
-        self._encoder = files.encoder(threads=min(2, os.cpu_count() or 1) if db.IS_SQLITE else 1)
+        # A second thread saves up to a third of the time. But it spins, and with no core to spare it loses more.
+        self._encoder = files.encoder(threads=2 if db.IS_SQLITE and (os.cpu_count() or 1) > 2 else 1)
         self._pools_first_token = files.pools_first_token
         yardstick = json.loads(_YARDSTICK.read_text(encoding="utf-8"))
         encoded = list(map(self._encoder.encode, yardstick))
