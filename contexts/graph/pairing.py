@@ -15,6 +15,7 @@ from contexts.graph import conflicts
 from contexts.graph.weights import ENOUGH, GAP_COST, LIKENESS
 from contexts.models import CAUSAL, Context, LaterNote, Link, Origin, Version
 from contexts.search import Filters, Surroundings
+from wakeiq.index.columns import top
 from wakeiq.storage import hot_rows
 
 MOST = 3
@@ -114,11 +115,13 @@ def _contradicting(context: Context, surroundings: Surroundings, notes: Filters)
 
 
 def _standing_out(context: Context, surroundings: Surroundings, ids: list[int], turns: int) -> dict[int, float]:
-    if not (ids := _on_other_occasions(context, surroundings, ids)[:_COMPARED]):
+    if not (ids := _on_other_occasions(context, surroundings, ids)):
         return {}
     if surroundings.in_dialogue and context.origin != Origin.CAPTURED:  # a chat that was saved turn by turn
         turns = 2
     likeness = surroundings.likeness_parts(ids) @ LIKENESS
+    nearest = top(likeness, _COMPARED)  # the rough score that chose them often misses the very nearest
+    ids, likeness = [ids[place] for place in nearest], likeness[nearest]
     usual = np.sort(likeness)[:-MOST].sum() / (_COMPARED - MOST)
     adjusted = likeness - GAP_COST * (likeness.max() - likeness)
     enough = ENOUGH if turns or surroundings.project_size < _ENOUGH_TO_DOUBT else _DOUBTFUL
