@@ -61,12 +61,14 @@ def scores(projects: list[Notes], choice: Choice) -> tuple[np.ndarray, np.ndarra
 def best(projects: list[Notes]) -> tuple[Choice, float]:
     """With the likeness that is enough."""
     tried = {}
-    for terms, words, gap_cost in product((0.3, 0.6, 1.2), (0, 0.45, 0.9), (1, 2, 3)):
+    for terms, words, gap_cost in product((0.3, 0.6, 1.2), (0, 0.45, 0.9), (1, 1.5, 2, 3)):
         shares = np.array([1, terms, words]) / (1 + terms + words)
         choice = Choice(tuple((_LIKENESS_OF_COPIES * shares).round(2).tolist()), gap_cost)
         right, strays = scores(projects, choice)
         enough = float(np.quantile(strays, 1 - _STRAYS))
-        tried[choice, enough] = np.mean(right >= enough)
+        # At one bar alone, several choices tie or differ by a single pair.
+        nearby = np.quantile(strays, 1 - _STRAYS + np.linspace(-0.02, 0.02, 5))
+        tried[choice, enough] = np.mean(right[:, None] >= nearby)
     return max(tried, key=tried.__getitem__)
 
 
