@@ -17,6 +17,7 @@ MOST_TOLD = 5
 # Both are counted back from the project's latest session, not from today.
 FORGOTTEN_AFTER = timedelta(days=60)
 _HALF_LIFE = timedelta(days=30)
+_QUIET_SESSIONS = 20  # for each that met it. After so many without it, it is too rare for every briefing.
 # Only the latest sessions are read, so that a long history costs no more than a short one.
 SESSIONS_READ = 500
 _LEAST_SESSIONS = 2
@@ -37,19 +38,20 @@ def to_tell(lessons: list[Lesson]) -> list[Lesson]:
     return [lesson for lesson in lessons if lesson.holds][:MOST_TOLD]
 
 
-def recent_failures(caller: Caller, project: Project) -> tuple[list[Failure], datetime | None]:
-    """The latest first, and when the project's latest session ended."""
+def recent_failures(caller: Caller, project: Project) -> tuple[list[Failure], list[datetime]]:
+    """The latest first, and when each of the sessions that were read ended."""
     sessions = Session.objects.within(caller).filter(project=project).exclude(member=None).order_by("-ended_at", "-id")
     ends = dict(sessions.values_list("id", "ended_at")[:SESSIONS_READ])
-    return list(Failure.objects.filter(session__in=ends).order_by("-at", "-id")), max(ends.values(), default=None)
+    return list(Failure.objects.filter(session__in=ends).order_by("-at", "-id")), list(ends.values())
 
 
 def find(caller: Caller, project: Project) -> list[Lesson]:
     """The costliest first, with those that are no longer told."""
-    failures, now = recent_failures(caller, project)
+    failures, ends = recent_failures(caller, project)
     repeated = _repeated(grouped(failures, lambda one: one.signature))
-    if not repeated or not now:
+    if not repeated:
         return []
+    now = max(ends)
     failures = [one for one in failures if one.signature in repeated]
     advisable = {one.id for one in remedies.sound(caller, project, failures) if _lasts(one)}
     past = _past(caller, project, failures)
@@ -65,10 +67,15 @@ def find(caller: Caller, project: Project) -> list[Lesson]:
             lesson = _of_refusal(evidence) if evidence[0].kind == causes.Kind.REFUSAL else _of_error(evidence, fixed)
         else:
             continue
-        lesson.has_gone, lesson.is_old = has_gone, lesson.last_met < now - FORGOTTEN_AFTER
+        lesson.has_gone, lesson.is_old = has_gone, _is_old(lesson, ends)
         lesson.cost *= _cost(lesson.failures, now)
         lessons.append(lesson)
     return with_choices(caller, project, sorted(lessons, key=lambda lesson: -lesson.cost))
+
+
+def _is_old(lesson: Lesson, ends: list[datetime]) -> bool:
+    since = sum(end > lesson.last_met for end in ends)
+    return lesson.last_met < max(ends) - FORGOTTEN_AFTER or since > _QUIET_SESSIONS * count_sessions(lesson.failures)
 
 
 def grouped(failures: list[Failure], key: Callable[[Failure], str]) -> Groups:

@@ -70,6 +70,14 @@ def test_age_is_counted_from_the_projects_latest_work(agent):
     assert lessons(agent)[0]["state"] == "not_met_lately"
 
 
+def test_a_rare_pitfall_goes_after_many_sessions_without_it(agent):
+    repeat(agent, *WRONG_SCRIPT, days_ago=1)
+    repeat(agent, passed("make"), sessions=[f"page {number}" for number in range(35)])
+    assert TOLD in briefing(agent)
+    repeat(agent, passed("make"), sessions=[f"form {number}" for number in range(6)])
+    assert "npm run" not in briefing(agent)
+
+
 def test_five_are_told_and_the_costliest_comes_first(agent):
     names = ["alpha", "bravo", "charlie", "delta", "echo", "foxtrot"]
     repeat(agent, *(failed(name, f"{name}: command not found") for name in names))
