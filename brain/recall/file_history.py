@@ -29,12 +29,12 @@ _MOST_LINES = 3
 _LINES_IN_A_SESSION = 6
 _MARK = "file:"  # among the ids that a session has been given, to count those lines by
 _FILES_AT_ONCE = 5
-_SESSIONS_READ = 8  # what is older has mostly been rewritten since
+_SESSIONS_READ = 4  # what is older has mostly been rewritten since
 _TURNS_READ = 80
-_LIKELY = 0.5
+_LEAST_WORTH = 0.58
 _OTHER_FILES = 1  # a line that names more is about none of them
 _MAY_LAST = 0.25  # a correction's least chance of holding beyond its task
-_AN_OLDER_SESSION = 0.95  # a line's chance is multiplied by this for each later session that changed the file
+_AN_OLDER_SESSION = 0.85  # a line's chance is multiplied by this for each later session that changed the file
 _SAME_SUBJECT = 0.4  # the share of terms that two lines have in common
 _LINE_CHARS = 300
 
@@ -77,7 +77,8 @@ def of(caller: Caller, project: Project, path: str, *, branch: str = "", but_ses
     found: list[Line] = []
     for place, (session, turns) in enumerate(_turns(caller, project, path, sessions)):
         for turn, text, chance in _lines(session, turns, path, last_edited.get(session.id)):
-            found.append(Line(turn.id, text, turn.timestamp, chance * _AN_OLDER_SESSION**place))
+            if (worth := chance * _AN_OLDER_SESSION**place) >= _LEAST_WORTH:
+                found.append(Line(turn.id, text, turn.timestamp, worth))
     distinct: list[Line] = []
     for line in sorted(found, key=lambda line: (line.at, line.worth), reverse=True):
         if not any(line.pk == later.pk or _are_alike(line, later) for later in distinct):
@@ -133,7 +134,7 @@ def _lines(
             for statement in statements.of(turn.content):
                 if not is_about_the_file(f"{statement.lead_in} {statement.line}"):
                     continue
-                if (chance := roles.of_statement(statement)[Role.REASON]) >= _LIKELY:
+                if (chance := roles.of_statement(statement)[Role.REASON]) >= _LEAST_WORTH:
                     yield turn, _with_its_context(statement), chance
         elif turn.author_type == "human" and len(turn.content) <= _LINE_CHARS and is_about_the_file(turn.content):
             reading = reader.read(turn.content, Speaker.PERSON, cue=turn.cue)
