@@ -19,7 +19,7 @@ from wakeiq.models import Project
 from wakeiq.text.terms import term_ids
 from wakeiq_client.shared import SHARED_BRANCHES
 
-TITLE = "Left open, and not taken up since"
+TITLE = "Left open at the time (check that it still is)"
 _LIKELY_OPEN = 0.6
 _ASKS = 0.5
 _LONGEST_QUESTION = 120
@@ -71,7 +71,7 @@ def of_branch(caller: Caller, project: Project, branch: str, but_session: str, n
 
 def among(told: Sequence[Story]) -> list[OpenItem]:
     """Those that none of these sessions has covered, the latest first. One that is said again counts as it was last."""
-    lasting = [story for story in told if story.session.fate != Fate.REVERTED]
+    lasting = [story for story in told if story.session.fate != Fate.REVERTED and not _was_taken_over(story, told)]
     left = [(story, turn, statement) for story in lasting for turn, statement in _left_open(story)]
     if not left:
         return []
@@ -104,12 +104,23 @@ def _line(item: OpenItem, layout: Layout, branch: str = "") -> Block:
     return giving(f"- {item.text} ({'; '.join(filter(None, details))}; id: {item.id})", item.id)
 
 
+def _was_taken_over(story: Story, told: Sequence[Story]) -> bool:
+    """A later session went on with its files on its branch. What that one left open is what counts."""
+    own = story.session
+    return any(
+        (later.project_id, later.branch) == (own.project_id, own.branch)
+        and later.started_at > own.ended_at
+        and not set(own.files_changed).isdisjoint(later.files_changed)
+        for later in (one.session for one in told)
+    )
+
+
 def _left_open(story: Story) -> Iterator[tuple[Turn, Statement]]:
-    """One for each line. A nested item is a detail of the one above it, and what follows a question is a menu."""
+    """One for each line. A nested item is a detail of the one above it, and a question or a menu is no work."""
     for turn in story.last_answers:
         if turn.is_report and turn.answers_after <= _ANSWERS_AFTER:
             said = [one for one in statements.of(turn.text) if not (one.is_heading or one.text.endswith(":"))]
-            said = [one for one in said if not (one.is_nested or one.lead_in.endswith("?"))]
+            said = [one for one in said if not (one.is_nested or one.lead_in.endswith("?") or "?" in one.line)]
             likely = {one.line: one for one in said if roles.of_statement(one)[Role.OPEN] >= _LIKELY_OPEN}
             yield from ((turn, statement) for statement in likely.values())
 

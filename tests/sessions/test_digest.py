@@ -186,3 +186,12 @@ def test_a_sessions_page_has_the_command_that_resumes_it(agent, team, client, la
     work(agent, label, "Build the wishlist", "It is built.", client=client)
     text = team.signed_in().get(f"/sessions/{sessions(agent)[0]['id']}").content.decode()
     assert re.findall(r'id="resume">(.*?)</pre>', text) == ([command] if command else [])
+
+
+def test_an_open_item_goes_when_a_later_session_takes_its_files_over(agent):
+    report = "Invoices are now sent as PDF.\n\nStill to do:\n- Translate the invoice footer"
+    on_it = {"branch": "invoices", "files_changed": ["invoices.py"]}
+    work(agent, "one", "Send invoices as PDF", report, days=5, **on_it)
+    assert "Translate" in briefing(agent, "invoices")
+    work(agent, "two", "Finish this", "All texts now come in the customer's language.", days=4, **on_it)
+    assert "Translate" not in briefing(agent, "invoices")
