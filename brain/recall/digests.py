@@ -71,7 +71,8 @@ def of(caller: Caller, sessions: QuerySet[Session], periods: Sequence[Period], m
     since, until = min(period.first for period in periods), max(period.last for period in periods)
     every = list(sessions.select_related("project", "member__user").defer("transcripts"))[::-1]
     groups = sorted(_grouped(every), key=_weight, reverse=True)
-    shown, left_out = groups[:most_pieces], groups[most_pieces:]
+    # Beside work on files, one that touched none is mostly a quick question, or a script's call of the agent.
+    shown = (list(filter(_touched_files, groups)) or groups)[:most_pieces]
     read = [one for group in shown for one in (group[0], *group[1:][1 - _SESSIONS_TOLD :])]
     told = {story.session.id: story for story in stories.of(caller, read, until)}
     left_open = open_items.among(list(told.values()))
@@ -84,8 +85,8 @@ def of(caller: Caller, sessions: QuerySet[Session], periods: Sequence[Period], m
         files_changed=_files_changed(every),
         members=_members(every),
         pieces=[_piece(group, [told[one.id] for one in group if one.id in told], left_open) for group in shown],
-        pieces_left_out=len(left_out),
-        sessions_left_out=sum(map(len, left_out)),
+        pieces_left_out=len(groups) - len(shown),
+        sessions_left_out=len(every) - sum(map(len, shown)),
     )
 
 
@@ -100,6 +101,10 @@ def _grouped(sessions: list[Session]) -> list[list[Session]]:
         else:
             runs.append([session])
     return [*branches.values(), *runs]
+
+
+def _touched_files(group: list[Session]) -> bool:
+    return any(one.files_read or one.files_changed or one.commits for one in group)
 
 
 def _is_on_its_own_branch(session: Session) -> bool:
