@@ -57,7 +57,8 @@ def endings(project: Project, question: Question, filters: Filters, hits: Sequen
     likeliest = top(log_odds(passages.features, weights["passages"]), PASSAGES_READ)
     if not (found := read(project, question, passages, likeliest.tolist())):
         return []
-    odds = log_odds(found.features, weights["sentences"])
+    # A sentence that only repeats a short prompt's words can score as high, and ends nothing.
+    odds = np.where(found.features["change"], log_odds(found.features, weights["sentences"]), -np.inf)
     runs = [found.runs[place] for place in top(odds, MOST_ENDINGS).tolist() if odds[place] >= weights["least"]]
     return [Ending(run.context_id, Quote(0, run.start, run.end, run.text)) for run in runs]
 
