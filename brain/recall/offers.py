@@ -16,7 +16,7 @@ from brain.recall.matches import Matches
 from contexts import replies
 from contexts.cards import Card, Quote
 from contexts.search import Question
-from wakeiq.language import reader, substance
+from wakeiq.language import reader, sentences, substance
 from wakeiq.language.reader import Kind, Reading, Speaker
 from wakeiq.text.terms import term_ids
 
@@ -93,8 +93,16 @@ def _with_what_it_knows(turn: Card, prompt: Prompt, said: set[str]) -> Card | No
         least = _LEAST_KNOWLEDGE_IF_TYPED if signs["typed"] else _LEAST_KNOWLEDGE
         if signs["knowledge"] >= least and signs["new terms"] and quote.text not in said:
             said.add(quote.text)
-            kept.append(quote._replace(worth=sum(weight * signs[name] for name, weight in weights()["quotes"].items())))
+            worth = sum(weight * signs[name] for name, weight in weights()["quotes"].items())
+            text = _without_approvals(quote.text) if signs["typed"] else quote.text
+            kept.append(quote._replace(worth=worth, text=text))
     return turn.model_copy(update={"quotes": kept, "passage": max(kept).text}) if kept else None
+
+
+def _without_approvals(typed: str) -> str:
+    """A person often says "yes, do it" and something that lasts in one breath."""
+    kept = [one for one in sentences.split(typed) if substance.states_something(one, Speaker.PERSON)]
+    return " ".join(kept) or typed
 
 
 def quote_signs(quote: Quote, turn: Card, prompt: Prompt) -> dict[str, float]:

@@ -51,3 +51,12 @@ def test_a_prompt_that_follows_on_from_its_session_gets_nothing(agent, needs_mod
     capture(agent, "Look at the exports", "The second export fails because its query has no index.")
     agent.indexed()
     assert hook(agent, "fix the second one too") == ""
+
+
+def test_an_approval_is_left_out_of_what_the_person_said_with_it(agent, needs_model):
+    rule = "No page of the docs should ever be longer than 300 lines, because agents load them whole."
+    capture(agent, f"yes, make the changes. {rule}", "Done.")
+    agent.indexed()
+    told = hook(agent, "how long may a page of the docs be?")
+    assert rule in told
+    assert "make the changes" not in told
