@@ -24,7 +24,7 @@ _LIKELY_OPEN = 0.6
 _ASKS = 0.5
 _LONGEST_QUESTION = 120
 _SESSIONS_OF_A_BRANCH = 8
-_SESSIONS_OF_A_PROJECT = 60
+_SESSIONS_OF_A_PROJECT = 12  # what older ones left has mostly been done since, in other words
 _LATELY = timedelta(days=30)  # before the latest of those sessions
 _ON_A_SHARED_BRANCH = timedelta(days=2)  # where one thing after another is done
 _ON_ITS_OWN_BRANCH = timedelta(days=90)
