@@ -22,7 +22,7 @@ from wakeiq.language.passages import passages
 from wakeiq.models import Project
 from wakeiq.storage import db, hot_rows
 
-_BATCH, _PASSAGES_AT_ONCE = 64, 16
+_BATCH = 64
 _TURN_SECONDS = 0.5
 
 _checked_model: str | None = None
@@ -56,6 +56,8 @@ def embedded_batches() -> Iterator[tuple[Project, list[Context]]]:
                 yield project, []
             else:
                 yield project, list(own.exclude(_awaiting_vectors()).order_by("id")[:_BATCH])
+    if model:
+        model.rest()
 
 
 def embeds_turns() -> bool:
@@ -94,7 +96,7 @@ def _embed_some(model: embedding.Model, pending: QuerySet[Context]) -> bool:
     deadline = time.monotonic() + _TURN_SECONDS
     made: dict[int, list[Passage]] = defaultdict(list)
     finished = set()
-    for some in db.batches(_passages_to_embed(batch), _PASSAGES_AT_ONCE):
+    for some in db.batches(_passages_to_embed(batch), embedding.AT_ONCE):
         embedded = model.embed([text for _, _, text, _ in some])
         for (context, position, _, is_last), one in zip(some, embedded, strict=True):
             vector, word_bits = vectors.to_bytes(one.vector), one.word_bits.tobytes()

@@ -30,6 +30,7 @@ logger = logging.getLogger(__name__)
 ENABLED = config.embedding_model.lower() != "none"
 # The default of earlier releases. It stands in for as long as today's cannot be downloaded.
 _FORMER_DEFAULT = "Xenova/all-MiniLM-L6-v2"
+AT_ONCE = 16  # texts of a backlog. Fewer are never taken for long work.
 _RETRY_SECONDS = 300
 # Texts that have nothing to do with each other. To change them is to make every installation embed everything again.
 _YARDSTICK = Path(__file__).with_name("yardstick.json")
@@ -55,6 +56,9 @@ class Model(Protocol):
 
     def embed(self, texts: list[str]) -> list[Embedding]: ...
 
+    def rest(self) -> None:
+        """After long work."""
+
     def __hash__(self) -> int: ...
 
 
@@ -74,8 +78,8 @@ class LocalModel:
     """
 
     def __init__(self, files: ModelFiles) -> None:
-        # A second thread saves up to a third of the time. But it spins, and with no core to spare it loses more.
-        self._encoder = files.encoder(threads=2 if db.IS_SQLITE and (os.cpu_count() or 1) > 2 else 1)
+        # A second thread spins, and a team's server has no core to spare.
+        self._encoder = files.encoder(threads=min(2, os.cpu_count() or 1) if db.IS_SQLITE else 1)
         self._pools_first_token = files.pools_first_token
         yardstick = json.loads(_YARDSTICK.read_text(encoding="utf-8"))
         encoded = list(map(self._encoder.encode, yardstick))
@@ -96,10 +100,12 @@ class LocalModel:
 
     def embed(self, texts: list[str]) -> list[Embedding]:
         # Each by itself: padding costs more than batching gains, and would make a vector depend on its batch.
-        return list(map(self._embed, texts))
+        return [self._embedding(self._encoder.encode(text, is_long_work=len(texts) >= AT_ONCE)) for text in texts]
 
-    def _embed(self, text: str) -> Embedding:
-        encoded = self._encoder.encode(text)
+    def rest(self) -> None:
+        self._encoder.runner.rest()
+
+    def _embedding(self, encoded: Encoded) -> Embedding:
         words, starts = _words(encoded.tokens)
         kept = [number for number, word in enumerate(words) if not is_filler(word)]
         ends = [*starts[1:], len(encoded.tokens)]
@@ -156,6 +162,9 @@ class ProviderModel:
         if any(len(vector) != self.size for vector in made):
             raise llm.LlmError("sent embeddings of another size than before")
         return [Embedding(_unit(one), [], np.zeros((0, 1), np.uint64), math.inf) for one in made]
+
+    def rest(self) -> None:
+        pass
 
 
 _model: Model | None = None

@@ -3,7 +3,9 @@
 import json
 import os
 import zlib
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -22,10 +24,31 @@ class Encoded(NamedTuple):
     word_states: np.ndarray  # a row for each token
 
 
+class Runner:
+    """Runs a graph. A second thread cuts a query's time by a third, but long work must leave the machine a core."""
+
+    def __init__(self, graph: Callable[[], Path | bytes], threads: int) -> None:
+        self._graph, self._threads = graph, threads
+        self._usual = _session(graph(), threads)
+        self._on_one_thread: Any = None
+        self.inputs = [entry.name for entry in self._usual.get_inputs()]
+
+    def run(self, feed: dict[str, np.ndarray], *, is_long_work: bool) -> list[np.ndarray]:
+        session = self._usual
+        if is_long_work and self._threads > 1:
+            session = self._on_one_thread = self._on_one_thread or _session(self._graph(), 1)
+        return session.run(None, feed)
+
+    def rest(self) -> None:
+        """Gives back the memory that long work took."""
+        self._on_one_thread = None
+
+
 class Encoder(Protocol):
     checksum: int
+    runner: Runner
 
-    def encode(self, text: str) -> Encoded: ...
+    def encode(self, text: str, *, is_long_work: bool = False) -> Encoded: ...
 
 
 class OnnxEncoder:
@@ -35,19 +58,18 @@ class OnnxEncoder:
         from tokenizers import Tokenizer, Truncation
 
         self.checksum = _checksum(model_file)
-        self._session = _session(model_file, threads)
-        self._inputs = [entry.name for entry in self._session.get_inputs()]
+        self.runner = Runner(lambda: model_file, threads)
         tokenizer = Tokenizer.from_file(tokenizer_file)
         tokenizer.padding, tokenizer.truncation = None, Truncation(_MOST_TOKENS)
         self._tokenizer = tokenizer.compile()
         self._special = {token.content for token in self._tokenizer.added_tokens.values()}
         self._marks_word_starts = self._tokenizer.tokenize("a", add_special_tokens=False)[0][0] in "▁Ġ"
 
-    def encode(self, text: str) -> Encoded:
+    def encode(self, text: str, *, is_long_work: bool = False) -> Encoded:
         token_ids = _tokenizing.submit(self._tokenizer.encode, text).result().ids or [0]
         ids = np.array([token_ids])
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        states = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
+        states = self.runner.run({name: feed[name] for name in self.runner.inputs}, is_long_work=is_long_work)[0][0]
         return Encoded(list(map(self._token, token_ids)), states, states)
 
     def _token(self, token_id: int) -> str:
@@ -80,19 +102,21 @@ class XlmRobertaEncoder:
             raise ValueError(f"a model of the type {kind} needs an ONNX file")
         self.checksum = _checksum(weights_file)
         self._tensors = Tensors(weights_file)
-        self._session = _session(layers_as_onnx(self._tensors, config, pools_first_token=pools_first_token), threads)
+        self.runner = Runner(
+            partial(layers_as_onnx, self._tensors, config, pools_first_token=pools_first_token), threads
+        )
         self._pieces = SentencePieceProcessor(model_file=str(pieces_file))
         first = config["pad_token_id"] + 1
         self._positions = self._tensors.whole("embeddings.position_embeddings.weight")[first : first + _MOST_TOKENS]
         self._positions += self._tensors.whole("embeddings.token_type_embeddings.weight")[0]
 
-    def encode(self, text: str) -> Encoded:
+    def encode(self, text: str, *, is_long_work: bool = False) -> Encoded:
         pieces = self._pieces.encode(text)[: _MOST_TOKENS - 2]
         # The model numbers each piece one higher than the tokenizer does, whose 0 is the unknown piece.
         ids = [self._START, *(piece + 1 if piece else self._UNKNOWN for piece in pieces), self._END]
         words = self._tensors.rows("embeddings.word_embeddings.weight", ids)
         feed = {"words": words[None], "positions": self._positions[None, : len(ids)]}
-        last_but_one, last = self._session.run(None, feed)
+        last_but_one, last = self.runner.run(feed, is_long_work=is_long_work)
         tokens = ["", *(self._pieces.id_to_piece(piece) if piece else "" for piece in pieces), ""]
         # In the last layer, each token says more about the whole text than about its own word.
         return Encoded(tokens, last[0], word_states=last_but_one[0])
