@@ -36,9 +36,13 @@ function putBack(forms) {
   }
 }
 
+// The news of a form's own change can come before its answer, and a reload would then cancel that answer.
+const isSending = () => Boolean($("form[data-sending]"));
+
 function onChange(project) {
   const shown = $("#main").dataset.project;
   if (!$("#live") || (project && shown && shown !== project)) return;
+  if (isSending()) return setTimeout(onChange, 1000);
   if (document.hidden || isBeingRead($("#live"))) {
     $("#newer").hidden = false;
     if ($("#live [data-may-be-withdrawn]")) refresh();
@@ -85,6 +89,10 @@ document.addEventListener("visibilitychange", () => !document.hidden && !$("#new
 // The reader may have opened a form while the page was being fetched.
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (detail.target.id !== "live") return;
+  if (isSending()) {
+    detail.shouldSwap = false;
+    return onChange();
+  }
   // What it shows was erased or made private.
   if ([403, 404].includes(detail.xhr.status)) return location.reload();
   if (wasAskedFor || !isBeingRead(detail.target)) {

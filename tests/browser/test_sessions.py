@@ -1,3 +1,5 @@
+import time
+
 from playwright.sync_api import expect
 
 from tests.sessions.conftest import capture
@@ -46,6 +48,22 @@ def test_an_open_page_lets_go_of_a_session_that_is_made_private(browser, team):
 def test_a_session_is_erased_after_confirming(page, agent):
     capture(agent, "Why does the gateway time out?")
     page.goto("/sessions/monday")
+    page.get_by_role("button", name="Erase this session").click()
+    expect(page.locator(".empty")).to_contain_text("No session is kept")
+
+
+def test_the_news_of_an_erasure_does_not_overtake_its_slow_answer(page, agent):
+    def answer_late(route):
+        answer = route.fetch(max_redirects=0)
+        time.sleep(1.5)
+        route.fulfill(response=answer)
+
+    capture(agent, "Why does the gateway time out?")
+    page.goto("/sessions/monday")
+    expect(page.locator("body")).to_have_attribute("data-live", "on")
+    page.route(
+        "**/sessions/monday", lambda route: answer_late(route) if route.request.method == "POST" else route.continue_()
+    )
     page.get_by_role("button", name="Erase this session").click()
     expect(page.locator(".empty")).to_contain_text("No session is kept")
 
