@@ -38,7 +38,7 @@ from wakeiq.config import config
 from wakeiq.errors import BODY_TOO_LARGE
 from wakeiq.index import embedding
 from wakeiq.jobs import background, schedule
-from wakeiq.storage import db
+from wakeiq.storage import threads
 from wakeiq_client.shared import PROTOCOL
 
 _UPLOADS = "/settings/data"
@@ -57,7 +57,7 @@ class ApiHandler(WSGIHandler):
         """Bodies here are small. Taking each whole needs one trip to a thread, where streaming needs four."""
         with suppress(ClientDisconnect):
             body = await Request(scope, receive).body()
-            response = await db.in_thread(self._answer, scope, body, writes=_writes(scope))
+            response = await threads.in_thread(self._answer, scope, body, writes=_writes(scope))
             await response(scope, receive, send)
 
     def _answer(self, scope: Any, body: bytes) -> Response:
@@ -76,9 +76,9 @@ def _writes(scope: Scope) -> bool:
     return scope["method"] not in ("GET", "HEAD") and (scope["method"], scope["path"]) not in _reading_routes()
 
 
-def _pages_on(threads: Executor) -> ASGIApp:
+def _pages_on(pool: Executor) -> ASGIApp:
     pages: Any = WSGIMiddleware(cast(Any, WSGIHandler()))
-    pages.executor = threads
+    pages.executor = pool
     return pages
 
 
@@ -87,7 +87,7 @@ class Application:
         self.mcp = McpApp()
         import_module(settings.ROOT_URLCONF)  # now, rather than during the first request
         self.api = ApiHandler().serve
-        self.pages, self.forms = _pages_on(db.readers), _pages_on(db.writers)
+        self.pages, self.forms = _pages_on(threads.readers), _pages_on(threads.writers)
         self.sockets = AuthMiddlewareStack(live.PageSocket.as_asgi())
         self.lifespan = Router(lifespan=self._running)
 

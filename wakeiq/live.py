@@ -11,7 +11,7 @@ from wakeiq import queries
 from wakeiq.accounts.access import caller_for_user
 from wakeiq.jobs import background
 from wakeiq.models import Project
-from wakeiq.storage import db
+from wakeiq.storage import threads
 
 # A burst of changes makes one message.
 _GATHER_SECONDS = 0.5
@@ -46,13 +46,13 @@ def _group(workspace_id: int) -> str:
 
 class PageSocket(AsyncJsonWebsocketConsumer):
     async def connect(self) -> None:
-        if not (caller := await db.in_thread(caller_for_user, self.scope["user"])):
+        if not (caller := await threads.in_thread(caller_for_user, self.scope["user"])):
             return await self.close()
         self.groups = [_group(caller.workspace_id)]
         await self.channel_layer.group_add(self.groups[0], self.channel_name)
         await self.accept()
         drawn = QueryDict(self.scope["query_string"]).get("edition")
-        if drawn and drawn != await db.in_thread(edition, caller.workspace_id):
+        if drawn and drawn != await threads.in_thread(edition, caller.workspace_id):
             await self.send_json({"project": None})
         return None
 
@@ -60,7 +60,7 @@ class PageSocket(AsyncJsonWebsocketConsumer):
         """Pages only listen."""
 
     async def changed(self, message: dict[str, Any]) -> None:
-        if await db.in_thread(caller_for_user, self.scope["user"]):
+        if await threads.in_thread(caller_for_user, self.scope["user"]):
             await self.send_json({"project": message["project"]})
         else:  # removed from the workspace since the page was opened
             await self.close()

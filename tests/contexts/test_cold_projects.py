@@ -7,7 +7,7 @@ from contexts import queries
 from tests.doors import eventually
 from wakeiq.index import caches
 from wakeiq.models import Project
-from wakeiq.storage import db
+from wakeiq.storage import threads
 
 CALLS = 24  # more than the server has threads for reads
 
@@ -18,7 +18,7 @@ def test_calls_that_wait_for_a_cold_project_hold_up_no_other(team, agent, monkey
     cold = Project.objects.get(workspace=team.member.workspace, name="cold")
     caches.clear()
     disk_is_done, waited = threading.Event(), []
-    changes, wait_for = queries.changes, db.wait_for
+    changes, wait_for = queries.changes, threads.wait_for
 
     def slow_changes(project_id, revision):
         if project_id == cold.id:
@@ -26,7 +26,7 @@ def test_calls_that_wait_for_a_cold_project_hold_up_no_other(team, agent, monkey
         return changes(project_id, revision)
 
     monkeypatch.setattr(queries, "changes", slow_changes)
-    monkeypatch.setattr(db, "wait_for", lambda done: waited.append(done) or wait_for(done))
+    monkeypatch.setattr(threads, "wait_for", lambda done: waited.append(done) or wait_for(done))
 
     def ask(number):
         if number % 2:

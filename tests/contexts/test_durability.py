@@ -11,7 +11,7 @@ import pytest
 from tests.doors import ToolRefused, eventually
 from wakeiq import projects
 from wakeiq.errors import Unavailable
-from wakeiq.storage import db
+from wakeiq.storage import db, threads
 
 WRITER = """
 import sys, django
@@ -55,7 +55,7 @@ def test_reads_go_on_while_more_writers_wait_than_there_are_threads(team, agent)
             projects.lock_workspace(team.caller.workspace_id)
             writers = [pool.submit(agent.save, f"By MCP {number}") for number in range(20)]
             writers += [pool.submit(agent.save_all, [f"By REST {number}"]) for number in range(20)]
-            eventually(lambda: db.writers._work_queue.qsize() >= len(writers) - db.writers._max_workers)
+            eventually(lambda: threads.writers._work_queue.qsize() >= len(writers) - threads.writers._max_workers)
             assert agent.search("gateway") == [saved]
             assert (
                 saved in agent.rest("POST", "/sessions/recall", project="shop", text="why are retries capped")["text"]
@@ -72,7 +72,7 @@ def test_an_impatient_writer_is_refused_rather_than_kept_waiting(team):
     with db.writing():
         projects.lock_workspace(team.caller.workspace_id)
         with pytest.raises(Unavailable):
-            db.writers.submit(write, 0.01).result()
+            threads.writers.submit(write, 0.01).result()
 
 
 def test_a_secret_reaches_no_file(install):

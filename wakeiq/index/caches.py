@@ -10,7 +10,7 @@ from typing import Any, Self
 from wakeiq.config import config
 from wakeiq.index import embedding
 from wakeiq.models import Project
-from wakeiq.storage import db
+from wakeiq.storage import threads
 
 
 class StartOver(Exception):
@@ -40,7 +40,7 @@ class ProjectCache:
         key, model = (project.id, cls), embedding.current()
         entry = _entry(key)
         if building := entry.building:
-            db.wait_for(building)
+            threads.wait_for(building)
         with entry.lock:
             if entry.cache and (entry.epoch < project.epoch or entry.cache.model_name != (model and model.name)):
                 entry.cache = None
@@ -76,7 +76,7 @@ class _Entry:
         """That takes seconds in a large project, which calls about other projects must not feel."""
         self.cache, self.epoch = cache, project.epoch
         building = self.building = Future()
-        db.let_other_reads_pass()
+        threads.let_other_reads_pass()
         try:
             cache.load_changes(project)
             cache.revision = project.revision

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from queue import SimpleQueue
 from typing import Any
 
-from wakeiq.storage import db
+from wakeiq.storage import threads
 
 logger = logging.getLogger(__name__)
 
@@ -76,7 +76,7 @@ def _work(ready: SimpleQueue[Call]) -> None:
 def _run(call: Call) -> None:
     function, arguments = call
     try:
-        db.with_connection(function, *arguments)
+        threads.with_connection(function, *arguments)
     except Exception:
         logger.exception("%s failed", function.__name__)
     finally:

@@ -24,7 +24,7 @@ from wakeiq.config import config
 from wakeiq.errors import Refused, Unavailable
 from wakeiq.jobs import background
 from wakeiq.models import JobRun
-from wakeiq.storage import db
+from wakeiq.storage import db, threads
 
 logger = logging.getLogger(__name__)
 
@@ -163,7 +163,7 @@ def run_job(name: str) -> None:
 
 def _run(name: str) -> None:
     try:
-        db.with_connection(all_jobs()[name].run)
+        threads.with_connection(all_jobs()[name].run)
     except Unavailable:  # the database is away, so not even the failure could be noted
         all_jobs()[name].enqueue(_RETRY_SECONDS)
     if db.IS_SQLITE:  # it keeps the statements that it has compiled, and a job's batches make megabytes of them

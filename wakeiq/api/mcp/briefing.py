@@ -10,7 +10,7 @@ from wakeiq import app_hooks
 from wakeiq.api.mcp import tools
 from wakeiq.api.replies import Layout
 from wakeiq.errors import Refused
-from wakeiq.storage import db
+from wakeiq.storage import threads
 from wakeiq_client.shared import defused
 
 _PREFIX = "wakeiq://briefing/"
@@ -22,7 +22,7 @@ _MARKDOWN = "text/markdown"
 async def _text(context: Any, arguments: dict[str, str]) -> str:
     caller = context.request.scope["caller"]
     try:
-        text = await db.in_thread(tools.tools()["prime_context"].answer, caller, arguments, Layout(caller.zone))
+        text = await threads.in_thread(tools.tools()["prime_context"].answer, caller, arguments, Layout(caller.zone))
     except Refused as error:
         raise MCPError(types.INVALID_PARAMS, defused(str(error))) from None
     return defused(text)
@@ -31,7 +31,7 @@ async def _text(context: Any, arguments: dict[str, str]) -> str:
 async def _learning(context: Any, arguments: dict[str, str]) -> str:
     caller = context.request.scope["caller"]
     try:
-        lines = await db.in_thread(app_hooks.call, "rules_to_word", caller, arguments.get("project", ""))
+        lines = await threads.in_thread(app_hooks.call, "rules_to_word", caller, arguments.get("project", ""))
     except Refused as error:
         raise MCPError(types.INVALID_PARAMS, defused(str(error))) from None
     return defused("\n".join(lines))
@@ -55,7 +55,7 @@ async def _get_prompt(context: Any, params: types.GetPromptRequestParams) -> typ
 
 
 async def _list_resources(context: Any, params: Any) -> types.ListResourcesResult:
-    names: list[str] = await db.in_thread(
+    names: list[str] = await threads.in_thread(
         list, context.request.scope["caller"].projects().values_list("name", flat=True)[:200]
     )
     return types.ListResourcesResult(

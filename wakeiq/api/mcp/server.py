@@ -21,7 +21,7 @@ from wakeiq.accounts.access import Caller, caller_for_header
 from wakeiq.api.mcp import briefing, short_cut, tools
 from wakeiq.config import config
 from wakeiq.errors import NEEDS_TOKEN, TOO_DEEP, Refused
-from wakeiq.storage import db
+from wakeiq.storage import threads
 
 Context = ServerRequestContext[Any, Request]
 _DISCOVERY = f' resource_metadata="{config.public_url}/.well-known/oauth-protected-resource/mcp"'
@@ -41,7 +41,7 @@ async def _list_tools(context: Context, params: Any) -> types.ListToolsResult:
 async def _call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
     assert context.request
     caller, options = context.request.scope["caller"], context.request.query_params
-    result = await db.in_thread(
+    result = await threads.in_thread(
         tools.call, caller, params.name, params.arguments or {}, options, writes=tools.writes(params.name)
     )
     return types.CallToolResult.model_validate(result)
@@ -78,7 +78,9 @@ class McpApp:
             body = _with_whole_characters(await request.body())
             unread = [{"type": "http.request", "body": body}]
             call = short_cut.plain_call(request, body)
-            outcome = await db.in_thread(_admit, request, body, call, writes=bool(call and tools.writes(call.tool)))
+            outcome = await threads.in_thread(
+                _admit, request, body, call, writes=bool(call and tools.writes(call.tool))
+            )
         except ClientDisconnect:
             return None
         except Refused as error:
