@@ -74,16 +74,20 @@ def examine(playbook: Playbook, bullets: Sequence[Bullet], by_words: Nominations
 
 
 def _suggest(pairs: Pairs, live: dict[int, Bullet]) -> list[Suggestion]:
+    """The open suggestions for these pairs. A background run may have made some of them a moment ago."""
     if not pairs:
         return []
-    known = set(Suggestion.objects.filter(bullet_id__in=live).values_list("bullet_id", "earlier_id"))
+    known = {(one.bullet_id, one.earlier_id): one for one in Suggestion.objects.filter(bullet_id__in=live)}
     suggestions = []
     for (later, earlier), similarity in pairs.items():
-        if later in live and earlier in live and (later, earlier) not in known:
-            kind, reason = sameness.difference(live[later].content, live[earlier].content)
-            pair = {"bullet": live[later], "earlier": live[earlier]}
-            suggestions.append(Suggestion(**pair, kind=kind, reason=reason, similarity=round(similarity, 3)))
-    return Suggestion.objects.bulk_create(suggestions)
+        if later in live and earlier in live:
+            if not (suggestion := known.get((later, earlier))):
+                kind, reason = sameness.difference(live[later].content, live[earlier].content)
+                suggestion = Suggestion(kind=kind, reason=reason, similarity=round(similarity, 3))
+            suggestion.bullet, suggestion.earlier = live[later], live[earlier]
+            suggestions.append(suggestion)
+    Suggestion.objects.bulk_create([one for one in suggestions if not one.id])
+    return [one for one in suggestions if not one.dismissed]
 
 
 def work_through_pending() -> None:

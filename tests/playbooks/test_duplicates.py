@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from playbooks.duplicates import closeness
 from playbooks.jobs import review_bullets
 from playbooks.models import Suggestion
+from playbooks.operations import changes
 from wakeiq.language import sameness
 
 OPPOSITES = [
@@ -70,6 +71,17 @@ def test_a_loose_paraphrase_is_suggested(agent, needs_model):
 def test_a_crowd_on_one_topic_is_not_suggested():
     assert closeness.close_ones({1: 0.68, 2: 0.65, 3: 0.6}) == {}
     assert closeness.close_ones({1: 0.68, 2: 0.45}) == {1: 0.68}
+
+
+def test_a_reply_names_a_pair_that_the_background_job_found_first(agent, monkeypatch):
+    finish = changes.finish
+
+    def after_the_job(*arguments):
+        review_bullets.function()
+        return finish(*arguments)
+
+    monkeypatch.setattr(changes, "finish", after_the_job)
+    assert [one["kind"] for one in agent.edit(*OPPOSITES[0])["suggestions"]] == ["conflict"]
 
 
 def test_an_llm_that_agrees_to_anything_merges_no_opposites(agent, team, llm, needs_model):
