@@ -12,7 +12,7 @@ from brain.prediction.history import History
 from brain.prediction.signals import AGAINST, REASONS, Situation
 from contexts import search
 from contexts.search import Filters
-from wakeiq.jobs import apart
+from wakeiq import apart
 from wakeiq.models import Project
 from wakeiq.storage import db
 

@@ -7,11 +7,11 @@ from django.db.models import Q
 from playbooks import index, queries
 from playbooks.duplicates import closeness, tfidf
 from playbooks.models import Bullet, Playbook, Suggestion
-from wakeiq import projects
+from wakeiq import apart, projects
 from wakeiq.config import config
 from wakeiq.index import embedding, vectors
 from wakeiq.index.embedding import Embedding
-from wakeiq.jobs import apart, background
+from wakeiq.jobs import background
 from wakeiq.language import sameness
 from wakeiq.storage import db
 from wakeiq.text.terms import term_ids
