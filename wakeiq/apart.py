@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 def call(function: Callable[P, T], *arguments: P.args, **named: P.kwargs) -> T:
-    """The function's module must load without Django. Starting takes about a second."""
+    """The function's module must load without Django. Starting takes up to a second."""
     # Unlike multiprocessing, this leaves no tracker process behind. -P keeps the working folder off the import path.
     command = [sys.executable, "-P", "-m", __name__]
     done = subprocess.run(command, input=pickle.dumps((function, arguments, named)), stdout=subprocess.PIPE, check=True)

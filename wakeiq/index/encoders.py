@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from wakeiq.index import graph_files
 from wakeiq.index.tensors import Tensors
 
 _MOST_TOKENS = 256
@@ -25,9 +26,9 @@ class Encoded(NamedTuple):
 
 
 class Runner:
-    """Runs a graph. A second thread cuts a query's time by a third, but long work must leave the machine a core."""
+    """Runs a graph. A second thread speeds up a query, but long work must leave the machine a core."""
 
-    def __init__(self, graph: Callable[[], Path | bytes], threads: int) -> None:
+    def __init__(self, graph: Callable[[], Path], threads: int) -> None:
         self._graph, self._threads = graph, threads
         self._usual = _session(graph(), threads)
         self._on_one_thread: Any = None
@@ -95,16 +96,13 @@ class XlmRobertaEncoder:
     ) -> None:
         from sentencepiece import SentencePieceProcessor
 
-        from wakeiq.index.transformer import layers_as_onnx
-
         config = json.loads(config_file.read_text(encoding="utf-8"))
         if (kind := config.get("model_type")) != "xlm-roberta":
             raise ValueError(f"a model of the type {kind} needs an ONNX file")
         self.checksum = _checksum(weights_file)
         self._tensors = Tensors(weights_file)
-        self.runner = Runner(
-            partial(layers_as_onnx, self._tensors, config, pools_first_token=pools_first_token), threads
-        )
+        graph = partial(graph_files.of, weights_file, self.checksum, config, pools_first_token=pools_first_token)
+        self.runner = Runner(graph, threads)
         self._pieces = SentencePieceProcessor(model_file=str(pieces_file))
         first = config["pad_token_id"] + 1
         self._positions = self._tensors.whole("embeddings.position_embeddings.weight")[first : first + _MOST_TOKENS]
@@ -122,7 +120,7 @@ class XlmRobertaEncoder:
         return Encoded(tokens, last[0], word_states=last_but_one[0])
 
 
-def _session(model: Path | bytes, threads: int) -> Any:
+def _session(model: Path, threads: int) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
