@@ -33,6 +33,12 @@ def index_contexts() -> None:
 
 
 def work_through_pending() -> None:
+    _embed_and_link()
+    # After an upgrade every old session waits to be read for rules, and what is saved meanwhile must not wait for that.
+    hearing.catch_up(between_turns=_embed_and_link)
+
+
+def _embed_and_link() -> None:
     for project, batch in backlog.embedded_batches():
         # Rules come first: a newcomer sees theirs early, and no turn stops being pending before it was read for them.
         if (hearing.take_a_turn(project) and hearing.waiting(project).exists()) or not batch:
@@ -40,7 +46,6 @@ def work_through_pending() -> None:
         found = backlog.find_links(project, batch, hints.for_notes(project, batch))
         with db.writing_what_can_be_redone():
             records.record_labels(project, backlog.store_links(found))
-    hearing.catch_up()
 
 
 def _notice_imports() -> None:

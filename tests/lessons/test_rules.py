@@ -2,6 +2,8 @@
 
 import pytest
 
+from brain.lessons.rules import hearing
+from brain.models import Session
 from brain.sessions.operations import erase_session, share_sessions
 from brain.transfer import imports
 from brain.transfer.items import Options, Report
@@ -227,3 +229,24 @@ def test_rules_are_learned_again_across_merged_projects(team, agent):
     merge_projects(team.caller, project="old-shop", into="shop")
     agent.indexed()
     assert [rule["sessions"] for rule in rules(agent)] == [2]
+
+
+def test_a_new_note_does_not_wait_until_every_old_session_is_read_for_rules(team, agent, monkeypatch):
+    for number in range(4):
+        say(agent, f"session-{number}", TRAILER[0])
+    agent.save("The first note", project="other")
+    agent.indexed("other")
+    Session.objects.within(team.caller).update(heard_with="")  # as after an upgrade
+    take_a_turn, pending = hearing.take_a_turn, []
+
+    def with_a_save_during_the_first(project):
+        if project.name == "shop":
+            if not pending:
+                agent.save("Carts are stored in PostgreSQL", project="other")
+            pending.append(agent.get_memory_stats(project="other")["pending_index"])
+        return take_a_turn(project)
+
+    monkeypatch.setattr(hearing, "_SESSIONS_AT_ONCE", 1)
+    monkeypatch.setattr(hearing, "take_a_turn", with_a_save_during_the_first)
+    agent.indexed("other")
+    assert pending[:2] == [1, 0]

@@ -1,6 +1,7 @@
 """Read what people typed in the sessions that are new or have gone on. `Session.heard_with` is the queue."""
 
 import time
+from collections.abc import Callable
 
 import numpy as np
 from django.db.models import QuerySet
@@ -34,7 +35,7 @@ def waiting(project: Project) -> QuerySet[Session]:
     return project.sessions.filter(heard_with="")
 
 
-def catch_up() -> None:
+def catch_up(between_turns: Callable[[], object] = lambda: None) -> None:
     """In every project. Sessions that were read without the model are read again once it is there."""
     if _model():
         outdated = Session.objects.exclude(heard_with__in=("", habits.weights().model))
@@ -44,7 +45,7 @@ def catch_up() -> None:
     unheard = Session.objects.filter(heard_with="").values_list("project_id", flat=True).distinct()
     for project in projects.by_ids(unheard):
         while not background.stopping.is_set() and take_a_turn(project):
-            pass
+            between_turns()
 
 
 def take_a_turn(project: Project) -> bool:
