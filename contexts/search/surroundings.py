@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 import numpy as np
 
@@ -77,12 +78,12 @@ class Surroundings:
     def named(self, ids: list[int]) -> np.ndarray:
         """How much of each one's title the context holds, by the rarity of its words."""
         own = set(postings.terms_of(self._context.terms)[0])
-        titles = {row[0]: list(set(term_ids(row[2].partition(":")[0]))) for row in queries.terms(ids)}
-        shares = []
-        for title in (titles.get(one, []) for one in ids):
-            rarity = self._index.rarity(title)
-            shares.append(rarity @ [term in own for term in title] / (rarity.sum() + _SHORT_TITLE))
-        return np.array(shares)
+        titles = {row[0]: _title_terms(row[2]) for row in queries.terms(ids)}
+        terms = [term for one in ids for term in titles.get(one, ())]
+        which = np.repeat(np.arange(len(ids)), [len(titles.get(one, ())) for one in ids])
+        rarity = self._index.rarity(terms)
+        held = np.bincount(which, rarity * [term in own for term in terms], len(ids))
+        return held / (np.bincount(which, rarity, len(ids)) + _SHORT_TITLE)
 
     def are_copies(self, ids: Ids) -> np.ndarray:
         return self._index.slots.copy_mark[self._index.slots_of(ids)] == postings.first_mark(self._context.terms)
@@ -156,6 +157,11 @@ class Surroundings:
                 bits = np.frombuffer(shorter, np.uint64).reshape(-1, -(-index.vector_size // 64))
                 found[place] = word_by_word.closeness(bits, [longer], index.vector_size).mean()
         return found
+
+
+@lru_cache(maxsize=1000)  # the turns of a session have much the same neighbours
+def _title_terms(summary: str) -> tuple[int, ...]:
+    return tuple(set(term_ids(summary.partition(":")[0])))
 
 
 @contextmanager
