@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator
+from functools import lru_cache
 
 _LONGEST = 8000
 _OPERATORS = "();<>|&\n"
@@ -14,15 +15,20 @@ Words = list[str]
 
 def pipelines(line: str) -> list[list[Words]]:
     """The pipelines that print to the terminal, each as its programs' words. None if the line cannot be read."""
+    return list(_grouped(iter(_tokens(line))))
+
+
+@lru_cache(maxsize=16)  # a line is read for where it goes, for how it failed, and for what it printed
+def _tokens(line: str) -> tuple[str, ...]:
     script = _JOINED_STREAMS.sub(" ", "\n".join(_script_lines(line)))
     if len(script) > _LONGEST:
-        return []
+        return ()
     lexer = shlex.shlex(script + "\n", posix=True, punctuation_chars=_OPERATORS)
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     try:
-        return list(_grouped(iter(lexer)))
+        return tuple(lexer)
     except ValueError:  # an open quote
-        return []
+        return ()
 
 
 def _script_lines(line: str) -> Iterator[str]:

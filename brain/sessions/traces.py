@@ -6,7 +6,7 @@ from typing import Any
 
 from brain.models import Edit, Session, SuiteResult
 from brain.sessions.schemas import FileEdit, SessionFacts, SuiteFigures
-from wakeiq.storage import db
+from wakeiq.storage import db, hot_rows
 
 
 def store(session: Session, facts: SessionFacts, since: datetime | None = None) -> None:
@@ -29,4 +29,4 @@ def _add(model: Any, name: str, session: Session, sent: Sequence[FileEdit | Suit
         known |= {(at, value) for at, value, *whose in rows if whose == [session.project_id, session.member_id]}
     new = {(one.at, getattr(one, name)): one for one in sent}
     rows_to_add = [model(session=session, **one.model_dump()) for key, one in new.items() if key not in known]
-    model.objects.bulk_create(rows_to_add)
+    hot_rows.insert(rows_to_add)

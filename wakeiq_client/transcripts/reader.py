@@ -184,7 +184,8 @@ class Reader:
         try:
             self.take(row)
         finally:
-            damaged = [name for name in _NAMES if not _is_sound(name, getattr(stretch, name))]
+            changed = (name for name in _NAMES if getattr(stretch, name) != names[name])
+            damaged = [name for name in changed if not _is_sound(name, getattr(stretch, name))]
             for name in damaged:
                 setattr(stretch, name, names[name])
         if damaged:
