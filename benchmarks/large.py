@@ -102,3 +102,4 @@ def _stand_in_for_the_background(path: Path, chance: random.Random) -> None:
         )
         model = database.execute("SELECT MAX(embedded_with) FROM contexts_context").fetchone()
         database.execute("UPDATE contexts_context SET pending = 0, embedded_with = ? WHERE pending", model)
+        database.execute("UPDATE brain_session SET heard_with = ?", model)

@@ -91,6 +91,7 @@ def _stand_in_for_the_background(database: psycopg.Connection) -> None:
         FROM contexts_context c CROSS JOIN generate_series(0, {last_passage}) position
         JOIN lent ON place = (c.id + position) % {_EMBEDDED} WHERE origin = 'captured' """
     )
+    database.execute("UPDATE brain_session SET heard_with = (SELECT MAX(embedded_with) FROM contexts_context)")
     database.execute("UPDATE wakeiq_project SET revision = (SELECT MAX(revision) FROM contexts_context)")
     database.execute("VACUUM ANALYZE")
 
