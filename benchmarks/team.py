@@ -1,9 +1,13 @@
-"""64 clients against one web process and then two, with a worker, on an empty PostgreSQL database and Redis."""
+"""On an empty PostgreSQL database and Redis, with a worker: a web process's CPU time for each call, beside SQLite's.
+
+Then 64 clients against one web process, and against two.
+"""
 
 import argparse
 import random
 import subprocess
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,9 +15,42 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks import corpus
-from benchmarks.server import PROGRAM, Client, Server, milliseconds
+from benchmarks.server import PROGRAM, Client, Server, milliseconds, running
 
 _CLIENTS, _PROJECTS = 64, 8
+_NOTES, _BLOCKS, _CALLS_OF_A_BLOCK = 3000, 9, 100
+_chance = random.Random(5)
+_CALLS: dict[str, Callable[[Client], object]] = {
+    "search": lambda client: client.tool("search_context", project=corpus.PROJECT, query=corpus.question(_chance)),
+    "list": lambda client: client.tool("load_context", project=corpus.PROJECT, limit=10),
+    "prompt hook": lambda client: client.rest(
+        "POST", "/sessions/recall", project=corpus.PROJECT, session="new", text=corpus.question(_chance)
+    ),
+    "briefing": lambda client: client.tool("prime_context", project=corpus.PROJECT),
+    "save": lambda client: client.tool("save_context", project=corpus.PROJECT, content=corpus.note(_chance)),
+}
+
+
+def _cpu_ms(server: Server, call: Callable[[Client], object]) -> float:
+    """For each call of a block. It is read before SQLite's server begins to embed, which is the worker's job here."""
+    client, before = server.client(), server.cpu_seconds()
+    for _ in range(_CALLS_OF_A_BLOCK):
+        call(client)
+    taken = server.cpu_seconds() - before
+    client.await_index(corpus.PROJECT)
+    return 1000 * taken / _CALLS_OF_A_BLOCK
+
+
+def _beside_sqlite(web: Server) -> None:
+    with running() as laptop:
+        notes = [{"content": corpus.note(_chance)} for _ in range(_NOTES)]
+        for server in (web, laptop):
+            server.client().save_all(corpus.PROJECT, notes)
+            server.client().await_index(corpus.PROJECT)
+        for name, call in _CALLS.items():
+            blocks = [[_cpu_ms(server, call) for server in (web, laptop)] for _ in range(_BLOCKS)]
+            ours, sqlite = np.median(blocks, axis=0)
+            print(f"{name}: {ours:.2f} ms of CPU, and {sqlite:.2f} ms on SQLite: {ours / sqlite:.2f} times")
 
 
 def _work(client: Client, number: int, until: float) -> list[float]:
@@ -46,6 +83,8 @@ def main() -> None:
             for web in webs:
                 web.start()
                 started.append(web)
+                if len(started) == 1:
+                    _beside_sqlite(web)
                 until = time.monotonic() + options.seconds
                 with ThreadPoolExecutor(_CLIENTS) as pool:
                     runs = [pool.submit(_work, started[n % len(started)].client(), n, until) for n in range(_CLIENTS)]
