@@ -26,17 +26,18 @@ class Encoded(NamedTuple):
 
 
 class Runner:
-    """Runs a graph. A second thread speeds up a query, but long work must leave the machine a core."""
+    """Runs a graph. A second thread makes it faster, but long work must leave the machine a core."""
 
     def __init__(self, graph: Callable[[], Path], threads: int) -> None:
-        self._graph, self._threads = graph, threads
+        self._graph = graph
+        self._takes_every_core = threads > 1 and threads >= (os.cpu_count() or 1)
         self._usual = _session(graph(), threads)
         self._on_one_thread: Any = None
         self.inputs = [entry.name for entry in self._usual.get_inputs()]
 
     def run(self, feed: dict[str, np.ndarray], *, is_long_work: bool) -> list[np.ndarray]:
         session = self._usual
-        if is_long_work and self._threads > 1:
+        if is_long_work and self._takes_every_core:
             session = self._on_one_thread = self._on_one_thread or _session(self._graph(), 1)
         return session.run(None, feed)
 
