@@ -31,6 +31,12 @@ _CALLS: dict[str, Callable[[Client], object]] = {
 }
 
 
+def _await_model(client: Client) -> None:
+    client.tool("save_context", project=corpus.PROJECT, content=corpus.note(_chance))
+    while "words only" in client.tool("search_context", project=corpus.PROJECT, query=corpus.question(_chance)):
+        time.sleep(0.1)
+
+
 def _cpu_ms(server: Server, call: Callable[[Client], object]) -> float:
     """For each call of a block. It is read before SQLite's server begins to embed, which is the worker's job here."""
     client, before = server.client(), server.cpu_seconds()
@@ -83,6 +89,7 @@ def main() -> None:
             for web in webs:
                 web.start()
                 started.append(web)
+                _await_model(web.client())
                 if len(started) == 1:
                     _beside_sqlite(web)
                 until = time.monotonic() + options.seconds
