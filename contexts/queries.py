@@ -251,10 +251,11 @@ def ids_with_links_not_inferred(project_id: int) -> list[int]:
 
 
 def vectors(context_ids: Collection[int], model_name: str, *, with_words: bool) -> Iterator[list[VectorRow]]:
+    among, parameters = db.one_of("c.id", context_ids)
     query = f"""SELECT p.context_id, p.position, p.id, p.vector, {"p.word_bits" if with_words else "NULL"}
         FROM contexts_passage p JOIN contexts_context c ON c.id = p.context_id
-        WHERE c.id IN {db.numbers(context_ids)} AND c.embedded_with = %s"""
-    for batch in db.stream(query, [model_name]):
+        WHERE {among} AND c.embedded_with = %s"""
+    for batch in db.stream(query, [*parameters, model_name]):
         yield list(map(VectorRow._make, batch))
 
 

@@ -1,6 +1,6 @@
 """One project's contexts in memory."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -13,12 +13,13 @@ from wakeiq.index import embedding, postings
 from wakeiq.index.caches import StartOver
 from wakeiq.index.corpus import Corpus
 from wakeiq.models import Project
+from wakeiq.storage import db
 
 NEVER = np.inf
 
 
 def _seconds(moment: datetime | None, otherwise: float = NEVER) -> float:
-    return moment.replace(tzinfo=UTC).timestamp() if moment else otherwise
+    return db.aware(moment).timestamp() if moment else otherwise
 
 
 class ProjectIndex(Corpus):

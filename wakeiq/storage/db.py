@@ -6,7 +6,7 @@ import threading
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, TypeVar, overload
@@ -155,21 +155,25 @@ def rows(sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
     database.close_if_health_check_failed()
     database.ensure_connection()
     with database.wrap_database_errors:
-        return _fetch_all(database.connection, sql, parameters)
+        return _executed(database.connection, sql, parameters).fetchall()
 
 
-def _fetch_all(driver: Any, sql: str, parameters: Sequence[Any]) -> list[Any]:
+def _executed(driver: Any, sql: str, parameters: Sequence[Any], *, binary: bool = False) -> Any:
+    """The driver's own cursor. In `binary`, PostgreSQL's times and bytes are read several times as fast."""
     if IS_SQLITE:
-        return driver.execute(sql % (("?",) * len(parameters)), parameters).fetchall()
+        return driver.execute(sql % (("?",) * len(parameters)), parameters)
     import psycopg
 
-    return psycopg.Cursor(driver).execute(sql, parameters).fetchall()
+    return psycopg.Cursor(driver).execute(sql, parameters, binary=binary)
 
 
 def stream(sql: str, parameters: Sequence[Any] = ()) -> Iterator[list[Any]]:
-    """As `rows`, a batch at a time."""
-    with connection.cursor() as cursor:
-        cursor.execute(sql, parameters)
+    """As `rows`, a batch at a time, for columns that hold no JSON."""
+    connection.ensure_connection()
+    with (
+        connection.wrap_database_errors,
+        closing(_executed(connection.connection, sql, parameters, binary=True)) as cursor,
+    ):
         while batch := cursor.fetchmany(BATCH_ROWS):
             yield batch
 
