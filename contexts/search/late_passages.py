@@ -83,7 +83,9 @@ def _on_the_subject(
         scores = index.word_scores(list(worth), np.array(list(worth.values()))) * is_open
         return scores / (scores.max() or 1)
 
-    as_asked, widened, change = share(asked), share(widening), share(dict.fromkeys(OF_CHANGE, 1.0)) > 0
+    as_asked, widened, change = share(asked), share(widening), np.zeros(len(owners), bool)
+    change[index.postings.lookup(list(OF_CHANGE))[1]] = True
+    change &= is_open
     vector = question.embedding.vector if question.embedding and index.can_compare(question.embedding.vector) else None
     rough_meaning = 0 if vector is None else index.vectors.rough_cosines(vector)
     fit = np.where(is_open, as_asked + widened / 2 + rough_meaning, -np.inf)

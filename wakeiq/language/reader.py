@@ -4,6 +4,7 @@ It is a logistic model on the words, on what the transcript shows, and on the de
 the caller has one. `benchmarks.fit_reader` writes its weights. A reading is a guess: rank by it, never discard by it.
 """
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -24,7 +25,6 @@ RARE = "<rare>"  # stands for any word outside the vocabulary, which is mostly w
 
 _SYLLABLES = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # kana, Han and Hangul
 _WORD = re.compile(rf"([{_SYLLABLES}])|([^\W{_SYLLABLES}]+(?:[./]\w+)*)")
-_APOSTROPHES = str.maketrans("", "", "'’")
 
 
 class Kind(StrEnum):
@@ -75,7 +75,7 @@ class Reading:
         """It is 0 for a kind that this speaker's texts never are."""
         if kind not in KINDS_OF[self.speaker]:
             return 0.0
-        return float(1 + np.tanh(self.log_odds[_COLUMNS[kind]] / 2)) / 2
+        return (1 + math.tanh(self.log_odds.item(_COLUMNS[kind]) / 2)) / 2
 
     def says(self, kind: Kind) -> bool:
         return self.chance(kind) >= 0.5
@@ -97,7 +97,7 @@ class Weights:
 def weights() -> Weights:
     with np.load(WEIGHTS_FILE) as stored:
         words, names = (stored[name].tobytes().decode().split("\n") for name in ("words", "features"))
-        tables = [stored[name].astype(np.float32) for name in ("alone", "beside_vector", "of_vector")]
+        tables = [stored[name].astype(np.float32, order="C") for name in ("alone", "beside_vector", "of_vector")]
         return Weights(str(stored["model"]), frozenset(words), {name: row for row, name in enumerate(names)}, *tables)
 
 
@@ -107,11 +107,11 @@ def read(
     """`meaning` is the text's own, by the current model. `cue` is "rejection" or "interruption" if it follows one."""
     fitted = weights()
     found = features(text, speaker, fitted.words, cue, is_first)
-    known = [name for name in found if name in fitted.rows]
-    rows, values = [fitted.rows[name] for name in known], np.array([found[name] for name in known], np.float32)
+    known = {row: value for name, value in found.items() if (row := fitted.rows.get(name)) is not None}
+    rows, values = list(known), np.fromiter(known.values(), np.float32)
     if meaning and reads_vectors():
-        return Reading(speaker, values @ fitted.beside_vector[rows] + meaning.vector @ fitted.of_vector)
-    return Reading(speaker, values @ fitted.alone[rows])
+        return Reading(speaker, values @ fitted.beside_vector.take(rows, axis=0) + meaning.vector @ fitted.of_vector)
+    return Reading(speaker, values @ fitted.alone.take(rows, axis=0))
 
 
 def read_prompt(text: str) -> Reading:
@@ -152,5 +152,6 @@ def features(
 
 def words_of(text: str) -> Iterator[str]:
     """In Chinese, Japanese and Korean, each character counts as a word."""
-    for character, word in _WORD.findall(unaccented(text[:CHARS_READ]).casefold().translate(_APOSTROPHES)):
+    plain = unaccented(text[:CHARS_READ]).casefold().replace("'", "").replace("’", "")
+    for character, word in _WORD.findall(plain):
         yield character or (word if word.isalpha() else "<number>" if word[0].isdigit() else "<name>")

@@ -1,5 +1,7 @@
 """What a stored text amounts to, from the reader's view of its sentences. It goes by the words alone."""
 
+from functools import lru_cache
+
 from wakeiq.language import reader, sentences
 from wakeiq.language.reader import Kind, Reading, Speaker
 
@@ -12,7 +14,12 @@ _LONGEST_ANNOUNCEMENT = 300
 
 def readings(text: str, speaker: Speaker) -> list[Reading]:
     """Of its first sentences."""
-    return [reader.read(sentence, speaker) for sentence in sentences.split(text[:_CHARS_READ])]
+    return [_reading(sentence, speaker) for sentence in sentences.split(text[:_CHARS_READ])]
+
+
+@lru_cache(maxsize=1000)  # a sentence is read when it is quoted, and again when the hook weighs that quote
+def _reading(sentence: str, speaker: Speaker) -> Reading:
+    return reader.read(sentence, speaker)
 
 
 def has(kind: Kind, text: str, speaker: Speaker) -> bool:

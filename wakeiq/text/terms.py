@@ -48,9 +48,12 @@ def unaccented(text: str) -> str:
 def term_ids(text: str, *, as_query: bool = False) -> list[int]:
     """The text's terms as 32-bit hashes, repeats kept. Stop words count only where nothing else is said."""
     chunks = text.split()
-    found = chain.from_iterable(
-        (_cached_ids if len(chunk) <= _LONGEST_CACHED else _chunk_ids)(chunk, as_query) for chunk in chunks
-    )
+    if as_query and not text.isascii():
+        found = chain.from_iterable(_chunk_ids(chunk, as_query=True) for chunk in chunks)
+    else:
+        found = chain.from_iterable(
+            [(_cached_ids if len(one) <= _LONGEST_CACHED else _chunk_ids)(one) for one in chunks]
+        )
     return list(found) or [_hash(word) for word in _PART.findall(text.casefold())]
 
 
@@ -68,7 +71,7 @@ def is_filler(word: str) -> bool:
     return word in STOP_WORDS or not any(map(str.isalnum, word))
 
 
-def _chunk_ids(chunk: str, as_query: bool) -> tuple[int, ...]:
+def _chunk_ids(chunk: str, as_query: bool = False) -> tuple[int, ...]:
     terms: list[str] = []
     for unspaced, identifier in _PIECE.findall(unaccented(chunk)):
         terms += _character_pairs(unspaced, as_query) if unspaced else _identifier_terms(identifier)
@@ -85,6 +88,8 @@ def _character_pairs(run: str, as_query: bool) -> list[str]:
 
 
 def _identifier_terms(identifier: str) -> list[str]:
+    if identifier.isalpha() and identifier[1:].islower() and identifier.isascii():  # a plain word, as most are
+        return _stems([identifier])
     lowered = identifier.casefold()
     if _HASH.fullmatch(lowered):  # people write a commit at any length
         return [lowered[:_HASH_CHARS]]
