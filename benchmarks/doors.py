@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shlex
 import subprocess
 import sys
 import time
@@ -12,7 +13,7 @@ from statistics import median
 from typing import Any
 from urllib.parse import quote
 
-from benchmarks import corpus, embedded
+from benchmarks import corpus, embedded, large
 from benchmarks.corpus import PROJECT
 from benchmarks.scene import Scene
 from benchmarks.server import PROGRAM, Server, milliseconds
@@ -22,7 +23,7 @@ _SECONDS_EACH, _MOST_CALLS = 0.25, 40
 _LAST = ("prune_expired_contexts", "reindex_project")
 _PAGES = "/ /contexts /contexts?q={query} /contexts/{snapshot_id} /recall?text={query} /cognitive /world-model"
 _PAGES += f" /world-model?entity=latency /playbooks /playbooks/{PROJECT} /settings /settings/alerts /settings/data"
-_PAGES += " /settings/members"
+_PAGES += " /settings/members /sessions /sessions?q={query} /sessions/{session_id} /review /tasks"
 
 
 def _typical(call: Callable[[Any], object], fresh_input: Callable[[], Any]) -> float:
@@ -54,7 +55,9 @@ def _pages(server: Server, scene: Scene) -> Iterator[tuple[str, float]]:
     browser = server.browser()
 
     def address(page: str) -> str:
-        path = page.format(query=quote(corpus.question(scene.chance)), snapshot_id=scene.ids[0])
+        path = page.format(
+            query=quote(corpus.question(scene.chance)), snapshot_id=scene.ids[0], session_id=scene.sessions[0]
+        )
         return f"{path}{'&' if '?' in path else '?'}project={PROJECT}"
 
     for page in _PAGES.split():
@@ -72,13 +75,15 @@ def _commands(server: Server, scene: Scene) -> Iterator[tuple[str, float]]:
         "connect claude-code": "",
         "hook --client claude-code": json.dumps(prompt),
         f"observe --project {PROJECT}": "=== 41 passed in 1.20s ===",
+        **dict.fromkeys(("search timeouts", "save 'Carts are kept for a week'", "brief", "digest"), ""),
+        **dict.fromkeys(("sessions list", "lessons list", "rules list", "review list"), ""),
         **dict.fromkeys(("login", "token list", "member list", "doctor", "backup", "export ../export.jsonl"), ""),
         **dict.fromkeys((f"import ../../{notes.name} --project imported", "demo"), ""),
     }
     for command, given in commands.items():
         began = time.perf_counter()
         subprocess.run(
-            [PROGRAM, *command.split()],
+            [PROGRAM, *shlex.split(command)],
             input=given.encode(),
             env=environment,
             cwd=repository,
@@ -105,20 +110,34 @@ def measure(server: Server, only: list[str]) -> Iterator[tuple[str, float]]:
             yield from _operation(scene, all_operations()[name])
 
 
+def _with_transcripts(cache: Path, transcripts: Path) -> Path:
+    if not (folder := cache / "transcripts").exists():
+        server = Server(unfinished := cache / "transcripts.unfinished")
+        server.command("import", transcripts, "--project", PROJECT)
+        server.start().await_index(PROJECT)
+        server.stop()
+        unfinished.rename(folder)
+    return folder
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cache", type=Path, help="a folder that keeps the filled installations between runs")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10_000, 100_000])
+    parser.add_argument("--sizes", type=int, nargs="*", default=[10_000, 100_000], help="of projects of made-up turns")
+    parser.add_argument("--transcripts", type=Path, help="a folder of real ones, for one more column")
     parser.add_argument("--only", nargs="+", default=[], help="names of operations, `pages` or `commands`")
     options = parser.parse_args()
     embedded.start()
     table: dict[str, list[str]] = {}
-    for size in options.sizes:
-        with corpus.serving(options.cache, size) as server:
+    folders = {f"{size:,}": large.prepared(options.cache, size, "turns") for size in options.sizes}
+    if options.transcripts:
+        folders["Real"] = _with_transcripts(options.cache, options.transcripts)
+    for size, folder in folders.items():
+        with corpus.serving_copy(folder) as server:
             for name, taken in measure(server, options.only):
                 table.setdefault(name, []).append(f"{taken:,.{int(taken < 100)}f}")
                 print(size, name, table[name][-1], file=sys.stderr)
-    print("| Call |", " | ".join(f"{size:,}" for size in options.sizes), "|\n|---|" + "--:|" * len(options.sizes))
+    print("| Call |", " | ".join(folders), "|\n|---|" + "--:|" * len(folders))
     for name, cells in table.items():
         print(f"| {name} |", " | ".join(cells), "|")
 
