@@ -232,9 +232,9 @@ def save_session_summary(caller: Caller, args: SessionSummary) -> HookReply:
 
 def _summaries(caller: Caller, project: Project, args: SessionSummary) -> dict[str, datetime]:
     own = Context.objects.within(caller).current().in_session(project.id, args.session).filter(cue=Cue.SUMMARY)
-    # With the time in the query, SQLite would go by the project's index and not the session's.
     since = args.timestamp - _LONGEST_SESSION
-    return {uid: at for uid, at in own.values_list("uid", "timestamp") if at > since}
+    # Only the order by id, and no time in the query, keep SQLite to the session's index rather than the project's.
+    return {uid: at for uid, at in own.order_by("id").values_list("uid", "timestamp") if at > since}
 
 
 class HookRecord(Arguments):
