@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
-
 from brain import demo
 from brain.prediction import outcomes
 from contexts.cards import Card
-from contexts.models import CAUSAL, Context, Link, Origin
+from contexts.models import CAUSAL, Context, ContextQuerySet, Link, Origin
 from wakeiq.accounts.access import Caller
 from wakeiq.models import Member
 from wakeiq_client.shared import AgentStatus
@@ -28,7 +26,8 @@ def remaining(caller: Caller, agents: list[AgentStatus], recent: list[Card]) -> 
     if outcomes.own_briefings(caller).filter(project__in=real).exists():
         return None
     memory = Context.objects.within(caller).kept().filter(project__in=real).select_related("project")
-    first = memory.only("uid", "summary", "origin", "project__name").order_by("id").first()
+    by_time = memory.only("uid", "summary", "origin", "project__name").order_by("timestamp", "id")
+    first = next(filter(None, (by_time.filter(project=project).first() for project in real.order_by("id"))), None)
     if first and not caller.can_write:  # nothing is recorded of what a viewer is told
         return None
     if not agents and not _saved_by_an_agent(caller, memory):
@@ -42,7 +41,7 @@ def _any_was_read(accessed: list[Card]) -> bool:
     return sum(card.access_count for card in accessed) > citing.count()
 
 
-def _saved_by_an_agent(caller: Caller, memory: QuerySet[Context]) -> bool:
+def _saved_by_an_agent(caller: Caller, memory: ContextQuerySet) -> bool:
     """One that was set up by hand has no hooks to report. A person saves on a page, or with `wakeiq save`."""
     people = Member.objects.filter(workspace=caller.workspace_id).values("user__username")
-    return memory.filter(origin=Origin.SAVED).exclude(saved_by__in=people).exclude(source="shell").exists()
+    return memory.notes().filter(origin=Origin.SAVED).exclude(saved_by__in=people).exclude(source="shell").exists()
