@@ -1,7 +1,7 @@
 """Why a context is offered, in the words that agents and people both get."""
 
-from collections import defaultdict
 from collections.abc import Mapping
+from operator import itemgetter
 
 from contexts.cards import Card
 from contexts.models import Origin
@@ -32,19 +32,20 @@ _FEATURES = {
     "is among the latest": ("newer",),
 }
 _REASON_OF = {feature: reason for reason, features in _FEATURES.items() for feature in features}
+# A note that stands alone is its own neighbour and session.
+_REASON_OF_A_NOTES = _REASON_OF | dict.fromkeys(_FEATURES[_CONVERSATION], _MEANING)
 _MOST_REASONS = 3
 _TELLING = 0.5  # the least share of a score that is worth naming as a reason
 
 
 def shares_of_match(card: Card, parts: Mapping[str, float]) -> dict[str, float]:
     """A match's score by reason, the largest first. They add up to the score."""
-    shares: dict[str, float] = defaultdict(float)
+    shares: dict[str, float] = {}
+    reason_of = _REASON_OF if card.is_turn else _REASON_OF_A_NOTES
     for feature, part in parts.items():
-        reason = _REASON_OF.get(feature, _OTHER)
-        if reason == _CONVERSATION and not card.is_turn:  # a note that stands alone is its own neighbour and session
-            reason = _MEANING
-        shares[reason] += part
-    return dict(sorted(shares.items(), key=lambda share: -share[1]))
+        reason = reason_of.get(feature, _OTHER)
+        shares[reason] = shares.get(reason, 0) + part
+    return dict(sorted(shares.items(), key=itemgetter(1), reverse=True))
 
 
 def of_match(card: Card, parts: Mapping[str, float]) -> list[str]:

@@ -9,7 +9,7 @@ from contexts.search.mentions import Mention, related
 from contexts.search.pipeline import Stages, find
 from contexts.search.query import Question
 from contexts.search.ranking import Hit
-from contexts.search.selection import Facts, Match, Selection, select
+from contexts.search.selection import Facts, Match, Selection, has_turns, select
 from contexts.search.surroundings import Surroundings, around
 from contexts.search.terms import is_about_any, packed_terms, text_of
 
@@ -29,6 +29,7 @@ __all__ = [
     "around",
     "endings",
     "find",
+    "has_turns",
     "is_about_any",
     "joined",
     "packed_terms",

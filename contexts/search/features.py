@@ -82,13 +82,11 @@ def measure(index: ProjectIndex, question: Question, shortlist: Shortlist) -> Ca
         "crowded": np.full(len(listed), np.interp(index.passage_total, _CROWDED_FROM_AND_BY, (0, 1))),
         "unknown_words": np.full(len(listed), unknown_share),
     }
-    kind = np.select(
-        [slots.captured[listed], turns.is_chat, turns.in_dialogue],
-        [Kind.CAPTURED_TURN, Kind.CHAT, Kind.LONG_TURN],
-        Kind.NOTE,
-    )
+    kind = np.where(turns.in_dialogue, Kind.LONG_TURN.value, Kind.NOTE.value)
+    kind[turns.is_chat] = Kind.CHAT.value
+    kind[slots.captured[listed]] = Kind.CAPTURED_TURN.value
     # In a long dialogue, a thing is told once and then only referred to.
-    features["early"] = np.where(kind == Kind.LONG_TURN, -listed / len(slots), 0)
+    features["early"] = np.where(kind == Kind.LONG_TURN.value, -listed / len(slots), 0)
     by_itself = (own_words > 0) | (meaning >= question.close_enough) | (shortlist.dated >= 1)
     matches = turns.best_around(by_itself[None])[0]
     read = np.column_stack((passages[starts], passages[starts + (slots.passage_count[listed] > 1)]))

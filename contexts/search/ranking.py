@@ -64,7 +64,7 @@ def rank(found: Candidates, question: Question, limit: int) -> list[Hit]:
         parts,
         _clarity(found, question),
         found.features["crowded"],
-        found.kind != Kind.NOTE,
+        found.kind != Kind.NOTE.value,
     )
     hits = [
         Hit(context_id, score, tuple(dict.fromkeys(passages)), dict(zip(names, own_parts, strict=True)), *sureness)

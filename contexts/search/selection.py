@@ -180,6 +180,12 @@ class Match:
         return self._index.cosines(self._index.slots_of(ids), self._vector, _PASSAGES_COMPARED)
 
 
+def has_turns(project: Project) -> bool:
+    """Anyone's."""
+    with ProjectIndex.opened(project) as index:
+        return bool(index.slots.captured.any())
+
+
 @contextmanager
 def select(project: Project, filters: Filters) -> Iterator[Selection]:
     """The project's index is this thread's alone meanwhile, so do little inside."""

@@ -18,7 +18,7 @@ from contexts import cards, lists
 from contexts.cards import Card
 from contexts.models import Context
 from contexts.schemas import Action, Tags
-from contexts.search import Filters, Question, State
+from contexts.search import Filters, Question, State, has_turns
 from playbooks.operations.contents import BulletEntry, entries
 from wakeiq import projects
 from wakeiq.accounts.access import Caller
@@ -164,7 +164,7 @@ def search_context(caller: Caller, args: SearchContext) -> Searched:
         result.digest = digests.of(caller, sessions, asked, digest_text.MOST_PIECES) if result.sessions else None
         result.is_clear, strong = True, result.contexts
     else:
-        if open_items.is_asked_for(args.query):
+        if any(map(has_turns, within)) and open_items.is_asked_for(args.query):
             result.open_items = open_items.find(caller, within, until=filters.as_of)
         found = matches.find(within, question, filters, args.limit)
         named = _named(caller, question)
