@@ -15,9 +15,15 @@ def call(function: Callable[P, T], *arguments: P.args, **named: P.kwargs) -> T:
     # Unlike multiprocessing, this leaves no tracker process behind. -P keeps the working folder off the import path.
     command = [sys.executable, "-P", "-m", __name__]
     done = subprocess.run(command, input=pickle.dumps((function, arguments, named)), stdout=subprocess.PIPE, check=True)
-    return pickle.loads(done.stdout)
+    if isinstance(result := pickle.loads(done.stdout), OSError):
+        raise result
+    return result
 
 
 if __name__ == "__main__":
     _function, _arguments, _named = pickle.load(sys.stdin.buffer)
-    pickle.dump(_function(*_arguments, **_named), sys.stdout.buffer)
+    try:
+        _result = _function(*_arguments, **_named)
+    except OSError as _error:  # such as a full disk, which the caller must be able to name
+        _result = _error
+    pickle.dump(_result, sys.stdout.buffer)

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.doors import ToolRefused
+from tests.doors import ToolRefused, eventually
+from wakeiq.config import DEFAULT_EMBEDDING_MODEL
 
 
 def test_no_acknowledged_write_is_lost_to_kill_9():
@@ -61,6 +62,14 @@ def test_reads_go_on_when_the_disk_is_full(small_disk, install):
     assert agent.rest("POST", "/sessions/start", project="shop", versions={"node": "22.1.0"})["text"]
     for tool in ("load_context", "get_memory_stats", "get_context_with_relevance", "get_learning_stats"):
         assert agent.text(tool)
+
+
+def test_with_no_room_for_the_model_a_search_goes_by_words_and_says_why(small_disk, install, needs_model):
+    agent = install(WAKEIQ_DATA_DIR=str(small_disk), WAKEIQ_EMBEDDING_MODEL=DEFAULT_EMBEDDING_MODEL).start()
+    eventually(lambda: "No space left" in agent.text("search_context", query="gateway", project=None), 60)
+    assert list((small_disk / "graphs").iterdir()) == []
+    saved = agent.save("Retries are capped because the gateway throttles us")
+    assert agent.search("gateway") == [saved]
 
 
 def test_a_read_only_folder_is_named_as_the_cause(small_disk, install):

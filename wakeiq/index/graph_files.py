@@ -14,21 +14,20 @@ from wakeiq.index.tensors import Tensors
 def of(weights_file: Path, checksum: int, layers: dict[str, Any], *, pools_first_token: bool) -> Path:
     """It is made on first use, and again once the code that makes it has changed."""
     recipe = Path(__file__).with_name("transformer.py").read_bytes() + repr((layers, pools_first_token)).encode()
-    folder = config.data_dir / "graphs"
-    graph = folder / f"{zlib.crc32(recipe, checksum):08x}.onnx"
+    graph = config.data_dir / "graphs" / f"{zlib.crc32(recipe, checksum):08x}.onnx"
     if not graph.exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=folder) as scratch:  # another process may be making it too
-            made = Path(scratch, graph.name)
-            apart.call(_write, made, weights_file, layers, pools_first_token=pools_first_token)
-            made.replace(graph)
+        apart.call(_write, graph, weights_file, layers, pools_first_token=pools_first_token)
     return graph
 
 
 def _write(graph: Path, weights_file: Path, layers: dict[str, Any], *, pools_first_token: bool) -> None:
+    """Whole or not at all. Another process may be making it too."""
     from wakeiq.index.transformer import layers_as_onnx
 
-    with graph.open("wb") as file:
-        file.write(layers_as_onnx(Tensors(weights_file), layers, pools_first_token=pools_first_token))
-        file.flush()
-        os.fsync(file.fileno())
+    graph.parent.mkdir(exist_ok=True)
+    with TemporaryDirectory(dir=graph.parent) as scratch:
+        with (unfinished := Path(scratch, graph.name)).open("wb") as file:
+            file.write(layers_as_onnx(Tensors(weights_file), layers, pools_first_token=pools_first_token))
+            file.flush()
+            os.fsync(file.fileno())
+        unfinished.replace(graph)
