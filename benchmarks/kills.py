@@ -10,12 +10,15 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.server import Client, Server
+from wakeiq_client.failures import causes
 
 _SAVING, _CAPTURING = 5, 3
+_SAID = {"person": "Never push before the tests pass in", "agent": "A turn that holds"}
 
 
 @dataclass
@@ -34,12 +37,15 @@ def _write_until_it_dies(client: Client, label: str, acknowledged: dict[str, str
 
 
 def _capture_until_it_dies(client: Client, label: str, acknowledged: dict[str, str]) -> None:
-    """The reply names no ids, so each turn is noted under its word."""
+    """The reply names no ids, so each turn and each failed command is noted under its word."""
     with suppress(OSError, http.client.HTTPException):
         for number in itertools.count():
-            words = {role: f"{label}n{number}{role}" for role in ("person", "agent")}
-            turns = [{"role": role, "text": f"A turn that holds {word}"} for role, word in words.items()]
-            client.rest("POST", "/sessions/capture", project="kills", session=label, client="codex", turns=turns)
+            words = {kind: f"{label}n{number}{kind}" for kind in (*_SAID, "failure")}
+            turns = [{"role": role, "text": f"{text} {words[role]}"} for role, text in _SAID.items()]
+            error, now = f"No such file: {words['failure']}", datetime.now(UTC).isoformat()
+            failure = {"at": now, "command": "make docs", "error": error, "signature": causes.digest(error)}
+            said = {"session": label, "client": "codex", "turns": turns, "failures": [failure]}
+            client.rest("POST", "/sessions/capture", project="kills", **said)
             acknowledged |= {word: word for word in words.values()}
 
 
@@ -71,6 +77,7 @@ def _faults(server: Server, acknowledged: dict[str, str], latest: dict[str, str]
     with closing(sqlite3.connect(server.folder / "wakeiq.sqlite3")) as database:
         stored = dict(database.execute("SELECT uid, content FROM contexts_context WHERE origin != 'captured'"))
         turns = [text for (text,) in database.execute("SELECT content FROM contexts_context WHERE origin = 'captured'")]
+        errors = [text for (text,) in database.execute("SELECT error FROM brain_failure")]
         unrecorded = """SELECT DISTINCT session FROM contexts_context
             WHERE origin = 'captured' AND session NOT IN (SELECT label FROM brain_session)"""
         faults = [verdict for (verdict,) in database.execute("PRAGMA quick_check") if verdict != "ok"]
@@ -79,15 +86,24 @@ def _faults(server: Server, acknowledged: dict[str, str], latest: dict[str, str]
         faults += [f"{uid} disagrees with its vectors" for (uid,) in database.execute(unfinished)]
         faults += [f"the session {label} has no record" for (label,) in database.execute(unrecorded)]
     counts = {"total": len(stored), "turns": len(turns)}
-    stored |= {text.split()[-1]: text for text in turns}
+    stored |= {text.split()[-1]: text for text in turns + errors}
     faults += [f"{uid} was lost" for uid, word in acknowledged.items() if not stored.get(uid, "").endswith(word)]
     client = server.client()
     if not counts.items() <= client.result("get_memory_stats", project="kills").items():
         faults.append("the index and the database hold different numbers")
-    for uid, word in list(latest.items())[::5]:
+    searchable = [(uid, word) for uid, word in latest.items() if not word.endswith("failure")]
+    for uid, word in searchable[::5]:
         if uid not in client.tool("search_context", project="kills", query=word, limit=30):
             faults.append(f"{uid} is not found by its word")
     return faults
+
+
+def _unread_prompts(server: Server) -> list[str]:
+    """Once nothing is pending, each must have been read for rules, and only once."""
+    with closing(sqlite3.connect(server.folder / "wakeiq.sqlite3")) as database:
+        query = """SELECT uid FROM contexts_context c WHERE origin = 'captured' AND author_type = 'human'
+            AND (SELECT COUNT(*) FROM brain_remark WHERE turn_id = c.id) != 1"""
+        return [f"{uid} was not read for rules, or was read twice" for (uid,) in database.execute(query)]
 
 
 def run(folder: Path, rounds: int) -> Outcome:
@@ -102,6 +118,7 @@ def run(folder: Path, rounds: int) -> Outcome:
             server.start()
             outcome.faults += _faults(server, outcome.acknowledged, latest)
         server.client().await_index("kills")
+        outcome.faults += _unread_prompts(server)
     finally:
         server.stop()
     if not outcome.kills_with_work_pending:
