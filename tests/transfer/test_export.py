@@ -329,6 +329,8 @@ def test_ctrl_c_leaves_things_whole_and_a_rerun_finishes(install):
         json.dumps([{"id": number, "memory": f"fact {number}"} for number in range(15_000)])
     )
     command = [wakeiq.program, "import", "shop.json"]
+    # Tests that a shell runs in the background ignore the signal, and the command would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(command, env=wakeiq.environment, cwd=wakeiq.folder, stderr=subprocess.PIPE, text=True) as run:
         eventually(lambda: agent.load(limit=1))
         run.send_signal(signal.SIGINT)
