@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import psycopg
 
 from benchmarks import corpus
 from benchmarks.server import PROGRAM, Client, Server, milliseconds, running
@@ -75,6 +76,13 @@ def _work(client: Client, number: int, until: float) -> list[float]:
     return milliseconds(call, iter(lambda: chance.random() if time.monotonic() < until else None, None))
 
 
+def _connections(database_url: str) -> int:
+    """Threads keep theirs, so the count after a load is also its highest."""
+    others = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND pid != pg_backend_pid()"
+    with psycopg.connect(database_url) as database:
+        return database.execute(others).rowcount
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("database_url")
@@ -98,6 +106,7 @@ def main() -> None:
                 taken = np.concatenate([run.result() for run in runs])
                 rate, (middle, tail) = len(taken) / options.seconds, np.percentile(taken, [50, 99])
                 print(f"{len(started)} web: {rate:.0f} calls a second, median {middle:.0f} ms, p99 {tail:.0f} ms")
+                print(f"  {_connections(options.database_url)} connections to PostgreSQL, with the worker's")
         finally:
             for process in (worker, *(web.process for web in started)):
                 process.terminate()
