@@ -39,6 +39,12 @@ def test_test_runs_are_charted_at_their_own_times_and_once(team, person, importe
     assert not Entity.objects.within(team.caller).exists()
 
 
+def test_the_empty_list_of_notes_leads_to_the_sessions(person, imported):
+    link = BeautifulSoup(person.get("/contexts?project=shop").text, "html.parser").select_one(".empty a")
+    assert "Mend the totals" in person.get(link["href"]).text
+    assert link["href"] == "/sessions?project=shop"
+
+
 def test_figures_have_their_sessions_reach_and_go_with_it(team, agent, person, imported):
     agent.save("We sell tea")
     colleague = team.add_member().signed_in()
