@@ -5,7 +5,7 @@ import pytest
 from brain.lessons.rules import hearing
 from brain.models import Session
 from brain.sessions.operations import erase_session, share_sessions
-from brain.transfer import imports
+from brain.transfer import exports, imports
 from brain.transfer.items import Options, Report
 from tests import forms
 from tests.doors import ago
@@ -227,6 +227,18 @@ def test_rules_are_learned_again_across_merged_projects(team, agent):
     say(agent, "monday", TRAILER[0])
     say(agent, "tuesday", TRAILER[1], project="old-shop")
     merge_projects(team.caller, project="old-shop", into="shop")
+    agent.indexed()
+    assert [rule["sessions"] for rule in rules(agent)] == [2]
+
+
+def test_turns_that_an_export_adds_to_a_known_session_are_read_for_rules(team, agent, tmp_path):
+    repeat(agent)
+    exports.run(team.caller, path := tmp_path / "shop.jsonl", "shop")
+    agent.rest("DELETE", "/projects", project="shop")
+    for number in range(len(TRAILER)):
+        say(agent, f"session-{number}", f"Move the helper of part {number}")
+    assert not rules(agent)
+    imports.run(team.caller, path, Options(team.caller.zone), Report(on_skip=pytest.fail))
     agent.indexed()
     assert [rule["sessions"] for rule in rules(agent)] == [2]
 

@@ -70,6 +70,8 @@ def _complete_contexts(rows: list[Context]) -> None:
     for row in rows:
         row.revision = row.text_revision = revisions[row.project_id]
         row.terms = search.packed_terms(row)
+    # Their sessions may have been read for rules already: earlier in this import, or before it.
+    Session.objects.filter(project__in=owners, label__in={row.session for row in rows}).update(heard_with="")
 
 
 def _complete_bullets(rows: list[Bullet]) -> None:
