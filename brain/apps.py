@@ -15,6 +15,8 @@ class BrainConfig(AppConfig):
     name = "brain"
     # A restore is told of these as they were before it.
     models_of_access = ("Sharing",)
+    # And of these columns, which are too many for the spare list.
+    columns_of_access = {"Session": ("project_id", "member_id", "label", "private")}
 
     def ready(self) -> None:
         """The apps below cannot import this one, so they announce what it must act on."""

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
-from brain.models import Briefing, Pattern, Sharing, Use
+from brain.models import Briefing, Pattern, Session, Sharing, Use
 from brain.sessions import erasing as session_erasing
 from brain.sessions import identity, sharing
 from brain.sessions.identity import Speaker
@@ -77,6 +77,7 @@ def _runs(text: str) -> Iterator[tuple[str, ...]]:
 def after_restoring(since: datetime, before: dict[Any, list[dict]]) -> list[str]:
     """Erase again whatever the backup holds that was erased after it. Returns what that was, in words."""
     sharing.put_back(_choices_to_share(before))
+    sharing.keep_private(_private_sessions(before))
     # By its first id. Format 2 knew an erased project by its name, which a live one may have too.
     alive = {row["lasting_ids"][0] for row in before.get(Project, ()) if "lasting_ids" in row}
     alive_rows = {row["id"] for row in before.get(Project, ()) if "lasting_ids" not in row}
@@ -102,6 +103,13 @@ def _choices_to_share(before: dict[Any, list[dict]]) -> list[tuple[int, str]]:
     # Nor did it keep the choices of those who had left.
     known = [row["id"] for model in (Member, FormerMember) for row in before.get(model, ())]
     return chosen + list(Sharing.objects.exclude(member__in=known).values_list("member_id", "part"))
+
+
+def _private_sessions(before: dict[Any, list[dict]]) -> set[tuple[int, str]]:
+    """A deleted project's copy of a session does not count."""
+    deleted = {row["id"] for row in before.get(Project, ()) if row.get("deleted")}
+    in_use = (row for row in before.get(Session, ()) if row["project_id"] not in deleted)
+    return {(row["member_id"], row["label"]) for row in in_use if row["private"]}
 
 
 def _lately(times: dict[str, datetime], since: datetime) -> set[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from django.db.models import Q
 
 from brain.models import Session, Sharing
+from brain.sessions import identity
 from contexts.models import Context
 from wakeiq import projects
 from wakeiq.models import Project
@@ -54,6 +55,21 @@ def put_back(chosen: Iterable[tuple[int, str]]) -> None:
                 with db.writing():
                     share(project, member_id, shared=now == parts)
                     _set_parts(project, member_id, now)
+
+
+def keep_private(private: set[tuple[int, str]]) -> None:
+    """After `put_back`. Each pair is a member's id and the label of a session that was private before the restore.
+
+    It may have moved since the backup, and then its member's choice for its former project was not about it.
+    """
+    for session in Session.objects.filter(private=False).select_related("project"):
+        if (session.member_id, session.label) in private and identity.is_an_id(session.label):
+            with db.writing():
+                project = session.project
+                revision = projects.next_revision(project) if not project.deleted else project.revision
+                said = project.contexts.filter(_FROM_A_CONVERSATION, member=session.member_id, session=session.label)
+                said.update(private=True, revision=revision)
+                Session.objects.filter(id=session.id).update(private=True)
 
 
 def _set_parts(project: Project, member_id: int, parts: Iterable[str]) -> None:

@@ -72,7 +72,7 @@ class Sequence:
         self.owner = self.callers[owner.user.username]
         self.said = defaultdict(list)  # by talk, its texts
         self.notes, self.erased = set(), set()
-        self.erased_talks, self.erased_failures = set(), set()
+        self.erased_talks, self.erased_failures, self.erased_projects = set(), set(), set()
         self.times = {}  # by text
         self.shared = set()  # talks
         # By member: the names under which a new session must be shared, and those under which it may be.
@@ -262,6 +262,7 @@ class Sequence:
             only_there = self.texts(project.contexts) - self.texts(self.contexts().exclude(project=project))
             elsewhere = self.talks_in(Project.objects.exclude(id=project.id))
             self.erased_failures |= only_there - {text for talk in elsewhere for text in self.said[talk]}
+            self.erased_projects.update(project.lasting_ids)
             projects.erase(self.owner, project.id)
             self.mark_erased(only_there)
 
@@ -296,7 +297,8 @@ class Sequence:
 
     def back_up(self):
         path = backups.make("manual", self.folder)
-        self.backups.append((path, set(self.existing), self.homes()))
+        held = {(text, ids[0]) for text, ids in self.contexts().values_list("content", "project__lasting_ids")}
+        self.backups.append((path, held, self.homes()))
 
     def restore(self):
         if picked := self.pick(self.backups):
@@ -304,7 +306,10 @@ class Sequence:
             self.note(self.backups.index(picked))
             homes_now = self.homes()
             restore.run(path)
-            self.existing, self.in_use = held - self.erased, set()
+            # A copy that was made after the backup does not save what the backup has only in an erased project.
+            kept = {text for text, project_id in held if project_id not in self.erased_projects}
+            self.existing, self.in_use = kept - self.erased, set()
+            self.may_appear = {text for text, _ in held}
             # A session that has stayed in its project has the reach that its member last chose.
             for talk in self.talks_in(self.projects()):
                 if homes_then.get(talk) != homes_now.get(talk):

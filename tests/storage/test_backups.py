@@ -107,6 +107,42 @@ def test_a_restore_shares_no_session_that_was_made_private_since(anywhere):
     assert ("quokka" in seen, "wombat" in seen) == (False, True)
 
 
+def test_a_restore_shares_no_private_session_that_has_left_a_project_since_shared(anywhere):
+    wakeiq, agent = anywhere, anywhere.start()
+    leaves = "5f262843-3c67-1b38-c705-cf5db9410c2e"
+    capture(agent, "Why is the quokka build so slow?", session=leaves)
+    capture(agent, "Why is the wombat build so slow?")
+    wakeiq.run("member", "add", "bob")
+    backup = back_up(wakeiq)
+    agent.rest("DELETE", "/projects", project="shop")
+    capture(agent, "And the quokka tests?", session=leaves, project="blog")
+    agent.rest("POST", "/projects/restore", project="shop")
+    agent.rest("POST", "/sessions/share", project="shop", shared=True)
+    wakeiq.stop()
+    wakeiq.run("restore", backup)
+    wakeiq.run("export", "bob.jsonl", "--user", "bob")
+    seen = (wakeiq.folder / "bob.jsonl").read_text()
+    assert ("quokka" in seen, "wombat" in seen) == (False, True)
+
+
+def test_a_session_that_outlived_its_erased_project_outlives_two_restores(anywhere):
+    wakeiq, agent = anywhere, anywhere.start()
+    said = {"session": "5f262843-3c67-1b38-c705-cf5db9410c2e", "at": "2025-03-03T09:00:00Z"}
+    capture(agent, "Why is the quokka build so slow?", **said)
+    older = back_up(wakeiq)
+    agent.rest("DELETE", "/projects", project="shop")
+    capture(agent, "Why is the quokka build so slow?", project="blog", **said)
+    with httpx2.Client(base_url=f"http://127.0.0.1:{wakeiq.port}", trust_env=False, timeout=60) as browser:
+        browser.get(wakeiq.run("login").strip())
+        browser.post("/settings", data=forms.values(browser.get("/settings"), "erase_project"))
+    newer = back_up(wakeiq)
+    wakeiq.stop()
+    assert "the project `shop`" in wakeiq.run("restore", older)
+    wakeiq.run("restore", newer)
+    wakeiq.run("export", "all.jsonl")
+    assert "quokka" in (wakeiq.folder / "all.jsonl").read_text()
+
+
 def test_on_another_installation_the_backups_tokens_come_with_it(install):
     old, new = install(), install()
     old.run("token", "create", "laptop")

@@ -2,14 +2,14 @@
 
 from itertools import count
 
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from wakeiq import app_hooks, limits
 from wakeiq.accounts import audit
 from wakeiq.accounts.access import Caller
 from wakeiq.errors import UnknownProject
-from wakeiq.models import Project
+from wakeiq.models import Erasure, Project
 from wakeiq.projects import erasures, names
 from wakeiq.projects.revisions import lock_workspace, next_epoch
 from wakeiq.storage import db
@@ -64,7 +64,11 @@ def erase_again(project: Project) -> None:
         Project.objects.filter(id=project.id).update(deleted=True, deleted_at=None)
         project.deleted = True
         app_hooks.call("settle_project", project)
+    known = Erasure.objects.aggregate(last=Max("id"))["last"]
     _purge(project)
+    # What was erased with it is remembered already. The rest had gone on elsewhere, and a later backup may have it.
+    with db.writing():
+        Erasure.objects.filter(workspace_id=project.workspace_id, id__gt=known).delete()
 
 
 def purge_deleted() -> None:

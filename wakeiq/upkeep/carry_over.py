@@ -109,14 +109,20 @@ def _read_state(*, with_erasures: bool, with_record: bool) -> dict[str, Any] | N
     if Workspace._meta.db_table not in tables:
         return None
     models: list[type[Model]] = [Workspace, *_access_models(), Project]
+    columns: dict[type[Model], tuple[str, ...]] = {}
     for app in apps.get_app_configs():
         models += map(app.get_model, getattr(app, "models_of_access", ()))
+        if with_record:
+            columns |= {app.get_model(name): own for name, own in getattr(app, "columns_of_access", {}).items()}
     if with_erasures:
         models.append(Erasure)
     if with_record:
         models.append(Change)
     with db.snapshot():
         rows = {model._meta.label: _read(model) for model in models if model._meta.db_table in tables}
+        for model, wanted in columns.items():
+            if model._meta.db_table in tables:
+                rows[model._meta.label] = list(model._default_manager.values(*wanted))
     return {"installation": _installation(), "rows": rows}
 
 
