@@ -349,7 +349,8 @@ class Sequence:
         return is_shared
 
     def ever_shared(self):
-        return {member for member in {talk.member for talk in self.said} if f"share ('{member}'" in str(self.log)}
+        everyone = {*self.callers, *(talk.member for talk in self.said)}
+        return {member for member in everyone if any(step.startswith(f"share ('{member}'") for step in self.log)}
 
     def loosen_names(self):
         """Names may lead to other projects now, so only a member who never shared is sure to stay private."""
