@@ -28,15 +28,12 @@ def is_shared(project: Project, member_id: int, name: str = "") -> bool:
 
 def share(project: Project, member_id: int, *, shared: bool) -> int:
     """Past and future ones alike, in one step. Returns how many sessions the member has in the project."""
-    own = {"project": project, "member_id": member_id}
     with db.writing():
-        revision = projects.next_revision(project) if not project.deleted else project.revision
+        count = _set_reach(project, member_id, shared=shared)
         _set_parts(project, member_id, projects.parts(project) if shared else ())
         if shared:
             projects.show_to_all(project)
-        said = Context.objects.filter(_FROM_A_CONVERSATION, **own)
-        said.filter(private=shared).update(private=not shared, revision=revision)
-        return Session.objects.filter(**own).update(private=not shared)
+        return count
 
 
 def put_back(chosen: Iterable[tuple[int, str]]) -> None:
@@ -65,11 +62,18 @@ def keep_private(private: set[tuple[int, str]]) -> None:
     for session in Session.objects.filter(private=False).select_related("project"):
         if (session.member_id, session.label) in private and identity.is_an_id(session.label):
             with db.writing():
-                project = session.project
-                revision = projects.next_revision(project) if not project.deleted else project.revision
-                said = project.contexts.filter(_FROM_A_CONVERSATION, member=session.member_id, session=session.label)
-                said.update(private=True, revision=revision)
-                Session.objects.filter(id=session.id).update(private=True)
+                _set_reach(session.project, session.member_id, shared=False, label=session.label)
+
+
+def _set_reach(project: Project, member_id: int | None, *, shared: bool, label: str = "") -> int:
+    """Of the member's sessions there, or of the one with that label. Returns how many those are."""
+    revision = projects.next_revision(project) if not project.deleted else project.revision
+    own = {"project": project, "member_id": member_id}
+    said, sessions = Context.objects.filter(_FROM_A_CONVERSATION, **own), Session.objects.filter(**own)
+    if label:
+        said, sessions = said.filter(session=label), sessions.filter(label=label)
+    said.filter(private=shared).update(private=not shared, revision=revision)
+    return sessions.update(private=not shared)
 
 
 def _set_parts(project: Project, member_id: int, parts: Iterable[str]) -> None:
