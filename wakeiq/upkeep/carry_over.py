@@ -119,10 +119,8 @@ def _read_state(*, with_erasures: bool, with_record: bool) -> dict[str, Any] | N
     if with_record:
         models.append(Change)
     with db.snapshot():
-        rows = {model._meta.label: _read(model) for model in models if model._meta.db_table in tables}
-        for model, wanted in columns.items():
-            if model._meta.db_table in tables:
-                rows[model._meta.label] = list(model._default_manager.values(*wanted))
+        present = [model for model in (*models, *columns) if model._meta.db_table in tables]
+        rows = {model._meta.label: _read(model, columns.get(model, ())) for model in present}
     return {"installation": _installation(), "rows": rows}
 
 
@@ -141,11 +139,11 @@ def _write(state: dict[str, Any]) -> None:
     local.write_private(str(_FILE), json.dumps(state, default=str))
 
 
-def _read(model: type[Model]) -> list[Row]:
+def _read(model: type[Model], only: tuple[str, ...]) -> list[Row]:
     with connection.cursor() as cursor:
         stored = {one.name for one in connection.introspection.get_table_description(cursor, model._meta.db_table)}
     fields = [field.attname for field in model._meta.concrete_fields if field.column in stored]
-    return list(model._default_manager.values(*fields))
+    return list(model._default_manager.values(*(only or fields)))
 
 
 def _instances(model: type[Model], rows: dict[Any, list[Row]]) -> list[Any]:
