@@ -1,6 +1,6 @@
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -21,6 +21,20 @@ def contents(path):
 
 def back_up(wakeiq):
     return Path(wakeiq.run("backup").strip())
+
+
+def read_by_bob_after_restoring(wakeiq, backup):
+    wakeiq.stop()
+    wakeiq.run("restore", backup)
+    wakeiq.run("export", "bob.jsonl", "--user", "bob")
+    return (wakeiq.folder / "bob.jsonl").read_text()
+
+
+@contextmanager
+def signed_in(wakeiq):
+    with httpx2.Client(base_url=f"http://127.0.0.1:{wakeiq.port}", trust_env=False, timeout=60) as browser:
+        browser.get(wakeiq.run("login").strip())
+        yield browser
 
 
 def test_a_backup_has_every_table(install):
@@ -100,10 +114,7 @@ def test_a_restore_shares_no_session_that_was_made_private_since(anywhere):
     wakeiq.run("member", "add", "bob")
     backup = back_up(wakeiq)
     agent.rest("POST", "/sessions/share", project="shop", shared=False)
-    wakeiq.stop()
-    wakeiq.run("restore", backup)
-    wakeiq.run("export", "bob.jsonl", "--user", "bob")
-    seen = (wakeiq.folder / "bob.jsonl").read_text()
+    seen = read_by_bob_after_restoring(wakeiq, backup)
     assert ("quokka" in seen, "wombat" in seen) == (False, True)
 
 
@@ -118,10 +129,7 @@ def test_a_restore_shares_no_private_session_that_has_left_a_project_since_share
     capture(agent, "And the quokka tests?", session=leaves, project="blog")
     agent.rest("POST", "/projects/restore", project="shop")
     agent.rest("POST", "/sessions/share", project="shop", shared=True)
-    wakeiq.stop()
-    wakeiq.run("restore", backup)
-    wakeiq.run("export", "bob.jsonl", "--user", "bob")
-    seen = (wakeiq.folder / "bob.jsonl").read_text()
+    seen = read_by_bob_after_restoring(wakeiq, backup)
     assert ("quokka" in seen, "wombat" in seen) == (False, True)
 
 
@@ -132,8 +140,7 @@ def test_a_session_that_outlived_its_erased_project_outlives_two_restores(anywhe
     older = back_up(wakeiq)
     agent.rest("DELETE", "/projects", project="shop")
     capture(agent, "Why is the quokka build so slow?", project="blog", **said)
-    with httpx2.Client(base_url=f"http://127.0.0.1:{wakeiq.port}", trust_env=False, timeout=60) as browser:
-        browser.get(wakeiq.run("login").strip())
+    with signed_in(wakeiq) as browser:
         browser.post("/settings", data=forms.values(browser.get("/settings"), "erase_project"))
     newer = back_up(wakeiq)
     wakeiq.stop()
@@ -273,8 +280,7 @@ def test_a_backup_that_fails_on_the_page_says_why(install):
     wakeiq = install()
     (wakeiq.data_dir / "backups").write_text("a file where the folder should be")
     wakeiq.start()
-    with httpx2.Client(base_url=f"http://127.0.0.1:{wakeiq.port}", trust_env=False, timeout=60) as browser:
-        browser.get(wakeiq.run("login").strip())
+    with signed_in(wakeiq) as browser:
         page = browser.post("/settings/data", data=forms.values(browser.get("/settings/data"), "back_up"))
     assert page.status_code == 503
     assert "could not read or write a file (File exists)" in page.text
